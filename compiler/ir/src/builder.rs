@@ -1,0 +1,200 @@
+//! Appending instructions to a block. Constants fold and identities vanish on the way in, so that a pass may emit
+//! the general case and get the special one.
+
+use crate::*;
+use smallvec::SmallVec;
+
+pub struct Builder<'f> {
+    pub func: &'f mut Function,
+    /// Where instructions go: at the end, ahead of the terminator.
+    pub block: Block,
+    /// What new instructions are attributed to.
+    pub location: Location,
+}
+
+impl<'f> Builder<'f> {
+    pub fn new(func: &'f mut Function, block: Block) -> Self {
+        Self { func, block, location: Location::default() }
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.func.ty(value)
+    }
+
+    pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        fold(self.func, op, ty, args).unwrap_or_else(|| {
+            let inst = self.func.add_value(op, ty, args, self.location);
+            self.func[self.block].insts.push(inst);
+            inst
+        })
+    }
+
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.func.constant(ty, value as u64)
+    }
+
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.func.constant(ty, ty.float_bits(value))
+    }
+
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.func.constant(Type::BOOL, value.into())
+    }
+
+    pub fn unary(&mut self, op: Unary, x: Value) -> Value {
+        self.inst(Op::Unary(op), self.ty(x), &[x])
+    }
+
+    /// A constant operand of a commutative operation goes second.
+    pub fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
+        let swap = op.is_commutative() && self.func[x].op.is_constant();
+        self.inst(Op::Binary(op), self.ty(x), &if swap { [y, x] } else { [x, y] })
+    }
+
+    pub fn binary_imm(&mut self, op: Binary, x: Value, y: i64) -> Value {
+        let y = self.int(self.ty(x), y);
+        self.binary(op, x, y)
+    }
+
+    pub fn not(&mut self, x: Value) -> Value {
+        self.binary_imm(Binary::Xor, x, -1)
+    }
+
+    pub fn compare(&mut self, op: Compare, x: Value, y: Value) -> Value {
+        self.inst(Op::Compare(op), self.ty(x).mask(), &[x, y])
+    }
+
+    pub fn compare_imm(&mut self, op: Compare, x: Value, y: i64) -> Value {
+        let y = self.int(self.ty(x), y);
+        self.compare(op, x, y)
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.inst(Op::Select, self.ty(if_true), &[condition, if_true, if_false])
+    }
+
+    pub fn convert(&mut self, op: Convert, to: Scalar, x: Value) -> Value {
+        self.inst(Op::Convert(op), self.ty(x).of(to), &[x])
+    }
+
+    pub fn splat(&mut self, x: Value, lanes: u16) -> Value {
+        self.inst(Op::Splat, self.ty(x).by(lanes), &[x])
+    }
+
+    pub fn shuffle(&mut self, x: Value, y: Value, lanes: &[u64]) -> Value {
+        let pattern = self.func.add_pattern(lanes);
+        self.inst(Op::Shuffle(pattern), self.ty(x).by(lanes.len() as u16), &[x, y])
+    }
+
+    pub fn ptr_add(&mut self, address: Value, bytes: Value) -> Value {
+        self.inst(Op::PtrAdd, self.ty(address), &[address, bytes])
+    }
+
+    pub fn ptr_add_imm(&mut self, address: Value, bytes: i64) -> Value {
+        let bytes = self.int(self.ty(address), bytes);
+        self.ptr_add(address, bytes)
+    }
+
+    pub fn load(&mut self, access: Access, ty: Type, address: Value) -> Value {
+        self.inst(Op::Load(access), ty, &[address])
+    }
+
+    pub fn store(&mut self, access: Access, address: Value, value: Value) {
+        self.inst(Op::Store(access), Type::VOID, &[address, value]);
+    }
+
+    pub fn query(&mut self, query: Query) -> Value {
+        self.inst(Op::Query(query), Type::I64, &[])
+    }
+
+    pub fn terminate(&mut self, terminator: Terminator) {
+        self.func[self.block].terminator = terminator;
+    }
+
+    pub fn jump(&mut self, to: Block, args: &[Value]) {
+        self.terminate(Terminator::Jump(Edge::new(to, args)));
+    }
+
+    pub fn branch(&mut self, condition: Value, if_true: impl Into<Edge>, if_false: impl Into<Edge>) {
+        self.terminate(Terminator::Branch(condition, [if_true.into(), if_false.into()]));
+    }
+
+    /// A block with parameters of the same types as `like`.
+    pub fn block_like(&mut self, like: &[Value]) -> (Block, Values) {
+        let block = self.func.add_block();
+        (block, like.iter().map(|&value| self.func.add_param(block, self.func.ty(value))).collect())
+    }
+
+    /// Emits `arm(true)` for when the condition holds and `arm(false)` for when it does not, and merges their results.
+    /// The hint applies to the second.
+    pub fn if_else(&mut self, condition: Value, hint: Hint, mut arm: impl FnMut(&mut Self, bool) -> Values) -> Values {
+        if let Some(known) = self.func.as_const(condition) {
+            return arm(self, known != 0);
+        }
+        let (yes, no) = (self.func.add_block(), self.func.add_block());
+        self.func[no].hint = hint;
+        self.branch(condition, yes, no);
+        self.block = yes;
+        let results = arm(self, true);
+        let (merge, merged) = self.block_like(&results);
+        self.jump(merge, &results);
+        self.block = no;
+        let results = arm(self, false);
+        self.jump(merge, &results);
+        self.block = merge;
+        merged
+    }
+
+    /// Emits a loop that runs at least once. `body` maps the state to whether to go on and the next state; the last
+    /// state is returned.
+    pub fn do_while(&mut self, state: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> (Value, Values)) -> Values {
+        let (header, params) = self.block_like(state);
+        self.jump(header, state);
+        self.block = header;
+        let (again, next) = body(self, &params);
+        let exit = self.func.add_block();
+        self.branch(again, Edge::new(header, &next), exit);
+        self.block = exit;
+        next
+    }
+}
+
+/// A constant or an operand that equals the instruction, if its operands' constants show that there is one.
+pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    if let Op::Const(bits) = op {
+        return Some(func.constant(ty, bits));
+    }
+    if args.iter().all(|&arg| func[arg].op.is_constant())
+        && let Some(constant) = evaluate(func, op, ty, args)
+    {
+        return Some(constant);
+    }
+    match (op, args) {
+        (Op::Binary(op), &[x, y]) if !op.is_float() => {
+            let bits = func.as_const(y)?;
+            let absorbs =
+                matches!((op, bits), (Binary::And | Binary::Mul, 0)) || (op == Binary::Or && bits == ty.ones());
+            if absorbs { Some(y) } else { (op.identity(ty) == Some(bits)).then_some(x) }
+        }
+        (Op::PtrAdd, &[address, bytes]) => (func.as_const(bytes)? == 0).then_some(address),
+        (Op::Select, &[_, x, y]) if x == y => Some(x),
+        (Op::Select, &[condition, x, y]) => Some([y, x][func.as_const(condition)? as usize]),
+        (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) => (func.ty(x) == ty).then_some(x),
+        (Op::Any, &[mask]) => func.as_const(mask).map(|bit| func.constant(ty, bit)),
+        _ => None,
+    }
+}
+
+fn evaluate(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    let operand = func.ty(*args.first()?);
+    let lane = |func: &Function, lane: usize| {
+        let bits: Option<SmallVec<[u64; 3]>> = args.iter().map(|&arg| func.const_lane(arg, lane)).collect();
+        eval::lane(op, ty, operand, &bits?)
+    };
+    let first = lane(func, 0)?;
+    if args.iter().all(|&arg| func.as_const(arg).is_some()) {
+        return Some(func.constant(ty, first));
+    }
+    let lanes: Vec<u64> = (0..ty.lanes.into()).map(|index| lane(func, index)).collect::<Option<_>>()?;
+    Some(func.lane_constant(ty, |index| lanes[index as usize]))
+}

@@ -1,0 +1,121 @@
+//! The meaning of arithmetic, one lane at a time. Constant folding uses it, and back ends are tested against it.
+
+use crate::{Binary, Compare, Convert, Op, Scalar, Type, Unary};
+use half::f16;
+
+/// One lane of `op`, if it is arithmetic. `operand` is the type of its first operand.
+pub fn lane(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
+    let bits = match (op, args) {
+        (Op::Unary(op), &[x]) => unary(op, result, x),
+        (Op::Binary(op), &[x, y]) => binary(op, result, x, y),
+        (Op::PtrAdd, &[x, y]) => x.wrapping_add(y),
+        (Op::Fma, &[x, y, z]) if result.scalar == Scalar::F32 => {
+            single(x).mul_add(single(y), single(z)).to_bits().into()
+        }
+        (Op::Fma, &[x, y, z]) => f64::from_bits(x).mul_add(f64::from_bits(y), f64::from_bits(z)).to_bits(),
+        (Op::Compare(op), &[x, y]) => compare(op, operand, x, y).into(),
+        (Op::Select, &[condition, x, y]) => [y, x][condition as usize],
+        (Op::Convert(op), &[x]) => convert(op, operand, result, x),
+        (Op::Splat, &[x]) => x,
+        _ => return None,
+    };
+    Some(bits & result.ones())
+}
+
+fn single(bits: u64) -> f32 {
+    f32::from_bits(bits as u32)
+}
+
+/// Floats are evaluated as doubles. Rounding twice is harmless for `+ - * /` and `sqrt`, as 53 >= 2 * 24 + 2.
+fn float(ty: Type, bits: u64) -> f64 {
+    if ty.scalar == Scalar::F32 { single(bits).into() } else { f64::from_bits(bits) }
+}
+
+fn unary(op: Unary, ty: Type, x: u64) -> u64 {
+    let sign = 1 << (ty.lane_bits() - 1);
+    let rounded = |function: fn(f64) -> f64| ty.float_bits(function(float(ty, x)));
+    match op {
+        Unary::Clz => (x.leading_zeros() + ty.lane_bits() - 64).into(),
+        Unary::Ctz => x.trailing_zeros().min(ty.lane_bits()).into(),
+        Unary::Popcount => x.count_ones().into(),
+        Unary::FNeg => x ^ sign,
+        Unary::FAbs => x & !sign,
+        Unary::Sqrt => rounded(f64::sqrt),
+        Unary::Floor => rounded(f64::floor),
+        Unary::Ceil => rounded(f64::ceil),
+        Unary::Trunc => rounded(f64::trunc),
+        Unary::Nearest => rounded(f64::round_ties_even),
+    }
+}
+
+fn binary(op: Binary, ty: Type, x: u64, y: u64) -> u64 {
+    use Binary::*;
+    let bits = u64::from(ty.lane_bits());
+    let (sx, sy, count) = (ty.signed(x), ty.signed(y), y % bits);
+    let (fx, fy) = (float(ty, x), float(ty, y));
+    let either = |first: bool| if first { x } else { y };
+    let signed_divisor = if sy == 0 { 1 } else { sy };
+    match op {
+        Add => x.wrapping_add(y),
+        Sub => x.wrapping_sub(y),
+        Mul => x.wrapping_mul(y),
+        SMulHi => ((i128::from(sx) * i128::from(sy)) >> bits) as u64,
+        UMulHi => ((u128::from(x) * u128::from(y)) >> bits) as u64,
+        SDiv => sx.wrapping_div(signed_divisor) as u64,
+        SRem => sx.wrapping_rem(signed_divisor) as u64,
+        UDiv => x / y.max(1),
+        URem => x % y.max(1),
+        And => x & y,
+        Or => x | y,
+        Xor => x ^ y,
+        Shl => x << count,
+        LShr => x >> count,
+        AShr => (sx >> count) as u64,
+        Rotl => x << count | x >> ((bits - count) % bits),
+        SMin => either(sx < sy),
+        SMax => either(sx > sy),
+        UMin => x.min(y),
+        UMax => x.max(y),
+        FAdd => ty.float_bits(fx + fy),
+        FSub => ty.float_bits(fx - fy),
+        FMul => ty.float_bits(fx * fy),
+        FDiv => ty.float_bits(fx / fy),
+        FMin => either(fx < fy),
+        FMax => either(fx > fy),
+    }
+}
+
+fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
+    match op {
+        Compare::Eq => x == y,
+        Compare::Ne => x != y,
+        Compare::SLt => ty.signed(x) < ty.signed(y),
+        Compare::SLe => ty.signed(x) <= ty.signed(y),
+        Compare::ULt => x < y,
+        Compare::ULe => x <= y,
+        Compare::FEq => float(ty, x) == float(ty, y),
+        Compare::FNe => float(ty, x) != float(ty, y),
+        Compare::FLt => float(ty, x) < float(ty, y),
+        Compare::FLe => float(ty, x) <= float(ty, y),
+    }
+}
+
+fn convert(op: Convert, from: Type, to: Type, x: u64) -> u64 {
+    let from_integer =
+        |n: i128| if to.scalar == Scalar::F32 { (n as f32).to_bits().into() } else { (n as f64).to_bits() };
+    let to_integer = |lowest: i128, otherwise: u64| {
+        let (value, range) = (float(from, x), lowest..=lowest + i128::from(to.ones()));
+        if !value.is_nan() && range.contains(&(value as i128)) { value as i128 as u64 } else { otherwise }
+    };
+    match op {
+        Convert::SExt => from.signed(x) as u64,
+        Convert::ZExt | Convert::Wrap | Convert::Bitcast => x,
+        Convert::FExtend | Convert::FRound => to.float_bits(float(from, x)),
+        Convert::SToF => from_integer(from.signed(x).into()),
+        Convert::UToF => from_integer(x.into()),
+        Convert::FToS => to_integer(-1 << (to.lane_bits() - 1), 1 << (to.lane_bits() - 1)),
+        Convert::FToU => to_integer(0, u64::MAX),
+        Convert::FromHalf => f16::from_bits(x as u16).to_f32().to_bits().into(),
+        Convert::ToHalf => f16::from_f32(single(x)).to_bits().into(),
+    }
+}

@@ -1,0 +1,356 @@
+//! Operations. Each lists its operands in brackets; arithmetic works lane by lane on vectors.
+
+use crate::names::named_enum;
+use crate::{Func, Global, Pattern, Slot, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits in every lane. Constants are interned per function and sit in no block.
+    Const(u64),
+    /// A constant whose lanes differ.
+    Lanes(Pattern),
+    /// A block's parameter. The entry block's are the function's.
+    Param,
+
+    /// `[x]`
+    Unary(Unary),
+    /// `[x, y]`, both of the result's type.
+    Binary(Binary),
+    /// `[x, y, z]`: `x * y + z`, rounded once.
+    Fma,
+    /// `[x, y]`
+    Compare(Compare),
+    /// `[condition, if_true, if_false]`. The condition has the result's lane count, or is a scalar.
+    Select,
+    /// `[x]`
+    Convert(Convert),
+    /// `[address, bytes]`. An `add` that says which operand is the pointer: memory that is reached through the
+    /// result belongs to the object that `address` points into.
+    PtrAdd,
+
+    /// `[address]`, a scalar. A vector's lanes are contiguous. No alignment is assumed, and `bool` is never stored.
+    Load(Access),
+    /// `[address, value]`
+    Store(Access),
+    /// `[address, operands...]`, on scalars.
+    Atomic(Atomic, Space),
+    Fence(Fence),
+    /// `[address]`, which need not be valid.
+    Prefetch,
+    /// `[arguments...]`. In group form they are at most six integers, and the result is an integer or nothing.
+    Call(Func),
+    /// `[address, arguments...]`: a call into the host, by the C convention, with integers as for `Call`.
+    CallHost,
+
+    // Work-item form only.
+    /// The address of a private variable.
+    Slot(Slot),
+    /// The address of a module-level variable.
+    Global(Global),
+    /// The address, in [`Space::Launch`], of the bytes of the kernel's nth argument.
+    Argument(u32),
+    /// An `i64`.
+    Query(Query),
+    /// `[address]`: whether it points into this space (private, local or global).
+    InSpace(Space),
+    /// `[to, from, bytes]`, which are equal or do not overlap. The spaces are those of `to` and `from`.
+    Copy(Space, Space),
+    /// `[to, byte, bytes]`
+    Fill(Space),
+    /// A work-group barrier, which orders all memory within the group.
+    Barrier,
+    SubGroup(Collective),
+
+    // Group form and legal form only.
+    /// `[scalar]`
+    Splat,
+    /// `[vector]`, not of `bool`.
+    Extract(u16),
+    /// `[vector, scalar]`, not of `bool`.
+    Insert(u16),
+    /// `[x, y]`, not of `bool`: lane `i` is lane `pattern[i]` of `x` followed by `y`. In group form the result may
+    /// have any number of lanes, so this also joins and cuts vectors.
+    Shuffle(Pattern),
+    /// `[table, indices]`: lane `i` is lane `indices[i]` of `table`, modulo its lane count. Indices are integers of
+    /// the table's lane size. In group form the table may have any number of lanes.
+    Permute,
+    /// `[mask]`: whether any lane is set.
+    Any,
+    /// `[mask]` of up to 64 lanes: an `i64` with lane 0 in bit 0.
+    MaskBits,
+    /// `[address, mask]`: a `Load` that reads only the set lanes. The others are zero.
+    MaskedLoad(Access),
+    /// `[address, mask, value]`
+    MaskedStore(Access),
+    /// `[base, mask, indices]`: each set lane reads at `base + index * scale`, and the others are zero. The scale is
+    /// 1, 2, 4 or 8, and an `i32` index is signed.
+    Gather(Access, u8),
+    /// `[base, mask, value, indices]`. Where addresses coincide, the highest lane wins.
+    Scatter(Access, u8),
+
+    // Legal form only.
+    /// `[x]`: converts half of a register's 32-bit lanes to a register of 64-bit lanes. On a mask it is a `bitcast`.
+    Widen(Convert, Half),
+    /// `[low, high]`: converts two registers of 64-bit lanes to one of 32-bit lanes. On masks it is a `bitcast`.
+    Narrow(Convert),
+}
+
+named_enum! {
+    /// Counting the zeros of zero gives the type's width. `fneg` and `fabs` touch only the sign bit.
+    Unary {
+        Clz = "clz", Ctz = "ctz", Popcount = "popcount",
+        FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt",
+        Floor = "floor", Ceil = "ceil", Trunc = "trunc", Nearest = "nearest",
+    }
+}
+
+named_enum! {
+    /// Integers wrap, and shift counts are taken modulo the width. A division by zero, or one that overflows, divides
+    /// by one instead. `and`, `or` and `xor` also take `bool`.
+    Binary {
+        Add = "add", Sub = "sub", Mul = "mul", SMulHi = "smulhi", UMulHi = "umulhi",
+        SDiv = "sdiv", UDiv = "udiv", SRem = "srem", URem = "urem",
+        And = "and", Or = "or", Xor = "xor", Shl = "shl", LShr = "lshr", AShr = "ashr", Rotl = "rotl",
+        SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax",
+        FAdd = "fadd", FSub = "fsub", FMul = "fmul", FDiv = "fdiv",
+        /// `x < y ? x : y`, so `y` if either is NaN.
+        FMin = "fmin",
+        /// `x > y ? x : y`, so `y` if either is NaN.
+        FMax = "fmax",
+    }
+}
+
+named_enum! {
+    /// "Greater" is "less" with the operands swapped. Of the float tests, only `fne` holds for a NaN.
+    Compare {
+        Eq = "eq", Ne = "ne", SLt = "slt", SLe = "sle", ULt = "ult", ULe = "ule",
+        FEq = "feq", FNe = "fne", FLt = "flt", FLe = "fle",
+    }
+}
+
+named_enum! {
+    /// A conversion to a float rounds to nearest even, and one to an integer toward zero.
+    Convert {
+        SExt = "sext", ZExt = "zext", Wrap = "wrap", FExtend = "fextend", FRound = "fround",
+        SToF = "stof", UToF = "utof",
+        /// A NaN, or a value out of range, gives the smallest integer.
+        FToS = "ftos",
+        /// A NaN, or a value out of range, gives the largest integer.
+        FToU = "ftou",
+        Bitcast = "bitcast",
+        /// The half in the low bits of an `i32`, as an `f32`.
+        FromHalf = "from_half",
+        /// An `f32` as a half, zero-extended to an `i32`.
+        ToHalf = "to_half",
+    }
+}
+
+named_enum! {
+    /// Accesses to different spaces never alias, except that `generic` may be any of the first three.
+    Space {
+        Private = "private", Local = "local", Global = "global", Generic = "generic",
+        /// Never written while a kernel runs.
+        Constant = "constant",
+        /// The kernel's arguments and geometry: constant, and always safe to read.
+        Launch = "launch",
+    }
+}
+
+named_enum! {
+    /// The size of a lane in memory. The narrow ones load zero-extended into an `i32` and store its low bits.
+    Width { Full = "full", Byte = "u8", Short = "u16" }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    pub width: Width,
+    pub volatile: bool,
+}
+
+/// Updates are sequentially consistent and yield the old value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Atomic {
+    /// `[address]`, acquiring.
+    Load,
+    /// `[address, value]`, releasing. A sequentially consistent store is an `Exchange`.
+    Store,
+    /// `[address, value]`
+    Exchange,
+    /// `[address, expected, desired]`, on integers.
+    CompareExchange,
+    /// `[address, y]`: replaces `x` with `x op y`.
+    Update(Binary),
+}
+
+named_enum! {
+    Fence {
+        /// Keeps the compiler from moving accesses across it, which is enough within a work-group.
+        Group = "group",
+        /// Orders accesses for other cores too.
+        Device = "device",
+    }
+}
+
+named_enum! {
+    Half { Low = "low", High = "high" }
+}
+
+named_enum! {
+    /// A fact about each dimension of the range.
+    Axis {
+        GlobalId = "global_id", LocalId = "local_id", GroupId = "group_id", GlobalOffset = "global_offset",
+        GlobalSize = "global_size", LocalSize = "local_size", EnqueuedLocalSize = "enqueued_local_size",
+        NumGroups = "num_groups",
+        /// The work-item's coordinate in the loops that the vectorizer builds. All other ids derive from it.
+        Lane = "lane",
+    }
+}
+
+named_enum! {
+    Fact {
+        WorkDim = "work_dim",
+        SubGroupLocalId = "sub_group_local_id", SubGroupId = "sub_group_id", SubGroupSize = "sub_group_size",
+        SubGroupMaxSize = "sub_group_max_size", NumSubGroups = "num_sub_groups",
+        NumEnqueuedSubGroups = "num_enqueued_sub_groups",
+        /// The address of the host's state for this launch, which host functions such as `printf` take.
+        Host = "host",
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    /// The dimension is 0, 1 or 2.
+    Axis(Axis, u8),
+    Fact(Fact),
+}
+
+/// An operation among the work-items of a sub-group that are active where it stands. A sub-group has at most 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    Barrier,
+    /// `[condition]`: an `i64` with the bits of the active work-items for which it holds.
+    Ballot,
+    /// `[value, id]`: the value of the work-item whose sub-group local id is this `i32`, modulo the sub-group size.
+    Shuffle,
+    /// `[value]`, combined over aligned clusters of this many work-items, or over all if there are fewer.
+    /// The operation must have an [identity](Binary::identity), and `fmin` and `fmax` skip NaNs.
+    Reduce(Binary, u8),
+    /// `[value]`
+    InclusiveScan(Binary),
+    /// `[value]`
+    ExclusiveScan(Binary),
+}
+
+/// What an instruction may do besides yielding its result, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// Depends on its operands alone. It may be removed, repeated or run ahead of its guard.
+    Pure,
+    /// Reads memory. It may be removed, but may fault if it runs ahead of its guard.
+    Reads,
+    /// Writes the memory that its operands name.
+    Writes,
+    /// Stays as and where it is, and may read or write any memory whose address has escaped.
+    Ordered,
+}
+
+impl Op {
+    pub fn effect(self) -> Effect {
+        use Op::*;
+        match self {
+            _ if self.access().is_some_and(|access| access.volatile) => Effect::Ordered,
+            Load(Access { space: Space::Launch, .. }) => Effect::Pure,
+            Load(_) | MaskedLoad(_) | Gather(..) => Effect::Reads,
+            Store(_) | MaskedStore(_) | Scatter(..) | Copy(..) | Fill(_) => Effect::Writes,
+            Atomic(..) | Fence(_) | Prefetch | Call(_) | CallHost | Barrier | SubGroup(_) => Effect::Ordered,
+            _ => Effect::Pure,
+        }
+    }
+
+    pub fn access(self) -> Option<Access> {
+        use Op::*;
+        match self {
+            Load(access) | Store(access) | MaskedLoad(access) | MaskedStore(access) => Some(access),
+            Gather(access, _) | Scatter(access, _) => Some(access),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self, Op::Const(_) | Op::Lanes(_))
+    }
+
+    /// Whether the set of work-items that reach it together matters, so that no pass may change that set.
+    pub fn is_convergent(self) -> bool {
+        matches!(self, Op::Barrier | Op::SubGroup(_))
+    }
+
+    pub fn is_work_item_only(self) -> bool {
+        use Op::*;
+        self.is_convergent()
+            || matches!(self, Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_))
+    }
+}
+
+impl Binary {
+    pub fn is_commutative(self) -> bool {
+        use Binary::*;
+        matches!(self, Add | Mul | SMulHi | UMulHi | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul)
+    }
+
+    pub fn is_float(self) -> bool {
+        use Binary::*;
+        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax)
+    }
+
+    /// The `y` for which `x op y` is `x`, for every `x` that is not a NaN.
+    pub fn identity(self, ty: Type) -> Option<u64> {
+        use Binary::*;
+        Some(match self {
+            Add | Sub | Or | Xor | UMax | Shl | LShr | AShr | Rotl | FSub => 0,
+            Mul | SDiv | UDiv => 1,
+            And | UMin => ty.ones(),
+            SMin => ty.ones() >> 1,
+            SMax => (ty.ones() >> 1) + 1,
+            FAdd => ty.float_bits(-0.0),
+            FMul | FDiv => ty.float_bits(1.0),
+            FMin => ty.float_bits(f64::INFINITY),
+            FMax => ty.float_bits(f64::NEG_INFINITY),
+            SMulHi | UMulHi | SRem | URem => return None,
+        })
+    }
+}
+
+impl Compare {
+    pub fn is_float(self) -> bool {
+        matches!(self, Compare::FEq | Compare::FNe | Compare::FLt | Compare::FLe)
+    }
+}
+
+impl Space {
+    pub fn is_read_only(self) -> bool {
+        matches!(self, Space::Constant | Space::Launch)
+    }
+
+    /// Whether a write to one of the two can change what a read of the other sees.
+    pub fn may_alias(self, other: Space) -> bool {
+        let related = self == other || self == Space::Generic || other == Space::Generic;
+        related && !self.is_read_only() && !other.is_read_only()
+    }
+}
+
+impl Access {
+    pub const fn new(space: Space) -> Self {
+        Self { space, width: Width::Full, volatile: false }
+    }
+
+    /// The bytes that one lane of a `ty` takes in memory.
+    pub fn lane_bytes(self, ty: Type) -> u32 {
+        match self.width {
+            Width::Full => ty.lane_bytes(),
+            Width::Byte => 1,
+            Width::Short => 2,
+        }
+    }
+}

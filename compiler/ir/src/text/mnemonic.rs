@@ -1,0 +1,134 @@
+//! The spelling of an operation, as words joined by dots, without the entity that it may name.
+
+use crate::*;
+use std::fmt;
+
+const PLAIN: [(Op, &str); 12] = [
+    (Op::Param, "param"),
+    (Op::Fma, "fma"),
+    (Op::Select, "select"),
+    (Op::PtrAdd, "ptr_add"),
+    (Op::Prefetch, "prefetch"),
+    (Op::CallHost, "call_host"),
+    (Op::Barrier, "barrier"),
+    (Op::Splat, "splat"),
+    (Op::Permute, "permute"),
+    (Op::Any, "any"),
+    (Op::MaskBits, "mask_bits"),
+    (Op::SubGroup(Collective::Ballot), "ballot"),
+];
+
+const ATOMICS: [(Atomic, &str); 4] = [
+    (Atomic::Load, "load"),
+    (Atomic::Store, "store"),
+    (Atomic::Exchange, "exchange"),
+    (Atomic::CompareExchange, "compare_exchange"),
+];
+
+fn name_in<T: PartialEq>(table: &[(T, &'static str)], item: T) -> &'static str {
+    table.iter().find(|entry| entry.0 == item).map_or("?", |entry| entry.1)
+}
+
+fn named_in<T: Copy>(table: &[(T, &str)], name: &str) -> Option<T> {
+    table.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+}
+
+impl fmt::Display for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.space)?;
+        if self.width != Width::Full {
+            write!(f, ".{}", self.width)?;
+        }
+        f.write_str(if self.volatile { ".volatile" } else { "" })
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Op::Const(_) | Op::Lanes(_) => f.write_str("constant"),
+            Op::Unary(op) => op.fmt(f),
+            Op::Binary(op) => op.fmt(f),
+            Op::Compare(op) => op.fmt(f),
+            Op::Convert(op) => op.fmt(f),
+            Op::Load(access) => write!(f, "load.{access}"),
+            Op::Store(access) => write!(f, "store.{access}"),
+            Op::MaskedLoad(access) => write!(f, "masked_load.{access}"),
+            Op::MaskedStore(access) => write!(f, "masked_store.{access}"),
+            Op::Gather(access, scale) => write!(f, "gather.{scale}.{access}"),
+            Op::Scatter(access, scale) => write!(f, "scatter.{scale}.{access}"),
+            Op::Atomic(Atomic::Update(op), space) => write!(f, "atomic.{op}.{space}"),
+            Op::Atomic(op, space) => write!(f, "atomic.{}.{space}", name_in(&ATOMICS, op)),
+            Op::Fence(reach) => write!(f, "fence.{reach}"),
+            Op::Call(_) => f.write_str("call"),
+            Op::Slot(slot) => write!(f, "address.{slot}"),
+            Op::Global(_) => f.write_str("global"),
+            Op::Argument(index) => write!(f, "argument.{index}"),
+            Op::Query(Query::Axis(axis, dimension)) => write!(f, "{axis}.{dimension}"),
+            Op::Query(Query::Fact(fact)) => fact.fmt(f),
+            Op::InSpace(space) => write!(f, "in_space.{space}"),
+            Op::Copy(to, from) => write!(f, "copy.{to}.{from}"),
+            Op::Fill(space) => write!(f, "fill.{space}"),
+            Op::SubGroup(Collective::Barrier) => f.write_str("sub_group.barrier"),
+            Op::SubGroup(Collective::Shuffle) => f.write_str("sub_group.shuffle"),
+            Op::SubGroup(Collective::Reduce(op, cluster)) => write!(f, "reduce.{op}.{cluster}"),
+            Op::SubGroup(Collective::InclusiveScan(op)) => write!(f, "inclusive_scan.{op}"),
+            Op::SubGroup(Collective::ExclusiveScan(op)) => write!(f, "exclusive_scan.{op}"),
+            Op::Extract(lane) => write!(f, "extract.{lane}"),
+            Op::Insert(lane) => write!(f, "insert.{lane}"),
+            Op::Shuffle(_) => f.write_str("shuffle"),
+            Op::Widen(op, half) => write!(f, "widen.{op}.{half}"),
+            Op::Narrow(op) => write!(f, "narrow.{op}"),
+            op => f.write_str(name_in(&PLAIN, op)),
+        }
+    }
+}
+
+fn access(words: &[&str]) -> Option<Access> {
+    let (space, modifiers) = words.split_first()?;
+    let mut access = Access::new(Space::from_name(space)?);
+    for &word in modifiers {
+        if word == "volatile" { access.volatile = true } else { access.width = Width::from_name(word)? }
+    }
+    Some(access)
+}
+
+/// The inverse of `Display`, for the operations that name no function, variable or pattern.
+pub fn parse(mnemonic: &str) -> Option<Op> {
+    let words: smallvec::SmallVec<[&str; 5]> = mnemonic.split('.').collect();
+    Some(match words[..] {
+        [word] => (Binary::from_name(word).map(Op::Binary))
+            .or_else(|| named_in(&PLAIN, word))
+            .or_else(|| Compare::from_name(word).map(Op::Compare))
+            .or_else(|| Convert::from_name(word).map(Op::Convert))
+            .or_else(|| Unary::from_name(word).map(Op::Unary))
+            .or_else(|| Fact::from_name(word).map(|fact| Op::Query(Query::Fact(fact))))?,
+        ["load", ref rest @ ..] => Op::Load(access(rest)?),
+        ["store", ref rest @ ..] => Op::Store(access(rest)?),
+        ["masked_load", ref rest @ ..] => Op::MaskedLoad(access(rest)?),
+        ["masked_store", ref rest @ ..] => Op::MaskedStore(access(rest)?),
+        ["gather", scale, ref rest @ ..] => Op::Gather(access(rest)?, scale.parse().ok()?),
+        ["scatter", scale, ref rest @ ..] => Op::Scatter(access(rest)?, scale.parse().ok()?),
+        ["atomic", op, space] => {
+            let op = named_in(&ATOMICS, op).or_else(|| Binary::from_name(op).map(Atomic::Update))?;
+            Op::Atomic(op, Space::from_name(space)?)
+        }
+        ["fence", reach] => Op::Fence(Fence::from_name(reach)?),
+        ["address", slot] => Op::Slot(Slot::from_u32(slot.strip_prefix('s')?.parse().ok()?)),
+        ["argument", index] => Op::Argument(index.parse().ok()?),
+        ["in_space", space] => Op::InSpace(Space::from_name(space)?),
+        ["copy", to, from] => Op::Copy(Space::from_name(to)?, Space::from_name(from)?),
+        ["fill", space] => Op::Fill(Space::from_name(space)?),
+        ["sub_group", "barrier"] => Op::SubGroup(Collective::Barrier),
+        ["sub_group", "shuffle"] => Op::SubGroup(Collective::Shuffle),
+        ["reduce", op, cluster] => Op::SubGroup(Collective::Reduce(Binary::from_name(op)?, cluster.parse().ok()?)),
+        ["inclusive_scan", op] => Op::SubGroup(Collective::InclusiveScan(Binary::from_name(op)?)),
+        ["exclusive_scan", op] => Op::SubGroup(Collective::ExclusiveScan(Binary::from_name(op)?)),
+        ["extract", lane] => Op::Extract(lane.parse().ok()?),
+        ["insert", lane] => Op::Insert(lane.parse().ok()?),
+        ["widen", op, half] => Op::Widen(Convert::from_name(op)?, Half::from_name(half)?),
+        ["narrow", op] => Op::Narrow(Convert::from_name(op)?),
+        [axis, dimension] => Op::Query(Query::Axis(Axis::from_name(axis)?, dimension.parse().ok()?)),
+        _ => return None,
+    })
+}

@@ -1,0 +1,101 @@
+//! Value types.
+
+use crate::names::named_enum;
+
+named_enum! {
+    /// The type of one lane. `Void` is the type of an instruction that yields nothing.
+    Scalar { Void = "void", Bool = "bool", I32 = "i32", I64 = "i64", F32 = "f32", F64 = "f64" }
+}
+
+/// A scalar, or a vector whose lane count is a power of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub scalar: Scalar,
+    pub lanes: u16,
+}
+
+impl Type {
+    pub const VOID: Self = Self::new(Scalar::Void, 1);
+    pub const BOOL: Self = Self::new(Scalar::Bool, 1);
+    pub const I32: Self = Self::new(Scalar::I32, 1);
+    pub const I64: Self = Self::new(Scalar::I64, 1);
+    pub const F32: Self = Self::new(Scalar::F32, 1);
+    pub const F64: Self = Self::new(Scalar::F64, 1);
+
+    pub const fn new(scalar: Scalar, lanes: u16) -> Self {
+        Self { scalar, lanes }
+    }
+
+    pub const fn by(self, lanes: u16) -> Self {
+        Self::new(self.scalar, lanes)
+    }
+
+    /// The type of one lane.
+    pub const fn lane(self) -> Self {
+        self.by(1)
+    }
+
+    /// The same number of lanes, of another type.
+    pub const fn of(self, scalar: Scalar) -> Self {
+        Self::new(scalar, self.lanes)
+    }
+
+    /// What comparing two values of this type yields.
+    pub const fn mask(self) -> Self {
+        self.of(Scalar::Bool)
+    }
+
+    /// The integer type of the same size.
+    pub const fn as_int(self) -> Self {
+        match self.scalar {
+            Scalar::F32 => self.of(Scalar::I32),
+            Scalar::F64 => self.of(Scalar::I64),
+            _ => self,
+        }
+    }
+
+    pub const fn is_vector(self) -> bool {
+        self.lanes > 1
+    }
+
+    pub const fn is_bool(self) -> bool {
+        matches!(self.scalar, Scalar::Bool)
+    }
+
+    pub const fn is_int(self) -> bool {
+        matches!(self.scalar, Scalar::I32 | Scalar::I64)
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self.scalar, Scalar::F32 | Scalar::F64)
+    }
+
+    pub const fn lane_bits(self) -> u32 {
+        match self.scalar {
+            Scalar::Void => 0,
+            Scalar::Bool => 1,
+            Scalar::I32 | Scalar::F32 => 32,
+            Scalar::I64 | Scalar::F64 => 64,
+        }
+    }
+
+    pub const fn lane_bytes(self) -> u32 {
+        self.lane_bits() / 8
+    }
+
+    /// A lane with every bit set. Constants are kept zero-extended, so they never exceed this.
+    pub const fn ones(self) -> u64 {
+        ((1u128 << self.lane_bits()) - 1) as u64
+    }
+
+    /// The bits of a lane, read as a signed integer.
+    pub const fn signed(self, bits: u64) -> i64 {
+        let unused = 64 - self.lane_bits();
+        ((bits << unused) as i64) >> unused
+    }
+
+    /// The bits of the float of this type that is nearest to `value`.
+    pub fn float_bits(self, value: f64) -> u64 {
+        if self.scalar == Scalar::F32 { (value as f32).to_bits().into() } else { value.to_bits() }
+    }
+}

@@ -1,0 +1,179 @@
+//! Checks that types agree and that every definition dominates its uses.
+
+use crate::analysis::{Cfg, Dominators};
+use crate::*;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{problem}, in b{block} of\n{function}")]
+pub struct VerifyError {
+    problem: String,
+    block: usize,
+    function: String,
+}
+
+impl Module {
+    pub fn verify(&self) -> Result<(), VerifyError> {
+        self.functions.values().try_for_each(|func| func.verify().and_then(|()| self.verify_calls(func)))
+    }
+
+    fn verify_calls(&self, func: &Function) -> Result<(), VerifyError> {
+        for (block, inst) in func.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |&i| (block, i))) {
+            if let Op::Call(callee) = func[inst].op
+                && let callee = &self[callee]
+                && !callee.is_declaration()
+                && (callee.result != func.ty(inst) || types(callee, callee.params()) != types(func, &func[inst].args))
+            {
+                return Err(error(func, block, format!("a call does not fit {}", callee.name)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn error(func: &Function, block: Block, problem: String) -> VerifyError {
+    VerifyError { problem, block: Cfg::new(func).position(block), function: func.to_string() }
+}
+
+fn types(func: &Function, values: &[Value]) -> smallvec::SmallVec<[Type; 4]> {
+    values.iter().map(|&value| func.ty(value)).collect()
+}
+
+impl Function {
+    pub fn verify(&self) -> Result<(), VerifyError> {
+        if self.is_declaration() {
+            return Ok(());
+        }
+        let cfg = Cfg::new(self);
+        let dominators = Dominators::new(&cfg);
+        let mut defined = SecondaryMap::new();
+        cfg.order.iter().try_for_each(|&block| {
+            verify_block(self, block, &dominators, &mut defined).map_err(|problem| error(self, block, problem))
+        })
+    }
+}
+
+fn verify_block(
+    func: &Function,
+    block: Block,
+    dominators: &Dominators,
+    defined: &mut SecondaryMap<Value, Option<Block>>,
+) -> Result<(), String> {
+    let available = |defined: &SecondaryMap<Value, Option<Block>>, value: Value| {
+        func[value].op.is_constant() || defined[value].is_some_and(|home| dominators.dominates(home, block))
+    };
+    let BlockData { params, insts, terminator, .. } = &func[block];
+    for (position, &value) in params.iter().chain(insts).enumerate() {
+        let Inst { op, ty, ref args, .. } = func[value];
+        let problem = if (op == Op::Param) != (position < params.len()) {
+            "is out of place"
+        } else if !args.iter().all(|&arg| available(defined, arg)) {
+            "uses a value that does not dominate it"
+        } else if !ty.lanes.is_power_of_two() || !well_typed(func, op, ty, &types(func, args)) {
+            "has the wrong types"
+        } else if defined[value].replace(block).is_some() {
+            "is defined twice"
+        } else {
+            continue;
+        };
+        return Err(format!("`{op}` (definition {position}) {problem}"));
+    }
+    let fits =
+        |edge: &Edge| edge.to != Function::ENTRY && types(func, &edge.args) == types(func, &func[edge.to].params);
+    let operand = terminator.operand().map_or(Type::VOID, |value| func.ty(value));
+    let operand_fits = match terminator {
+        Terminator::Branch(..) => operand == Type::BOOL,
+        Terminator::Return(_) => operand == func.result,
+        Terminator::Jump(_) | Terminator::Fault(_) => true,
+    };
+    if !terminator.uses().all(|value| available(defined, value)) {
+        Err("the terminator uses a value that does not dominate it".into())
+    } else if !operand_fits || !terminator.edges().iter().all(fits) {
+        Err("the terminator has the wrong types".into())
+    } else {
+        Ok(())
+    }
+}
+
+fn converts(op: Convert, from: Type, to: Type) -> bool {
+    use Scalar::*;
+    let pair = (from.scalar, to.scalar);
+    match op {
+        Convert::SExt | Convert::ZExt => pair == (I32, I64),
+        Convert::Wrap => pair == (I64, I32),
+        Convert::FExtend => pair == (F32, F64),
+        Convert::FRound => pair == (F64, F32),
+        Convert::SToF | Convert::UToF => from.is_int() && to.is_float(),
+        Convert::FToS | Convert::FToU => from.is_float() && to.is_int(),
+        Convert::Bitcast => from.lane_bits() == to.lane_bits(),
+        Convert::FromHalf => pair == (I32, F32),
+        Convert::ToHalf => pair == (F32, I32),
+    }
+}
+
+fn takes(op: Binary, ty: Type) -> bool {
+    let logical = matches!(op, Binary::And | Binary::Or | Binary::Xor);
+    if op.is_float() { ty.is_float() } else { ty.is_int() || (logical && ty.is_bool()) }
+}
+
+fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
+    const ADDRESS: Type = Type::I64;
+    let number = |ty: Type| ty.is_int() || ty.is_float();
+    let stored =
+        |access: Access, ty: Type| if access.width == Width::Full { number(ty) } else { ty.lane() == Type::I32 };
+    let indexed = |access: Access, scale: u8, mask: Type, data: Type, indices: &[Type]| {
+        let lanes: u16 = indices.iter().map(|index| index.lanes).sum();
+        let covers = lanes == data.lanes || (lanes == 2 * data.lanes && data.lane_bits() == 64);
+        stored(access, data) && matches!(scale, 1 | 2 | 4 | 8) && mask == data.mask() && covers && indices[0].is_int()
+    };
+    let void = ty == Type::VOID;
+    match (op, args) {
+        (Op::Param, []) => !void,
+        (Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcount), &[x]) => x == ty && ty.is_int(),
+        (Op::Unary(_), &[x]) => x == ty && ty.is_float(),
+        (Op::Binary(op), &[x, y]) => x == ty && y == ty && takes(op, ty),
+        (Op::Fma, _) => args == [ty; 3] && ty.is_float(),
+        (Op::Compare(op), &[x, y]) => x == y && ty == x.mask() && number(x) && op.is_float() == x.is_float(),
+        (Op::Select, &[condition, x, y]) => x == ty && y == ty && [ty.mask(), Type::BOOL].contains(&condition),
+        (Op::Convert(op), &[x]) => x.lanes == ty.lanes && converts(op, x, ty),
+        (Op::PtrAdd, _) => args == [ty; 2] && ty.lane() == ADDRESS,
+        (Op::Load(access), [ADDRESS]) => stored(access, ty),
+        (Op::Store(access), &[ADDRESS, value]) => void && stored(access, value),
+        (Op::Atomic(Atomic::Load, _), [ADDRESS]) => number(ty),
+        (Op::Atomic(Atomic::Store, _), &[ADDRESS, value]) => void && number(value),
+        (Op::Atomic(Atomic::Exchange, _), &[ADDRESS, value]) => value == ty && number(ty),
+        (Op::Atomic(Atomic::CompareExchange, _), &[ADDRESS, old, new]) => old == ty && new == ty && ty.is_int(),
+        (Op::Atomic(Atomic::Update(op), _), &[ADDRESS, value]) => value == ty && number(ty) && takes(op, ty),
+        (Op::Fence(_) | Op::Barrier | Op::SubGroup(Collective::Barrier), []) | (Op::Prefetch, [ADDRESS]) => void,
+        (Op::Call(_), _) => true,
+        (Op::CallHost, [ADDRESS, rest @ ..]) => rest.len() <= 6 && rest.iter().all(|arg| arg.is_int()),
+        (Op::Slot(slot), []) => ty == ADDRESS && func.slots.is_valid(slot),
+        (Op::Global(_) | Op::Argument(_) | Op::Query(_), []) => ty == ADDRESS,
+        (Op::InSpace(_), [ADDRESS]) => ty == Type::BOOL,
+        (Op::Copy(..), [ADDRESS, ADDRESS, Type::I64]) | (Op::Fill(_), [ADDRESS, Type::I32, Type::I64]) => void,
+        (Op::SubGroup(Collective::Ballot), [Type::BOOL]) => ty == Type::I64,
+        (Op::SubGroup(Collective::Shuffle), &[value, Type::I32]) => value == ty && number(ty),
+        (
+            Op::SubGroup(Collective::Reduce(op, _) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)),
+            &[x],
+        ) => x == ty && number(ty) && takes(op, ty) && op.identity(ty).is_some(),
+        (Op::Splat, &[x]) => x == ty.lane(),
+        (Op::Extract(lane), &[x]) => ty == x.lane() && lane < x.lanes && number(ty),
+        (Op::Insert(lane), &[x, item]) => x == ty && item == ty.lane() && lane < ty.lanes && number(ty),
+        (Op::Shuffle(pattern), &[x, y]) => {
+            let (lanes, limit) = (&func[pattern], 2 * u64::from(x.lanes));
+            x == y && number(x) && ty == x.by(lanes.len() as u16) && lanes.iter().all(|&lane| lane < limit)
+        }
+        (Op::Permute, &[table, indices]) => number(ty) && table.lane() == ty.lane() && indices == ty.as_int(),
+        (Op::Any, &[mask]) => mask.is_bool() && ty == Type::BOOL,
+        (Op::MaskBits, &[mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
+        (Op::MaskedLoad(access), &[ADDRESS, mask]) => stored(access, ty) && mask == ty.mask(),
+        (Op::MaskedStore(access), &[ADDRESS, mask, value]) => void && stored(access, value) && mask == value.mask(),
+        (Op::Gather(access, scale), &[ADDRESS, mask, ref indices @ ..]) => indexed(access, scale, mask, ty, indices),
+        (Op::Scatter(access, scale), &[ADDRESS, mask, value, ref indices @ ..]) => {
+            void && indexed(access, scale, mask, value, indices)
+        }
+        (Op::Widen(op, _), &[x]) => x.lanes == 2 * ty.lanes && converts(op, x, ty),
+        (Op::Narrow(op), &[low, high]) => low == high && ty.lanes == 2 * low.lanes && converts(op, low, ty),
+        _ => false,
+    }
+}
