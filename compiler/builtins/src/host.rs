@@ -1,0 +1,43 @@
+//! Built-ins, and rare cases of built-ins, that run in Rust once per lane.
+//!
+//! Each takes and returns raw bits in `u64`s, of which only the type's own low bits count.
+
+/// A scalar that crosses the boundary as bits.
+trait Raw {
+    fn from_raw(bits: u64) -> Self;
+    fn into_raw(self) -> u64;
+}
+
+impl Raw for f64 {
+    fn from_raw(bits: u64) -> Self {
+        Self::from_bits(bits)
+    }
+
+    fn into_raw(self) -> u64 {
+        self.to_bits()
+    }
+}
+
+macro_rules! host_functions {
+    ($($name:literal => |$($arg:ident: $ty:ty),*| $body:expr,)*) => {
+        /// The address of the `extern "C" fn(u64, ...) -> u64` that implements the declaration `name`.
+        pub fn host_function(name: &str) -> Option<usize> {
+            match name.strip_prefix("__weft_host_")? {
+                $($name => {
+                    extern "C" fn raw($($arg: u64),*) -> u64 {
+                        $(let $arg = <$ty>::from_raw($arg);)*
+                        $body.into_raw()
+                    }
+                    Some(raw as *const () as usize)
+                })*
+                _ => None,
+            }
+        }
+    };
+}
+
+host_functions! {
+    "tgamma" => |x: f64| libm::tgamma(x),
+    "lgamma" => |x: f64| libm::lgamma(x),
+    "fmod" => |x: f64, y: f64| libm::fmod(x, y),
+}
