@@ -1,0 +1,10 @@
+//! End-to-end tests of the driver, which they reach only as its users do: through the system's ICD loader.
+//!
+//! A [`case::Case`] is a kernel with its inputs, launches and expected outputs. A [`producer::Producer`] turns it
+//! into what the driver is given, and a [`worker::Worker`] runs it in a process of its own, on one back end.
+
+pub mod case;
+pub mod host;
+pub mod number;
+pub mod producer;
+pub mod worker;

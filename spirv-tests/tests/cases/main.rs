@@ -1,0 +1,53 @@
+//! Runs every file under cases/ from each of its producers, on every back end that this machine has.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+use weft_spirv_tests::case::Case;
+use weft_spirv_tests::worker::{self, Driver, Worker};
+
+thread_local! {
+    static WORKERS: RefCell<Vec<Worker>> = RefCell::new(driver().workers());
+}
+
+/// Cargo puts the driver, a dependency of this test, beside it.
+fn driver() -> Driver {
+    Driver {
+        server: env!("CARGO_BIN_EXE_weft-test").into(),
+        library: env::current_exe().expect("a test has a path").with_file_name("libweftcl.so"),
+        isas: worker::available_isas().into_iter().map(String::from).collect(),
+        time_limit: Duration::from_secs(120),
+    }
+}
+
+fn trial(name: String, test: impl FnOnce(&mut [Worker]) -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || WORKERS.with_borrow_mut(|workers| test(workers)).map_err(|error| format!("{error:#}").into()))
+}
+
+fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn main() -> Result<ExitCode> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
+    let mut trials = Vec::new();
+    for file in files_under(&root)? {
+        let case = Case::load(&file)?;
+        for &producer in &case.producers {
+            let (name, case) = (format!("{}::{producer}", file.strip_prefix(&root)?.display()), case.clone());
+            trials.push(trial(name, move |workers| worker::check_on_all(workers, &case, &producer.spirv(&case)?)));
+        }
+    }
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
+}
