@@ -215,6 +215,10 @@ named_enum! {
         NumEnqueuedSubGroups = "num_enqueued_sub_groups",
         /// The address of the host's state for this launch, which host functions such as `printf` take.
         Host = "host",
+        /// Within the vectorizer: the address of the worker's memory.
+        Frame = "frame",
+        /// Within the vectorizer: the work-item's index among those that run at once, and their number.
+        TileItem = "tile_item", TileItems = "tile_items",
     }
 }
 
