@@ -1,0 +1,60 @@
+//! The scalar and 128-bit back ends, on Cranelift, for x86-64 and AArch64.
+//!
+//! Legal form maps almost one to one onto Cranelift's IR. It is optimized already, so Cranelift only selects
+//! instructions and allocates registers.
+
+mod link;
+mod machine;
+mod scalar;
+mod translate;
+mod vector;
+
+use machine::Machine;
+use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+
+#[derive(Clone, Copy)]
+pub struct Cranelift {
+    lanes: u16,
+    machine: &'static Machine,
+}
+
+impl Cranelift {
+    pub fn scalar() -> Self {
+        Self { lanes: 1, machine: Machine::host() }
+    }
+
+    pub fn simd128() -> Self {
+        Self { lanes: 4, machine: Machine::host() }
+    }
+
+    /// The same back end as it is on a CPU with no optional feature.
+    pub fn baseline(self) -> Self {
+        Self { machine: Machine::baseline(), ..self }
+    }
+}
+
+impl Target for Cranelift {
+    fn lanes(&self) -> u16 {
+        self.lanes
+    }
+
+    fn vector_registers(&self) -> u32 {
+        if self.machine.is_x86 { 16 } else { 32 }
+    }
+
+    fn has_fma(&self) -> bool {
+        self.machine.has_fma
+    }
+
+    fn supports(&self, function: &Function, inst: Value) -> bool {
+        if translate::is_vector(function, inst) {
+            vector::supports(self.machine, function, inst)
+        } else {
+            scalar::supports(self.machine, function, inst)
+        }
+    }
+
+    fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError> {
+        link::compile(self.machine, module, entry)
+    }
+}

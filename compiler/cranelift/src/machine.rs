@@ -1,0 +1,76 @@
+//! Cranelift's description of the CPU, made on first use and shared by all threads.
+
+use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable, Flags};
+use std::sync::{LazyLock, OnceLock};
+
+const SETTINGS: [(&str, &str); 5] = [
+    ("opt_level", "none"),
+    ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+    ("unwind_info", "false"),
+    // A frame of many spills must not step over the guard page of a thread's stack.
+    ("enable_probestack", "true"),
+    ("probestack_strategy", "inline"),
+];
+
+/// Past this many instructions, the backtracking register allocator may take more than linear time.
+const HUGE_FUNCTION: usize = 100_000;
+
+pub struct Machine {
+    native: bool,
+    backtracking: Result<OwnedTargetIsa, String>,
+    single_pass: OnceLock<Result<OwnedTargetIsa, String>>,
+    pub is_x86: bool,
+    pub has_fma: bool,
+    pub has_rounding: bool,
+    /// Whether one instruction moves the bytes of a register anywhere within it.
+    pub has_byte_shuffle: bool,
+    /// Whether there is an instruction that selects lanes by their top bit.
+    pub has_blend: bool,
+}
+
+impl Machine {
+    pub fn host() -> &'static Self {
+        static HOST: LazyLock<Machine> = LazyLock::new(|| Machine::new(true));
+        &HOST
+    }
+
+    pub fn baseline() -> &'static Self {
+        static BASELINE: LazyLock<Machine> = LazyLock::new(|| Machine::new(false));
+        &BASELINE
+    }
+
+    fn new(native: bool) -> Self {
+        let backtracking = isa(native, "backtracking");
+        let has = |feature: fn(&dyn TargetIsa) -> bool| backtracking.as_deref().is_ok_and(feature);
+        let is_x86 = has(|isa| isa.name() == "x64");
+        Self {
+            native,
+            is_x86,
+            has_fma: has(|isa| isa.has_native_fma()),
+            has_rounding: has(|isa| isa.has_round()),
+            has_byte_shuffle: !is_x86 || has(|isa| isa.has_x86_pshufb_lowering()),
+            has_blend: has(|isa| isa.has_blendv_lowering(cranelift_codegen::ir::types::I32X4)),
+            backtracking,
+            single_pass: OnceLock::new(),
+        }
+    }
+
+    /// The code generator for a function of this many instructions.
+    pub fn isa(&self, instructions: usize) -> Result<&dyn TargetIsa, String> {
+        let chosen = if instructions > HUGE_FUNCTION {
+            self.single_pass.get_or_init(|| isa(self.native, "single_pass"))
+        } else {
+            &self.backtracking
+        };
+        chosen.as_deref().map_err(String::clone)
+    }
+}
+
+fn isa(native: bool, allocator: &str) -> Result<OwnedTargetIsa, String> {
+    let mut flags = settings::builder();
+    for (name, value) in SETTINGS.into_iter().chain([("regalloc_algorithm", allocator)]) {
+        flags.set(name, value).map_err(|error| error.to_string())?;
+    }
+    cranelift_native::builder_with_options(native)?.finish(Flags::new(flags)).map_err(|error| error.to_string())
+}

@@ -1,0 +1,36 @@
+//! Atomics that need no lock, and atomics that need a loop.
+
+use crate::term::{Term, Terms};
+use weft_ir::{Access, Atomic, Op, Space, Type};
+
+/// One thread runs a whole work-group, so plain accesses to its local and private memory are atomic.
+pub fn unshared(op: Atomic, space: Space, draft: Term<'_>) -> Term<'_> {
+    let (access, args) = (Access::new(space), draft.args());
+    if op == Atomic::Store {
+        return args[0].store(access, args[1]);
+    }
+    let old = args[0].load(access, draft.ty());
+    let new = match op {
+        Atomic::Load | Atomic::Store => return old,
+        Atomic::Exchange => args[1],
+        Atomic::CompareExchange => old.unless(old.equals(args[1]), args[2]),
+        Atomic::Update(op) => old.binary(op, args[1]),
+    };
+    args[0].store(access, new);
+    old
+}
+
+/// An update becomes a loop around a compare-exchange. The others are on floats, and move the bits instead.
+pub fn expand<'e>(op: Atomic, space: Space, ty: Type, args: &[Term<'e>]) -> Term<'e> {
+    let (emitter, address) = (args[0].emitter, args[0]);
+    let on_bits = |op, args: &[Term<'e>]| emitter.inst(Op::Atomic(op, space), ty.as_int(), args);
+    let old = match op {
+        Atomic::Update(op) => emitter.do_while(on_bits(Atomic::Load, &[address]), |expected| {
+            let desired = expected.bitcast(ty.scalar).binary(op, args[1]).bits();
+            let found = on_bits(Atomic::CompareExchange, &[address, expected, desired]);
+            (found.differs(expected), found)
+        }),
+        _ => on_bits(op, &args.iter().map(|arg| arg.bits()).collect::<Terms>()),
+    };
+    old.bitcast(ty.scalar)
+}

@@ -1,0 +1,162 @@
+//! Masked, narrow and indexed accesses.
+//!
+//! No expansion writes a byte that the instruction would not. None reads one, except between two lanes that it does
+//! read, or in the aligned word around a narrow lane.
+
+use crate::shuffle::permute;
+use crate::term::{Term, Terms, lane_of};
+use weft_ir::{Access, Convert, Hint, Op, Scalar, Type, Unary, Width};
+
+/// What a lane that is masked off reads, so that it needs no branch.
+static ZERO: u64 = 0;
+
+/// Any vector access, taken apart.
+struct Transfer<'e> {
+    access: Access,
+    /// The type of the data in registers.
+    ty: Type,
+    base: Term<'e>,
+    mask: Term<'e>,
+    stored: Option<Term<'e>>,
+    /// Empty if the lanes are contiguous.
+    indices: Terms<'e>,
+    /// The bytes from one lane, or from one index, to the next.
+    scale: u32,
+}
+
+/// Handles masks that are all set or all clear, and accesses of one lane.
+pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
+    let transfer = Transfer::of(draft.op().access()?, draft);
+    match transfer.mask.as_const() {
+        Some(0) => Some(draft.emitter.constant(draft.ty(), 0)),
+        Some(_) if transfer.indices.is_empty() => Some(transfer.unmasked()),
+        _ => (!transfer.ty.is_vector()).then(|| transfer.by_lanes()),
+    }
+}
+
+pub fn expand(access: Access, draft: Term<'_>) -> Term<'_> {
+    let transfer = Transfer::of(access, draft);
+    let Transfer { ty, mask, stored, .. } = transfer;
+    let is_set = |lane| mask.const_lane(lane) == Some(1);
+    match draft.op() {
+        Op::Gather(..) => transfer.through_words().unwrap_or_else(|| transfer.by_lanes()),
+        Op::MaskedLoad(_) if is_set(0) && is_set(ty.lanes - 1) && !access.volatile => {
+            mask.select(transfer.unmasked(), 0)
+        }
+        _ if mask.op().is_constant() => transfer.by_lanes(),
+        _ => {
+            let bits = mask.mask_bits();
+            let partly = || stored.map_or_else(|| transfer.by_lanes(), |value| transfer.store_set_lanes(bits, value));
+            draft.emitter.if_else(bits.equals((1 << ty.lanes) - 1), Hint::Cold, || transfer.unmasked(), partly)
+        }
+    }
+}
+
+impl<'e> Transfer<'e> {
+    fn of(access: Access, inst: Term<'e>) -> Self {
+        let (op, args) = (inst.op(), inst.args());
+        let masks = usize::from(!matches!(op, Op::Load(_) | Op::Store(_)));
+        let stored = (inst.ty() == Type::VOID).then(|| args[1 + masks]);
+        let ty = stored.unwrap_or(inst).ty();
+        let mask = if masks == 1 { args[1] } else { inst.emitter.constant(ty.mask(), 1) };
+        let indices = args[1 + masks + usize::from(stored.is_some())..].into();
+        let scale = if let Op::Gather(_, n) | Op::Scatter(_, n) = op { n.into() } else { access.lane_bytes(ty) };
+        Self { access, ty, base: args[0], mask, stored, indices, scale }
+    }
+
+    /// The same access with every lane set.
+    fn unmasked(&self) -> Term<'e> {
+        let mask = self.base.emitter.constant(self.ty.mask(), 1);
+        match self.stored {
+            _ if !self.indices.is_empty() => Self { mask, indices: self.indices.clone(), ..*self }.by_lanes(),
+            Some(value) => self.base.store(self.access, value),
+            None => self.base.load(self.access, self.ty),
+        }
+    }
+
+    fn address(&self, index: Term<'e>) -> Term<'e> {
+        let index = if index.width() == 32 { index.convert(Convert::SExt, Scalar::I64) } else { index };
+        self.base.offset(index << i64::from(self.scale.ilog2()))
+    }
+
+    fn lane_address(&self, lane: u16) -> Term<'e> {
+        let number = || self.base.emitter.constant(Type::I64, lane.into());
+        self.address(if self.indices.is_empty() { number() } else { lane_of(&self.indices, lane) })
+    }
+
+    /// One scalar access after another. Loads do not branch.
+    fn by_lanes(&self) -> Term<'e> {
+        let emitter = self.base.emitter;
+        let bits = self.ty.is_vector().then(|| self.mask.mask_bits());
+        let is_set = |lane: u16| bits.map_or(self.mask, |bits| (bits & 1 << lane).differs(0));
+        let Some(value) = self.stored else {
+            return emitter.assemble(self.ty, |lane| match is_set(lane) {
+                set if set.as_const() == Some(0) => emitter.constant(self.ty.lane(), 0),
+                set => set.select(self.lane_address(lane), &raw const ZERO as i64).load(self.access, self.ty.lane()),
+            });
+        };
+        for lane in 0..self.ty.lanes {
+            let (set, store) = (is_set(lane), || self.lane_address(lane).store(self.access, value.lane(lane)));
+            match set.as_const() {
+                Some(0) => continue,
+                Some(_) => store(),
+                None => emitter.if_else(set, Hint::None, store, || emitter.nothing()),
+            };
+        }
+        emitter.nothing()
+    }
+
+    /// A loop over the set bits, which is short to compile however many lanes there are.
+    fn store_set_lanes(&self, bits: Term<'e>, value: Term<'e>) -> Term<'e> {
+        let emitter = self.base.emitter;
+        let store_lowest = |bits: Term<'e>| {
+            let lane = bits.unary(Unary::Ctz);
+            let pick = |registers: &[Term<'e>]| {
+                let number = if registers[0].width() == 32 { lane.convert(Convert::Wrap, Scalar::I32) } else { lane };
+                permute(registers, number.splat(registers[0].ty().lanes)).lane(0)
+            };
+            let index = if self.indices.is_empty() { lane } else { pick(&self.indices) };
+            self.address(index).store(self.access, pick(&[value]));
+            let rest = bits & (bits - 1);
+            (rest.differs(0), rest)
+        };
+        let store_all = || {
+            emitter.do_while(bits, store_lowest);
+            emitter.nothing()
+        };
+        emitter.if_else(bits.differs(0), Hint::None, store_all, || emitter.nothing())
+    }
+
+    /// A narrow gather as a gather of the aligned words that hold its lanes, if the target has that.
+    fn through_words(&self) -> Option<Term<'e>> {
+        let emitter = self.base.emitter;
+        let op = Op::Gather(Access { width: Width::Full, ..self.access }, self.scale.max(4) as u8);
+        let operands = |base, indices: &[Term<'e>]| [&[base, self.mask], indices].concat();
+        if self.access.width == Width::Full
+            || !emitter.takes(emitter.draft(op, self.ty, &operands(self.base, &self.indices)))
+        {
+            return None;
+        }
+        let (skew, index_ty) = (self.base & 3, self.indices[0].ty());
+        let skew = if index_ty.lane_bits() == 32 { skew.convert(Convert::Wrap, Scalar::I32) } else { skew };
+        let skew = skew.splat(index_ty.lanes);
+        let shift = i64::from(self.scale.min(4).ilog2());
+        let locate = |&index: &Term<'e>| match shift {
+            2 => (index, skew),
+            _ => {
+                let byte = ((index & (3 >> shift)) << shift) + skew;
+                (index.ashr(2 - shift) + (byte >> 2), byte & 3)
+            }
+        };
+        let (words, bytes): (Terms, Terms) = self.indices.iter().map(locate).unzip();
+        let byte =
+            if let [low, high] = bytes[..] { Term::narrow([low, high], Convert::Wrap, Scalar::I32) } else { bytes[0] };
+        let lane_ones = (1 << (8 * self.access.lane_bytes(self.ty))) - 1;
+        let gather = || emitter.inst(op, self.ty, &operands(self.base & !3, &words)) >> (byte << 3) & lane_ones;
+        if self.access.width == Width::Byte {
+            return Some(gather());
+        }
+        let none_straddles = (self.mask & byte.equals(3)).mask_bits().equals(0);
+        Some(emitter.if_else(none_straddles, Hint::Cold, gather, || self.by_lanes()))
+    }
+}
