@@ -1,0 +1,193 @@
+// Written by coefficients.py. A constant's parts add up to it, and errors are in units of the last bit of 1.
+
+#define PI (0x1.921fb6p+1f)
+#define INVERSE_PI (0x1.45f306p-2f)
+#define SQRT_HALF (0x1.6a09e6p-1f)
+#define THIRD (0x1.555556p-2f)
+#define LOG2_10 (0x1.a934fp+1f)
+#define CBRT_2 (0x1.428a3p+0f)
+#define CBRT_HALF (0x1.965feap-1f)
+#define LN2 (0x1.62e43p-1f)
+#define LN2_LOW (-0x1.05c61p-29f)
+#define LOG2_E (0x1.715476p+0f)
+#define LOG2_E_LOW (0x1.4ae0cp-26f)
+#define LOG10_2 (0x1.344136p-2f)
+#define LOG10_2_LOW (-0x1.ec10cp-27f)
+#define LOG10_E (0x1.bcb7b2p-2f)
+#define LOG10_E_LOW (-0x1.5b235ep-27f)
+#define PI_HIGH (0x1.921fb4p+1f)
+#define PI_MIDDLE (0x1.4442dp-23f)
+#define PI_LOW (0x1.846988p-47f)
+#define LN2_SHORT (0x1.62e4p-1f)
+#define LN2_SHORT_LOW (0x1.7f7d1cp-20f)
+#define ERF_POLE (0x1.cp+3f)
+#define ERF_CENTRE (0x1p-2f)
+#define ERF_SQUARED_LIMIT (0x1.ep+3f)
+#define ERFC_POLE (0x1.8p+1f)
+#define ERFC_LIMIT (0x1.44p+3f)
+
+// (e^r - 1) / r, with an error of 0.783.
+static real exp_polynomial(real x) {
+    real sum = 0x1.0fa804p-7f;
+    sum = fma(sum, x, 0x1.573ab6p-5f);
+    sum = fma(sum, x, 0x1.555a6cp-3f);
+    sum = fma(sum, x, 0x1.fffdc4p-2f);
+    return fma(sum, x, 0x1.fffff6p-1f);
+}
+
+// (2^r - 1) / r, with an error of 0.912.
+static real exp2_polynomial(real x) {
+    real sum = 0x1.5c4dfep-10f;
+    sum = fma(sum, x, 0x1.3ce9bp-7f);
+    sum = fma(sum, x, 0x1.c6b5fap-5f);
+    sum = fma(sum, x, 0x1.ebf9c2p-3f);
+    return fma(sum, x, 0x1.62e42ap-1f);
+}
+
+// (10^r - 1) / r, with an error of 0.787.
+static real exp10_polynomial(real x) {
+    real sum = 0x1.12bcdap-1f;
+    sum = fma(sum, x, 0x1.2d81cp+0f);
+    sum = fma(sum, x, 0x1.04743cp+1f);
+    sum = fma(sum, x, 0x1.5350d2p+1f);
+    return fma(sum, x, 0x1.26bb16p+1f);
+}
+
+// (e^r - 1 - r) / r^2, with an error of 0.131.
+static real expm1_polynomial(real x) {
+    real sum = 0x1.6beab8p-10f;
+    sum = fma(sum, x, 0x1.12234ap-7f);
+    sum = fma(sum, x, 0x1.5556a8p-5f);
+    sum = fma(sum, x, 0x1.5554b8p-3f);
+    return fma(sum, x, 0x1.fffffep-2f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.111.
+static real sinh_polynomial(real x) {
+    real sum = 0x1.1227a2p-7f;
+    return fma(sum, x, 0x1.5554bp-3f);
+}
+
+// (f(x) - 1) / x^2, of x^2, with an error of 0.001.
+static real cosh_polynomial(real x) {
+    real sum = 0x1.6d4f3cp-10f;
+    sum = fma(sum, x, 0x1.5554e6p-5f);
+    return fma(sum, x, 0x1p-1f);
+}
+
+// (log(1 + f) - f) / f^2, with an error of 0.290.
+static real log_polynomial(real x) {
+    real sum = 0x1.65c6cap-4f;
+    sum = fma(sum, x, -0x1.25045ep-3f);
+    sum = fma(sum, x, 0x1.31852ep-3f);
+    sum = fma(sum, x, -0x1.535d3ap-3f);
+    sum = fma(sum, x, 0x1.98d2cp-3f);
+    sum = fma(sum, x, -0x1.00049ap-2f);
+    sum = fma(sum, x, 0x1.5556f4p-2f);
+    return fma(sum, x, -0x1.fffffap-2f);
+}
+
+// log2(1 + f) / f, with an error of 0.443.
+static real log2_polynomial(real x) {
+    real sum = -0x1.2a7bcep-3f;
+    sum = fma(sum, x, 0x1.e5266p-3f);
+    sum = fma(sum, x, -0x1.00121p-2f);
+    sum = fma(sum, x, 0x1.2596aap-2f);
+    sum = fma(sum, x, -0x1.70bab6p-2f);
+    sum = fma(sum, x, 0x1.ec7b64p-2f);
+    sum = fma(sum, x, -0x1.7155bap-1f);
+    return fma(sum, x, 0x1.715472p+0f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.007.
+static real log2_ratio_polynomial(real x) {
+    real sum = 0x1.b93e0ep-2f;
+    sum = fma(sum, x, 0x1.274ca2p-1f);
+    return fma(sum, x, 0x1.ec70d2p-1f);
+}
+
+// (1 + f)^(-1/3), with an error of 316.046.
+static real inverse_cbrt_polynomial(real x) {
+    real sum = 0x1.06e6p-3f;
+    sum = fma(sum, x, -0x1.82e272p-3f);
+    sum = fma(sum, x, 0x1.cb7eb4p-3f);
+    sum = fma(sum, x, -0x1.54e42ap-2f);
+    return fma(sum, x, 0x1.fffceep-1f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.296.
+static real sin_polynomial(real x) {
+    real sum = 0x1.5b4cd8p-19f;
+    sum = fma(sum, x, -0x1.9f4312p-13f);
+    sum = fma(sum, x, 0x1.110dep-7f);
+    return fma(sum, x, -0x1.555546p-3f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.052.
+static real sin_octant_polynomial(real x) {
+    real sum = -0x1.9862b2p-13f;
+    sum = fma(sum, x, 0x1.110486p-7f);
+    return fma(sum, x, -0x1.55553ep-3f);
+}
+
+// (f(x) - 1) / x^2, of x^2, with an error of 0.002.
+static real cos_octant_polynomial(real x) {
+    real sum = 0x1.993872p-16f;
+    sum = fma(sum, x, -0x1.6c09b8p-10f);
+    sum = fma(sum, x, 0x1.555546p-5f);
+    return fma(sum, x, -0x1p-1f);
+}
+
+// sin(pi x) / x, of x^2, with an error of 0.559.
+static real sinpi_polynomial(real x) {
+    real sum = 0x1.46e0cep-4f;
+    sum = fma(sum, x, -0x1.32e972p-1f);
+    sum = fma(sum, x, 0x1.466f3ep+1f);
+    sum = fma(sum, x, -0x1.4abbfp+2f);
+    return fma(sum, x, 0x1.921fb6p+1f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.041.
+static real asin_polynomial(real x) {
+    real sum = 0x1.595c6ep-5f;
+    sum = fma(sum, x, 0x1.8c3e44p-6f);
+    sum = fma(sum, x, 0x1.747bb8p-5f);
+    sum = fma(sum, x, 0x1.330204p-4f);
+    return fma(sum, x, 0x1.5555c8p-3f);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.930.
+static real atan_polynomial(real x) {
+    real sum = -0x1.3c15e4p-8f;
+    sum = fma(sum, x, 0x1.95469p-6f);
+    sum = fma(sum, x, -0x1.ed352ep-5f);
+    sum = fma(sum, x, 0x1.985138p-4f);
+    sum = fma(sum, x, -0x1.1f916ap-3f);
+    sum = fma(sum, x, 0x1.99127cp-3f);
+    return fma(sum, x, -0x1.5552dep-2f);
+}
+
+// erf(x) / x, of x^2 / (x^2 + pole) - centre, with an error of 1.626.
+static real erf_polynomial(real x) {
+    real sum = -0x1.cc2ff6p+3f;
+    sum = fma(sum, x, 0x1.01fbf6p+3f);
+    sum = fma(sum, x, 0x1.6d37e6p+3f);
+    sum = fma(sum, x, -0x1.2f1528p+4f);
+    sum = fma(sum, x, 0x1.c1338ep+3f);
+    sum = fma(sum, x, -0x1.c9951ap+2f);
+    sum = fma(sum, x, 0x1.6dabeep+1f);
+    sum = fma(sum, x, -0x1.340ed4p+0f);
+    return fma(sum, x, 0x1.d8f408p-2f);
+}
+
+// erfc(x) e^(x^2) (x + pole), of (x - pole) / (x + pole), with an error of 1.237.
+static real erfc_polynomial(real x) {
+    real sum = 0x1.80489cp-9f;
+    sum = fma(sum, x, -0x1.ab1f5ep-10f);
+    sum = fma(sum, x, -0x1.b7c0bep-6f);
+    sum = fma(sum, x, 0x1.ea0a04p-4f);
+    sum = fma(sum, x, -0x1.3de9b6p-2f);
+    sum = fma(sum, x, 0x1.2e311cp-1f);
+    sum = fma(sum, x, -0x1.c44c4cp-1f);
+    return fma(sum, x, 0x1.12f22p+0f);
+}

@@ -1,0 +1,273 @@
+// Written by coefficients.py. A constant's parts add up to it, and errors are in units of the last bit of 1.
+
+#define PI (0x1.921fb54442d18p+1)
+#define INVERSE_PI (0x1.45f306dc9c883p-2)
+#define SQRT_HALF (0x1.6a09e667f3bcdp-1)
+#define THIRD (0x1.5555555555555p-2)
+#define LOG2_10 (0x1.a934f0979a371p+1)
+#define CBRT_2 (0x1.428a2f98d728bp+0)
+#define CBRT_HALF (0x1.965fea53d6e3dp-1)
+#define LN2 (0x1.62e42fefa39efp-1)
+#define LN2_LOW (0x1.abc9e3b39803fp-56)
+#define LOG2_E (0x1.71547652b82fep+0)
+#define LOG2_E_LOW (0x1.777d0ffda0d24p-56)
+#define LOG10_2 (0x1.34413509f79ffp-2)
+#define LOG10_2_LOW (-0x1.9dc1da994fd21p-59)
+#define LOG10_E (0x1.bcb7b1526e50ep-2)
+#define LOG10_E_LOW (0x1.95355baaafad3p-57)
+#define PI_HIGH (0x1.921fb54442d18p+1)
+#define PI_MIDDLE (0x1.1a62633145c06p-53)
+#define PI_LOW (0x1.c1cd129024e08p-106)
+#define LN2_SHORT (0x1.62e42fefa38p-1)
+#define LN2_SHORT_LOW (0x1.ef35793c7673p-45)
+#define ERF_POLE (0x1.6p+4)
+#define ERF_CENTRE (0x1.4p-2)
+#define ERF_SQUARED_LIMIT (0x1.18p+5)
+#define ERFC_POLE (0x1.ep+1)
+#define ERFC_LIMIT (0x1.b4p+4)
+
+// (e^r - 1) / r, with an error of 0.045.
+static real exp_polynomial(real x) {
+    real sum = 0x1.ad7fa37ab4b58p-26;
+    sum = fma(sum, x, 0x1.28ad9088c6861p-22);
+    sum = fma(sum, x, 0x1.71df2560b709ap-19);
+    sum = fma(sum, x, 0x1.a01999edb9181p-16);
+    sum = fma(sum, x, 0x1.a01a012a3c30cp-13);
+    sum = fma(sum, x, 0x1.6c16c18434c08p-10);
+    sum = fma(sum, x, 0x1.1111111127c73p-7);
+    sum = fma(sum, x, 0x1.555555555084fp-5);
+    sum = fma(sum, x, 0x1.55555555554fap-3);
+    sum = fma(sum, x, 0x1.000000000000ap-1);
+    return fma(sum, x, 0x1p+0);
+}
+
+// (2^r - 1) / r, with an error of 0.020.
+static real exp2_polynomial(real x) {
+    real sum = 0x1.e825fc3851fcep-32;
+    sum = fma(sum, x, 0x1.e612588adfed6p-28);
+    sum = fma(sum, x, 0x1.b525fc02e38d3p-24);
+    sum = fma(sum, x, 0x1.62bfcd63838d9p-20);
+    sum = fma(sum, x, 0x1.ffcbfc02ae8c4p-17);
+    sum = fma(sum, x, 0x1.4309130c3d51p-13);
+    sum = fma(sum, x, 0x1.5d87fe78b14ebp-10);
+    sum = fma(sum, x, 0x1.3b2ab6fba105bp-7);
+    sum = fma(sum, x, 0x1.c6b08d704a0e2p-5);
+    sum = fma(sum, x, 0x1.ebfbdff82c59dp-3);
+    return fma(sum, x, 0x1.62e42fefa39efp-1);
+}
+
+// (10^r - 1) / r, with an error of 0.023.
+static real exp10_polynomial(real x) {
+    real sum = 0x1.f85c9a63d1fe4p-13;
+    sum = fma(sum, x, 0x1.2f6c04efe0cecp-10);
+    sum = fma(sum, x, 0x1.489962c8f145ap-8);
+    sum = fma(sum, x, 0x1.4116664ec74adp-6);
+    sum = fma(sum, x, 0x1.16e4df1a1ac6ep-4);
+    sum = fma(sum, x, 0x1.a7ed709c9b79fp-3);
+    sum = fma(sum, x, 0x1.1429ffd211067p-1);
+    sum = fma(sum, x, 0x1.2bd7609fd6659p+0);
+    sum = fma(sum, x, 0x1.0470591de2b7bp+1);
+    sum = fma(sum, x, 0x1.53524c73cea6fp+1);
+    return fma(sum, x, 0x1.26bb1bbb55516p+1);
+}
+
+// (e^r - 1 - r) / r^2, with an error of 0.115.
+static real expm1_polynomial(real x) {
+    real sum = 0x1.ae4440b9bfc48p-26;
+    sum = fma(sum, x, 0x1.28a022e23b6d8p-22);
+    sum = fma(sum, x, 0x1.71de9549ec2ap-19);
+    sum = fma(sum, x, 0x1.a019a968580efp-16);
+    sum = fma(sum, x, 0x1.a01a0177bb9e6p-13);
+    sum = fma(sum, x, 0x1.6c16c17e29841p-10);
+    sum = fma(sum, x, 0x1.1111111115d04p-7);
+    sum = fma(sum, x, 0x1.55555555524d8p-5);
+    sum = fma(sum, x, 0x1.5555555555559p-3);
+    return fma(sum, x, 0x1.0000000000005p-1);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.001.
+static real sinh_polynomial(real x) {
+    real sum = 0x1.af601c7e0ee12p-26;
+    sum = fma(sum, x, 0x1.71ddf79e14493p-19);
+    sum = fma(sum, x, 0x1.a01a01b0250cap-13);
+    sum = fma(sum, x, 0x1.111111110f624p-7);
+    return fma(sum, x, 0x1.5555555555559p-3);
+}
+
+// (f(x) - 1) / x^2, of x^2, with an error of 0.015.
+static real cosh_polynomial(real x) {
+    real sum = 0x1.28af93bf65f8dp-22;
+    sum = fma(sum, x, 0x1.a01997739800ap-16);
+    sum = fma(sum, x, 0x1.6c16c18546d58p-10);
+    sum = fma(sum, x, 0x1.5555555550249p-5);
+    return fma(sum, x, 0x1.000000000000bp-1);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.006.
+static real log_ratio_polynomial(real x) {
+    real sum = 0x1.2f025619c9997p-3;
+    sum = fma(sum, x, 0x1.39a20b21a4556p-3);
+    sum = fma(sum, x, 0x1.74663ba8d649ap-3);
+    sum = fma(sum, x, 0x1.c71c5219fd106p-3);
+    sum = fma(sum, x, 0x1.24924941db6b3p-2);
+    sum = fma(sum, x, 0x1.999999997ff61p-2);
+    return fma(sum, x, 0x1.5555555555592p-1);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.000.
+static real log2_ratio_polynomial(real x) {
+    real sum = 0x1.86fabf854fbfdp-3;
+    sum = fma(sum, x, 0x1.878f7df6694b3p-3);
+    sum = fma(sum, x, 0x1.c6a132af5c254p-3);
+    sum = fma(sum, x, 0x1.0c9a5e58ea272p-2);
+    sum = fma(sum, x, 0x1.484b1435f8b6cp-2);
+    sum = fma(sum, x, 0x1.a61762a7303a1p-2);
+    sum = fma(sum, x, 0x1.2776c50ef9e6cp-1);
+    return fma(sum, x, 0x1.ec709dc3a03fdp-1);
+}
+
+// (1 + f)^(-1/3), with an error of 25888019596.443.
+static real inverse_cbrt_polynomial(real x) {
+    real sum = -0x1.baa12f2d19d4dp-4;
+    sum = fma(sum, x, 0x1.4888adcdebf6cp-3);
+    sum = fma(sum, x, -0x1.68138c1bfde2dp-3);
+    sum = fma(sum, x, 0x1.c5d8e6f8654e4p-3);
+    sum = fma(sum, x, -0x1.55425dbfb956cp-2);
+    return fma(sum, x, 0x1.0000408babdbfp+0);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.003.
+static real sin_polynomial(real x) {
+    real sum = 0x1.883282599255cp-49;
+    sum = fma(sum, x, -0x1.ae438363705ep-41);
+    sum = fma(sum, x, 0x1.6123cd04650d8p-33);
+    sum = fma(sum, x, -0x1.ae6454d46d0dbp-26);
+    sum = fma(sum, x, 0x1.71de3a52a0a8bp-19);
+    sum = fma(sum, x, -0x1.a01a01a014d6fp-13);
+    sum = fma(sum, x, 0x1.11111111110c8p-7);
+    return fma(sum, x, -0x1.5555555555555p-3);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.017.
+static real sin_octant_polynomial(real x) {
+    real sum = 0x1.5d8b55655880fp-33;
+    sum = fma(sum, x, -0x1.ae5e4b837dc0cp-26);
+    sum = fma(sum, x, 0x1.71de35552b19ep-19);
+    sum = fma(sum, x, -0x1.a01a019be9217p-13);
+    sum = fma(sum, x, 0x1.111111110f73p-7);
+    return fma(sum, x, -0x1.5555555555548p-3);
+}
+
+// (f(x) - 1) / x^2, of x^2, with an error of 0.276.
+static real cos_octant_polynomial(real x) {
+    real sum = 0x1.1b8b0a7c28beap-29;
+    sum = fma(sum, x, -0x1.27df442655c4fp-22);
+    sum = fma(sum, x, 0x1.a019f817fb684p-16);
+    sum = fma(sum, x, -0x1.6c16c1640553ep-10);
+    sum = fma(sum, x, 0x1.555555554f057p-5);
+    return fma(sum, x, -0x1.fffffffffff96p-2);
+}
+
+// sin(pi x) / x, of x^2, with an error of 0.281.
+static real sinpi_polynomial(real x) {
+    real sum = 0x1.9d1b13a33d365p-21;
+    sum = fma(sum, x, -0x1.6f7976f3ec56fp-16);
+    sum = fma(sum, x, 0x1.e8f35e9cb8805p-12);
+    sum = fma(sum, x, -0x1.e3074ddd1b579p-8);
+    sum = fma(sum, x, 0x1.5078348519091p-4);
+    sum = fma(sum, x, -0x1.32d2cce627542p-1);
+    sum = fma(sum, x, 0x1.466bc6775aa6ep+1);
+    sum = fma(sum, x, -0x1.4abbce625be52p+2);
+    return fma(sum, x, 0x1.921fb54442d18p+1);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.067.
+static real asin_polynomial(real x) {
+    real sum = 0x1.057173a51ee06p-5;
+    sum = fma(sum, x, -0x1.09de8f8ae5b25p-6);
+    sum = fma(sum, x, 0x1.3ffbadd9af465p-6);
+    sum = fma(sum, x, 0x1.abc5861106565p-8);
+    sum = fma(sum, x, 0x1.8ec4119c0a7b6p-7);
+    sum = fma(sum, x, 0x1.c6fd9a04eb0d2p-7);
+    sum = fma(sum, x, 0x1.1c6be38147247p-6);
+    sum = fma(sum, x, 0x1.6e89f423c0c28p-6);
+    sum = fma(sum, x, 0x1.f1c72c3a004c1p-6);
+    sum = fma(sum, x, 0x1.6db6db4277cb5p-5);
+    sum = fma(sum, x, 0x1.333333336e837p-4);
+    return fma(sum, x, 0x1.555555555539p-3);
+}
+
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.187.
+static real atan_polynomial(real x) {
+    real sum = -0x1.53ebfd4e9f931p-16;
+    sum = fma(sum, x, 0x1.d3c24aed0c509p-13);
+    sum = fma(sum, x, -0x1.312e1c6a9f954p-10);
+    sum = fma(sum, x, 0x1.f971cf7d2e0b3p-9);
+    sum = fma(sum, x, -0x1.2cf9a648a7f7bp-7);
+    sum = fma(sum, x, 0x1.162da8f9334c9p-6);
+    sum = fma(sum, x, -0x1.a728010086023p-6);
+    sum = fma(sum, x, 0x1.171655fa1378dp-5);
+    sum = fma(sum, x, -0x1.4f4564c344304p-5);
+    sum = fma(sum, x, 0x1.7ee411f4efceep-5);
+    sum = fma(sum, x, -0x1.ad32c304ef60cp-5);
+    sum = fma(sum, x, 0x1.e178193f4c948p-5);
+    sum = fma(sum, x, -0x1.11089d2f376efp-4);
+    sum = fma(sum, x, 0x1.3b12b2ee2a6b6p-4);
+    sum = fma(sum, x, -0x1.745d02316f242p-4);
+    sum = fma(sum, x, 0x1.c71c709e1edf4p-4);
+    sum = fma(sum, x, -0x1.2492491fa2211p-3);
+    sum = fma(sum, x, 0x1.9999999984111p-3);
+    return fma(sum, x, -0x1.555555555544cp-2);
+}
+
+// erf(x) / x, of x^2 / (x^2 + pole) - centre, with an error of 11.651.
+static real erf_polynomial(real x) {
+    real sum = 0x1.f7b8b2a9b4186p+10;
+    sum = fma(sum, x, -0x1.554e89296db8ep+9);
+    sum = fma(sum, x, -0x1.2ac51e957f535p+11);
+    sum = fma(sum, x, 0x1.c7133218d02efp+8);
+    sum = fma(sum, x, 0x1.a592e705a28e4p+10);
+    sum = fma(sum, x, -0x1.09c4b0e9392fp+7);
+    sum = fma(sum, x, -0x1.fef7f537bde9fp+9);
+    sum = fma(sum, x, 0x1.0ee3529088fd3p+6);
+    sum = fma(sum, x, 0x1.325dfe34e3d45p+9);
+    sum = fma(sum, x, -0x1.29d1d304097f6p+7);
+    sum = fma(sum, x, -0x1.56e0de0c82f37p+8);
+    sum = fma(sum, x, 0x1.f9bfd483ed254p+7);
+    sum = fma(sum, x, 0x1.1be04c394d0c4p+6);
+    sum = fma(sum, x, -0x1.e427d0b78289p+7);
+    sum = fma(sum, x, 0x1.bfb7ccdc3bf81p+7);
+    sum = fma(sum, x, -0x1.13f50df35ca7ep+7);
+    sum = fma(sum, x, 0x1.0b880e7668412p+6);
+    sum = fma(sum, x, -0x1.be84037e54c76p+4);
+    sum = fma(sum, x, 0x1.546aa6f38a098p+3);
+    sum = fma(sum, x, -0x1.001f1522343d7p+2);
+    sum = fma(sum, x, 0x1.7ee18f023dap+0);
+    sum = fma(sum, x, -0x1.78bdd604ad913p-1);
+    return fma(sum, x, 0x1.43d091cc1cfc1p-2);
+}
+
+// erfc(x) e^(x^2) (x + pole), of (x - pole) / (x + pole), with an error of 0.424.
+static real erfc_polynomial(real x) {
+    real sum = 0x1.f8003fa015c6fp-28;
+    sum = fma(sum, x, 0x1.dfba514dd35b7p-26);
+    sum = fma(sum, x, -0x1.5e886a37516dfp-25);
+    sum = fma(sum, x, -0x1.0d68dc27dc62dp-22);
+    sum = fma(sum, x, 0x1.40569fb4ed9ap-22);
+    sum = fma(sum, x, 0x1.baa2b1694846bp-20);
+    sum = fma(sum, x, -0x1.bb4ff668a2f6fp-19);
+    sum = fma(sum, x, -0x1.2ab1dd8e146e8p-17);
+    sum = fma(sum, x, 0x1.3a62b7f15c704p-15);
+    sum = fma(sum, x, 0x1.637719386ffa7p-17);
+    sum = fma(sum, x, -0x1.6d959f2a538b1p-12);
+    sum = fma(sum, x, 0x1.a0b759b5ca198p-11);
+    sum = fma(sum, x, 0x1.02900c098bdb1p-10);
+    sum = fma(sum, x, -0x1.9ac69563d17eap-7);
+    sum = fma(sum, x, 0x1.92618b74d9e0dp-5);
+    sum = fma(sum, x, -0x1.0e3ea224c1cbcp-3);
+    sum = fma(sum, x, 0x1.1dc27118a4d47p-2);
+    sum = fma(sum, x, -0x1.f63dd8119607bp-2);
+    sum = fma(sum, x, 0x1.78fecb4e819fcp-1);
+    sum = fma(sum, x, -0x1.eae02d0a1456bp-1);
+    return fma(sum, x, 0x1.178842825349dp+0);
+}

@@ -1,0 +1,136 @@
+// Trigonometric functions and their inverses.
+
+double __weft_host_sin(double x);
+double __weft_host_cos(double x);
+double __weft_host_tan(double x);
+
+// Up to here, three parts of pi leave the remainder all its digits. Larger angles go to the host.
+#define LARGEST_ANGLE BY_PRECISION(0x1p20f, 0x1p32)
+
+#define UNLESS_HUGE(x, result, host)   \
+    if (fabs(x) > LARGEST_ANGLE) {     \
+        __weft_rarely();               \
+        result = (real)host(x);        \
+    }
+
+static real minus_pi_times(real x, real k) { return fma(k, -PI_LOW, fma(k, -PI_MIDDLE, fma(k, -PI_HIGH, x))); }
+
+// For |r| <= pi / 2. One polynomial over a half turn costs less than choosing between two over a quarter.
+// Adding zero to the cube makes a sine of -0 come out as -0. Rounding could pass 1 at the crest, which the
+// error bound allows and sqrt(1 - sin^2) does not.
+static real sin_near_zero(real r) { return within(fma(fused(r, r * r, 0), sin_polynomial(r * r), r), -1, 1); }
+
+real EXPORT(sin)(real x) {
+    real shifted = fma(x, INVERSE_PI, SHIFTER);
+    real result = negate_if_odd(sin_near_zero(minus_pi_times(x, shifted - SHIFTER)), shifted);
+    UNLESS_HUGE(x, result, __weft_host_sin)
+    return result;
+}
+
+real EXPORT(cos)(real x) {
+    real shifted = fused(x, INVERSE_PI, 0.5f) + SHIFTER;
+    real result = negate_if_odd(sin_near_zero(minus_pi_times(x, (shifted - SHIFTER) - 0.5f)), shifted);
+    UNLESS_HUGE(x, result, __weft_host_cos)
+    return result;
+}
+
+typedef struct {
+    real sin;
+    real cos;
+} Direction;
+
+// The sine and cosine of x, both negated if bit 1 of `quarters` is set.
+static Direction direction(real x, private word *quarters) {
+    real shifted = fma(x, INVERSE_PI, SHIFTER / 2), r = minus_pi_times(x, shifted - SHIFTER / 2), square = r * r;
+    real sin_r = r * fused(square, sin_octant_polynomial(square), 1);
+    real cos_r = fused(square, cos_octant_polynomial(square), 1), minus_sin_r = -sin_r;
+    bool odd = (as_word(shifted) & 1) != 0;
+    *quarters = as_word(shifted);
+    return (Direction){odd ? cos_r : sin_r, odd ? minus_sin_r : cos_r};
+}
+
+real EXPORT(sincos)(real x, private real *cosine) {
+    word quarters;
+    Direction unsigned_result = direction(x, &quarters);
+    real sign = as_real(quarters << (SIGN_SHIFT - 1));
+    Direction result = {times_sign(unsigned_result.sin, sign), times_sign(unsigned_result.cos, sign)};
+    if (fabs(x) > LARGEST_ANGLE) {
+        __weft_rarely();
+        result = (Direction){(real)__weft_host_sin(x), (real)__weft_host_cos(x)};
+    }
+    *cosine = result.cos;
+    return result.sin;
+}
+
+real EXPORT(tan)(real x) {
+    word quarters;
+    Direction unsigned_result = direction(x, &quarters);
+    real result = unsigned_result.sin / unsigned_result.cos;
+    UNLESS_HUGE(x, result, __weft_host_tan)
+    return result;
+}
+
+// For |r| <= 1/2.
+static real sinpi_near_zero(real r) { return r * sinpi_polynomial(r * r); }
+
+// Exactly x minus the nearest even number.
+static real within_a_turn(real x) { return fused(rint(0.5f * x), -2, x); }
+
+static real sinpi_any(real x) {
+    real turn = within_a_turn(x), r = at_most(fabs(turn), 1 - fabs(turn));
+    return times_sign(sinpi_near_zero(r), r == 0 ? x : turn);
+}
+
+static real cospi_any(real x) { return sinpi_near_zero(0.5f - fabs(within_a_turn(x))); }
+
+real EXPORT(sinpi)(real x) { return sinpi_any(x); }
+real EXPORT(cospi)(real x) { return cospi_any(x); }
+real EXPORT(tanpi)(real x) { return sinpi_any(x) / cospi_any(x); }
+
+// The inverse functions measure in any unit, given one radian and a right angle in it.
+#define RADIANS 1, PI / 2
+#define HALF_TURNS INVERSE_PI, 0.5f
+
+// asin(size) up to 1/2, and acos(size) / 2 above it.
+static real half_arc(real size) {
+    bool upper = size > 0.5f;
+    real lower_square = size * size, upper_square = fused(size, -0.5f, 0.5f), root = sqrt(upper_square);
+    real square = upper ? upper_square : lower_square, s = upper ? root : size;
+    return fma(s * square, asin_polynomial(square), s);
+}
+
+static real arc_sine(real x, real radian, real right_angle) {
+    real arc = half_arc(fabs(x)), lower = arc * radian, upper = fma(arc, -2 * radian, right_angle);
+    return times_sign(fabs(x) > 0.5f ? upper : lower, x);
+}
+
+static real arc_cosine(real x, real radian, real right_angle) {
+    real arc = times_sign(half_arc(fabs(x)), x), end = x < 0 ? 2 * right_angle : 0;
+    bool upper = fabs(x) > 0.5f;
+    return fma(arc, upper ? 2 * radian : -radian, upper ? end : right_angle);
+}
+
+// atan(y / x) for two magnitudes.
+static real first_quadrant(real y, real x, real radian, real right_angle) {
+    bool steep = y > x;
+    real slope = (steep ? x : y) / (steep ? y : x), square = slope * slope;
+    real arc = fma(slope * square, atan_polynomial(square), slope);
+    real lower = arc * radian, upper = fma(arc, -radian, right_angle);
+    return steep ? upper : lower;
+}
+
+static real arc_tangent2(real y, real x, real radian, real right_angle) {
+    real arc = first_quadrant(fabs(y), fabs(x), radian, right_angle), diagonal = y == 0 ? 0 : right_angle / 2;
+    arc = fabs(y) == fabs(x) ? diagonal : arc;
+    real mirrored = 2 * right_angle - arc;
+    return times_sign((as_word(x) & SIGN_MASK) != 0 ? mirrored : arc, y);
+}
+
+real EXPORT(asin)(real x) { return arc_sine(x, RADIANS); }
+real EXPORT(acos)(real x) { return arc_cosine(x, RADIANS); }
+real EXPORT(atan)(real x) { return times_sign(first_quadrant(fabs(x), 1, RADIANS), x); }
+real EXPORT(atan2)(real y, real x) { return arc_tangent2(y, x, RADIANS); }
+real EXPORT(asinpi)(real x) { return arc_sine(x, HALF_TURNS); }
+real EXPORT(acospi)(real x) { return arc_cosine(x, HALF_TURNS); }
+real EXPORT(atanpi)(real x) { return times_sign(first_quadrant(fabs(x), 1, HALF_TURNS), x); }
+real EXPORT(atan2pi)(real y, real x) { return arc_tangent2(y, x, HALF_TURNS); }
