@@ -1,0 +1,186 @@
+//! The legacy, VEX and EVEX encodings of instructions whose registers are physical.
+//!
+//! `iced-x86` builds its encoder's tables on first use, which takes 0.4 ms: half of what a small kernel's whole
+//! compilation may. Its decoder checks this one in tests.
+
+use crate::inst::{Base, Class, Inst, Length, Mem, Operand, Reg};
+use crate::opcodes::{Encoding, Immediate, Prefix, Span, W};
+
+/// Encoded instructions, whose place is not known yet.
+#[derive(Default)]
+pub struct Buffer {
+    pub bytes: Vec<u8>,
+    /// Where 32-bit fields stand that hold an offset from the start of the code, less the distance to the end of
+    /// their instruction. Subtracting a field's own place completes it.
+    pub relative: Vec<u32>,
+}
+
+/// An instruction's operands, sorted into the fields of its encoding.
+struct Fields {
+    reg: u8,
+    vvvv: u8,
+    rm: Operand,
+    /// The mask register.
+    aaa: u8,
+    immediate: Option<i32>,
+}
+
+fn number(reg: Option<Reg>) -> u8 {
+    reg.map_or(0, |reg| reg.number() as u8)
+}
+
+fn bit(number: u8, position: u8) -> u8 {
+    number >> position & 1
+}
+
+impl Fields {
+    fn of(inst: &Inst) -> Self {
+        let (result, first) = (number(inst.result), number(inst.first));
+        let in_place = inst.result.map_or(inst.second, Operand::Reg);
+        let (reg, vvvv, rm) = match inst.opcode.digit {
+            Some(digit) if inst.opcode.encoding == Encoding::Legacy => (digit, 0, in_place),
+            Some(digit) => (digit, result, inst.second),
+            None if inst.opcode.writes_rm || inst.result.is_none() => (first, 0, in_place),
+            None => (result, first, inst.second),
+        };
+        let mut fields = Self { reg, vvvv, rm, aaa: 0, immediate: inst.immediate };
+        match inst.mask {
+            Some(mask) if mask.class() == Class::Mask => fields.aaa = number(inst.mask),
+            Some(mask) if inst.opcode.immediate == Immediate::Mask => {
+                fields.immediate = Some(mask.number() as i32 * 16)
+            }
+            Some(_) => fields.vvvv = number(inst.mask),
+            None => {}
+        }
+        fields
+    }
+
+    /// The numbers of the base, or the register, and of the index.
+    fn base_and_index(&self) -> (u8, u8) {
+        match self.rm {
+            Operand::None => (0, 0),
+            Operand::Reg(reg) => (number(Some(reg)), 0),
+            Operand::Mem(Mem { base: Base::Reg(base), index, .. }) => (number(Some(base)), number(index)),
+            Operand::Mem(Mem { index, .. }) => (0, number(index)),
+        }
+    }
+}
+
+/// The unit of an EVEX instruction's one-byte displacement.
+fn displacement_unit(inst: &Inst, broadcast: bool) -> i32 {
+    let (shape, full) = (inst.shape, inst.shape.length.bytes());
+    (match inst.opcode.span {
+        Span::Bytes(bytes) => bytes.into(),
+        _ if broadcast || shape.length == Length::Scalar => shape.lane_bytes(),
+        Span::Lane => shape.lane_bytes(),
+        Span::Widening if !shape.wide => full / 2,
+        Span::Half => full / 2,
+        Span::Quarter => full / 4,
+        Span::Full | Span::Widening | Span::None => full,
+    }) as i32
+}
+
+impl Buffer {
+    pub fn put(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    pub fn encode(&mut self, inst: &Inst) {
+        let (opcode, shape, fields) = (&inst.opcode, inst.shape, Fields::of(inst));
+        let (Fields { reg, vvvv, aaa, .. }, (base, index)) = (&fields, fields.base_and_index());
+        let (reg, vvvv, aaa) = (*reg, *vvvv, *aaa);
+        let member = u8::from(shape.wide) + 2 * u8::from(shape.length == Length::Scalar);
+        let broadcast = matches!(fields.rm, Operand::Mem(Mem { broadcast: true, .. }));
+        let needs_evex = shape.length == Length::Z || broadcast || aaa != 0 || reg | vvvv | base | index >= 16;
+        let evex = opcode.encoding == Encoding::Evex || (opcode.encoding == Encoding::Either && needs_evex);
+        let pp = match opcode.prefix {
+            Prefix::Packed => member & 1,
+            Prefix::Float => member,
+            fixed => fixed as u8,
+        };
+        let w = u8::from(match opcode.w {
+            W::Never => false,
+            W::Always => true,
+            W::Wide => shape.wide,
+            W::WideInEvex => shape.wide && evex,
+        });
+        let length = (shape.length as u8).saturating_sub(1);
+        let rxb = bit(reg, 3) << 2 | bit(index, 3) << 1 | bit(base, 3);
+        let sources = (!vvvv & 15) << 3 | pp;
+        if evex {
+            let rxb = rxb | bit(base, 4) << 1;
+            let zeroing = u8::from(inst.zeroing);
+            let high_source = !(bit(vvvv, 4) | bit(index, 4)) & 1;
+            let last = zeroing << 7 | length << 5 | u8::from(broadcast) << 4 | high_source << 3 | aaa;
+            self.put(&[0x62, !(rxb << 1 | bit(reg, 4)) << 4 | opcode.map, w << 7 | sources | 4, last]);
+        } else if opcode.encoding == Encoding::Legacy {
+            self.legacy_prefixes(inst, pp, w << 3 | rxb, reg | base >= 4);
+        } else if opcode.map == 1 && w == 0 && rxb & 3 == 0 {
+            self.put(&[0xC5, !rxb >> 2 << 7 | sources | length << 2]);
+        } else {
+            self.put(&[0xC4, !rxb << 5 | opcode.map, w << 7 | sources | length << 2]);
+        }
+
+        let (shrunk, immediate_bytes) = match (fields.immediate, opcode.immediate) {
+            (None, _) => (0, 0),
+            (Some(value), Immediate::Shrinking) if i8::try_from(value).is_ok() => (2, 1),
+            (_, Immediate::Shrinking | Immediate::Long) => (0, 4),
+            (_, Immediate::Byte | Immediate::Mask) => (0, 1),
+        };
+        self.bytes.push(opcode.bytes[usize::from(member)] | shrunk);
+        match fields.rm {
+            Operand::Mem(mem) => {
+                let unit = if evex { displacement_unit(inst, broadcast) } else { 1 };
+                self.memory((reg & 7) << 3, mem, unit, immediate_bytes);
+            }
+            _ => self.bytes.push(0xC0 | (reg & 7) << 3 | base & 7),
+        }
+        if let Some(immediate) = fields.immediate {
+            self.put(&immediate.to_le_bytes()[..immediate_bytes as usize]);
+        }
+    }
+
+    fn legacy_prefixes(&mut self, inst: &Inst, pp: u8, rex: u8, high_register: bool) {
+        if inst.locked {
+            self.bytes.push(0xF0);
+        }
+        if pp != 0 {
+            self.bytes.push([0x66, 0xF3, 0xF2][usize::from(pp - 1)]);
+        }
+        if rex != 0 || (inst.opcode.byte_registers && high_register) {
+            self.bytes.push(0x40 | rex);
+        }
+        if inst.opcode.map != 0 {
+            self.bytes.push(0x0F);
+        }
+    }
+
+    fn memory(&mut self, reg_field: u8, mem: Mem, unit: i32, immediate_bytes: i32) {
+        let base = match mem.base {
+            Base::Reg(base) => number(Some(base)) & 7,
+            Base::Stack => number(Some(Reg::RSP)),
+            Base::Pool => {
+                self.bytes.push(reg_field | 5);
+                self.relative.push(self.bytes.len() as u32);
+                return self.put(&(mem.offset - 4 - immediate_bytes).to_le_bytes());
+            }
+        };
+        let short = i8::try_from(mem.offset >> unit.trailing_zeros()).ok().filter(|_| mem.offset & (unit - 1) == 0);
+        // With no displacement, the numbers of `rbp` and `r13` mean something else.
+        let mode = match short {
+            Some(0) if base != 5 => 0,
+            Some(_) => 0x40,
+            None => 0x80,
+        };
+        match mem.index {
+            None if base != 4 => self.bytes.push(mode | reg_field | base),
+            None => self.put(&[mode | reg_field | 4, 0x24]),
+            index => self.put(&[mode | reg_field | 4, mem.shift << 6 | (number(index) & 7) << 3 | base]),
+        }
+        match short {
+            Some(short) if mode != 0 => self.bytes.push(short as u8),
+            Some(_) => {}
+            None => self.put(&mem.offset.to_le_bytes()),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! The order of a function's blocks, with a block added on each conditional edge that may need moves.
+//!
+//! A block comes after its dominators, and the blocks of a loop stand together.
+
+use smallvec::SmallVec;
+use weft_ir::analysis::{Cfg, Dominators, Loops};
+use weft_ir::{Block, Function, Hint, SecondaryMap};
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Block(Block),
+    /// The nth edge out of a block.
+    Edge(Block, usize),
+}
+
+pub struct Node {
+    pub source: Source,
+    /// Indices of nodes, in the order of the edges.
+    pub successors: SmallVec<[u32; 2]>,
+    pub cold: bool,
+    /// Whether it heads a loop that holds no other.
+    pub heads_inner_loop: bool,
+}
+
+pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> Vec<Node> {
+    let is_split = |from: Block, index: usize| {
+        let edges = func[from].terminator.edges();
+        edges.len() > 1 && (!edges[index].args.is_empty() || cfg.incoming(edges[index].to).len() > 1)
+    };
+    let mut has_inner = SecondaryMap::new();
+    loops.loops.values().filter_map(|data| data.parent).for_each(|parent| has_inner[parent] = true);
+
+    let mut nodes = Vec::<Node>::with_capacity(2 * cfg.order.len());
+    let mut places = SecondaryMap::<Block, Option<u32>>::with_capacity(func.blocks.len());
+    let mut edge_places = SecondaryMap::<Block, [Option<u32>; 2]>::with_capacity(func.blocks.len());
+    for block in loop_order(cfg, loops) {
+        let is_cold = |nodes: &[Node], block: Block| places[block].is_some_and(|place| nodes[place as usize].cold);
+        let cold = func[block].hint == Hint::Cold || dominators.parent(block).is_some_and(|up| is_cold(&nodes, up));
+        let add = |nodes: &mut Vec<Node>, source, cold, heads_inner_loop| {
+            nodes.push(Node { source, successors: SmallVec::new(), cold, heads_inner_loop });
+            Some(nodes.len() as u32 - 1)
+        };
+        // A forward edge stands by its target, outside any loop that it leaves, and a back edge by its source.
+        for (from, index) in cfg.incoming(block).rev() {
+            if places[from].is_some() && is_split(from, index) {
+                let cold = cold || is_cold(&nodes, from);
+                edge_places[from][index] = add(&mut nodes, Source::Edge(from, index), cold, false);
+            }
+        }
+        let heads_inner_loop = loops.headed_by(block).is_some_and(|id| !has_inner[id]);
+        places[block] = add(&mut nodes, Source::Block(block), cold, heads_inner_loop);
+        for (index, to) in func.successors(block).enumerate() {
+            if places[to].is_some() && is_split(block, index) {
+                edge_places[block][index] = add(&mut nodes, Source::Edge(block, index), cold, false);
+            }
+        }
+    }
+    for node in &mut nodes {
+        match node.source {
+            Source::Block(block) => {
+                let targets = func.successors(block).zip(edge_places[block]);
+                node.successors.extend(targets.filter_map(|(to, split)| split.or(places[to])));
+            }
+            Source::Edge(from, index) => node.successors.extend(places[func[from].terminator.edges()[index].to]),
+        }
+    }
+    nodes
+}
+
+/// Reverse postorder, except that a loop's blocks all follow its header.
+fn loop_order(cfg: &Cfg, loops: &Loops) -> Vec<Block> {
+    let mut order = Vec::with_capacity(cfg.order.len());
+    let mut open = vec![(None, cfg.order.iter())];
+    while let Some((current, blocks)) = open.last_mut() {
+        let current = *current;
+        match blocks.next() {
+            Some(&block) if loops.innermost(block) == current => order.push(block),
+            Some(&block) => {
+                let inner = loops.headed_by(block).filter(|&id| loops[id].parent == current);
+                open.extend(inner.map(|id| (Some(id), loops[id].blocks.iter())));
+            }
+            None => drop(open.pop()),
+        }
+    }
+    order
+}

@@ -1,0 +1,90 @@
+//! The wide back ends: x86-64 with AVX2 or AVX-512.
+//!
+//! A function in legal form is laid out, its instructions are selected, its registers allocated, and the result is
+//! encoded. The code follows the System V convention, and holds no absolute address of its own.
+
+mod allocate;
+mod disassemble;
+mod emit;
+mod encode;
+mod inst;
+mod layout;
+mod machine;
+mod opcodes;
+mod pool;
+mod select;
+
+pub use disassemble::disassemble;
+
+use emit::Image;
+use pool::Pool;
+use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wide {
+    avx512: bool,
+    vector_popcount: bool,
+}
+
+#[cfg(target_arch = "x86_64")]
+macro_rules! cpu_has {
+    ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! cpu_has {
+    ($($feature:tt),*) => {
+        false
+    };
+}
+
+impl Wide {
+    /// For any CPU with AVX2, FMA, F16C, BMI1, BMI2, LZCNT and POPCNT, whether or not this one is such.
+    pub const AVX2: Self = Self { avx512: false, vector_popcount: false };
+    /// For any CPU that has AVX-512 F, VL, DQ, BW and CD too.
+    pub const AVX512: Self = Self { avx512: true, vector_popcount: false };
+
+    /// The AVX2 back end, if this CPU can run its code.
+    pub fn avx2() -> Option<Self> {
+        cpu_has!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "popcnt").then_some(Self::AVX2)
+    }
+
+    /// The AVX-512 back end, with the extensions that this CPU has, if it can run its code.
+    pub fn avx512() -> Option<Self> {
+        let usable = Self::avx2().is_some() && cpu_has!("avx512f", "avx512vl", "avx512dq", "avx512bw", "avx512cd");
+        usable.then_some(Self { vector_popcount: cpu_has!("avx512vpopcntdq"), ..Self::AVX512 })
+    }
+}
+
+impl Target for Wide {
+    fn lanes(&self) -> u16 {
+        if self.avx512 { 16 } else { 8 }
+    }
+
+    fn vector_registers(&self) -> u32 {
+        if self.avx512 { 32 } else { 16 }
+    }
+
+    fn has_fma(&self) -> bool {
+        true
+    }
+
+    fn supports(&self, function: &Function, inst: Value) -> bool {
+        select::supports(*self, function, inst)
+    }
+
+    fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError> {
+        let (mut pool, mut functions, mut compiled) = (Pool::default(), select::Functions::default(), Vec::new());
+        functions.number(entry);
+        while let Some(&next) = functions.order.get(compiled.len()) {
+            let error = |reason| CodegenError { function: module[next].name.clone(), reason };
+            let mut machine = select::select(*self, &module[next], &mut pool, &mut functions).map_err(error)?;
+            let frame = allocate::allocate(&mut machine, self.avx512).map_err(error)?;
+            compiled.push((machine, frame));
+        }
+        let mut image = Image::new(pool.bytes);
+        compiled.iter().for_each(|(machine, frame)| image.add(machine, frame));
+        image.link();
+        Ok(Code { entry: image.starts[0], stack_bytes: image.stack_bytes, bytes: image.bytes })
+    }
+}

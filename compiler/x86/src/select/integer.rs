@@ -1,0 +1,105 @@
+//! Arithmetic in general registers.
+
+use super::Selector;
+use super::operands::small_integer;
+use crate::inst::{Base, Inst, Mem, Shape, Special};
+use crate::opcodes::*;
+use weft_ir::{Binary, Op, Unary, Value};
+
+pub fn alu(op: Binary) -> Option<Alu> {
+    Some(match op {
+        Binary::Add => Alu::Add,
+        Binary::Sub => Alu::Sub,
+        Binary::And => Alu::And,
+        Binary::Or => Alu::Or,
+        Binary::Xor => Alu::Xor,
+        _ => return None,
+    })
+}
+
+impl Selector<'_> {
+    pub fn integer(&mut self, value: Value) -> Option<Inst> {
+        let inst = &self.func[value];
+        let shape = Shape::scalar(inst.ty);
+        match (inst.op, &inst.args[..]) {
+            (Op::Unary(Unary::Clz), &[x]) => Some(LZCNT.unary(shape, self.whole(x))),
+            (Op::Unary(Unary::Ctz), &[x]) => Some(TZCNT.unary(shape, self.whole(x))),
+            (Op::Unary(Unary::Popcount), &[x]) => Some(POPCNT.unary(shape, self.whole(x))),
+            (Op::PtrAdd, &[x, y]) => self.integer_binary(Binary::Add, shape, x, y),
+            (Op::Binary(op), &[x, y]) => self.integer_binary(op, shape, x, y),
+            (Op::Select, &[condition, x, y]) => {
+                let swap = self.func[x].op.is_constant() || (self.dies_here(x) && !self.dies_here(y));
+                let (kept, moved) = if swap { (self.reg(x), self.whole(y)) } else { (self.reg(y), self.whole(x)) };
+                let condition = self.flags(condition);
+                Some((if swap { condition.inverse() } else { condition }).cmov().unary(shape, moved).tied(kept))
+            }
+            _ => None,
+        }
+    }
+
+    fn integer_binary(&mut self, op: Binary, shape: Shape, x: Value, y: Value) -> Option<Inst> {
+        use Binary::*;
+        // The first operand is overwritten.
+        let swap = op.is_commutative()
+            && !self.is_in_memory(y)
+            && (self.is_in_memory(x) || (self.dies_here(y) && !self.dies_here(x)));
+        let (x, y) = if swap { (y, x) } else { (x, y) };
+        let (immediate, bits) = (self.immediate(y), shape.lane_bytes() as i32 * 8);
+        Some(match (op, immediate) {
+            (Add, Some(mut offset)) if let Some((x, y)) = self.inner_binary(x, Add) => {
+                let x = self.displace(x, 0, &mut offset);
+                LEA.unary(shape, self.sum(x, y, offset))
+            }
+            (Add, _) if self.inner_load(y).is_none() => LEA.unary(shape, self.sum(x, y, 0)),
+            (Sub, _) if self.immediate(x) == Some(0) => NEG.nullary(shape).tied(self.reg(y)),
+            (And, Some(0xFF)) => MOVZX_BYTE.unary(Shape::NARROW, self.whole(x)),
+            (And, Some(0xFFFF)) => MOVZX_SHORT.unary(Shape::NARROW, self.whole(x)),
+            (And, None) if self.func.as_const(y) == Some(u32::MAX.into()) => MOV.unary(Shape::NARROW, self.whole(x)),
+            (And, None) if let Some(y) = self.complement(y) => self.ordered(ANDN, shape, y, x),
+            (And, None) if let Some(x) = self.complement(x) => self.ordered(ANDN, shape, x, y),
+            (Mul, Some(factor @ (3 | 5 | 9))) => {
+                let (x, shift) = (self.reg(x), (factor - 1).trailing_zeros() as u8);
+                LEA.unary(shape, Mem { index: Some(x), shift, ..Mem::new(Base::Reg(x), 0) })
+            }
+            (Mul, Some(factor)) => IMUL_IMMEDIATE.unary(shape, self.whole(x)).immediate(factor),
+            (Mul, None) => IMUL.unary(shape, self.whole(y)).tied(self.reg(x)),
+            (SMulHi, _) => IMUL_DOUBLE.unary(shape, self.whole(y)).tied(self.reg(x)).special(Special::YieldsRdx),
+            (UMulHi, _) => MUL_DOUBLE.unary(shape, self.whole(y)).tied(self.reg(x)).special(Special::YieldsRdx),
+            (SDiv | SRem | UDiv | URem, _) => self.divide(op, shape, x, y),
+            (Shl, Some(count)) => SHL.nullary(shape).tied(self.reg(x)).immediate(count & (bits - 1)),
+            (LShr, Some(count)) => SHR.nullary(shape).tied(self.reg(x)).immediate(count & (bits - 1)),
+            (AShr, Some(count)) => SAR.nullary(shape).tied(self.reg(x)).immediate(count & (bits - 1)),
+            (Rotl, Some(count)) => RORX.unary(shape, self.whole(x)).immediate(count.wrapping_neg() & (bits - 1)),
+            (Shl, None) => self.ordered(SHLX, shape, y, x),
+            (LShr, None) => self.ordered(SHRX, shape, y, x),
+            (AShr, None) => self.ordered(SARX, shape, y, x),
+            (Rotl, None) => ROL_CL.extract(shape, self.reg(y)).tied(self.reg(x)).special(Special::Count),
+            (SMin, _) => self.replace_if(Condition::GREATER, shape, x, y),
+            (SMax, _) => self.replace_if(Condition::LESS, shape, x, y),
+            (UMin, _) => self.replace_if(Condition::ABOVE, shape, x, y),
+            (UMax, _) => self.replace_if(Condition::BELOW, shape, x, y),
+            (_, Some(immediate)) => alu(op)?.with_immediate().nullary(shape).tied(self.reg(x)).immediate(immediate),
+            (_, None) => alu(op)?.to_register().unary(shape, self.whole(y)).tied(self.reg(x)),
+        })
+    }
+
+    /// `y` if `x` and `y` meet the condition, and otherwise `x`.
+    fn replace_if(&mut self, condition: Condition, shape: Shape, x: Value, y: Value) -> Inst {
+        let (x, y) = (self.reg(x), self.reg(y));
+        self.emit(Alu::Cmp.to_register().binary(shape, x, y));
+        condition.cmov().unary(shape, y).tied(x)
+    }
+
+    /// The legalizer has replaced any divisor that would trap.
+    fn divide(&mut self, op: Binary, shape: Shape, x: Value, y: Value) -> Inst {
+        let low = self.reg(x);
+        let (opcode, high) = match op {
+            Binary::SDiv | Binary::SRem => {
+                (IDIV, SAR.nullary(shape).tied(low).immediate(shape.lane_bytes() as i32 * 8 - 1))
+            }
+            _ => (DIV, small_integer(0)),
+        };
+        let special = if matches!(op, Binary::SDiv | Binary::UDiv) { Special::YieldsRax } else { Special::YieldsRdx };
+        opcode.binary(shape, self.general(high), self.whole(y)).tied(low).special(special)
+    }
+}

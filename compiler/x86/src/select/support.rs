@@ -1,0 +1,36 @@
+//! What selection takes. The legalizer expands the rest.
+
+use super::lanewise::half_multiply;
+use crate::Wide;
+use weft_ir::{Atomic, Binary, Convert, Function, Op, Type, Unary, Value, Width};
+
+pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
+    let (inst, avx512) = (&func[value], target.avx512);
+    let (ty, operand) = (inst.ty, inst.args.first().map_or(Type::VOID, |&x| func.ty(x)));
+    let is_wide = |ty: Type| ty.lane_bits() == 64;
+    match inst.op {
+        Op::Atomic(Atomic::Update(op), _) => matches!(op, Binary::Add | Binary::Sub),
+        Op::Atomic(Atomic::Exchange, _) => ty.is_int(),
+        Op::Convert(Convert::FToU) | Op::Widen(Convert::FToU | Convert::UToF, _) => avx512,
+        Op::Narrow(Convert::FToU | Convert::UToF | Convert::SToF) | Op::Widen(Convert::FToS, _) => avx512,
+        Op::Convert(Convert::UToF) => avx512 || operand == Type::I32,
+        Op::MaskedLoad(access) | Op::MaskedStore(access) => avx512 || access.width == Width::Full,
+        Op::Gather(access, _) => access.width == Width::Full,
+        Op::Scatter(access, _) => avx512 && access.width == Width::Full,
+        _ if !ty.is_vector() => true,
+
+        Op::Convert(Convert::SToF | Convert::FToS) => avx512 || !is_wide(ty),
+        // A splat of a scalar condition can leave a loop.
+        Op::Select => !ty.is_bool() && operand.is_vector(),
+        Op::Unary(Unary::Clz) => avx512,
+        Op::Unary(Unary::Ctz) => false,
+        Op::Unary(Unary::Popcount) => target.vector_popcount,
+        Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem) => false,
+        Op::Binary(Binary::SMulHi | Binary::UMulHi) => !is_wide(ty),
+        Op::Binary(_) if avx512 => true,
+        Op::Binary(Binary::Rotl) => func.as_const(inst.args[1]).is_some_and(|count| count % 8 == 0),
+        Op::Binary(Binary::Mul) => !is_wide(ty) || half_multiply(func, inst.args[0], inst.args[1]).is_some(),
+        Op::Binary(Binary::AShr | Binary::SMin | Binary::SMax | Binary::UMin | Binary::UMax) => !is_wide(ty),
+        _ => true,
+    }
+}
