@@ -27,6 +27,8 @@ pub struct Machine {
     pub has_byte_shuffle: bool,
     /// Whether there is an instruction that selects lanes by their top bit.
     pub has_blend: bool,
+    /// Whether a vector in memory must be aligned to be an instruction's operand, as on x86 without AVX.
+    pub aligns_operands: bool,
 }
 
 impl Machine {
@@ -51,6 +53,9 @@ impl Machine {
             has_rounding: has(|isa| isa.has_round()),
             has_byte_shuffle: !is_x86 || has(|isa| isa.has_x86_pshufb_lowering()),
             has_blend: has(|isa| isa.has_blendv_lowering(cranelift_codegen::ir::types::I32X4)),
+            aligns_operands: has(|isa| {
+                isa.isa_flags().iter().any(|it| it.name == "has_avx" && it.as_bool() == Some(false))
+            }),
             backtracking,
             single_pass: OnceLock::new(),
         }

@@ -159,6 +159,11 @@ impl Translator<'_> {
 
     fn vector_load(&mut self, width: Width, ty: clif::Type, address: clif::Value) -> clif::Value {
         match width {
+            // Cranelift would make an unaligned load an operand of `cmpps`, but it does not look through a cast.
+            Width::Full if self.machine.aligns_operands => {
+                let bytes = self.ins().load(I8X16, MEMORY, address, 0);
+                self.bitcast(ty, bytes)
+            }
             Width::Full => self.ins().load(ty, MEMORY, address, 0),
             Width::Short => self.ins().uload16x4(MEMORY, address, 0),
             Width::Byte => {

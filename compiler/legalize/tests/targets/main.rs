@@ -1,0 +1,68 @@
+//! Runs seeded programs in group form on every back end, and compares all that they store with an interpreter.
+//!
+//! `WEFT_TEST_SEEDS` multiplies the number of random programs.
+
+mod interpreter;
+mod lanes;
+mod memory;
+mod operations;
+mod program;
+mod random;
+
+use weft_cranelift::Cranelift;
+use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+
+/// A back end that takes only what it must, so that every expansion runs at its width.
+struct Minimal(Box<dyn Target>);
+
+impl Target for Minimal {
+    fn lanes(&self) -> u16 {
+        self.0.lanes()
+    }
+
+    fn vector_registers(&self) -> u32 {
+        self.0.vector_registers()
+    }
+
+    fn has_fma(&self) -> bool {
+        false
+    }
+
+    fn supports(&self, function: &Function, inst: Value) -> bool {
+        weft_legalize::is_required(function, inst)
+    }
+
+    fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError> {
+        self.0.compile(module, entry)
+    }
+}
+
+/// One module of tests for each back end, which is `None` on a CPU that cannot run it.
+macro_rules! targets {
+    ($($name:ident: $target:expr,)*) => {$(
+        mod $name {
+            use super::*;
+            targets!(@suites $target; operations::arithmetic, operations::conversions, operations::division,
+                operations::masks, lanes::shuffles, lanes::lookups, memory::accesses, memory::atomics,
+                random::programs, random::calls);
+        }
+    )*};
+    (@suites $target:expr; $($module:ident::$suite:ident),*) => {$(
+        #[test]
+        fn $suite() {
+            $target.iter().for_each(|target| crate::$module::$suite(target));
+        }
+    )*};
+}
+
+fn minimal(target: impl Target + 'static) -> Minimal {
+    Minimal(Box::new(target))
+}
+
+targets! {
+    scalar: Some(Cranelift::scalar()),
+    scalar_minimal: Some(minimal(Cranelift::scalar().baseline())),
+    simd128: Some(Cranelift::simd128()),
+    simd128_baseline: Some(Cranelift::simd128().baseline()),
+    simd128_minimal: Some(minimal(Cranelift::simd128())),
+}

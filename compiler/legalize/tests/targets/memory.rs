@@ -1,0 +1,69 @@
+//! Accesses that reach over the edges of memory with lanes that are masked off, and atomics.
+
+use crate::operations::for_types;
+use crate::program::{GLOBAL, MEMORY, NUMBERS, Program, SCRATCH, check};
+use weft_ir::*;
+
+/// Loads and stores in the scratch bytes at one end of memory, under a mask of this kind of operand.
+pub fn access_edge(program: &mut Program, ty: Type, width: Width, kind: usize) {
+    let access = Access { width, ..GLOBAL };
+    let (size, lanes) = (i64::from(access.lane_bytes(ty)), i64::from(ty.lanes));
+    let (at_end, mask, value) = (program.rng.bool(), program.operand(ty.mask(), kind), program.input(ty));
+
+    let outside = if program.rng.bool() { 0 } else { program.rng.i64(0..=lanes) };
+    let start = if at_end { MEMORY as i64 - (lanes - outside) * size } else { -outside * size };
+    let inside = |lane: u64| (0..MEMORY as i64).contains(&(start + lane as i64 * size)).into();
+    let (address, inside) = (program.address(start), program.b.func.lane_constant(ty.mask(), inside));
+    let within = program.b.binary(Binary::And, mask, inside);
+    program.test(Op::MaskedLoad(access), ty, &[address, within]);
+    program.b.inst(Op::MaskedStore(access), Type::VOID, &[address, within, value]);
+
+    // Set lanes index up to the very edge, from a base that may lie outside. The others index anywhere.
+    let (scale, index_ty) = (program.pick(&[1u8, 2, 4, 8]), ty.of(program.pick(&NUMBERS[..2])));
+    let (span, bias) = (15 * i64::from(scale) + size, program.pick(&[0, -5, 1 << 30, -1 << 31]));
+    let first = if at_end { MEMORY as i64 - span } else { program.pick(&[0, 0, 1, 2, 3]) };
+    let (base, wild) = (program.address(first - bias * i64::from(scale)), program.input(index_ty));
+    let small = program.b.binary_imm(Binary::And, wild, 15);
+    let biased = program.b.binary_imm(Binary::Add, small, bias);
+    let indices = program.b.select(mask, biased, wild);
+    program.test(Op::Gather(access, scale), ty, &[base, mask, indices]);
+    program.b.inst(Op::Scatter(access, scale), Type::VOID, &[base, mask, value, indices]);
+}
+
+pub fn accesses(target: &dyn Target) {
+    for_types(target, &NUMBERS, |program, ty| {
+        for &width in if ty.scalar == Scalar::I32 { Width::ALL } else { &[Width::Full] } {
+            (0..12).for_each(|kind| access_edge(program, ty, width, kind));
+            let access = Access { width, ..GLOBAL };
+            for start in [0, 1, MEMORY as i64 - i64::from(access.lane_bytes(ty)) * i64::from(ty.lanes)] {
+                let (address, value) = (program.address(start), program.input(ty));
+                program.test(Op::Load(access), ty, &[address]);
+                program.b.store(access, address, value);
+            }
+        }
+    });
+}
+
+pub fn atomics(target: &dyn Target) {
+    for (seed, scalar) in (0..).zip(NUMBERS) {
+        check(target, seed, |program| {
+            let (ty, cell) = (Type::new(scalar, 1), program.address(SCRATCH as i64 / 2));
+            let updates = Binary::ALL.iter().filter(|op| op.is_float() == ty.is_float()).map(|&op| Atomic::Update(op));
+            let swaps = [Atomic::CompareExchange; 4].into_iter().filter(|_| ty.is_int());
+            for op in updates.chain(swaps).chain([Atomic::Exchange]) {
+                for space in [Space::Global, Space::Local] {
+                    let (old, other) = (program.input(ty), program.operand(ty, seed as usize));
+                    program.b.inst(Op::Atomic(Atomic::Store, space), Type::VOID, &[cell, old]);
+                    let args = [cell, program.pick(&[old, other, other]), other];
+                    program.test(Op::Atomic(op, space), ty, &args[..2 + usize::from(op == Atomic::CompareExchange)]);
+                    program.test(Op::Atomic(Atomic::Load, space), ty, &[cell]);
+                }
+            }
+            let nowhere = program.address(-1);
+            program.b.inst(Op::Prefetch, Type::VOID, &[nowhere]);
+            for &fence in Fence::ALL {
+                program.b.inst(Op::Fence(fence), Type::VOID, &[]);
+            }
+        });
+    }
+}
