@@ -15,7 +15,8 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
         Op::Unary(_) => ty.is_float(),
         Op::Binary(Shl | LShr | AShr) => matches!(func[args[1]].op, Op::Const(_) | Op::Splat),
         Op::Binary(SMulHi | UMulHi | SMin | SMax | UMin | UMax) => words,
-        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | Rotl),
+        Op::Binary(Rotl) => machine.has_byte_shuffle && func.as_const(args[1]).is_some_and(|count| count % 8 == 0),
+        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem),
         Op::Fma => machine.has_fma,
         // The legalizer's forms show their negation, which a later select or branch absorbs.
         Op::Compare(op) => op.is_float() || matches!(op, Compare::Eq | Compare::SLt) || !machine.is_x86,
@@ -106,6 +107,12 @@ impl Translator<'_> {
                     }
                 };
                 self.binary(opcode, x, count)
+            }
+            (Binary::Rotl, _) if let Some(count) = func.as_const(right) => {
+                let ([x], size) = (self.operands(inst), inst.ty.lane_bytes() as usize);
+                let source = |byte: usize| byte - byte % size + byte.wrapping_sub(count as usize / 8) % size;
+                let bytes = self.shuffle_bytes(x, x, source);
+                self.bitcast(clif_type(inst.ty), bytes)
             }
             // As `bnot`, it becomes part of an `and` that uses it.
             (Binary::Xor, _) if func.as_const(right) == Some(inst.ty.ones()) => {

@@ -2,6 +2,7 @@
 //!
 //! `WEFT_TEST_SEEDS` multiplies the number of random programs.
 
+mod economy;
 mod interpreter;
 mod lanes;
 mod memory;

@@ -47,6 +47,12 @@ pub fn arithmetic(target: &dyn Target) {
                 program.test(op, result, &args);
             }
         }
+        for op in [Binary::Shl, Binary::LShr, Binary::AShr, Binary::Rotl].into_iter().filter(|_| ty.is_int()) {
+            for count in [1, 8, 16, 24, 31, 32, 40, 63, 64, -8] {
+                let args = [program.input(ty), program.b.int(ty, count)];
+                program.test(Op::Binary(op), ty, &args);
+            }
+        }
     });
 }
 
