@@ -83,7 +83,9 @@ impl Module {
     /// Checks each instruction, and finds definitions, names and decorations.
     fn index(&mut self) -> Result<()> {
         let bound = self.words[3];
-        self.definitions.reserve(self.words.len().min(bound as usize));
+        // Zeroed pages cost nothing until they are touched, so a bound that is far too large is harmless.
+        self.definitions = vec![[0; 2]; bound as usize];
+        let mut largest = 0;
         let (mut at, mut in_function, mut addressing) = (HEADER_WORDS, false, None);
         while at < self.words.len() {
             let (inst, length) = Inst::decode(&self.words[at..])?;
@@ -93,9 +95,7 @@ impl Module {
                 if id >= bound {
                     return Err(invalid!("%{id} is beyond the module's bound of {bound}"));
                 }
-                if self.definitions.len() <= id as usize {
-                    self.definitions.resize(id as usize + 1, [0; 2]);
-                }
+                largest = largest.max(id);
                 if std::mem::replace(&mut self.definitions[id as usize][0], at as u32) != 0 {
                     return Err(invalid!("%{id} is defined twice"));
                 }
@@ -123,6 +123,7 @@ impl Module {
             }
             at += length;
         }
+        self.definitions.truncate(largest as usize + 1);
         match addressing {
             _ if in_function => Err(invalid!("the last function has no end")),
             Some(AddressingModel::Physical64) => Ok(()),

@@ -1,0 +1,55 @@
+//! OpenCL C's built-in functions: the `OpenCL.std` instructions, and the core instructions that stand for others.
+
+mod atomic;
+mod float;
+mod geometric;
+mod image;
+mod integer;
+mod printf;
+mod vector;
+mod work_item;
+
+pub(crate) use float::extreme;
+pub(crate) use integer::multiply_high;
+pub(crate) use work_item::{fact, local_linear_id, local_linear_size, sub_group_mask};
+
+use crate::body::{Body, Lowered};
+use weft_ir::Values;
+use weft_spirv::spirv::{Op, OpenclStd100Op as Std};
+use weft_spirv::{Id, Inst, Result, unsupported};
+
+impl<'m> Body<'_, 'm> {
+    pub fn extended(&mut self, inst: Inst<'m>) -> Lowered {
+        if !matches!(inst.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+            return Ok(None);
+        }
+        if !self.is_standard(inst.args[0])? {
+            return Ok(Some(Values::new()));
+        }
+        let unknown = || unsupported!("the OpenCL.std instruction {}", inst.args[1]);
+        let op = Std::from_u32(inst.args[1]).ok_or_else(unknown)?;
+        let inst = Inst { args: &inst.args[2..], ..inst };
+        let families: [fn(&mut Self, Std, Inst<'m>) -> Lowered; _] =
+            [Self::float_function, Self::integer_function, Self::geometric_function, Self::vector_function];
+        for family in families {
+            if let Some(values) = family(self, op, inst)? {
+                return Ok(Some(values));
+            }
+        }
+        if op == Std::printf { self.printf(inst.args) } else { self.library_function(op, inst) }.map(Some)
+    }
+
+    /// Whether an instruction set is `OpenCL.std`. The only others that are accepted have no effect.
+    fn is_standard(&mut self, set: Id) -> Result<bool> {
+        if set != self.standard_set {
+            match self.spirv.definition(set)?.string(0) {
+                name if name == "OpenCL.std" => self.standard_set = set,
+                name if name.starts_with("NonSemantic.") || name.contains("Debug") || name == "SPIRV.debug" => {
+                    return Ok(false);
+                }
+                name => return Err(unsupported!("the instruction set `{name}`")),
+            }
+        }
+        Ok(true)
+    }
+}

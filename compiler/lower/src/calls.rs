@@ -1,0 +1,133 @@
+//! Parameters, results and calls.
+
+use crate::body::{Body, Lowered, Origin, is_large};
+use crate::memory::Pointer;
+use crate::number::Number;
+use smallvec::smallvec;
+use weft_ir::{Binary, Function, Inline, Op, Space, Type, Value, Values};
+use weft_spirv::spirv::{self, FunctionControl, FunctionParameterAttribute, LinkageType};
+use weft_spirv::{ArgumentKind, Error, Id, Inst, Kernel, Kind, Result, invalid};
+
+fn needs_result_pointer(ty: &weft_spirv::Type) -> bool {
+    ty.scalars > 1 || is_large(ty)
+}
+
+impl<'m> Body<'_, 'm> {
+    pub fn kernel(&mut self, kernel: &Kernel) -> Result<()> {
+        for ((index, parameter), argument) in (0..).zip(self.spirv.parameters(kernel.function)).zip(&kernel.arguments) {
+            let ty = self.spirv.ty(parameter.ty)?;
+            let bytes = Pointer::new(self.b.inst(Op::Argument(index), Type::I64, &[]), Space::Launch);
+            let values = match (argument.kind, &ty.kind) {
+                (ArgumentKind::Image(_), _) => smallvec![bytes.address],
+                (ArgumentKind::Value, &Kind::Pointer { pointee, .. }) => {
+                    smallvec![self.private_copy(self.spirv.ty(pointee)?, bytes)]
+                }
+                _ => self.load(ty, bytes)?,
+            };
+            self.define(parameter, &values, Origin::Unknown)?;
+        }
+        self.lower_blocks(kernel.function)
+    }
+
+    pub fn function(&mut self, id: Id) -> Result<()> {
+        let header = self.spirv.definition(id)?;
+        let control = FunctionControl::from_bits_truncate(header.args[0]);
+        self.b.func.inline = match control {
+            _ if control.contains(FunctionControl::INLINE) => Inline::Always,
+            // Unoptimized builds mark every function so, which says nothing about any.
+            _ if control.contains(FunctionControl::OPT_NONE_EXT) => Inline::Auto,
+            _ if control.contains(FunctionControl::DONT_INLINE) => Inline::Never,
+            _ => Inline::Auto,
+        };
+        for parameter in self.spirv.parameters(id) {
+            let ty = self.spirv.ty(parameter.ty)?;
+            let registers = self.registers(ty)?.into_iter();
+            let mut values: Values = registers.map(|ty| self.b.func.add_param(Function::ENTRY, ty)).collect();
+            if let Kind::Pointer { pointee, .. } = ty.kind
+                && self.spirv.has_attribute(parameter.id, FunctionParameterAttribute::ByVal)
+            {
+                let source = Pointer::new(values[0], crate::memory::space(ty)?);
+                values[0] = self.private_copy(self.spirv.ty(pointee)?, source);
+            }
+            self.define(parameter, &values, Origin::Unknown)?;
+        }
+        let result = self.spirv.ty(header.ty)?;
+        if needs_result_pointer(result) {
+            self.result = Some((self.b.func.add_param(Function::ENTRY, Type::I64), result));
+        } else if let [ty] = self.registers(result)?[..] {
+            self.b.func.result = ty;
+        }
+        self.lower_blocks(id)
+    }
+
+    pub fn return_value(&mut self, id: Id) -> Result<Option<Value>> {
+        let values = self.values(id)?;
+        match self.result {
+            Some((address, ty)) => self.store(ty, Pointer::private(address), &values).map(|()| None),
+            None => Ok(values.first().copied()),
+        }
+    }
+
+    pub fn call(&mut self, inst: Inst<'m>) -> Lowered {
+        if inst.op != spirv::Op::FunctionCall {
+            return Ok(None);
+        }
+        let (callee, result) = (inst.args[0], self.spirv.ty(inst.ty)?);
+        let mut args = Values::new();
+        for &id in &inst.args[1..] {
+            args.extend(self.values(id)?);
+        }
+        let destination = needs_result_pointer(result).then(|| self.slot(result.size, result.align));
+        args.extend(destination);
+        let ty = if destination.is_none() { self.registers(result)?.pop() } else { None }.unwrap_or(Type::VOID);
+
+        let func = match self.program.functions.get(&callee) {
+            Some(&func) => func,
+            None if self.spirv.definition(callee)?.op != spirv::Op::Function => {
+                return Err(invalid!("%{callee} is called but is no function"));
+            }
+            None => match self.spirv.linkage(callee) {
+                // SYCL links in a definition that only records the failure and lets the kernel run on.
+                Some(linkage) if linkage.name == "__devicelib_assert_fail" => {
+                    return self.fail_assertion(&inst.args[1..]).map(Some);
+                }
+                Some(linkage) if linkage.kind == LinkageType::Import => {
+                    if !self.program.options.library {
+                        return Err(Error::Undefined(linkage.name));
+                    }
+                    if let Some(name) = linkage.name.strip_prefix("__weft_intrinsic_") {
+                        return self.intrinsic(name, &args).map(|value| Some(smallvec![value]));
+                    }
+                    self.program.external(&linkage.name, ty)
+                }
+                _ => self.program.function(callee),
+            },
+        };
+        let call = self.b.inst(Op::Call(func), ty, &args);
+        Ok(Some(match destination {
+            Some(address) if is_large(result) => smallvec![address],
+            Some(address) => self.load(result, Pointer::private(address))?,
+            None => (ty != Type::VOID).then_some(call).into_iter().collect(),
+        }))
+    }
+
+    /// What the library's source cannot say in OpenCL C.
+    fn intrinsic(&mut self, name: &str, args: &[Value]) -> Result<Value> {
+        let b = &mut self.b;
+        let mut launch = |number, address| Pointer::new(address, Space::Launch).load(b, number);
+        Ok(match (name, args) {
+            ("launch_u8", &[address]) => launch(Number::Int(8), address),
+            ("launch_i32", &[address]) => launch(Number::I32, address),
+            ("launch_i64", &[address]) => launch(Number::I64, address),
+            ("fmin_f32" | "fmin_f64", &[x, y]) => b.binary(Binary::FMin, x, y),
+            ("fmax_f32" | "fmax_f64", &[x, y]) => b.binary(Binary::FMax, x, y),
+            _ => return Err(Error::Undefined(format!("__weft_intrinsic_{name}"))),
+        })
+    }
+
+    /// Calls `__weft_NAME`.
+    pub fn call_library(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
+        let func = self.program.external(&format!("__weft_{name}"), result);
+        self.b.inst(Op::Call(func), result, args)
+    }
+}

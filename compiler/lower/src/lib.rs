@@ -1,0 +1,41 @@
+//! Translates SPIR-V to IR in work-item form.
+//!
+//! - A kernel becomes a function of its own name without parameters, which loads its arguments from
+//!   [`Op::Argument`](weft_ir::Op::Argument). Only what the kernels reach is translated.
+//! - Vectors, and small structs and arrays, come apart into scalars. A large aggregate is the address of a private
+//!   copy that never changes. A function that returns more than one scalar takes a result pointer last.
+//! - An integer narrower than its register is kept zero-extended, and a half is its bits.
+//! - Math functions and image accesses become calls to declarations named `__weft_*`, which the library defines.
+//!
+//! The input is not trusted, and the output has passed the IR's verifier.
+
+mod arithmetic;
+mod body;
+mod builtins;
+mod calls;
+mod composite;
+mod control;
+mod convert;
+mod data;
+mod groups;
+mod memory;
+mod number;
+mod program;
+
+pub use groups::MAX_SUB_GROUPS;
+pub use weft_spirv::Error;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Whether a multiplication and an addition are fused wherever the module allows it.
+    pub fuse_mad: bool,
+    /// `-cl-fast-relaxed-math`: operands are finite, and some functions may be less accurate.
+    pub relaxed_math: bool,
+    /// Whether the module is part of the built-in library. Its exports are translated under their own names, its
+    /// imports become declarations, and it may call `__weft_intrinsic_*`.
+    pub library: bool,
+}
+
+pub fn lower(module: &weft_spirv::Module, options: &Options) -> Result<weft_ir::Module, Error> {
+    program::Program::new(module, *options).lower()
+}

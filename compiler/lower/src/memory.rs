@@ -1,0 +1,298 @@
+//! Variables, pointers, loads and stores.
+
+use crate::body::{Body, Origin, is_large};
+use crate::number::{Number, element, unless};
+use smallvec::smallvec;
+use weft_ir::{Access, Binary, Builder, Op, SlotData, Space, Value, Values, Width};
+use weft_spirv::spirv::{self, BuiltIn, Decoration, MemoryAccess, MemorySemantics};
+use weft_spirv::{Id, Inst, Kind, Result, StorageClass, Type, invalid, unsupported};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Pointer {
+    pub address: Value,
+    pub space: Space,
+    volatile: bool,
+}
+
+/// The space that a pointer's type names.
+pub(crate) fn space(pointer: &Type) -> Result<Space> {
+    let Kind::Pointer { class, .. } = pointer.kind else { return Err(invalid!("an operand is not a pointer")) };
+    Ok(match class {
+        StorageClass::Function => Space::Private,
+        StorageClass::Workgroup => Space::Local,
+        StorageClass::CrossWorkgroup | StorageClass::DeviceOnlyINTEL | StorageClass::HostOnlyINTEL => Space::Global,
+        StorageClass::UniformConstant | StorageClass::Input => Space::Constant,
+        StorageClass::Generic => Space::Generic,
+        _ => return Err(unsupported!("the storage class {class:?}")),
+    })
+}
+
+/// The accesses that cover an integer, each as its offset and its size. Only odd widths have more than one.
+fn pieces(number: Number) -> impl Iterator<Item = (i64, Number)> {
+    let bytes = number.bytes();
+    let sizes = [8, 4, 2, 1].into_iter().filter(move |size| bytes & size != 0);
+    sizes.map(move |size| ((bytes & !(2 * size - 1)).into(), Number::Int(8 * size)))
+}
+
+impl Pointer {
+    pub fn new(address: Value, space: Space) -> Self {
+        Self { address, space, volatile: false }
+    }
+
+    pub fn private(address: Value) -> Self {
+        Self::new(address, Space::Private)
+    }
+
+    pub fn offset(self, b: &mut Builder, bytes: u64) -> Self {
+        Self { address: b.ptr_add_imm(self.address, bytes as i64), ..self }
+    }
+
+    pub fn element(self, b: &mut Builder, index: Value, size: u64) -> Self {
+        Self { address: element(b, self.address, index, size), ..self }
+    }
+
+    fn access(self, number: Number) -> Access {
+        let width = match number.bytes() {
+            1 => Width::Byte,
+            2 => Width::Short,
+            _ => Width::Full,
+        };
+        Access { space: self.space, width, volatile: self.volatile }
+    }
+
+    pub fn load(self, b: &mut Builder, number: Number) -> Value {
+        if matches!(number.bits(), 8 | 16 | 32 | 64) {
+            return b.load(self.access(number), number.ty(), self.address);
+        }
+        let whole = Number::Int(8 * number.bytes());
+        let mut bits = b.int(whole.ty(), 0);
+        for (offset, piece) in pieces(number) {
+            let part = self.offset(b, offset as u64).load(b, piece);
+            let part = piece.resize(b, part, whole, false);
+            let part = b.binary_imm(Binary::Shl, part, 8 * offset);
+            bits = b.binary(Binary::Or, bits, part);
+        }
+        if number == Number::Bool { number.with_bits(b, bits) } else { number.wrap(b, bits) }
+    }
+
+    pub fn store(self, b: &mut Builder, number: Number, value: Value) {
+        if matches!(number.bits(), 8 | 16 | 32 | 64) {
+            return b.store(self.access(number), self.address, number.unwrapped(b, value));
+        }
+        let bits = number.bits_of(b, value);
+        for (offset, piece) in pieces(number) {
+            let part = b.binary_imm(Binary::LShr, bits, 8 * offset);
+            let part = number.int().resize(b, part, piece, false);
+            self.offset(b, offset as u64).store(b, piece, part);
+        }
+    }
+
+    /// Copies to here.
+    pub fn copy(self, b: &mut Builder, from: Self, size: u64) {
+        let size = b.int(weft_ir::Type::I64, size as i64);
+        b.inst(Op::Copy(self.space, from.space), weft_ir::Type::VOID, &[self.address, from.address, size]);
+    }
+
+    pub fn clear(self, b: &mut Builder, size: u64) {
+        let args = [self.address, b.int(weft_ir::Type::I32, 0), b.int(weft_ir::Type::I64, size as i64)];
+        b.inst(Op::Fill(self.space), weft_ir::Type::VOID, &args);
+    }
+
+    fn with_access(self, operands: &[u32]) -> Self {
+        Self { volatile: operands.first().is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0), ..self }
+    }
+}
+
+impl<'m> Body<'_, 'm> {
+    /// Translates the instruction if it is one of these. They define their own results, with a pointer's origin.
+    pub fn memory(&mut self, inst: Inst<'m>) -> Result<bool> {
+        use spirv::Op::*;
+        let args = inst.args;
+        let (values, origin) = match inst.op {
+            Variable => self.variable(inst)?,
+            Load => {
+                let (ty, entry) = (self.spirv.ty(inst.ty)?, self.entry(args[0])?);
+                let values = if let Origin::BuiltIn(built_in) = entry.origin {
+                    self.load_built_in(built_in, self.scalars(entry)[0], ty)?
+                } else {
+                    let pointer = self.pointer(args[0])?.with_access(&args[1..]);
+                    self.load(ty, pointer)?
+                };
+                (values, Origin::Unknown)
+            }
+            Store => {
+                let pointer = self.pointer(args[0])?.with_access(&args[2..]);
+                return self.store_id(pointer, args[1]).map(|()| true);
+            }
+            CopyMemory => {
+                let (to, from, size) = (self.pointer(args[0])?, self.pointer(args[1])?, self.pointee(args[0])?.size);
+                to.copy(&mut self.b, from, size);
+                return Ok(true);
+            }
+            CopyMemorySized => {
+                let (to, from) = (self.pointer(args[0])?, self.pointer(args[1])?);
+                let size = self.integer(args[2], Number::I64, false)?;
+                self.b.inst(Op::Copy(to.space, from.space), weft_ir::Type::VOID, &[to.address, from.address, size]);
+                return Ok(true);
+            }
+            AccessChain | InBoundsAccessChain => self.access_chain(args[0], None, &args[1..])?,
+            PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(args[0], Some(args[1]), &args[2..])?,
+            PtrCastToGeneric | GenericCastToPtr => self.same_pointer(args[0])?,
+            Bitcast | CopyObject if self.is_pointer(args[0])? && space(self.spirv.ty(inst.ty)?).is_ok() => {
+                self.same_pointer(args[0])?
+            }
+            GenericCastToPtrExplicit => {
+                let (pointer, wanted) = (self.pointer(args[0])?, space(self.spirv.ty(inst.ty)?)?);
+                let inside = self.is_in(pointer, wanted);
+                let null = self.b.int(weft_ir::Type::I64, 0);
+                (smallvec![self.b.select(inside, pointer.address, null)], Origin::Unknown)
+            }
+            GenericPtrMemSemantics => {
+                let pointer = self.pointer(args[0])?;
+                let is_local = self.is_in(pointer, Space::Local);
+                let global = self.b.int(weft_ir::Type::I32, MemorySemantics::CROSS_WORKGROUP_MEMORY.bits().into());
+                let semantics = unless(&mut self.b, global, is_local, MemorySemantics::WORKGROUP_MEMORY.bits().into());
+                (smallvec![semantics], Origin::Unknown)
+            }
+            PtrDiff => {
+                let (size, (to, _)) = (self.pointee(args[0])?.size, self.shape(inst)?);
+                let values = self.map(args, |b, _, [x, y]| {
+                    let bytes = b.binary(Binary::Sub, x, y);
+                    let count = b.binary_imm(Binary::SDiv, bytes, size as i64);
+                    Number::I64.resize(b, count, to, true)
+                })?;
+                (values, Origin::Unknown)
+            }
+            SizeOf => {
+                let (size, (to, _)) = (self.pointee(args[0])?.size, self.shape(inst)?);
+                (smallvec![self.b.int(to.ty(), size as i64)], Origin::Unknown)
+            }
+            _ => return Ok(false),
+        };
+        self.define(inst, &values, origin).map(|()| true)
+    }
+
+    pub fn slot(&mut self, size: u64, align: u32) -> Value {
+        let slot = self.b.func.slots.push(SlotData { size, align });
+        self.b.inst(Op::Slot(slot), weft_ir::Type::I64, &[])
+    }
+
+    pub fn private_copy(&mut self, ty: &Type, from: Pointer) -> Value {
+        let copy = self.slot(ty.size, ty.align);
+        Pointer::private(copy).copy(&mut self.b, from, ty.size);
+        copy
+    }
+
+    fn variable(&mut self, inst: Inst) -> Result<(Values, Origin)> {
+        if inst.args[0] == StorageClass::Function as u32 {
+            let (ty, align) = self.program.variable_type(inst)?;
+            let address = self.slot(ty.size, align);
+            if let Some(&initializer) = inst.args.get(1) {
+                self.store_id(Pointer::private(address), initializer)?;
+            }
+            return Ok((smallvec![address], Origin::Unknown));
+        }
+        if let Some(number) = self.spirv.decoration(inst.id, Decoration::BuiltIn) {
+            let built_in = BuiltIn::from_u32(number).ok_or_else(|| unsupported!("the built-in variable {number}"))?;
+            return Ok((smallvec![self.b.int(weft_ir::Type::I64, 0)], Origin::BuiltIn(built_in)));
+        }
+        let global = self.program.variable(inst.id)?;
+        Ok((smallvec![self.b.inst(Op::Global(global), weft_ir::Type::I64, &[])], Origin::Unknown))
+    }
+
+    fn is_pointer(&mut self, id: Id) -> Result<bool> {
+        Ok(matches!(self.entry(id)?.ty.kind, Kind::Pointer { .. }))
+    }
+
+    pub fn pointee(&mut self, pointer: Id) -> Result<&'m Type> {
+        match self.entry(pointer)?.ty.kind {
+            Kind::Pointer { pointee, .. } => self.spirv.ty(pointee),
+            _ => Err(invalid!("%{pointer} is not a pointer")),
+        }
+    }
+
+    /// A pointer's address and origin, for a result that points into the same object.
+    fn same_pointer(&mut self, id: Id) -> Result<(Values, Origin)> {
+        let entry = self.entry(id)?;
+        let origin = match (space(entry.ty)?, entry.origin) {
+            (Space::Generic, origin) | (_, origin @ Origin::BuiltIn(_)) => origin,
+            (space, _) => Origin::Space(space),
+        };
+        Ok((self.scalars(entry).into(), origin))
+    }
+
+    pub fn pointer(&mut self, id: Id) -> Result<Pointer> {
+        match self.same_pointer(id)? {
+            (values, Origin::Space(space)) => Ok(Pointer::new(values[0], space)),
+            (values, Origin::Unknown) => Ok(Pointer::new(values[0], Space::Generic)),
+            (_, Origin::BuiltIn(built_in)) => Err(unsupported!("this use of the built-in variable {built_in:?}")),
+        }
+    }
+
+    fn is_in(&mut self, pointer: Pointer, space: Space) -> Value {
+        match pointer.space {
+            Space::Generic => self.b.inst(Op::InSpace(space), weft_ir::Type::BOOL, &[pointer.address]),
+            known => self.b.bool(known == space),
+        }
+    }
+
+    /// The constant part of the offset is added last, where an addressing mode can take it.
+    fn access_chain(&mut self, base: Id, step: Option<Id>, indices: &[Id]) -> Result<(Values, Origin)> {
+        let (mut values, origin) = self.same_pointer(base)?;
+        let (mut ty, mut constant) = (self.pointee(base)?, 0u64);
+        for (position, &index) in step.iter().chain(indices).enumerate() {
+            match ty.kind {
+                _ if position == 0 && step.is_some() => {}
+                Kind::Array { element, .. } | Kind::Vector { element, .. } => ty = self.spirv.ty(element)?,
+                _ => {
+                    let member = self.spirv.member(ty, self.spirv.integer(index)?)?;
+                    (ty, constant) = (self.spirv.ty(member.ty)?, constant.wrapping_add(member.offset));
+                    continue;
+                }
+            }
+            let index = self.integer(index, Number::I64, true)?;
+            match self.b.func.as_const(index) {
+                Some(index) => constant = constant.wrapping_add(index.wrapping_mul(ty.size)),
+                None => values[0] = element(&mut self.b, values[0], index, ty.size),
+            }
+        }
+        values[0] = self.b.ptr_add_imm(values[0], constant as i64);
+        Ok((values, origin))
+    }
+
+    pub fn load(&mut self, ty: &Type, pointer: Pointer) -> Result<Values> {
+        if is_large(ty) {
+            return Ok(smallvec![self.private_copy(ty, pointer)]);
+        }
+        let layout = self.layout(ty)?;
+        let b = &mut self.b;
+        Ok(layout.iter().map(|&(number, offset)| pointer.offset(b, offset).load(b, number)).collect())
+    }
+
+    pub fn store(&mut self, ty: &Type, pointer: Pointer, values: &[Value]) -> Result<()> {
+        if !values.iter().map(|&value| self.b.ty(value)).eq(self.registers(ty)?) {
+            return Err(invalid!("a value does not have the type of the place that it goes to"));
+        }
+        if is_large(ty) {
+            pointer.copy(&mut self.b, Pointer::private(values[0]), ty.size);
+            return Ok(());
+        }
+        for (&(number, offset), &value) in self.layout(ty)?.iter().zip(values) {
+            pointer.offset(&mut self.b, offset).store(&mut self.b, number, value);
+        }
+        Ok(())
+    }
+
+    /// Stores a value. A large constant goes straight to its place, without a private copy.
+    pub fn store_id(&mut self, pointer: Pointer, id: Id) -> Result<()> {
+        if self.spirv.is_declaration(id)
+            && let inst = self.spirv.definition(id)?
+            && inst.op != spirv::Op::SpecConstantOp
+            && is_large(self.spirv.ty(inst.ty)?)
+        {
+            return self.store_large_constant(pointer, inst);
+        }
+        let (ty, values) = self.typed(id)?;
+        self.store(ty, pointer, &values)
+    }
+}

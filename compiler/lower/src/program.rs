@@ -1,0 +1,149 @@
+//! The module as a whole: its names, and the functions and variables that are still to be translated.
+
+use crate::Options;
+use crate::body::Body;
+use crate::data::Budget;
+use rustc_hash::FxHashMap;
+use weft_ir::{Builder, Func, Function, Global, GlobalData, Op, SecondaryMap, Space, Type};
+use weft_spirv::spirv::LinkageType;
+use weft_spirv::{Id, Result, invalid, spirv, unsupported};
+
+pub(crate) struct Program<'m> {
+    pub spirv: &'m weft_spirv::Module,
+    pub options: Options,
+    pub ir: weft_ir::Module,
+    /// Whether separate instructions may be fused.
+    pub contracts: bool,
+    /// By id, a guess at its place in the current [`Body`]'s table, which may be left over from another function.
+    pub places: Vec<u32>,
+    pub functions: FxHashMap<Id, Func>,
+    pub globals: FxHashMap<Id, Global>,
+    /// Variables with their initializers, which are not yet written.
+    pub uninitialized: Vec<(Global, Id)>,
+    pub budget: Budget,
+    files: FxHashMap<Id, u32>,
+    undefined: Vec<(Func, Id)>,
+}
+
+impl<'m> Program<'m> {
+    pub fn new(spirv: &'m weft_spirv::Module, options: Options) -> Self {
+        Self {
+            spirv,
+            options,
+            ir: weft_ir::Module::default(),
+            contracts: options.fuse_mad && !options.library && !spirv.kernels().iter().any(|k| k.contraction_off),
+            places: vec![0; spirv.id_bound()],
+            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            uninitialized: Vec::new(),
+            budget: Budget::new(spirv),
+            files: FxHashMap::default(),
+            undefined: Vec::new(),
+        }
+    }
+
+    pub fn lower(mut self) -> Result<weft_ir::Module> {
+        let spirv = self.spirv;
+        if self.options.library {
+            for (id, _) in spirv.symbols().into_iter().filter(|(_, linkage)| linkage.kind != LinkageType::Import) {
+                if spirv.definition(id)?.op == spirv::Op::Function {
+                    self.function(id);
+                } else {
+                    self.variable(id)?;
+                }
+            }
+        }
+        for kernel in spirv.kernels() {
+            if kernel.name.starts_with("__weft_") || kernel.name.contains('#') {
+                return Err(unsupported!("the kernel name `{}`", kernel.name));
+            }
+            let func = self.ir.declare_function(&kernel.name);
+            self.ir[func] = self.build(kernel.name.clone(), |body| body.kernel(kernel))?;
+        }
+        while let Some((func, id)) = self.undefined.pop() {
+            self.ir[func] = self.build(self.ir[func].name.clone(), |body| body.function(id))?;
+        }
+        self.build(String::new(), |body| body.initialize_variables())?;
+        self.refuse_recursion()?;
+        // The verifier's first line names the problem, and the rest is IR that means nothing to the user.
+        let problem = |error: weft_ir::VerifyError| error.to_string().lines().take(2).collect::<Vec<_>>().join(" ");
+        self.ir.verify().map_err(|error| invalid!("{}", problem(error).trim_end_matches(" {")))?;
+        Ok(self.ir)
+    }
+
+    fn build(&mut self, name: String, fill: impl FnOnce(&mut Body) -> Result<()>) -> Result<Function> {
+        let mut function = Function::new(name, Type::VOID);
+        let entry = function.add_block();
+        fill(&mut Body::new(self, Builder::new(&mut function, entry)))?;
+        Ok(function)
+    }
+
+    /// The IR's name for a function or a variable. Only the library's symbols go without a suffix, and the suffixes
+    /// differ, so that nothing of a program can be mistaken for something of the library.
+    pub fn name(&self, id: Id) -> String {
+        let symbol = self.spirv.linkage(id).map(|linkage| linkage.name);
+        match symbol {
+            Some(name) if self.options.library => name,
+            _ => {
+                let separator = if self.options.library { '.' } else { '#' };
+                format!("{}{separator}{id}", symbol.or_else(|| self.spirv.name(id)).unwrap_or_default())
+            }
+        }
+    }
+
+    /// A function that has a body, which will be translated.
+    pub fn function(&mut self, id: Id) -> Func {
+        if let Some(&func) = self.functions.get(&id) {
+            return func;
+        }
+        let func = self.ir.declare_function(&self.name(id));
+        self.functions.insert(id, func);
+        self.undefined.push((func, id));
+        func
+    }
+
+    /// A function that the library or the host defines.
+    pub fn external(&mut self, name: &str, result: Type) -> Func {
+        let func = self.ir.declare_function(name);
+        if self.ir[func].is_declaration() {
+            self.ir[func].result = result;
+        }
+        func
+    }
+
+    pub fn add_global(&mut self, name: String, space: Space, size: u64, align: u32) -> Global {
+        self.ir.define_global(GlobalData { name, space, size, align, bytes: [].into(), addresses: Vec::new() })
+    }
+
+    pub fn file(&mut self, string: Id) -> u32 {
+        *self.files.entry(string).or_insert_with(|| {
+            self.ir.files.push(self.spirv.definition(string).map_or_else(|_| String::new(), |inst| inst.string(0)));
+            self.ir.files.len() as u32 - 1
+        })
+    }
+
+    /// Peels off functions that nothing left calls. What remains is in a cycle or is called from one.
+    fn refuse_recursion(&self) -> Result<()> {
+        let callees = |func: Func| {
+            let function = &self.ir[func];
+            function
+                .insts()
+                .filter_map(|inst| if let Op::Call(callee) = function[inst].op { Some(callee) } else { None })
+        };
+        let mut callers = SecondaryMap::<Func, u32>::new();
+        self.ir.functions.keys().flat_map(callees).for_each(|callee| callers[callee] += 1);
+        let mut uncalled: Vec<Func> = self.ir.functions.keys().filter(|&func| callers[func] == 0).collect();
+        while let Some(func) = uncalled.pop() {
+            for callee in callees(func) {
+                callers[callee] -= 1;
+                uncalled.extend((callers[callee] == 0).then_some(callee));
+            }
+        }
+        match self.ir.functions.iter().find(|&(func, _)| callers[func] != 0) {
+            Some((_, function)) => {
+                Err(unsupported!("recursion (through `{}`)", function.name.split('#').next().unwrap_or_default()))
+            }
+            None => Ok(()),
+        }
+    }
+}
