@@ -1,0 +1,104 @@
+//! The control-flow analyses that passes use together.
+
+use weft_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use weft_ir::*;
+
+pub struct Flow {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Flow {
+    pub fn new(cfg: Cfg) -> Self {
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Self { cfg, dominators, loops }
+    }
+
+    /// Nothing if the function has no cycle.
+    pub fn of_loops(func: &Function) -> Option<Self> {
+        let cfg = (func.blocks.len() > 1).then(|| Cfg::new(func))?;
+        has_cycle(&cfg).then(|| Self::new(cfg))
+    }
+
+    /// The edges into a loop's header from outside.
+    pub fn entries(&self, id: Loop) -> impl Iterator<Item = (Block, usize)> + Clone {
+        let header = self.loops[id].header;
+        self.cfg.incoming(header).filter(move |&(from, _)| !is_back_edge(&self.cfg, from, header))
+    }
+
+    pub fn back_edges(&self, id: Loop) -> impl Iterator<Item = (Block, usize)> + Clone {
+        let header = self.loops[id].header;
+        self.cfg.incoming(header).filter(move |&(from, _)| is_back_edge(&self.cfg, from, header))
+    }
+
+    /// The edges that leave a loop.
+    pub fn exits(&self, func: &Function, id: Loop) -> impl Iterator<Item = (Block, usize)> {
+        self.loops[id].blocks.iter().flat_map(move |&from| {
+            let leaving = func.successors(from).enumerate().filter(move |&(_, to)| !self.loops.contains(id, to));
+            leaving.map(move |(index, _)| (from, index))
+        })
+    }
+
+    /// The last block that every iteration runs, if it goes on to another.
+    pub fn last_before_repeating(&self, id: Loop) -> Block {
+        let common = self.back_edges(id).map(|(from, _)| from).reduce(|one, other| self.dominators.common(one, other));
+        common.unwrap_or(self.loops[id].header)
+    }
+
+    /// The block that jumps into a loop from outside, which is made if there is none. Ask once for each loop.
+    pub fn make_preheader(&self, func: &mut Function, id: Loop) -> Block {
+        let header = self.loops[id].header;
+        let mut entries = self.entries(id);
+        if let (Some((from, index)), None) = (entries.next(), entries.next()) {
+            let jumps = matches!(func[from].terminator, Terminator::Jump(_));
+            return if jumps { from } else { func.split_edge(from, index) };
+        }
+        let like = func[header].params.clone();
+        let (preheader, params) = Builder::new(func, header).block_like(&like);
+        func[preheader].terminator = Terminator::Jump(Edge::new(header, &params));
+        self.entries(id).for_each(|(from, index)| func[from].terminator.edges_mut()[index].to = preheader);
+        preheader
+    }
+}
+
+pub fn is_back_edge(cfg: &Cfg, from: Block, to: Block) -> bool {
+    cfg.position(from) >= cfg.position(to)
+}
+
+pub fn is_header(cfg: &Cfg, block: Block) -> bool {
+    cfg.incoming(block).next_back().is_some_and(|(from, _)| is_back_edge(cfg, from, block))
+}
+
+pub fn has_cycle(cfg: &Cfg) -> bool {
+    cfg.order.iter().any(|&block| is_header(cfg, block))
+}
+
+pub fn edge(func: &Function, (from, index): (Block, usize)) -> &Edge {
+    &func[from].terminator.edges()[index]
+}
+
+/// The blocks that are hinted cold, and those that only they lead to.
+pub fn cold_blocks(func: &Function, cfg: &Cfg) -> EntitySet<Block> {
+    let mut cold = EntitySet::new();
+    for &block in &cfg.order[1..] {
+        let is_cold = |from| cold.contains(from) || is_back_edge(cfg, from, block);
+        if func[block].hint == Hint::Cold || cfg.predecessors(block).all(is_cold) {
+            cold.insert(block);
+        }
+    }
+    cold
+}
+
+/// The item that all of `items` equal, if there are any.
+pub fn unanimous<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.all(|item| item == first).then_some(first)
+}
+
+/// Keeps the items whose flag is set.
+pub fn retain_flagged(values: &mut Values, flags: &[bool]) {
+    let mut flags = flags.iter();
+    values.retain(|_| flags.next() == Some(&true));
+}

@@ -1,0 +1,93 @@
+//! What the caller knows about every launch that the optimized kernel will serve.
+
+use std::ops::RangeInclusive;
+use weft_ir::analysis::split_offset;
+use weft_ir::*;
+
+/// No work-group is larger, on any device.
+const MAX_GROUP_SIZE: u64 = 1 << 16;
+const MAX_SUB_GROUP_SIZE: u64 = 64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Known {
+    queries: Vec<(Query, RangeInclusive<u64>)>,
+    arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Argument {
+    bytes: Vec<Option<u8>>,
+    space: Option<Space>,
+    unaliased: bool,
+}
+
+impl Known {
+    pub fn set_query(&mut self, query: Query, value: u64) {
+        self.queries.push((query, value..=value));
+    }
+
+    /// The query never exceeds `max`.
+    pub fn bound_query(&mut self, query: Query, max: u64) {
+        self.queries.push((query, 0..=max));
+    }
+
+    pub fn set_bytes(&mut self, argument: u32, offset: usize, bytes: &[u8]) {
+        let known = &mut self.argument_mut(argument).bytes;
+        known.resize(known.len().max(offset + bytes.len()), None);
+        known[offset..].iter_mut().zip(bytes).for_each(|(known, &byte)| *known = Some(byte));
+    }
+
+    /// Any address among the argument's bytes points into `space`.
+    pub fn set_space(&mut self, argument: u32, space: Space) {
+        self.argument_mut(argument).space = Some(space);
+    }
+
+    /// The argument is a pointer, and no other argument reaches the memory that it does.
+    pub fn set_unaliased(&mut self, argument: u32) {
+        self.argument_mut(argument).unaliased = true;
+    }
+
+    fn argument_mut(&mut self, index: u32) -> &mut Argument {
+        let index = index as usize;
+        self.arguments.resize_with(self.arguments.len().max(index + 1), Argument::default);
+        &mut self.arguments[index]
+    }
+
+    pub(crate) fn query(&self, query: Query) -> RangeInclusive<u64> {
+        let local_size = |dimension| {
+            let limit = |axis| *self.query(Query::Axis(axis, dimension)).end();
+            limit(Axis::LocalSize).min(limit(Axis::EnqueuedLocalSize))
+        };
+        let always = match query {
+            Query::Axis(Axis::LocalId, dimension) => 0..=local_size(dimension).saturating_sub(1),
+            Query::Axis(Axis::LocalSize | Axis::EnqueuedLocalSize, _) => 1..=MAX_GROUP_SIZE,
+
+            Query::Fact(Fact::WorkDim) => 1..=3,
+            Query::Fact(Fact::SubGroupLocalId) => 0..=MAX_SUB_GROUP_SIZE - 1,
+            Query::Fact(Fact::SubGroupSize | Fact::SubGroupMaxSize) => 1..=MAX_SUB_GROUP_SIZE,
+            Query::Fact(Fact::SubGroupId | Fact::NumSubGroups | Fact::NumEnqueuedSubGroups) => 0..=MAX_GROUP_SIZE,
+            _ => 0..=u64::MAX,
+        };
+        let stated = self.queries.iter().filter(|(about, _)| *about == query);
+        stated.fold(always, |all, (_, one)| *all.start().max(one.start())..=*all.end().min(one.end()))
+    }
+
+    pub(crate) fn byte(&self, argument: u32, offset: usize) -> Option<u8> {
+        *self.arguments.get(argument as usize)?.bytes.get(offset)?
+    }
+
+    pub(crate) fn space(&self, argument: u32) -> Option<Space> {
+        self.arguments.get(argument as usize)?.space
+    }
+
+    pub(crate) fn is_unaliased(&self, argument: u32) -> bool {
+        self.arguments.get(argument as usize).is_some_and(|argument| argument.unaliased)
+    }
+}
+
+/// The argument that `value` was loaded from.
+pub(crate) fn source_argument(func: &Function, value: Value) -> Option<u32> {
+    let Op::Load(Access { space: Space::Launch, .. }) = func[value].op else { return None };
+    let Op::Argument(index) = func[split_offset(func, func[value].args[0]).0].op else { return None };
+    Some(index)
+}

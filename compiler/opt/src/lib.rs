@@ -1,0 +1,46 @@
+//! Weft's scalar optimizer.
+//!
+//! [`optimize_kernel`] takes a kernel in work-item form from what SPIR-V says to what the vectorizer wants. The
+//! other functions are single passes, which the later stages run on vectors too.
+//!
+//! No pass fuses or reorders float operations, changes which work-items reach a barrier or a collective together,
+//! recurses on the size of its input, or takes much more than linear time.
+
+mod alias;
+mod bulk;
+mod dead_code;
+mod duplicate;
+mod flow;
+mod if_convert;
+mod inline;
+mod known;
+mod loops;
+mod pipeline;
+mod promote;
+mod reducible;
+mod simplify;
+mod sink;
+mod spaces;
+mod straighten;
+mod sweep;
+mod thread;
+mod tree;
+mod variables;
+
+pub use dead_code::remove_dead_code;
+pub use known::Known;
+pub use loops::hoist_invariants;
+pub use pipeline::{optimize_kernel, optimize_library};
+pub use promote::promote_slots;
+pub use reducible::make_reducible;
+pub use sink::sink;
+pub use sweep::{clean_up, expand_divisions, inline_call, tidy};
+pub use variables::{Variable, Variables};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{function} calls itself, directly or through other functions, and OpenCL has no recursion")]
+    Recursion { function: String },
+    #[error("{function} needs more than {} instructions inlined into it", inline::MAX_INLINED)]
+    TooLarge { function: String },
+}

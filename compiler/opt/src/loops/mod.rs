@@ -1,0 +1,45 @@
+//! The passes that work on loops.
+
+mod accesses;
+mod accumulate;
+mod hoist;
+mod indexing;
+mod rotate;
+mod trip_count;
+mod unroll;
+
+pub use unroll::unroll;
+
+use crate::flow::Flow;
+use crate::known::Known;
+use weft_ir::Function;
+
+/// Moves what a loop computes or loads anew each time, with the same result, ahead of it. It only moves instructions,
+/// so it suits every form. Values and blocks keep their numbers.
+pub fn hoist_invariants(func: &mut Function) {
+    if let Some(flow) = Flow::of_loops(func) {
+        hoist::hoist(func, &flow, &Known::default());
+    }
+}
+
+/// Hoists invariants and keeps accumulators in registers, rotating the loops where that takes it. Returns whether a
+/// clean-up has anything to do.
+pub fn optimize_loops(func: &mut Function, known: &Known) -> bool {
+    let mut changed = false;
+    for may_rotate in [true, false] {
+        let Some(flow) = Flow::of_loops(func) else { break };
+        let hoisted = hoist::hoist(func, &flow, known);
+        changed |= hoisted.moved;
+        let mut guarded = hoisted.guarded;
+        if hoisted.saw_fixed_store
+            && let Some(flow) = Flow::of_loops(func)
+        {
+            changed |= accumulate::promote_accumulators(func, &flow, known, &mut guarded);
+        }
+        if !may_rotate || !rotate::rotate(func, guarded) {
+            break;
+        }
+        changed = true;
+    }
+    changed
+}

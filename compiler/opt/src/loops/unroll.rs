@@ -1,0 +1,119 @@
+//! Full unrolling of loops with a constant trip count, from the inside out.
+//!
+//! The vectorizer multiplies code again and hides a loop's overhead, so this is sparing: a loop goes if it is tiny,
+//! if the source asks, or if that frees a private array. One with a barrier stays, and so does one with a collective
+//! and a second exit. The result needs a clean-up, which folds the counters.
+
+use super::indexing::loops_that_index_arrays;
+use super::trip_count::{TripCount, trip_count};
+use crate::duplicate::Duplicator;
+use crate::flow::Flow;
+use weft_ir::analysis::Loop;
+use weft_ir::*;
+
+/// The most instructions that a loop may become: by default, when the source asks, and to free an array.
+const TINY: usize = 96;
+const ASKED: usize = 2048;
+const FREEING: usize = 6144;
+/// A function may grow by this much, and by a multiple of its size.
+const GROWTH: usize = 20_000;
+const GROWTH_FACTOR: usize = 3;
+
+/// A loop as it will be once its inner loops are dealt with.
+#[derive(Clone, Default)]
+struct Body {
+    size: usize,
+    has_loop: bool,
+    has_barrier: bool,
+    has_collective: bool,
+}
+
+/// Returns whether it unrolled any.
+pub fn unroll(func: &mut Function) -> bool {
+    let Some(flow) = Flow::of_loops(func) else { return false };
+    let plan = plan(func, &flow);
+    if plan.is_empty() {
+        return false;
+    }
+    let mut duplicator = Duplicator::default();
+    let mut added = SecondaryMap::<Loop, Vec<Block>>::new();
+    let mut copies = SecondaryMap::<Block, PackedOption<Block>>::new();
+    for (id, TripCount { exit: (test, exit), count }) in plan {
+        let header = flow.loops[id].header;
+        let blocks = [&flow.loops[id].blocks[..], &added[id]].concat();
+        // From the last iteration back to the second; the original blocks are the first.
+        let mut next = None;
+        for _ in 1..count {
+            blocks.iter().for_each(|&block| copies[block] = duplicator.copy(func, block).into());
+            let copy_of = |block: Block| copies[block].expand().unwrap_or(block);
+            for &block in &blocks {
+                for edge in func[copy_of(block)].terminator.edges_mut() {
+                    edge.to = if edge.to == header { next.unwrap_or(header) } else { copy_of(edge.to) };
+                }
+            }
+            decide(func, copy_of(test), if next.is_some() { 1 - exit } else { exit });
+            next = Some(copy_of(header));
+            for outer in flow.loops.around(header).skip(1) {
+                added[outer].extend(blocks.iter().map(|&block| copy_of(block)));
+            }
+        }
+        for &block in &blocks {
+            copies[block] = None.into();
+            let repeating = func[block].terminator.edges_mut().iter_mut().filter(|edge| edge.to == header);
+            repeating.for_each(|edge| edge.to = next.unwrap_or(header));
+        }
+        decide(func, test, if next.is_some() { 1 - exit } else { exit });
+    }
+    duplicator.finish(func);
+    true
+}
+
+/// Makes a branch always take one of its edges.
+fn decide(func: &mut Function, block: Block, taken: usize) {
+    let edge = func[block].terminator.edges()[taken].clone();
+    func[block].terminator = Terminator::Jump(edge);
+}
+
+/// Inner loops come first.
+fn plan(func: &Function, flow: &Flow) -> Vec<(Loop, TripCount)> {
+    let mut bodies = SecondaryMap::<Loop, Body>::new();
+    for &block in &flow.cfg.order {
+        let Some(id) = flow.loops.innermost(block) else { continue };
+        let body = &mut bodies[id];
+        body.size += func[block].insts.len() + 1;
+        for op in func[block].insts.iter().map(|&inst| func[inst].op) {
+            body.has_barrier |= op == Op::Barrier;
+            body.has_collective |= op.is_convergent();
+        }
+    }
+    let freeing = loops_that_index_arrays(func, flow);
+    let mut room = GROWTH + GROWTH_FACTOR * func.values.len();
+    let mut plan = Vec::new();
+    for (id, data) in flow.loops.loops.iter().rev() {
+        let mut body = bodies[id].clone();
+        let limit = match func[data.header].hint {
+            _ if body.has_barrier || (body.has_collective && flow.exits(func, id).count() > 1) => 0,
+            Hint::Rolled => 0,
+            _ if freeing.contains(id) => FREEING,
+            Hint::Unroll => ASKED,
+            _ if body.has_loop => 0,
+            _ => TINY,
+        };
+        // A loop that tests first runs its test once more than its body.
+        match trip_count(func, flow, id, (limit.min(room) / body.size + 1) * usize::from(limit > 0)) {
+            Some(trips) => {
+                body.size *= (trips.count - usize::from(trips.exit.0 == data.header && data.blocks.len() > 1)).max(1);
+                room = room.saturating_sub(body.size);
+                plan.push((id, trips));
+            }
+            None => body.has_loop = true,
+        }
+        if let Some(parent) = data.parent.map(|parent| &mut bodies[parent]) {
+            parent.size += body.size;
+            parent.has_loop |= body.has_loop;
+            parent.has_barrier |= body.has_barrier;
+            parent.has_collective |= body.has_collective;
+        }
+    }
+    plan
+}

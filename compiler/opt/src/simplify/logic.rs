@@ -1,0 +1,164 @@
+//! Rules for conditions, comparisons and selections.
+
+use super::{Bounds, Simplifier};
+use weft_ir::Binary::*;
+use weft_ir::Compare::*;
+use weft_ir::*;
+
+/// The comparison that fails just when this one holds, and whether it takes the operands swapped.
+fn inverse(op: Compare) -> Option<(Compare, bool)> {
+    const PAIRS: [(Compare, Compare, bool); 4] =
+        [(Eq, Ne, false), (FEq, FNe, false), (SLt, SLe, true), (ULt, ULe, true)];
+    let &(one, other, swapped) = PAIRS.iter().find(|pair| pair.0 == op || pair.1 == op)?;
+    Some((if op == one { other } else { one }, swapped))
+}
+
+impl Simplifier<'_> {
+    /// `x`, if the condition is `not x`.
+    pub fn negated(&self, condition: Value) -> Option<Value> {
+        self.with_constant(condition, Xor).filter(|&(_, bit)| bit == 1).map(|(x, _)| x)
+    }
+
+    fn not(&mut self, condition: Value) -> Value {
+        self.binary_imm(Xor, condition, 1)
+    }
+
+    fn as_comparison(&self, condition: Value) -> Option<(Compare, Value, Value)> {
+        let Inst { op: Op::Compare(op), ref args, .. } = self.func[condition] else { return None };
+        Some((op, args[0], args[1]))
+    }
+
+    fn inverse_comparison(&self, condition: Value) -> Option<(Compare, Value, Value)> {
+        let (op, x, y) = self.as_comparison(condition)?;
+        inverse(op).map(|(op, swapped)| if swapped { (op, y, x) } else { (op, x, y) })
+    }
+
+    fn are_opposite(&self, x: Value, y: Value) -> bool {
+        let inverse = self.inverse_comparison(x);
+        self.negated(x) == Some(y)
+            || self.negated(y) == Some(x)
+            || (inverse.is_some() && inverse == self.as_comparison(y))
+    }
+
+    pub(super) fn choice_of_constants(&self, value: Value) -> Option<(Value, Value, Value)> {
+        let Inst { op: Op::Select, ref args, .. } = self.func[value] else { return None };
+        args[1..].iter().all(|&arm| self.func[arm].op.is_constant()).then(|| (args[0], args[1], args[2]))
+    }
+
+    pub(super) fn logical(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
+        if x == y {
+            return Some(if op == Xor { self.constant(ty, 0) } else { x });
+        }
+        if self.are_opposite(x, y) {
+            return Some(self.constant(ty, (op != And).into()));
+        }
+        if op == Xor
+            && self.func.as_const(y).is_some()
+            && !self.is_shared(x)
+            && let Some((inverse, a, b)) = self.inverse_comparison(x)
+        {
+            return Some(self.compare(inverse, a, b));
+        }
+        // The mask of a join: `m & c | m & !c`.
+        if op == Or
+            && let Some(((a, b), (c, d))) = self.operands_of(x, And).zip(self.operands_of(y, And))
+            && let Some(&[mask, ..]) = [[a, b, c, d], [a, b, d, c], [b, a, c, d], [b, a, d, c]]
+                .iter()
+                .find(|&&[mask, one, same, other]| mask == same && self.are_opposite(one, other))
+        {
+            return Some(mask);
+        }
+        self.absorbed(op, x, y)
+    }
+
+    pub(super) fn comparison(&mut self, op: Compare, x: Value, y: Value) -> Option<Value> {
+        let ty = self.ty(x);
+        for (choice, other) in [(x, y), (y, x)] {
+            if self.func[other].op.is_constant()
+                && let Some((condition, yes, no)) = self.choice_of_constants(choice)
+            {
+                let [yes, no] = [yes, no].map(|arm| if choice == x { (arm, y) } else { (x, arm) });
+                let [yes, no] = [yes, no].map(|(x, y)| self.compare(op, x, y));
+                return Some(self.select(condition, yes, no));
+            }
+        }
+        if op.is_float() {
+            return self.float_comparison(op, x, y);
+        }
+        let (left, right) = (self.bounds(x), self.bounds(y));
+        if let Some(holds) = (x == y).then_some(matches!(op, Eq | SLe | ULe)).or(Bounds::decide(op, ty, left, right)) {
+            return Some(self.constant(ty.mask(), holds.into()));
+        }
+        if self.extended(x).or(self.extended(y)).is_some() {
+            let both = left.union(right);
+            let unsigned = if let SLt | SLe = op { if op == SLt { ULt } else { ULe } } else { op };
+            if let Some(op) = both.fits_signed(32).then_some(op).or((both.bits >> 32 == 0).then_some(unsigned)) {
+                let [x, y] = [x, y].map(|wide| self.convert(Convert::Wrap, Scalar::I32, wide));
+                return Some(self.compare(op, x, y));
+            }
+        }
+        if !matches!(op, Eq | Ne) {
+            return None;
+        }
+        let constant = self.func.as_const(y)?;
+        match self.as_binary(x)? {
+            (Sub | Xor, a, b) if constant == 0 => Some(self.compare(op, a, b)),
+            (inner @ (Add | Xor), a, b) if self.func[b].op.is_constant() && !self.is_shared(x) => {
+                let moved = self.binary(if inner == Add { Sub } else { Xor }, y, b);
+                Some(self.compare(op, a, moved))
+            }
+            _ => None,
+        }
+    }
+
+    /// A comparison of doubles that are both exactly floats, as with a literal that lacks its `f`.
+    fn float_comparison(&mut self, op: Compare, x: Value, y: Value) -> Option<Value> {
+        self.converted(x, Convert::FExtend).or(self.converted(y, Convert::FExtend))?;
+        let is_single = |value| {
+            let exact =
+                |double: f64| f64::from(double as f32) == double && (double == 0.0 || (double as f32).is_normal());
+            self.converted(value, Convert::FExtend).is_some()
+                || self.func.as_const(value).is_some_and(|bits| exact(f64::from_bits(bits)))
+        };
+        (is_single(x) && is_single(y)).then(|| {
+            let [x, y] = [x, y].map(|wide| self.convert(Convert::FRound, Scalar::F32, wide));
+            self.compare(op, x, y)
+        })
+    }
+
+    pub(super) fn selection(&mut self, ty: Type, condition: Value, x: Value, y: Value) -> Option<Value> {
+        if let Some(plain) = self.negated(condition) {
+            return Some(self.select(plain, y, x));
+        }
+        let arm = |value: Value, index: usize| match &self.func[value] {
+            Inst { op: Op::Select, args, .. } if args[0] == condition => args[index],
+            _ => value,
+        };
+        if (arm(x, 1), arm(y, 2)) != (x, y) {
+            return Some(self.select(condition, arm(x, 1), arm(y, 2)));
+        }
+        if ty == self.ty(condition) {
+            let bit = |value, if_same| if value == condition { Some(if_same) } else { self.func.as_const(value) };
+            let (op, negate, other) = match (bit(x, 1), bit(y, 0)) {
+                (Some(1), _) => (Or, false, y),
+                (_, Some(0)) => (And, false, x),
+                (Some(_), _) => (And, true, y),
+                (_, Some(_)) => (Or, true, x),
+                _ => return None,
+            };
+            let condition = if negate { self.not(condition) } else { condition };
+            return Some(self.binary(op, condition, other));
+        }
+        let (op, a, b) = self.as_comparison(condition)?;
+        let takes_first = [(b, a), (a, b)].iter().position(|&arms| arms == (x, y))? == 1;
+        let extremes = match op {
+            Eq => return Some(y),
+            Ne => return Some(x),
+            SLt | SLe => [SMax, SMin],
+            ULt | ULe => [UMax, UMin],
+            FLt => [FMax, FMin],
+            FEq | FNe | FLe => return None,
+        };
+        Some(self.binary(extremes[usize::from(takes_first)], x, y))
+    }
+}

@@ -1,0 +1,310 @@
+//! Emitting instructions in their simplest form, each value once.
+//!
+//! A pure instruction is folded, rewritten by the rules in this module's children, or found among those that
+//! dominate it. Every rule gives the same bits for all operands, NaN payloads aside. What comes out is canonical:
+//!
+//! - a constant is the second operand, and `x - c` is `x + -c`;
+//! - a constant offset is outermost in an address, and in a sum whose parts have no other use;
+//! - an operation on values that cannot be negative is the unsigned one, but their extension is `sext`, which is
+//!   what gathers take;
+//! - multiplications and divisions by constants stay whole, for the vectorizer to see.
+
+mod address;
+mod bits;
+mod bounds;
+mod convert;
+mod float;
+mod integer;
+mod logic;
+mod strength;
+mod vector;
+
+use crate::known::Known;
+use crate::tree::Tree;
+use bounds::Bounds;
+use rustc_hash::FxHashMap;
+use weft_ir::*;
+
+/// Rules call one another no deeper than this, which bounds the time and the stack that one instruction takes.
+const MAX_DEPTH: u32 = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Any operation on any type may be brought in.
+    Free,
+    /// Like `Free`, and multiplications and divisions by constants are reduced.
+    Reduced,
+    Legal,
+}
+
+#[derive(Clone, Copy)]
+struct Facts {
+    bounds: Bounds,
+    block: Block,
+    /// An estimate: the uses in the source of all that became this value.
+    uses: u32,
+    /// A condition's value in the blocks that this one dominates.
+    assumed: Option<(Block, bool)>,
+}
+
+pub struct Simplifier<'k> {
+    pub func: Function,
+    /// Where instructions go.
+    pub block: Block,
+    pub location: Location,
+    pub tree: Tree,
+    pub known: &'k Known,
+    form: Form,
+    facts: Vec<Facts>,
+    /// The latest instruction of each kind. Missing operands repeat value 0.
+    numbering: FxHashMap<(Op, Type, [Value; 3]), Value>,
+    depth: u32,
+}
+
+impl<'k> Simplifier<'k> {
+    /// Starts a function with the name and the result of `like`, and about `size` instructions.
+    pub fn new(like: &Function, size: usize, known: &'k Known, form: Form) -> Self {
+        let mut func = Function::new(like.name.clone(), like.result);
+        func.inline = like.inline;
+        func.values.reserve(size + size / 4 + 8);
+        let block = func.add_block();
+        let facts = Vec::with_capacity(size + size / 4 + 8);
+        let numbering = FxHashMap::with_capacity_and_hasher(size, Default::default());
+        Self { func, block, location: Location::default(), tree: Tree::new(), known, form, facts, numbering, depth: 0 }
+    }
+
+    pub fn may_add_operations(&self) -> bool {
+        self.form != Form::Legal
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.func.ty(value)
+    }
+
+    /// A pure instruction.
+    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let swapped;
+        let mut args = args;
+        let commutes = commutes(op);
+        if commutes && self.func[args[0]].op.is_constant() {
+            swapped = [args[1], args[0]];
+            args = &swapped;
+        }
+        if args.iter().any(|&arg| self.func[arg].op.is_constant())
+            && let Some(folded) = fold(&mut self.func, op, ty, args)
+        {
+            return self.noted(folded);
+        }
+        if self.depth < MAX_DEPTH {
+            self.depth += 1;
+            let rewritten = self.rewrite(op, ty, args);
+            self.depth -= 1;
+            if let Some(value) = rewritten {
+                return value;
+            }
+        }
+        let key = key(op, ty, args);
+        if let Some(&earlier) = self.numbering.get(&key)
+            && self.tree.dominates(self.facts[earlier.index()].block, self.block)
+        {
+            return earlier;
+        }
+        let value = self.append(op, ty, args);
+        let Bounds { min, max, .. } = self.bounds(value);
+        if min == max && ty.is_int() {
+            return self.constant(ty, min as u64);
+        }
+        self.numbering.insert(key, value);
+        value
+    }
+
+    fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match (op, args) {
+            (Op::Select, &[_, x, y]) if x == y => Some(x),
+            (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) if self.ty(x) == ty => Some(x),
+            _ if self.form == Form::Legal => self.rewrite_legal(op, ty, args),
+            (Op::Binary(op), &[x, y]) if ty.is_int() => self.integer(op, ty, x, y).or_else(|| {
+                let constant = self.func.as_const(y).filter(|_| self.form == Form::Reduced)?;
+                self.reduce_strength(op, ty, x, constant)
+            }),
+            (Op::Binary(op), &[x, y]) if ty.is_bool() => self.logical(op, ty, x, y),
+            (Op::Binary(_) | Op::Unary(_) | Op::Fma, _) => self.float(op, ty, args),
+            (Op::Compare(op), &[x, y]) => self.comparison(op, x, y),
+            (Op::Select, &[condition, x, y]) => self.selection(ty, condition, x, y),
+            (Op::Convert(op), &[x]) => self.conversion(op, ty, x),
+            (Op::PtrAdd, &[address, bytes]) => self.address(address, bytes),
+            _ => self.lanes(op, ty, args),
+        }
+    }
+
+    /// The rules that yield an existing value, or the same operation again.
+    fn rewrite_legal(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match (op, args) {
+            (Op::Binary(Binary::And | Binary::Or), &[x, y]) if x == y => Some(x),
+            (Op::Convert(Convert::Bitcast), &[x]) => self.converted(x, Convert::Bitcast).filter(|&x| self.ty(x) == ty),
+            (Op::Convert(Convert::Wrap), &[x]) => self.extended(x).map(|(_, narrow)| narrow),
+            (Op::Extract(_), &[x]) if self.func[x].op == Op::Splat => Some(self.func[x].args[0]),
+            (Op::PtrAdd | Op::Binary(Binary::Add), &[x, y]) if self.func[x].op == op => {
+                let (base, inner) = (self.func[x].args[0], self.func[x].args[1]);
+                let sum = self.func.as_const(inner)?.wrapping_add(self.func.as_const(y)?);
+                let sum = self.constant(ty, sum);
+                Some(self.emit(op, ty, &[base, sum]))
+            }
+            _ => None,
+        }
+    }
+
+    /// Any instruction, as it is.
+    pub fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.func.add_value(op, ty, args, self.location);
+        self.func[self.block].insts.push(value);
+        self.noted(value)
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type) -> Value {
+        let param = self.func.add_param(block, ty);
+        self.noted(param)
+    }
+
+    /// A parameter of the current block that receives only these values.
+    pub fn add_merge(&mut self, values: &[Value]) -> Value {
+        let param = self.add_param(self.block, self.ty(values[0]));
+        let all = values.iter().fold(self.bounds(values[0]), |all, &value| all.union(self.bounds(value)));
+        self.facts[param.index()].bounds = all;
+        param
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        let constant = self.func.constant(ty, bits);
+        self.noted(constant)
+    }
+
+    pub fn import_constant(&mut self, other: &Function, value: Value) -> Option<Value> {
+        self.func.import_constant(other, value).map(|constant| self.noted(constant))
+    }
+
+    /// Every new value passes through here, to get its facts.
+    fn noted(&mut self, value: Value) -> Value {
+        while self.facts.len() <= value.index() {
+            let bounds = self.derive_bounds(Value::new(self.facts.len()));
+            self.facts.push(Facts { bounds, block: self.block, uses: 0, assumed: None });
+        }
+        value
+    }
+
+    fn derive_bounds(&self, value: Value) -> Bounds {
+        let Inst { op, ty, ref args, .. } = self.func[value];
+        let any = Bounds::any(ty);
+        match op {
+            _ if !ty.is_int() => any,
+            Op::Const(bits) => Bounds::exactly(ty, bits),
+            Op::Lanes(pattern) => {
+                self.func[pattern].iter().map(|&bits| Bounds::exactly(ty, bits)).reduce(Bounds::union).unwrap_or(any)
+            }
+            Op::Binary(op) => Bounds::binary(op, ty, self.bounds(args[0]), self.bounds(args[1])),
+            Op::Convert(op) => Bounds::convert(op, ty, self.bounds(args[0])),
+            Op::Unary(_) => Bounds::new(ty, 0, ty.lane_bits().into(), u64::MAX),
+            Op::Select => self.bounds(args[1]).union(self.bounds(args[2])),
+            Op::Shuffle(_) | Op::Insert(_) => self.bounds(args[0]).union(self.bounds(args[1])),
+            Op::Splat | Op::Extract(_) | Op::Permute => self.bounds(args[0]),
+            Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Bounds { min: 1, ..any },
+            Op::Query(query) => {
+                let range = self.known.query(query);
+                let (min, max) = (*range.start(), *range.end());
+                if min == max { Bounds::exactly(ty, min) } else { Bounds::new(ty, min.into(), max.into(), u64::MAX) }
+            }
+            _ => op.access().map_or(any, |access| Bounds::loaded(access, ty)),
+        }
+    }
+
+    fn bounds(&self, value: Value) -> Bounds {
+        self.facts[value.index()].bounds
+    }
+
+    pub fn count_uses(&mut self, value: Value, uses: u32) {
+        let total = &mut self.facts[value.index()].uses;
+        *total = total.saturating_add(uses);
+    }
+
+    /// Whether taking the value apart would leave it to be computed anyway.
+    fn is_shared(&self, value: Value) -> bool {
+        self.facts[value.index()].uses > 1
+    }
+
+    /// Notes that a scalar condition has this value in all that the current block dominates.
+    pub fn assume(&mut self, condition: Value, holds: bool) {
+        self.facts[condition.index()].assumed = Some((self.block, holds));
+        if let Some((x, y)) = self.operands_of(condition, if holds { Binary::And } else { Binary::Or }) {
+            [x, y].into_iter().for_each(|part| self.facts[part.index()].assumed = Some((self.block, holds)));
+        }
+    }
+
+    /// A constant if a dominating branch has decided the value, and otherwise the value.
+    pub fn as_assumed(&mut self, value: Value) -> Value {
+        match self.facts[value.index()].assumed {
+            Some((block, holds)) if self.tree.dominates(block, self.block) => self.constant(Type::BOOL, holds.into()),
+            _ => value,
+        }
+    }
+
+    fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
+        self.emit(Op::Binary(op), self.ty(x), &[x, y])
+    }
+
+    pub fn binary_imm(&mut self, op: Binary, x: Value, y: u64) -> Value {
+        let y = self.constant(self.ty(x), y);
+        self.binary(op, x, y)
+    }
+
+    fn compare(&mut self, op: Compare, x: Value, y: Value) -> Value {
+        self.emit(Op::Compare(op), self.ty(x).mask(), &[x, y])
+    }
+
+    pub fn select(&mut self, condition: Value, x: Value, y: Value) -> Value {
+        self.emit(Op::Select, self.ty(x), &[condition, x, y])
+    }
+
+    pub fn convert(&mut self, op: Convert, to: Scalar, x: Value) -> Value {
+        self.emit(Op::Convert(op), self.ty(x).of(to), &[x])
+    }
+
+    fn as_binary(&self, value: Value) -> Option<(Binary, Value, Value)> {
+        let Inst { op: Op::Binary(op), ref args, .. } = self.func[value] else { return None };
+        Some((op, args[0], args[1]))
+    }
+
+    fn operands_of(&self, value: Value, op: Binary) -> Option<(Value, Value)> {
+        self.as_binary(value).filter(|found| found.0 == op).map(|(_, x, y)| (x, y))
+    }
+
+    /// `x` and `c`, if the value is `x op c`.
+    fn with_constant(&self, value: Value, op: Binary) -> Option<(Value, u64)> {
+        let (x, y) = self.operands_of(value, op)?;
+        Some((x, self.func.as_const(y)?))
+    }
+
+    fn converted(&self, value: Value, op: Convert) -> Option<Value> {
+        (self.func[value].op == Op::Convert(op)).then(|| self.func[value].args[0])
+    }
+
+    fn extended(&self, value: Value) -> Option<(Convert, Value)> {
+        let Op::Convert(op @ (Convert::SExt | Convert::ZExt)) = self.func[value].op else { return None };
+        Some((op, self.func[value].args[0]))
+    }
+}
+
+fn commutes(op: Op) -> bool {
+    match op {
+        Op::Binary(op) => op.is_commutative(),
+        _ => matches!(op, Op::Compare(Compare::Eq | Compare::Ne | Compare::FEq | Compare::FNe)),
+    }
+}
+
+fn key(op: Op, ty: Type, args: &[Value]) -> (Op, Type, [Value; 3]) {
+    let mut operands = [Value::new(0); 3];
+    operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = arg);
+    if (commutes(op) || op == Op::Fma) && operands[0] > operands[1] {
+        operands.swap(0, 1);
+    }
+    (op, ty, operands)
+}

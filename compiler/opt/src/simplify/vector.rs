@@ -1,0 +1,60 @@
+//! Rules for operations across lanes.
+
+use super::Simplifier;
+use weft_ir::*;
+
+impl Simplifier<'_> {
+    pub(super) fn lanes(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match (op, args) {
+            (Op::Extract(lane), &[vector]) => self.lane(ty, vector, lane),
+            (Op::Shuffle(pattern), &[x, y]) => self.shuffled(ty, pattern, [x, y]),
+            (Op::Any, &[mask]) => match self.func[mask].op {
+                _ if !self.ty(mask).is_vector() => Some(mask),
+                Op::Splat => Some(self.func[mask].args[0]),
+                Op::Lanes(_) => Some(self.constant(ty, 1)),
+                _ => None,
+            },
+            (Op::MaskBits, &[mask]) => {
+                let mut lanes = (0..self.ty(mask).lanes.into()).rev();
+                let bits = lanes.try_fold(0, |bits, lane| Some(bits << 1 | self.func.const_lane(mask, lane)?))?;
+                Some(self.constant(ty, bits))
+            }
+            _ => None,
+        }
+    }
+
+    fn lane(&mut self, ty: Type, vector: Value, lane: u16) -> Option<Value> {
+        if let Some(bits) = self.func.const_lane(vector, lane.into()) {
+            return Some(self.constant(ty, bits));
+        }
+        let args = &self.func[vector].args;
+        let (source, lane) = match self.func[vector].op {
+            _ if self.ty(vector) == ty => return Some(vector),
+            Op::Splat => return Some(args[0]),
+            Op::Insert(at) if at == lane => return Some(args[1]),
+            Op::Insert(_) => (args[0], lane),
+            Op::Shuffle(pattern) => {
+                let (from, lanes) = (self.func[pattern][usize::from(lane)] as u16, self.ty(args[0]).lanes);
+                (args[usize::from(from / lanes)], from % lanes)
+            }
+            _ => return None,
+        };
+        Some(self.emit(Op::Extract(lane), ty, &[source]))
+    }
+
+    fn shuffled(&mut self, ty: Type, pattern: Pattern, sources: [Value; 2]) -> Option<Value> {
+        let width = usize::from(self.ty(sources[0]).lanes);
+        let picks = self.func[pattern].iter().map(|&from| (sources[from as usize / width], from as usize % width));
+        if let Some(bits) =
+            picks.clone().map(|(from, lane)| self.func.const_lane(from, lane)).collect::<Option<Vec<_>>>()
+        {
+            let constant = self.func.lane_constant(ty, |lane| bits[lane as usize]);
+            return Some(self.noted(constant));
+        }
+        let only = crate::flow::unanimous(picks.clone().map(|(from, _)| from))?;
+        if self.func[only].op == Op::Splat {
+            return Some(self.emit(Op::Splat, ty, &[self.func[only].args[0]]));
+        }
+        (self.ty(only) == ty && picks.enumerate().all(|(lane, pick)| pick.1 == lane)).then_some(only)
+    }
+}

@@ -1,0 +1,145 @@
+//! What memory is known to hold, as a sweep emits loads and stores.
+//!
+//! Writes go into one log for each space, in the order of emission, and a loop's header logs all that the loop
+//! writes. That order is topological, so whatever can run between an access and a later one that it dominates
+//! lies between them in the log.
+
+use crate::alias::{Region, Spaces};
+use crate::known::Known;
+use crate::simplify::Simplifier;
+use rustc_hash::FxHashMap;
+use weft_ir::analysis::split_offset;
+use weft_ir::*;
+
+/// A value is forgotten after this many writes to its space, which keeps the time linear.
+const MAX_WRITES: usize = 64;
+
+#[derive(Clone, Copy)]
+struct Content {
+    value: Value,
+    block: Block,
+    /// The lengths of the logs just after the access.
+    logged: [u32; 3],
+    /// The store that put it there, and how many reads had been counted by then.
+    store: Option<(Value, u32)>,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    logs: [Vec<Region>; 3],
+    /// The number of instructions so far that may have read each space.
+    reads: [u32; 3],
+    /// By address, space and width.
+    contents: FxHashMap<(Value, Access), Content>,
+    /// Stores that a later one hides.
+    pub overwritten: EntitySet<Value>,
+}
+
+impl Memory {
+    pub fn log(&mut self, region: Region) {
+        region.spaces.indices().for_each(|space| self.logs[space].push(region));
+    }
+
+    fn count_read(&mut self, spaces: Spaces) {
+        spaces.indices().for_each(|space| self.reads[space] += 1);
+    }
+
+    fn reads_of(&self, access: Access) -> u32 {
+        Spaces::of(access.space).indices().map(|space| self.reads[space]).sum()
+    }
+
+    fn remember(&mut self, access: Access, address: Value, value: Value, block: Block, store: Option<Value>) {
+        let logged = self.logs.each_ref().map(|log| log.len() as u32);
+        let store = store.map(|store| (store, self.reads_of(access)));
+        self.contents.insert((address, access), Content { value, block, logged, store });
+    }
+
+    fn recall(&self, s: &Simplifier, access: Access, ty: Type, address: Value) -> Option<Content> {
+        let content = *self.contents.get(&(address, access))?;
+        if s.ty(content.value).as_int() != ty.as_int() || !s.tree.dominates(content.block, s.block) {
+            return None;
+        }
+        let region = Region::accessed(&s.func, s.known, Op::Load(access), ty, address);
+        let mut since = region.spaces.indices().map(|space| &self.logs[space][content.logged[space] as usize..]);
+        since
+            .all(|writes| writes.len() <= MAX_WRITES && !writes.iter().any(|write| write.may_overlap(&region)))
+            .then_some(content)
+    }
+
+    pub fn load(&mut self, s: &mut Simplifier, access: Access, ty: Type, address: Value) -> Value {
+        // Reading both of two slots frees them from memory. C++ has this wherever `min` returns a reference.
+        if let Inst { op: Op::Select, ref args, .. } = s.func[address]
+            && let [condition, yes, no] = args[..]
+            && [yes, no].iter().all(|&arm| is_within_slot(&s.func, arm, access.lane_bytes(ty) * u32::from(ty.lanes)))
+        {
+            let [yes, no] = [yes, no].map(|arm| self.load(s, access, ty, arm));
+            return s.select(condition, yes, no);
+        }
+        if let Some(Content { value, store, .. }) = self.recall(s, access, ty, address) {
+            let truncated = store.is_some() && access.width != Width::Full;
+            if !truncated && s.ty(value) == ty {
+                return value;
+            } else if s.may_add_operations() && truncated {
+                return s.binary_imm(Binary::And, value, (1 << (8 * access.lane_bytes(ty))) - 1);
+            } else if s.may_add_operations() {
+                return s.convert(Convert::Bitcast, ty.scalar, value);
+            }
+        }
+        let value = s.append(Op::Load(access), ty, &[address]);
+        self.count_read(Spaces::of(access.space));
+        self.remember(access, address, value, s.block, None);
+        value
+    }
+
+    pub fn store(&mut self, s: &mut Simplifier, access: Access, address: Value, mut value: Value) -> Value {
+        let ty = s.ty(value);
+        if access.width != Width::Full {
+            value = s.only_bits(value, (1 << (8 * access.lane_bytes(ty))) - 1);
+        }
+        if let Some(&Content { store: Some((earlier, reads)), value: hidden, block, .. }) =
+            self.contents.get(&(address, access))
+            && (block, reads, s.ty(hidden).as_int()) == (s.block, self.reads_of(access), ty.as_int())
+        {
+            self.overwritten.insert(earlier);
+        }
+        let store = s.append(Op::Store(access), Type::VOID, &[address, value]);
+        self.log(Region::written(&s.func, s.known, store));
+        self.remember(access, address, value, s.block, Some(store));
+        store
+    }
+
+    /// Emits any other instruction that touches memory.
+    pub fn access(&mut self, s: &mut Simplifier, op: Op, ty: Type, args: &[Value]) -> Value {
+        let inst = s.append(op, ty, args);
+        if !matches!(op, Op::MaskedStore(_) | Op::Scatter(..) | Op::Fill(_)) || op.effect() == Effect::Ordered {
+            self.count_read(Spaces::ALL);
+        }
+        self.log(Region::written(&s.func, s.known, inst));
+        inst
+    }
+}
+
+fn is_within_slot(func: &Function, address: Value, size: u32) -> bool {
+    let (base, offset) = split_offset(func, address);
+    let end = u64::try_from(offset).map(|offset| offset + u64::from(size));
+    matches!(func[base].op, Op::Slot(slot) if end.is_ok_and(|end| end <= func[slot].size))
+}
+
+/// The bits that a scalar load yields, if it reads a constant variable or a known argument.
+pub fn constant_at(func: &Function, module: Option<&Module>, known: &Known, address: Value, size: u32) -> Option<u64> {
+    let (base, offset) = split_offset(func, address);
+    let start = usize::try_from(offset).ok()?;
+    let bytes = start..start + size as usize;
+    let word = |byte: &dyn Fn(usize) -> Option<u8>| {
+        bytes.clone().rev().try_fold(0, |word, at| Some(word << 8 | u64::from(byte(at)?)))
+    };
+    match func[base].op {
+        Op::Argument(index) => word(&|at| known.byte(index, at)),
+        Op::Global(global) => {
+            let data = &module?[global];
+            let plain = data.space == Space::Constant && data.addresses.is_empty() && bytes.end as u64 <= data.size;
+            word(&|at| plain.then(|| data.bytes.get(at).copied().unwrap_or(0)))
+        }
+        _ => None,
+    }
+}
