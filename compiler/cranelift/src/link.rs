@@ -43,7 +43,7 @@ fn append(machine: &Machine, module: &Module, func: Func, code: &mut Code) -> Re
     if function.is_declaration() {
         return Err("it has no definition".into());
     }
-    let isa = machine.isa(function.blocks.values().map(|block| block.insts.len() + 1).sum())?;
+    let isa = machine.isa()?;
     let mut context = Context::for_function(translate(machine, isa.default_call_conv(), function)?);
     let callees = context.func.params.user_named_funcs().clone();
     let compiled = context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;

@@ -2,10 +2,12 @@
 
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable, Flags};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-const SETTINGS: [(&str, &str); 5] = [
+const SETTINGS: [(&str, &str); 6] = [
     ("opt_level", "none"),
+    // The single-pass allocator never reuses a spill slot, so a huge function would need megabytes of stack.
+    ("regalloc_algorithm", "backtracking"),
     ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
     ("unwind_info", "false"),
     // A frame of many spills must not step over the guard page of a thread's stack.
@@ -13,13 +15,8 @@ const SETTINGS: [(&str, &str); 5] = [
     ("probestack_strategy", "inline"),
 ];
 
-/// Past this many instructions, the backtracking register allocator may take more than linear time.
-const HUGE_FUNCTION: usize = 100_000;
-
 pub struct Machine {
-    native: bool,
-    backtracking: Result<OwnedTargetIsa, String>,
-    single_pass: OnceLock<Result<OwnedTargetIsa, String>>,
+    isa: Result<OwnedTargetIsa, String>,
     pub is_x86: bool,
     pub has_fma: bool,
     pub has_rounding: bool,
@@ -43,11 +40,10 @@ impl Machine {
     }
 
     fn new(native: bool) -> Self {
-        let backtracking = isa(native, "backtracking");
-        let has = |feature: fn(&dyn TargetIsa) -> bool| backtracking.as_deref().is_ok_and(feature);
+        let isa = isa(native);
+        let has = |feature: fn(&dyn TargetIsa) -> bool| isa.as_deref().is_ok_and(feature);
         let is_x86 = has(|isa| isa.name() == "x64");
         Self {
-            native,
             is_x86,
             has_fma: has(|isa| isa.has_native_fma()),
             has_rounding: has(|isa| isa.has_round()),
@@ -56,25 +52,18 @@ impl Machine {
             aligns_operands: has(|isa| {
                 isa.isa_flags().iter().any(|it| it.name == "has_avx" && it.as_bool() == Some(false))
             }),
-            backtracking,
-            single_pass: OnceLock::new(),
+            isa,
         }
     }
 
-    /// The code generator for a function of this many instructions.
-    pub fn isa(&self, instructions: usize) -> Result<&dyn TargetIsa, String> {
-        let chosen = if instructions > HUGE_FUNCTION {
-            self.single_pass.get_or_init(|| isa(self.native, "single_pass"))
-        } else {
-            &self.backtracking
-        };
-        chosen.as_deref().map_err(String::clone)
+    pub fn isa(&self) -> Result<&dyn TargetIsa, String> {
+        self.isa.as_deref().map_err(String::clone)
     }
 }
 
-fn isa(native: bool, allocator: &str) -> Result<OwnedTargetIsa, String> {
+fn isa(native: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
-    for (name, value) in SETTINGS.into_iter().chain([("regalloc_algorithm", allocator)]) {
+    for (name, value) in SETTINGS {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
     cranelift_native::builder_with_options(native)?.finish(Flags::new(flags)).map_err(|error| error.to_string())
