@@ -1,0 +1,98 @@
+//! Contexts: a set of devices, the memories that they work in, and what is shared between their queues.
+
+use crate::memory::Allocations;
+use crate::process::Lock;
+use crate::{
+    Destructors, DeviceInfo, DeviceNode, Error, Event, Header, Heap, Queue, Result, ensure, error, log, object,
+};
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Weak};
+
+/// The application's listener for errors.
+pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
+
+pub struct Context {
+    pub destructors: Destructors,
+    header: Header,
+    pub devices: Vec<Arc<DeviceNode>>,
+    /// As the application gave them.
+    pub properties: Vec<isize>,
+    notify: Option<Notify>,
+    pub(crate) allocations: Allocations,
+    /// The distinct heaps of the devices. Domain `n` is heap `n - 1`.
+    pub(crate) heaps: Vec<Arc<dyn Heap>>,
+    pub(crate) queues: Lock<Vec<Weak<Queue>>>,
+    pub(crate) unset_user_events: AtomicUsize,
+}
+
+object!(Context, "context", InvalidContext);
+
+/// One of the memories of a context: the host's, or a device's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Domain(pub(crate) usize);
+
+impl Domain {
+    pub const HOST: Self = Self(0);
+}
+
+impl Context {
+    pub fn new(listed: Vec<Arc<DeviceNode>>, properties: Vec<isize>, notify: Option<Notify>) -> Result<Arc<Self>> {
+        let devices = distinct(listed);
+        let heaps = distinct(devices.iter().filter_map(|device| device.driver.heap()));
+        ensure!(heaps.len() < u64::BITS as usize, OutOfResources, "{} devices have memories of their own", heaps.len());
+        Ok(Arc::new(Self {
+            destructors: Destructors::default(),
+            header: Header::new::<Self>(),
+            devices,
+            properties,
+            notify,
+            allocations: Allocations::default(),
+            heaps,
+            queues: Lock::default(),
+            unset_user_events: AtomicUsize::new(0),
+        }))
+    }
+
+    /// Tells the log and the application's listener that `what` went wrong.
+    #[cold]
+    pub fn report(context: Option<&Self>, what: &str, error: &Error) {
+        log(format_args!("{what}: {error}"));
+        if let Some(notify) = context.and_then(|context| context.notify.as_ref()) {
+            notify(&format!("{what}: {error}"));
+        }
+    }
+
+    pub fn any_device(&self, test: impl Fn(&DeviceInfo) -> bool) -> bool {
+        self.devices.iter().any(|device| test(device.info()))
+    }
+
+    /// Checks that `other`, the context of some `object`, is this one.
+    pub fn check_owns(&self, other: &Self, object: &str) -> Result {
+        ensure!(std::ptr::eq(self, other), InvalidContext, "the {object} belongs to another context");
+        Ok(())
+    }
+
+    /// The memory that one of the context's devices works in.
+    pub fn domain_of(&self, device: &DeviceNode) -> Result<Domain> {
+        let foreign = || error!(InvalidDevice, "the device is not in the context");
+        device.position_in(&self.devices).ok_or_else(foreign)?;
+        let Some(heap) = device.driver.heap() else { return Ok(Domain::HOST) };
+        self.heaps.iter().position(|known| Arc::ptr_eq(known, &heap)).map(|index| Domain(index + 1)).ok_or_else(foreign)
+    }
+
+    /// Events that finish only when every command enqueued so far has.
+    pub(crate) fn frontier(&self) -> Vec<Arc<Event>> {
+        let queues: Vec<_> = self.queues.lock().iter().filter_map(Weak::upgrade).collect();
+        queues.iter().flat_map(|queue| queue.frontier()).collect()
+    }
+}
+
+fn distinct<T: ?Sized>(items: impl IntoIterator<Item = Arc<T>>) -> Vec<Arc<T>> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.iter().any(|other| Arc::ptr_eq(other, &item)) {
+            kept.push(item);
+        }
+    }
+    kept
+}

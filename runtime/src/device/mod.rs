@@ -1,0 +1,113 @@
+//! What a driver implements.
+//!
+//! The runtime validates every call, orders commands and moves memory objects between devices. A driver is handed
+//! only valid commands, whose memory is resident and whose dependencies are either finished or fences of its own.
+
+mod info;
+mod tree;
+
+pub use info::{DeviceInfo, ImageLimits, UsmCapabilities};
+pub use tree::{DeviceNode, Partition};
+
+use crate::{Answer, Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};
+use std::any::Any;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use weft_frontend::Flags;
+
+pub trait Device: Send + Sync {
+    fn info(&self) -> &DeviceInfo;
+
+    /// Answers a query of `clGetDeviceInfo` that [`DeviceInfo`] does not.
+    fn answer(&self, query: opencl_sys::cl_device_info) -> Option<Answer>;
+
+    /// The device's own memory, or `None` if it works in the host's. Devices that share memory return one heap.
+    fn heap(&self) -> Option<Arc<dyn Heap>>;
+
+    /// The clock of profiling, in nanoseconds.
+    fn time(&self) -> u64;
+
+    /// Sub-devices with these numbers of compute units, which together are no more than this device has.
+    fn partition(&self, compute_units: &[u32]) -> Result<Vec<Box<dyn Device>>>;
+
+    /// Builds a linked and specialized module. The reason of an error becomes the build log.
+    fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>>;
+
+    /// A queue for commands whose memory is resident in `domain`.
+    fn create_queue(&self, domain: Domain, profiling: bool) -> Result<Box<dyn DeviceQueue>>;
+}
+
+/// The memory of a device that has its own.
+pub trait Heap: Send + Sync {
+    /// The device's copy of a buffer or an image. An image may be stored in any way, but is addressed as if it were
+    /// laid out as `image` says.
+    fn allocate(&self, size: usize, image: Option<&ImageLayout>) -> Result<Box<dyn Block>>;
+
+    /// Memory for SVM or USM, which has one address everywhere and which the runtime never moves.
+    fn allocate_shared(&self, kind: SharedKind, size: usize, alignment: usize) -> Result<Box<dyn Block>>;
+}
+
+/// An allocation from a [`Heap`], freed on drop. The block of an image is transferred only as a whole.
+pub trait Block: Any + Send + Sync {
+    /// Where kernels see it.
+    fn address(&self) -> usize;
+
+    /// Copies from the host, and returns when that is done.
+    fn upload(&self, offset: usize, from: &[u8]) -> Result;
+
+    /// Copies to the host, and returns when that is done.
+    fn download(&self, offset: usize, to: &mut [u8]) -> Result;
+}
+
+pub trait DeviceProgram: Send + Sync {
+    /// The warnings of the build.
+    fn log(&self) -> &str;
+
+    /// The bytes that program-scope variables take.
+    fn variables_size(&self) -> usize;
+
+    /// One of the module's kernels. It is asked for once, however many kernel objects use it.
+    fn kernel(&self, signature: &Signature) -> Result<Arc<dyn DeviceKernel>>;
+}
+
+pub trait DeviceKernel: Any + Send + Sync {
+    fn facts(&self) -> &KernelFacts;
+
+    /// The size of the largest sub-group in a work-group of this size.
+    fn sub_group_size(&self, local_size: [usize; 3]) -> usize;
+
+    /// A local size that divides `range.global`, for a launch that names none.
+    fn choose_local_size(&self, range: &NdRange) -> [usize; 3];
+}
+
+#[derive(Clone, Debug)]
+pub struct KernelFacts {
+    pub max_work_group_size: usize,
+    pub preferred_size_multiple: usize,
+    /// The bytes of local variables, without the arguments'.
+    pub local_memory: usize,
+    pub private_memory: usize,
+    pub spill_memory: usize,
+}
+
+/// A driver's mark of a submitted job, which its later jobs can wait for without the host.
+pub type Fence = Arc<dyn Any + Send + Sync>;
+
+/// Runs commands. It keeps no order of its own: jobs arrive when they may start, given their fences.
+pub trait DeviceQueue: Send + Sync {
+    /// Runs a command on the calling thread if that is quicker than handing it over. The queue is locked meanwhile,
+    /// so this must not call the application or drop a memory object.
+    fn run_if_brief(&self, _command: &Command) -> Option<Result> {
+        None
+    }
+
+    /// Starts a job, which must come to its end with no further call.
+    ///
+    /// A driver that returns a fence gets the job's dependents on the same device at once, with that fence among
+    /// their [`Job::fences`]. It must complete them after this job, and fail them if it fails.
+    fn submit(&self, job: Job) -> Option<Fence>;
+
+    /// Offers a thread that is about to sleep until `is_done`. It may work on this queue's jobs with these
+    /// [`Job::sequence`] numbers, or poll for a moment.
+    fn lend_thread(&self, _jobs: RangeInclusive<u64>, _is_done: &dyn Fn() -> bool) {}
+}

@@ -1,0 +1,68 @@
+//! The device objects that the application sees: root devices, and the sub-devices made from them.
+
+use super::{Device, DeviceInfo};
+use crate::{Header, Result, ensure, object};
+use std::sync::Arc;
+
+pub struct DeviceNode {
+    header: Header,
+    pub driver: Box<dyn Device>,
+    /// The device that this one was cut from, and how.
+    pub origin: Option<(Arc<DeviceNode>, Partition)>,
+}
+
+object!(DeviceNode, "device", InvalidDevice);
+
+/// A way to share out compute units.
+#[derive(Clone, Debug)]
+pub enum Partition {
+    Equally(usize),
+    ByCounts(Vec<usize>),
+}
+
+impl DeviceNode {
+    pub fn root(driver: Box<dyn Device>) -> Arc<Self> {
+        Arc::new(Self { header: Header::new::<Self>(), driver, origin: None })
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        self.driver.info()
+    }
+
+    /// This device, its parent, and so on up to its root.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |device| device.origin.as_ref().map(|(parent, _)| &**parent))
+    }
+
+    /// The position in `devices` of this device, or else of its nearest ancestor, whose programs it can run.
+    pub fn position_in(&self, devices: &[Arc<Self>]) -> Option<usize> {
+        self.lineage().find_map(|device| devices.iter().position(|listed| std::ptr::eq(&**listed, device)))
+    }
+
+    /// The compute units of each sub-device that `partition` makes.
+    pub fn shares(&self, partition: &Partition) -> Result<Vec<u32>> {
+        let (units, most) = (self.info().compute_units as usize, self.info().max_sub_devices as usize);
+        ensure!(most > 0, InvalidValue, "the device cannot be partitioned");
+        let shares = match *partition {
+            Partition::Equally(each) => {
+                ensure!(each > 0, InvalidValue, "a sub-device cannot have 0 compute units");
+                ensure!(each <= units, DevicePartitionFailed, "the device has {units} compute units, not {each}");
+                vec![each; (units / each).min(most)]
+            }
+            Partition::ByCounts(ref counts) => {
+                let total = counts.iter().fold(0, |total: usize, &count| total.saturating_add(count));
+                let fits = (1..=most).contains(&counts.len()) && total <= units;
+                ensure!(fits, InvalidDevicePartitionCount, "{units} compute units cannot be shared out as {counts:?}");
+                counts.clone()
+            }
+        };
+        Ok(shares.into_iter().map(|share| share as u32).collect())
+    }
+
+    pub fn partition(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
+        let node = |driver| {
+            Arc::new(Self { header: Header::new::<Self>(), driver, origin: Some((self.clone(), partition.clone())) })
+        };
+        Ok(self.driver.partition(&self.shares(partition)?)?.into_iter().map(node).collect())
+    }
+}

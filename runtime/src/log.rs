@@ -1,0 +1,33 @@
+//! The log that `WEFT_LOG` turns on. Without it, Weft writes nothing.
+
+use std::fmt::Arguments;
+use std::fs::OpenOptions;
+use std::io::Write;
+
+/// Appends a line to standard error if `WEFT_LOG` is `1`, or else to the file that it names.
+#[cold]
+pub fn log(message: Arguments) {
+    let Some(setting) = std::env::var_os("WEFT_LOG").filter(|setting| !setting.is_empty() && setting != "0") else {
+        return;
+    };
+    // Messages quote names and options from the application, which must not become terminal commands.
+    let mut line = String::from("weft: ");
+    for character in message.to_string().trim_end().chars() {
+        match character {
+            '\n' => line.push_str("\n  "),
+            '\t' => line.push(' '),
+            _ if character.is_control() => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line.push('\n');
+    if setting != "1" {
+        let file = OpenOptions::new().append(true).create(true).open(&setting);
+        match file.and_then(|mut file| file.write_all(line.as_bytes())) {
+            Ok(()) => return,
+            Err(error) => line.insert_str(0, &format!("weft: cannot write to {setting:?}: {error}\n")),
+        }
+    }
+    // A closed standard error leaves nobody to tell.
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}

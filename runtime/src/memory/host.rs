@@ -1,0 +1,121 @@
+//! Host memory for buffers, images and SVM.
+//!
+//! Large blocks are mapped on huge pages and recycled, since faulting pages in costs more than most kernels that
+//! touch them. They start at different offsets, so that element `i` of each does not fall in the same cache set.
+
+use crate::process::{Lock, PerProcess};
+use crate::{Result, error};
+use memmap2::{Advice, MmapMut};
+use std::alloc::Layout;
+use std::collections::VecDeque;
+
+/// The alignment of every block: that of `long16`.
+pub const HOST_ALIGNMENT: usize = 128;
+const LARGE: usize = 128 << 10;
+const HUGE_PAGE: usize = 2 << 20;
+/// A page and an odd number of alignments, so that offsets differ in the first-level cache and in the second.
+const STAGGER: usize = 4096 + 13 * HOST_ALIGNMENT;
+const STAGGERS: usize = 32;
+const MOST_KEPT_BYTES: usize = 256 << 20;
+const MOST_KEPT_MAPPINGS: usize = 64;
+
+pub(crate) struct HostBlock {
+    pub address: usize,
+    backing: Backing,
+}
+
+enum Backing {
+    Heap(Layout),
+    Mapping(Option<MmapMut>),
+}
+
+#[derive(Default)]
+struct Recycler {
+    /// Oldest first.
+    kept: VecDeque<MmapMut>,
+    made: usize,
+}
+
+static RECYCLER: PerProcess<Lock<Recycler>> = PerProcess::new();
+
+impl HostBlock {
+    /// `size` is not zero, and `alignment` is a power of two.
+    pub fn new(size: usize, alignment: usize) -> Result<Self> {
+        let layout = Layout::from_size_align(size, alignment.max(HOST_ALIGNMENT)).ok();
+        layout
+            .and_then(|layout| if size < LARGE { Self::small(layout) } else { Self::large(layout) })
+            .ok_or_else(|| error!(MemObjectAllocationFailure, "the host cannot allocate {size} bytes"))
+    }
+
+    fn small(layout: Layout) -> Option<Self> {
+        // SAFETY: the size is not zero.
+        let start = unsafe { std::alloc::alloc(layout) };
+        (!start.is_null()).then(|| Self { address: start as usize, backing: Backing::Heap(layout) })
+    }
+
+    fn large(layout: Layout) -> Option<Self> {
+        let boundary = if layout.size() >= HUGE_PAGE { HUGE_PAGE } else { HOST_ALIGNMENT };
+        let length = layout.size().checked_add(boundary + STAGGER * STAGGERS + layout.align())?;
+        let mut recycler = RECYCLER.get().lock();
+        let stagger = recycler.made % STAGGERS * STAGGER;
+        recycler.made += 1;
+        let fit = recycler.kept.iter().rposition(|kept| kept.len() >= length && kept.len() - length <= length / 8);
+        let recycled = fit.and_then(|index| recycler.kept.remove(index));
+        drop(recycler);
+        let mapping = recycled.or_else(|| map(length)).or_else(|| {
+            RECYCLER.get().lock().kept.clear();
+            map(length)
+        })?;
+        let start = (mapping.as_ptr() as usize).next_multiple_of(boundary);
+        let address = (start + stagger).next_multiple_of(layout.align());
+        Some(Self { address, backing: Backing::Mapping(Some(mapping)) })
+    }
+}
+
+fn map(length: usize) -> Option<MmapMut> {
+    let mapping = MmapMut::map_anon(length).ok()?;
+    if length >= HUGE_PAGE {
+        // A kernel without huge pages refuses, and the memory is as good.
+        let _ = mapping.advise(Advice::HugePage);
+    }
+    Some(mapping)
+}
+
+impl Drop for HostBlock {
+    fn drop(&mut self) {
+        match &mut self.backing {
+            // SAFETY: `small` allocated it with this layout.
+            Backing::Heap(layout) => unsafe { std::alloc::dealloc(self.address as *mut u8, *layout) },
+            Backing::Mapping(mapping) => {
+                let Some(mapping) = mapping.take().filter(|mapping| mapping.len() <= MOST_KEPT_BYTES) else { return };
+                let kept = &mut RECYCLER.get().lock().kept;
+                kept.push_back(mapping);
+                while kept.len() > MOST_KEPT_MAPPINGS
+                    || kept.iter().map(|map| map.len()).sum::<usize>() > MOST_KEPT_BYTES
+                {
+                    kept.pop_front();
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_blocks_are_aligned_and_start_in_different_cache_sets() {
+        let blocks = [(); 2].map(|()| HostBlock::new(4 << 20, 1).unwrap());
+        assert!(blocks.iter().all(|block| block.address % HOST_ALIGNMENT == 0));
+        assert_ne!(blocks[0].address % 4096, blocks[1].address % 4096);
+        assert_eq!(HostBlock::new(1 << 20, 1 << 16).unwrap().address % (1 << 16), 0);
+    }
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        for size in [usize::MAX, isize::MAX as usize - 4096, 1 << 60] {
+            assert_eq!(HostBlock::new(size, 1).err().unwrap().code(), crate::Code::MemObjectAllocationFailure);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The shapes of images, and their creation.
+
+use super::{Memory, MemoryFlags, Storage};
+use crate::{Context, ImageFormat, ImageLimits, Pointer, Result, bail, ensure, error};
+use opencl_sys as cl;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum ImageKind {
+    Line = cl::CL_MEM_OBJECT_IMAGE1D,
+    LineBuffer = cl::CL_MEM_OBJECT_IMAGE1D_BUFFER,
+    LineArray = cl::CL_MEM_OBJECT_IMAGE1D_ARRAY,
+    Plane = cl::CL_MEM_OBJECT_IMAGE2D,
+    PlaneArray = cl::CL_MEM_OBJECT_IMAGE2D_ARRAY,
+    Volume = cl::CL_MEM_OBJECT_IMAGE3D,
+}
+
+impl ImageKind {
+    pub fn from_code(code: cl::cl_mem_object_type) -> Option<Self> {
+        let kinds = [Self::Line, Self::LineBuffer, Self::LineArray, Self::Plane, Self::PlaneArray, Self::Volume];
+        kinds.into_iter().find(|&kind| kind as u32 == code)
+    }
+
+    pub fn has_slices(self) -> bool {
+        matches!(self, Self::LineArray | Self::PlaneArray | Self::Volume)
+    }
+}
+
+/// An image as it lies in linear memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImageLayout {
+    pub kind: ImageKind,
+    pub format: ImageFormat,
+    /// The range of each coordinate. The layer of an array is the coordinate after the pixel's; unused ones have 1.
+    pub extent: [usize; 3],
+    pub row_pitch: usize,
+    /// The bytes from one layer or slice to the next.
+    pub slice_pitch: usize,
+}
+
+impl ImageLayout {
+    /// The same pixels with other pitches, where zero means tightly packed.
+    pub fn with_pitches(&self, row_pitch: usize, slice_pitch: usize) -> Result<Self> {
+        let row = self.extent[0].saturating_mul(self.format.pixel_size());
+        let row_pitch = if row_pitch == 0 { row } else { row_pitch };
+        ensure!(row_pitch >= row, InvalidValue, "row pitch {row_pitch} is less than a row's {row} bytes");
+        let slice = row_pitch.saturating_mul(if self.kind == ImageKind::LineArray { 1 } else { self.extent[1] });
+        let slice_pitch = if slice_pitch == 0 || !self.kind.has_slices() { slice } else { slice_pitch };
+        ensure!(slice_pitch >= slice, InvalidValue, "slice pitch {slice_pitch} is less than a slice's {slice} bytes");
+        Ok(Self { row_pitch, slice_pitch, ..*self })
+    }
+
+    /// The bytes that a step in the second coordinate covers, and one in the third.
+    pub fn strides(&self) -> [usize; 2] {
+        match self.kind {
+            ImageKind::LineArray => [self.slice_pitch, self.slice_pitch.saturating_mul(self.extent[1])],
+            _ => [self.row_pitch, self.slice_pitch],
+        }
+    }
+
+    /// The extent, with rows measured in bytes.
+    pub fn byte_extent(&self) -> [usize; 3] {
+        [self.extent[0] * self.format.pixel_size(), self.extent[1], self.extent[2]]
+    }
+
+    pub fn size(&self) -> usize {
+        self.strides()[1].saturating_mul(self.extent[2])
+    }
+
+    /// Checks that a device with these limits can use the image as `flags` allow.
+    pub(crate) fn check_support(&self, limits: Option<&ImageLimits>, flags: MemoryFlags) -> Result {
+        let Some(limits) = limits else { bail!(InvalidOperation, "the device does not support images") };
+        let ([width, height], layers) = (limits.max_2d, limits.max_layers);
+        let most = match self.kind {
+            ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => [width, height, layers],
+            ImageKind::LineBuffer => [limits.max_buffer_pixels, 1, 1],
+            ImageKind::LineArray => [width, layers, 1],
+            ImageKind::Volume => limits.max_3d,
+        };
+        let fits = self.extent.iter().zip(most).all(|(&extent, most)| extent <= most);
+        ensure!(fits, InvalidImageSize, "an image of {:?} pixels exceeds the limit of {most:?}", self.extent);
+        let supported = limits.formats(self.kind, flags).any(|format| format == self.format);
+        ensure!(supported, ImageFormatNotSupported, "{:x?} is not supported with {flags:?}", self.format);
+        Ok(())
+    }
+}
+
+impl ImageLimits {
+    /// The formats that an image with these flags can have.
+    pub fn formats(&self, kind: ImageKind, flags: MemoryFlags) -> impl Iterator<Item = ImageFormat> {
+        self.readable.iter().copied().filter(move |format| {
+            (format.order() != cl::CL_DEPTH || matches!(kind, ImageKind::Plane | ImageKind::PlaneArray))
+                && (!flags.kernels_write() || self.writable.contains(format))
+        })
+    }
+}
+
+/// Orders that may view each other's pixels.
+const ALIASES: [[cl::cl_channel_order; 2]; 5] = [
+    [cl::CL_BGRA, cl::CL_sBGRA],
+    [cl::CL_RGBA, cl::CL_sRGBA],
+    [cl::CL_RGB, cl::CL_sRGB],
+    [cl::CL_RGBx, cl::CL_sRGBx],
+    [cl::CL_R, cl::CL_DEPTH],
+];
+
+impl Memory {
+    /// Makes an image. The pitches of `request` are the application's: zero, or those of `host` or `parent`.
+    pub fn new_image(
+        context: &Arc<Context>,
+        flags: MemoryFlags,
+        request: &ImageLayout,
+        host: Option<Pointer>,
+        parent: Option<&Arc<Self>>,
+        properties: Vec<u64>,
+    ) -> Result<Arc<Self>> {
+        super::check_host_pointer(flags, host)?;
+        let flags = parent.map_or(Ok(flags), |parent| flags.within(parent.flags))?;
+        ensure!(!request.extent.contains(&0), InvalidImageDescriptor, "the image has a size of {:?}", request.extent);
+        let support = context.devices.iter().map(|device| request.check_support(device.info().images.as_ref(), flags));
+        support.reduce(Result::or).unwrap_or(Ok(()))?;
+
+        let (row_pitch, slice_pitch) = (request.row_pitch, request.slice_pitch);
+        let pitched = row_pitch != 0 || (slice_pitch != 0 && request.kind.has_slices());
+        ensure!(!pitched || host.is_some() || parent.is_some(), InvalidImageDescriptor, "pitches need a host pointer");
+        let given = request.with_pitches(row_pitch, slice_pitch);
+        let given = given.map_err(|error| error.with_code(crate::Code::InvalidImageDescriptor))?;
+        let whole = given.row_pitch % given.format.pixel_size() == 0 && given.slice_pitch % given.row_pitch == 0;
+        ensure!(whole, InvalidImageDescriptor, "pitches {row_pitch} and {slice_pitch} split pixels or rows");
+
+        if let Some(parent) = parent {
+            let layout = parent.layout_of_view(context, given)?;
+            return Ok(parent.view(flags, 0, layout.size(), Some(layout), properties));
+        }
+        ensure!(given.kind != ImageKind::LineBuffer, InvalidImageDescriptor, "a 1D buffer image needs a buffer");
+        let borrowed = host.filter(|_| flags.contains(MemoryFlags::USE_HOST_PTR));
+        let layout = if borrowed.is_some() { given.clone() } else { given.with_pitches(0, 0)? };
+        context.check_allocation_size(layout.size()).map_err(|error| error.with_code(crate::Code::InvalidImageSize))?;
+        let storage = Storage::new(context, layout.size(), Some(&layout), borrowed)?;
+        let (extent, strides) = (layout.byte_extent(), layout.strides());
+        let image = Self::root(context, flags, layout.size(), storage, Some(layout), properties);
+        if let Some(host) = host.filter(|_| borrowed.is_none()) {
+            image.initialize(host, given.strides(), strides, extent)?;
+        }
+        Ok(image)
+    }
+
+    /// The layout of an image that is made from this buffer or image.
+    fn layout_of_view(&self, context: &Context, view: ImageLayout) -> Result<ImageLayout> {
+        let foreign = context.check_owns(&self.context, "image's parent");
+        foreign.map_err(|error| error.with_code(crate::Code::InvalidImageDescriptor))?;
+        if let Some(own) = &self.image {
+            let same_shape = [own.kind, view.kind] == [ImageKind::Plane; 2] && own.extent == view.extent;
+            ensure!(same_shape, InvalidImageDescriptor, "only a 2D image of the same size can view an image");
+            let orders = [own.format.order(), view.format.order()];
+            let aliases =
+                orders[0] == orders[1] || ALIASES.iter().any(|pair| orders.iter().all(|order| pair.contains(order)));
+            let compatible = aliases && own.format.channel_type() == view.format.channel_type();
+            ensure!(compatible, InvalidImageFormatDescriptor, "{:x?} cannot view {:x?}", view.format, own.format);
+            return Ok(ImageLayout { format: view.format, ..*own });
+        }
+        let flat = matches!(view.kind, ImageKind::LineBuffer | ImageKind::Plane);
+        ensure!(flat, InvalidImageDescriptor, "only a 1D buffer image or a 2D image can be made from a buffer");
+        let (needed, size) = (view.size(), self.size);
+        ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes and the buffer has {size}");
+        let limits = context.devices.iter().filter_map(|device| device.info().images.as_ref());
+        for limits in limits.filter(|_| view.kind == ImageKind::Plane) {
+            let start = self.host_pointer().unwrap_or(0);
+            for (bytes, pixels) in [(view.row_pitch, limits.pitch_alignment), (start, limits.base_alignment)] {
+                bytes.is_multiple_of(pixels.max(1) as usize * view.format.pixel_size()).then_some(()).ok_or_else(
+                    || {
+                        error!(
+                            InvalidImageFormatDescriptor,
+                            "the pitch or the start is not a multiple of {pixels} pixels"
+                        )
+                    },
+                )?;
+            }
+        }
+        Ok(view)
+    }
+}

@@ -1,0 +1,146 @@
+//! Memory that is known by its address: SVM, USM, and buffers with a device address. A context has one table of it.
+
+use super::host::HostBlock;
+use crate::process::Lock;
+use crate::{Block, Context, DeviceNode, Domain, Memory, Result, Status, ensure};
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
+/// An address that the application vouches for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pointer(usize);
+
+impl Pointer {
+    /// # Safety
+    /// What the pointer is passed to may read or write through it, as far and for as long as OpenCL says.
+    pub unsafe fn new(address: usize) -> Self {
+        Self(address)
+    }
+
+    pub fn address(self) -> usize {
+        self.0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SharedKind {
+    Svm { fine_grained: bool },
+    Host,
+    Device,
+    Shared,
+}
+
+/// One allocation of SVM or USM.
+pub struct Allocation {
+    pub kind: SharedKind,
+    pub address: usize,
+    pub size: usize,
+    pub device: Option<Arc<DeviceNode>>,
+    /// As the application gave them.
+    pub flags: u64,
+    _backing: Backing,
+}
+
+enum Backing {
+    Host { _block: HostBlock },
+    Device { _block: Box<dyn Block> },
+}
+
+#[derive(Clone)]
+enum Entry {
+    Shared(Arc<Allocation>),
+    Buffer(Weak<Memory>),
+}
+
+/// Entries with their sizes, by first address. SVM and USM count as in the host's domain.
+#[derive(Default)]
+pub(crate) struct Allocations(Lock<BTreeMap<(Domain, usize), (usize, Entry)>>);
+
+impl Allocations {
+    fn find(&self, domain: Domain, address: usize) -> Option<Entry> {
+        let table = self.0.lock();
+        let (&(_, start), (size, entry)) = table.range((domain, 0)..=(domain, address)).next_back()?;
+        (address - start < *size).then(|| entry.clone())
+    }
+
+    pub fn add_buffer(&self, domain: Domain, address: usize, buffer: &Arc<Memory>) {
+        self.0.lock().entry((domain, address)).or_insert((buffer.size, Entry::Buffer(Arc::downgrade(buffer))));
+    }
+
+    pub fn forget_dead_buffers(&self) {
+        self.0.lock().retain(|_, (_, entry)| !matches!(entry, Entry::Buffer(buffer) if buffer.strong_count() == 0));
+    }
+
+    pub fn buffer_at(&self, domain: Domain, address: usize) -> Option<Arc<Memory>> {
+        match self.find(domain, address)? {
+            Entry::Buffer(buffer) => buffer.upgrade(),
+            Entry::Shared(_) => None,
+        }
+    }
+}
+
+impl Context {
+    /// Allocates SVM or USM. An alignment of zero asks for the default.
+    pub fn allocate_shared(
+        &self,
+        kind: SharedKind,
+        device: Option<Arc<DeviceNode>>,
+        size: usize,
+        alignment: usize,
+        flags: u64,
+    ) -> Result<usize> {
+        ensure!(
+            alignment & alignment.wrapping_sub(1) == 0,
+            InvalidValue,
+            "alignment {alignment} is not a power of two"
+        );
+        self.check_allocation_size(size)?;
+        let heap = match &device {
+            Some(device) => self.domain_of(device)?.0.checked_sub(1).map(|heap| &self.heaps[heap]),
+            None => self.heaps.first(),
+        };
+        let (address, _backing) = match heap {
+            Some(heap) => heap
+                .allocate_shared(kind, size, alignment.max(super::HOST_ALIGNMENT))
+                .map(|block| (block.address(), Backing::Device { _block: block })),
+            None => HostBlock::new(size, alignment).map(|block| (block.address, Backing::Host { _block: block })),
+        }
+        .map_err(|error| error.with_code(crate::Code::OutOfResources))?;
+        let allocation = Arc::new(Allocation { kind, address, size, device, flags, _backing });
+        self.allocations.0.lock().insert((Domain::HOST, address), (size, Entry::Shared(allocation)));
+        Ok(address)
+    }
+
+    pub(crate) fn check_allocation_size(&self, size: usize) -> Result {
+        let most = self.devices.iter().map(|device| device.info().max_allocation).max().unwrap_or(0);
+        ensure!((1..=most).contains(&size), InvalidBufferSize, "size {size} is not between 1 and {most}");
+        Ok(())
+    }
+
+    /// The SVM or USM allocation that holds `address`.
+    pub fn shared_allocation(&self, address: usize) -> Option<Arc<Allocation>> {
+        match self.allocations.find(Domain::HOST, address)? {
+            Entry::Shared(allocation) => Some(allocation),
+            Entry::Buffer(_) => None,
+        }
+    }
+
+    /// Frees SVM or USM once the commands enqueued so far have finished.
+    ///
+    /// With `wait`, it returns only then, unless a user event is unset: this thread may be the one to set it.
+    pub fn free_shared(&self, address: usize, wait: bool) -> Result {
+        let allocation = self.shared_allocation(address).filter(|allocation| allocation.address == address);
+        ensure!(allocation.is_some(), InvalidValue, "{address:#x} is not the start of an allocation of this context");
+        self.allocations.0.lock().remove(&(Domain::HOST, address));
+        for event in self.frontier() {
+            if wait && self.unset_user_events.load(Ordering::Relaxed) == 0 {
+                event.wait();
+            } else {
+                let allocation = allocation.clone();
+                event.on(Status::COMPLETE, move |_| drop(allocation));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! A program as built for one device, and the kernels in it.
+
+use super::{Binary, KernelSource};
+use crate::{DeviceKernel, DeviceNode, DeviceProgram, Result};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
+use weft_frontend::Flags;
+use weft_spirv::{AccessQualifier, ArgumentKind};
+
+/// What a kernel takes and requires.
+#[derive(Debug)]
+pub struct Signature {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub required_local_size: Option<[usize; 3]>,
+    pub required_sub_group_size: Option<usize>,
+    pub required_sub_groups: Option<usize>,
+    pub source: Option<KernelSource>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    Value {
+        size: usize,
+    },
+    /// To global or constant memory.
+    Pointer {
+        writable: bool,
+    },
+    Local,
+    Image {
+        readable: bool,
+        writable: bool,
+    },
+    Sampler,
+}
+
+impl Signature {
+    fn new(kernel: &weft_spirv::Kernel, source: Option<KernelSource>) -> Self {
+        let parameters = kernel.arguments.iter().map(|argument| match argument.kind {
+            ArgumentKind::Value => Parameter::Value { size: argument.size as usize },
+            // `const` can be cast away, so only the address space shows that memory is not written.
+            ArgumentKind::Global => Parameter::Pointer { writable: true },
+            ArgumentKind::Constant => Parameter::Pointer { writable: false },
+            ArgumentKind::Local => Parameter::Local,
+            ArgumentKind::Image(image) => Parameter::Image {
+                readable: image.access != AccessQualifier::WriteOnly,
+                writable: image.access != AccessQualifier::ReadOnly,
+            },
+            ArgumentKind::Sampler => Parameter::Sampler,
+        });
+        Self {
+            name: kernel.name.clone(),
+            parameters: parameters.collect(),
+            required_local_size: kernel.required_work_group_size.map(|size| size.map(|extent| extent as usize)),
+            required_sub_group_size: kernel.required_sub_group_size.map(|size| size as usize),
+            required_sub_groups: kernel.required_sub_group_count.map(|count| count as usize),
+            source,
+        }
+    }
+}
+
+/// A kernel's code for one device.
+pub struct Compiled {
+    pub signature: Arc<Signature>,
+    pub code: Arc<dyn DeviceKernel>,
+    pub max_work_group_size: usize,
+    pub uniform_work_groups: bool,
+}
+
+impl Compiled {
+    pub fn sub_group_count(&self, local_size: [usize; 3]) -> usize {
+        let items = local_size.into_iter().fold(1, usize::saturating_mul);
+        items.div_ceil(self.code.sub_group_size(local_size).max(1))
+    }
+
+    /// A local size with exactly this many whole sub-groups.
+    pub fn local_size_for(&self, sub_groups: usize) -> Option<[usize; 3]> {
+        let items = sub_groups.checked_mul(self.code.sub_group_size([self.max_work_group_size, 1, 1]))?;
+        let size = [items, 1, 1];
+        ((1..=self.max_work_group_size).contains(&items) && self.sub_group_count(size) == sub_groups).then_some(size)
+    }
+}
+
+type OnFirstUse = OnceLock<Result<Arc<Compiled>>>;
+
+pub struct Executable {
+    driver: Box<dyn DeviceProgram>,
+    device: Arc<DeviceNode>,
+    flags: Flags,
+    /// In the module's order.
+    kernels: Vec<(Arc<Signature>, OnFirstUse)>,
+    by_name: BTreeMap<String, usize>,
+}
+
+impl Executable {
+    pub(super) fn new(device: &Arc<DeviceNode>, binary: &Binary) -> Result<Self> {
+        let driver = device.driver.build(&binary.module, binary.flags)?;
+        let sources: HashMap<_, _> = binary.sources.iter().map(|source| (&source.name, source)).collect();
+        let signature =
+            |kernel: &weft_spirv::Kernel| Signature::new(kernel, sources.get(&kernel.name).copied().cloned());
+        let all = binary.module.kernels();
+        Ok(Self {
+            driver,
+            device: device.clone(),
+            flags: binary.flags,
+            kernels: all.iter().map(|kernel| (Arc::new(signature(kernel)), OnceLock::new())).collect(),
+            by_name: all.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect(),
+        })
+    }
+
+    pub(super) fn log(&self) -> &str {
+        self.driver.log()
+    }
+
+    pub fn variables_size(&self) -> usize {
+        self.driver.variables_size()
+    }
+
+    pub(super) fn kernel_names(&self) -> impl Iterator<Item = &String> {
+        self.kernels.iter().map(|(signature, _)| &signature.name)
+    }
+
+    pub(super) fn has_kernel(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub(super) fn kernel(&self, name: &str) -> Option<Result<Arc<Compiled>>> {
+        let (signature, compiled) = &self.kernels[*self.by_name.get(name)?];
+        let compile = || {
+            let (code, info) = (self.driver.kernel(signature)?, self.device.info());
+            Ok(Arc::new(Compiled {
+                signature: signature.clone(),
+                max_work_group_size: code.facts().max_work_group_size.min(info.max_work_group_size),
+                uniform_work_groups: !info.non_uniform_work_groups
+                    || self.flags.contains(Flags::UNIFORM_WORK_GROUP_SIZE)
+                    || signature.source.as_ref().is_some_and(|source| source.uniform_work_groups),
+                code,
+            }))
+        };
+        Some(compiled.get_or_init(compile).clone())
+    }
+}

@@ -1,0 +1,132 @@
+//! A launch: a kernel's code, a checked range, and the arguments as they were when it was enqueued.
+
+use super::{Binding, Bindings, Compiled, Kernel, Parameter};
+use crate::{Command, DeviceInfo, DeviceKernel, Memory, Queue, Result, SamplerMode, bail, ensure};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// A range as the application asks for it. Unused dimensions have an offset of 0 and sizes of 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: usize,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    pub local: Option<[usize; 3]>,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    pub kernel: Arc<dyn DeviceKernel>,
+    pub dimensions: usize,
+    pub offset: [usize; 3],
+    /// Not empty, and with a product that fits a `usize`.
+    pub global_size: [usize; 3],
+    pub local_size: [usize; 3],
+    pub arguments: Vec<Argument>,
+    /// Buffers that the kernel reaches by their device addresses.
+    pub indirect: Vec<Arc<Memory>>,
+}
+
+#[derive(Clone)]
+pub enum Argument {
+    Bytes(SmallVec<[u8; 16]>),
+    Memory {
+        memory: Arc<Memory>,
+        writable: bool,
+    },
+    /// With the size of the allocation that it points into, if that is known.
+    Pointer {
+        address: usize,
+        extent: Option<usize>,
+    },
+    Local(usize),
+    Sampler(SamplerMode),
+}
+
+impl Kernel {
+    /// The command that runs the kernel. An empty range is valid, and has nothing to do.
+    pub fn launch(&self, queue: &Queue, bindings: &Bindings, range: &NdRange) -> Result<Command> {
+        queue.context.check_owns(&self.program.context, "kernel")?;
+        let (compiled, info) = (self.compiled_for(&queue.device)?, queue.device.info());
+        let arguments = self.arguments(queue, bindings)?;
+        let NdRange { dimensions, offset, global, .. } = *range;
+        let in_reach = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
+        ensure!(in_reach, InvalidGlobalOffset, "offset {offset:?} and size {global:?} overflow");
+        if global.contains(&0) {
+            return Ok(Command::Nothing);
+        }
+        let countable = global.into_iter().try_fold(1, usize::checked_mul).is_some();
+        ensure!(countable, InvalidGlobalWorkSize, "the work-items of {global:?} cannot be counted");
+        let local_size = local_size(compiled, info, range)?;
+        let (needed, most) =
+            (bindings.local_memory().saturating_add(compiled.code.facts().local_memory), info.local_memory);
+        ensure!(needed <= most, OutOfResources, "the kernel needs {needed} bytes of local memory, of {most}");
+
+        let mut indirect = Vec::new();
+        if !queue.context.heaps.is_empty() {
+            let given = arguments.iter().filter_map(|argument| match argument {
+                Argument::Pointer { address, extent: None } => Some(address),
+                _ => None,
+            });
+            let buffer = |&address| queue.context.allocations.buffer_at(queue.domain, address);
+            indirect.extend(given.chain(&bindings.indirect).filter_map(buffer));
+        }
+        let kernel = compiled.code.clone();
+        Ok(Command::Launch(Launch { kernel, dimensions, offset, global_size: global, local_size, arguments, indirect }))
+    }
+
+    fn arguments(&self, queue: &Queue, bindings: &Bindings) -> Result<Vec<Argument>> {
+        let (name, mut arguments) = (&self.signature.name, Vec::with_capacity(bindings.arguments.len()));
+        for (index, (binding, parameter)) in bindings.arguments.iter().zip(&self.signature.parameters).enumerate() {
+            arguments.push(match binding {
+                None => bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has not been set"),
+                Some(Binding::Bytes(bytes)) => Argument::Bytes(SmallVec::from_slice(bytes)),
+                Some(Binding::Memory(memory)) => {
+                    let Some(memory) = memory.upgrade() else {
+                        bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has been released");
+                    };
+                    queue.check_memory(&memory)?;
+                    let writable = matches!(
+                        parameter,
+                        Parameter::Pointer { writable: true } | Parameter::Image { writable: true, .. }
+                    );
+                    Argument::Memory { memory, writable }
+                }
+                &Some(Binding::Pointer { address, extent }) => Argument::Pointer { address, extent },
+                &Some(Binding::Local(size)) => Argument::Local(size),
+                &Some(Binding::Sampler(mode)) => Argument::Sampler(mode),
+            });
+        }
+        Ok(arguments)
+    }
+}
+
+fn local_size(compiled: &Compiled, info: &DeviceInfo, range: &NdRange) -> Result<[usize; 3]> {
+    let (required, sub_groups) = (compiled.signature.required_local_size, compiled.signature.required_sub_groups);
+    let Some(local) = range.local.or(required).or_else(|| compiled.local_size_for(sub_groups?)) else {
+        return Ok(compiled.code.choose_local_size(range));
+    };
+    let (global, most) = (range.global, compiled.max_work_group_size);
+    let as_required = required.is_none_or(|required| required == local);
+    ensure!(
+        as_required,
+        InvalidWorkGroupSize,
+        "local size {local:?} is not the required {:?}",
+        required.unwrap_or(local)
+    );
+    let fits = (0..3).all(|axis| local[axis] <= info.max_local_sizes[axis]);
+    ensure!(fits, InvalidWorkItemSize, "local size {local:?} exceeds {:?}", info.max_local_sizes);
+    let items = local.into_iter().fold(1, usize::saturating_mul);
+    ensure!((1..=most).contains(&items), InvalidWorkGroupSize, "local size {local:?} is not 1 to {most} work-items");
+    let divides = || (0..3).all(|axis| global[axis] % local[axis] == 0);
+    ensure!(
+        !compiled.uniform_work_groups || divides(),
+        InvalidWorkGroupSize,
+        "local size {local:?} does not divide {global:?}"
+    );
+    if let Some(count) = sub_groups {
+        let consistent = compiled.sub_group_count(local) == count;
+        ensure!(consistent, InvalidWorkGroupSize, "local size {local:?} does not make the required {count} sub-groups");
+    }
+    Ok(local)
+}

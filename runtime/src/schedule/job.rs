@@ -1,0 +1,226 @@
+//! A command's way from its enqueue to its end.
+//!
+//! It is *pending* while it has blockers, *ready* when the last one lets go, and then a [`Job`], which is run on the
+//! spot or given to the driver. Whoever ends a command starts those that it made ready, in a loop and not by
+//! recursion, since chains can be any length.
+
+use super::event::{Dependent, Event, State, Status};
+use super::queue::Queue;
+use crate::process::contain;
+use crate::{Code, Command, Context, Error, Fence, Result, error};
+use smallvec::SmallVec;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, MutexGuard};
+
+pub(super) type Ready = VecDeque<Job>;
+
+pub(super) struct Pending {
+    pub command: Command,
+    /// Whether the application will learn of a failure from the event.
+    pub observed: bool,
+    pub blockers: usize,
+    pub fences: Vec<Fence>,
+    pub dependency_failed: bool,
+}
+
+/// A command that may start. Dropping it without [`Job::complete`] fails its event.
+pub struct Job {
+    event: Arc<Event>,
+    pending: Option<Box<Pending>>,
+}
+
+impl Job {
+    fn pending(&self) -> &Pending {
+        self.pending.as_ref().expect("a job keeps its command until it ends")
+    }
+
+    fn queue(&self) -> &Arc<Queue> {
+        self.event.queue().expect("a command has a queue")
+    }
+
+    pub fn command(&self) -> &Command {
+        &self.pending().command
+    }
+
+    /// The fences of the jobs that must finish first.
+    pub fn fences(&self) -> &[Fence] {
+        &self.pending().fences
+    }
+
+    /// The command's position in its queue.
+    pub fn sequence(&self) -> u64 {
+        self.event.sequence
+    }
+
+    /// Notes that the command starts now. This may call the application.
+    pub fn mark_running(&self) {
+        self.advance(Status::RUNNING);
+    }
+
+    /// Ends the job and starts its dependents. `times` are its start and end, if the driver measured them.
+    /// This may call the application and [`crate::DeviceQueue::submit`], so no lock may be held.
+    pub fn complete(mut self, result: Result, times: Option<Range<u64>>) {
+        let mut ready = Ready::new();
+        self.end(result, times, &mut ready);
+        start_all(ready);
+    }
+
+    fn advance(&self, status: Status) {
+        if let Some(now) = self.queue().profiling_time() {
+            self.event.record(status, now);
+        }
+        let notify = self.event.set_status(&mut self.event.state.lock(), status);
+        notify();
+    }
+
+    fn end(&mut self, result: Result, times: Option<Range<u64>>, ready: &mut Ready) {
+        let Some(pending) = self.pending.take() else { return };
+        let (event, queue, observed) = (&self.event, self.queue(), pending.observed);
+        if let Some(times) = times {
+            event.record(Status::RUNNING, times.start);
+            event.record(Status::COMPLETE, times.end);
+        } else if let Some(now) = queue.profiling_time() {
+            event.record(Status::COMPLETE, now);
+        }
+        // A thread that has waited for the command finds its memory objects released.
+        drop(pending);
+        let status = status_of(&queue.context, &result);
+        let mut order = queue.order.lock();
+        order.retire(event.sequence, result.err().filter(|_| !observed));
+        let mut state = event.state.lock();
+        let notify = event.set_status(&mut state, status);
+        drop(order);
+        state.fence = None;
+        release_dependents(state, status, ready);
+        notify();
+    }
+
+    fn start(mut self, ready: &mut Ready) {
+        self.advance(Status::SUBMITTED);
+        let queue = self.queue().clone();
+        let mut started = None;
+        let outcome = contain(|| {
+            let Pending { command, fences, dependency_failed, .. } = self.pending();
+            crate::ensure!(!dependency_failed, FailedDependency, "an event that the command waited for failed");
+            queue.stage(command)?;
+            started = queue.profiling_time();
+            match command {
+                Command::Host(work) => {
+                    work.run(queue.domain);
+                    Ok(true)
+                }
+                _ if fences.is_empty() => queue.run_if_brief(command).transpose().map(|ran| ran.is_some()),
+                _ => Ok(false),
+            }
+        });
+        if !matches!(outcome, Ok(false)) {
+            let times = started.zip(queue.profiling_time()).map(|(start, end)| start..end);
+            return self.end(outcome.map(drop), times, ready);
+        }
+        let event = self.event.clone();
+        if let Some(fence) = queue.driver.submit(self) {
+            publish(&event, &fence, ready);
+        }
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if self.pending.is_some() {
+            let mut ready = Ready::new();
+            self.end(Err(error!(OutOfResources, "the driver abandoned the command")), None, &mut ready);
+            start_all(ready);
+        }
+    }
+}
+
+/// The final status for a result. An error is reported to the context.
+pub(super) fn status_of(context: &Context, result: &Result) -> Status {
+    let Err(error) = result else { return Status::COMPLETE };
+    Context::report(Some(context), "a command failed", error);
+    Status(error.code() as i32)
+}
+
+/// What a blocking call returns for a command that ended with `status`.
+pub(super) fn outcome_of(status: Status) -> Result {
+    let codes = [Code::FailedDependency, Code::MemObjectAllocationFailure, Code::OutOfHostMemory];
+    let code = codes.into_iter().find(|&code| code as i32 == status.0).unwrap_or(Code::OutOfResources);
+    if status.is_error() { Err(Error::new(code, "the command failed")) } else { Ok(()) }
+}
+
+pub(super) fn start_all(mut ready: Ready) {
+    while let Some(job) = ready.pop_front() {
+        job.start(&mut ready);
+    }
+}
+
+/// Why a blocker lets go of a command.
+pub(super) enum Release {
+    Finished,
+    Failed,
+    Fenced(Fence),
+}
+
+/// Takes one blocker from a pending command.
+pub(super) fn unblock(event: &Arc<Event>, why: Release, ready: &mut Ready) {
+    let mut state = event.state.lock();
+    let pending = state.pending.as_mut().expect("a command with blockers is pending");
+    match why {
+        Release::Finished => {}
+        Release::Failed => pending.dependency_failed = true,
+        Release::Fenced(fence) => pending.fences.push(fence),
+    }
+    pending.blockers -= 1;
+    if pending.blockers == 0 {
+        ready.push_back(Job { event: event.clone(), pending: state.pending.take() });
+    }
+}
+
+impl Dependent {
+    fn release_for(&self, status: Status) -> Release {
+        if self.named && status.is_error() { Release::Failed } else { Release::Finished }
+    }
+
+    /// Whether the driver can make this command wait for `blocker` by itself.
+    fn takes_fence_of(&self, blocker: &Event) -> bool {
+        let queues = self.event.queue().zip(blocker.queue());
+        self.for_driver && queues.is_some_and(|(own, other)| Arc::ptr_eq(&own.device, &other.device))
+    }
+
+    /// Makes `blocker`, which the command has counted, release it sooner or later.
+    pub(super) fn attach(self, blocker: &Event, ready: &mut Ready) {
+        let mut state = blocker.state.lock();
+        let why = match state.fence.clone() {
+            _ if blocker.status().is_final() => self.release_for(blocker.status()),
+            Some(fence) if self.takes_fence_of(blocker) => Release::Fenced(fence),
+            _ => return state.dependents.push(self),
+        };
+        drop(state);
+        unblock(&self.event, why, ready);
+    }
+}
+
+pub(super) fn release_dependents(mut state: MutexGuard<State>, status: Status, ready: &mut Ready) {
+    let dependents = std::mem::take(&mut state.dependents);
+    drop(state);
+    for dependent in dependents {
+        unblock(&dependent.event, dependent.release_for(status), ready);
+    }
+}
+
+/// Lets the dependents on the same device go ahead of an event that the driver has a fence for.
+fn publish(event: &Event, fence: &Fence, ready: &mut Ready) {
+    let mut state = event.state.lock();
+    if event.status().is_final() {
+        return;
+    }
+    state.fence = Some(fence.clone());
+    let dependents = std::mem::take(&mut state.dependents).into_iter();
+    let (fenced, others): (SmallVec<_>, _) = dependents.partition(|dependent| dependent.takes_fence_of(event));
+    state.dependents = others;
+    drop(state);
+    for dependent in fenced {
+        unblock(&dependent.event, Release::Fenced(fence.clone()), ready);
+    }
+}

@@ -1,0 +1,213 @@
+//! Command queues. A queue only adds dependencies; nothing waits for a flush.
+
+use super::event::{Dependent, Event, Origin, Status};
+use super::job::{self, Pending, Ready, Release};
+use crate::process::Lock;
+use crate::{Command, Context, DeviceNode, DeviceQueue, Domain, Error, Header, Memory, Result, ensure, object};
+use opencl_sys as cl;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use std::sync::{Arc, MutexGuard};
+
+pub struct Queue {
+    header: Header,
+    pub out_of_order: bool,
+    pub profiling: bool,
+    /// As the application gave them.
+    pub properties: Vec<u64>,
+    pub(crate) domain: Domain,
+    pub(super) driver: Box<dyn DeviceQueue>,
+    pub(super) order: Lock<Order>,
+    pub device: Arc<DeviceNode>,
+    pub context: Arc<Context>,
+}
+
+object!(Queue, "command queue", InvalidCommandQueue);
+
+#[derive(Default)]
+pub(super) struct Order {
+    next_sequence: u64,
+    unfinished: BTreeMap<u64, Arc<Event>>,
+    /// The last command that waits for all before it.
+    last_gatherer: u64,
+    /// The last command that all after it wait for.
+    last_barrier: Option<u64>,
+    /// The first failure of a command without an event, until a call that waits returns it.
+    unreported: Option<Error>,
+}
+
+impl Order {
+    fn frontier(&self) -> impl Iterator<Item = &Arc<Event>> {
+        self.unfinished.range(self.last_gatherer..).map(|(_, event)| event)
+    }
+
+    pub(super) fn retire(&mut self, sequence: u64, unreported: Option<Error>) {
+        self.unfinished.remove(&sequence);
+        self.unreported = self.unreported.take().or(unreported);
+    }
+}
+
+/// How a command is to be enqueued.
+pub struct Submission<'a> {
+    pub command_type: cl::cl_command_type,
+    pub wait_list: &'a [&'a Event],
+    pub blocking: bool,
+    pub wants_event: bool,
+}
+
+impl Queue {
+    pub fn new(
+        context: &Arc<Context>,
+        device: &Arc<DeviceNode>,
+        flags: u64,
+        properties: Vec<u64>,
+    ) -> Result<Arc<Self>> {
+        let (domain, profiling) = (context.domain_of(device)?, flags & cl::CL_QUEUE_PROFILING_ENABLE != 0);
+        let queue = Arc::new(Self {
+            header: Header::new::<Self>(),
+            out_of_order: flags & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+            profiling,
+            properties,
+            domain,
+            driver: device.driver.create_queue(domain, profiling)?,
+            order: Lock::default(),
+            device: device.clone(),
+            context: context.clone(),
+        });
+        let mut queues = context.queues.lock();
+        queues.retain(|queue| queue.strong_count() > 0);
+        queues.push(Arc::downgrade(&queue));
+        Ok(queue)
+    }
+
+    /// Checks that the queue's device can use a memory object.
+    #[inline]
+    pub fn check_memory(&self, memory: &Memory) -> Result {
+        self.context.check_owns(&memory.context, "memory object")?;
+        // Creation made sure that one device of the context can.
+        if self.context.devices.len() > 1 {
+            let (info, offset) = (self.device.info(), memory.offset());
+            ensure!(offset % info.base_alignment == 0, MisalignedSubBufferOffset, "offset {offset} is misaligned");
+            memory.image.iter().try_for_each(|image| image.check_support(info.images.as_ref(), memory.flags))?;
+        }
+        Ok(())
+    }
+
+    /// Enqueues a command, and returns its event if that is wanted.
+    pub fn enqueue(self: &Arc<Self>, command: Command, how: &Submission) -> Result<Option<Arc<Event>>> {
+        how.wait_list.iter().try_for_each(|event| self.context.check_owns(event.context(), "event"))?;
+        let queued = self.profiling_time();
+        let is_barrier = how.command_type == cl::CL_COMMAND_BARRIER;
+        let gathers = (is_barrier || how.command_type == cl::CL_COMMAND_MARKER) && how.wait_list.is_empty();
+        let mut order = self.order.lock();
+        let unordered = order.unfinished.is_empty()
+            || (self.out_of_order
+                && !gathers
+                && order.last_barrier.is_none_or(|last| !order.unfinished.contains_key(&last)));
+        let unblocked = unordered && how.wait_list.iter().all(|event| event.status() == Status::COMPLETE);
+        if unblocked && self.context.heaps.is_empty() {
+            let started = self.profiling_time();
+            if let Some(result) = self.run_if_brief(&command) {
+                return self.conclude(order, result, queued.zip(started), how);
+            }
+        }
+
+        let sequence = order.next_sequence;
+        let event = Event::new(Origin::Queue(self.clone()), how.command_type, sequence, Status::QUEUED);
+        event.record(Status::QUEUED, queued.unwrap_or(0));
+        let gathers = gathers || !self.out_of_order;
+        let earlier: SmallVec<[_; 2]> = match gathers {
+            true => order.frontier().cloned().collect(),
+            false => order.last_barrier.and_then(|last| order.unfinished.get(&last).cloned()).into_iter().collect(),
+        };
+        order.next_sequence += 1;
+        order.unfinished.insert(sequence, event.clone());
+        if gathers {
+            order.last_gatherer = sequence;
+        }
+        if is_barrier {
+            order.last_barrier = Some(sequence);
+        }
+        drop(order);
+
+        let for_driver = !matches!(command, Command::Host(_));
+        let blockers = earlier.len() + how.wait_list.len() + 1;
+        let observed = how.wants_event || how.blocking;
+        let pending = Pending { command, observed, blockers, fences: Vec::new(), dependency_failed: false };
+        event.state.lock().pending = Some(Box::new(pending));
+        let mut ready = Ready::new();
+        let named = how.wait_list.iter().map(|&blocker| (blocker, true));
+        for (blocker, named) in earlier.iter().map(|blocker| (&**blocker, false)).chain(named) {
+            Dependent { event: event.clone(), named, for_driver }.attach(blocker, &mut ready);
+        }
+        job::unblock(&event, Release::Finished, &mut ready);
+        job::start_all(ready);
+        if how.blocking {
+            job::outcome_of(event.wait())?;
+            self.order.lock().unreported.take().map_or(Ok(()), Err)?;
+        }
+        Ok(how.wants_event.then_some(event))
+    }
+
+    /// Ends the enqueue of a command that has already run. `times` are when it was queued and started.
+    #[inline]
+    fn conclude(
+        self: &Arc<Self>,
+        mut order: MutexGuard<Order>,
+        result: Result,
+        times: Option<(u64, u64)>,
+        how: &Submission,
+    ) -> Result<Option<Arc<Event>>> {
+        if !how.wants_event && order.unreported.is_none() {
+            order.unreported = result.clone().err();
+        }
+        let unreported = if how.blocking { order.unreported.take() } else { None };
+        drop(order);
+        let status = job::status_of(&self.context, &result);
+        if how.blocking {
+            unreported.map_or(result, Err)?;
+        }
+        Ok(how.wants_event.then(|| {
+            let event = Event::new(Origin::Queue(self.clone()), how.command_type, 0, status);
+            if let Some((queued, started)) = times {
+                event.record(Status::QUEUED, queued);
+                event.record(Status::RUNNING, started);
+                event.record(Status::COMPLETE, self.device.driver.time());
+            }
+            event
+        }))
+    }
+
+    /// Waits for every command enqueued so far. It fails if one that has no event did, so that none fails unseen.
+    pub fn finish(&self) -> Result {
+        let mut order = self.order.lock();
+        if !order.unfinished.is_empty() {
+            let frontier: SmallVec<[_; 2]> = order.frontier().cloned().collect();
+            drop(order);
+            frontier.iter().rev().for_each(|event| _ = event.wait_helping_from(0));
+            order = self.order.lock();
+        }
+        order.unreported.take().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn frontier(&self) -> Vec<Arc<Event>> {
+        self.order.lock().frontier().cloned().collect()
+    }
+
+    pub(super) fn profiling_time(&self) -> Option<u64> {
+        self.profiling.then(|| self.device.driver.time())
+    }
+
+    pub(super) fn stage(&self, command: &Command) -> Result {
+        if self.context.heaps.is_empty() { Ok(()) } else { command.stage(self.domain) }
+    }
+
+    #[inline]
+    pub(super) fn run_if_brief(&self, command: &Command) -> Option<Result> {
+        match command {
+            Command::Nothing => Some(Ok(())),
+            Command::Host(_) => None,
+            _ => self.driver.run_if_brief(command),
+        }
+    }
+}
