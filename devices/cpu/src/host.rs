@@ -1,0 +1,52 @@
+//! Facts about the machine, each read when it is first asked for.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::sync::LazyLock;
+
+/// The threads that the affinity mask and the cgroup's quota leave this process.
+pub fn threads() -> u32 {
+    std::thread::available_parallelism().map_or(1, |threads| threads.get() as u32)
+}
+
+pub fn setting(name: libc::c_int) -> Option<usize> {
+    // SAFETY: any name may be asked for.
+    usize::try_from(unsafe { libc::sysconf(name) }).ok().filter(|&value| value > 0)
+}
+
+/// The bytes of memory, or the container's limit if that is less.
+pub fn memory() -> usize {
+    let physical = setting(libc::_SC_PHYS_PAGES).unwrap_or(1 << 18) * setting(libc::_SC_PAGESIZE).unwrap_or(4096);
+    let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+    physical.min(limit.unwrap_or(usize::MAX))
+}
+
+pub fn last_level_cache() -> usize {
+    static SIZE: LazyLock<usize> = LazyLock::new(|| {
+        setting(libc::_SC_LEVEL3_CACHE_SIZE).or_else(|| setting(libc::_SC_LEVEL2_CACHE_SIZE)).unwrap_or(8 << 20)
+    });
+    *SIZE
+}
+
+/// A field of the first processor in `/proc/cpuinfo`.
+pub fn processor(field: &str) -> Option<String> {
+    let lines = BufReader::with_capacity(512, File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
+    lines.take_while(|line| !line.is_empty()).find_map(|line| {
+        let (name, value) = line.split_once(':')?;
+        (name.trim() == field).then(|| value.trim().to_owned())
+    })
+}
+
+/// Writes through the C library, so that a kernel's output keeps its place among the host's own.
+pub fn print(output: &[u8]) {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    if !output.is_empty() {
+        // SAFETY: the bytes are readable, and the stream locks itself.
+        unsafe {
+            libc::fwrite(output.as_ptr().cast(), 1, output.len(), stdout);
+            libc::fflush(stdout);
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! What the CPU device says about itself.
+
+use crate::host;
+use opencl_sys::*;
+use std::ffi::CStr;
+use weft_jit::{Isa, MAX_GROUP_SIZE, SUB_GROUP_SIZES, builtins};
+use weft_runtime::{
+    Answer, DeviceInfo, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, UsmCapabilities, Version, version,
+};
+use weft_spirv::Capability;
+
+/// The extensions at version 1.0.0.
+const EXTENSIONS: &str = "
+    cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_create_command_queue cl_khr_depth_images
+    cl_khr_device_uuid cl_khr_expect_assume cl_khr_extended_bit_ops cl_khr_extended_versioning cl_khr_fp16 cl_khr_fp64
+    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_icd cl_khr_il_program
+    cl_khr_image2d_from_buffer cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_local_int32_base_atomics
+    cl_khr_local_int32_extended_atomics cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration
+    cl_khr_spirv_queries cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types
+    cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate
+    cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_suggested_local_work_size
+    cl_khr_work_group_uniform_arithmetic cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups
+    cl_intel_subgroups";
+
+const OTHER_EXTENSIONS: [Named; 5] = [
+    ("cl_khr_command_buffer", version(0, 9, 8)),
+    ("cl_khr_command_buffer_mutable_dispatch", version(0, 9, 5)),
+    ("cl_khr_integer_dot_product", version(2, 0, 0)),
+    ("cl_ext_buffer_device_address", version(1, 0, 2)),
+    ("cl_intel_unified_shared_memory", version(1, 1, 0)),
+];
+
+const FEATURES: &str = "
+    __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst
+    __opencl_c_atomic_scope_all_devices __opencl_c_atomic_scope_device __opencl_c_fp64 __opencl_c_generic_address_space
+    __opencl_c_images __opencl_c_int64 __opencl_c_integer_dot_product_input_4x8bit
+    __opencl_c_integer_dot_product_input_4x8bit_packed __opencl_c_program_scope_global_variables
+    __opencl_c_read_write_images __opencl_c_subgroups __opencl_c_work_group_collective_functions
+    __opencl_c_ext_fp16_global_atomic_add __opencl_c_ext_fp16_global_atomic_load_store
+    __opencl_c_ext_fp16_global_atomic_min_max __opencl_c_ext_fp16_local_atomic_add
+    __opencl_c_ext_fp16_local_atomic_load_store __opencl_c_ext_fp16_local_atomic_min_max
+    __opencl_c_ext_fp32_global_atomic_add __opencl_c_ext_fp32_global_atomic_min_max
+    __opencl_c_ext_fp32_local_atomic_add __opencl_c_ext_fp32_local_atomic_min_max
+    __opencl_c_ext_fp64_global_atomic_add __opencl_c_ext_fp64_global_atomic_min_max
+    __opencl_c_ext_fp64_local_atomic_add __opencl_c_ext_fp64_local_atomic_min_max";
+
+const SPIRV_EXTENSIONS: &[&CStr] = &[
+    c"SPV_EXT_shader_atomic_float16_add",
+    c"SPV_EXT_shader_atomic_float_add",
+    c"SPV_EXT_shader_atomic_float_min_max",
+    c"SPV_INTEL_subgroups",
+    c"SPV_KHR_bit_instructions",
+    c"SPV_KHR_expect_assume",
+    c"SPV_KHR_integer_dot_product",
+    c"SPV_KHR_linkonce_odr",
+    c"SPV_KHR_no_integer_wrap_decoration",
+    c"SPV_KHR_subgroup_rotate",
+    c"SPV_KHR_uniform_group_instructions",
+];
+
+#[rustfmt::skip]
+const SPIRV_CAPABILITIES: &[Capability] = {
+    use Capability::*;
+    &[
+        Addresses, Linkage, Kernel, Vector16, Float16Buffer, Float16, Float64, Int8, Int16, Int64, Int64Atomics,
+        GenericPointer, ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
+        Groups, SubgroupDispatch, GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic,
+        GroupNonUniformBallot, GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
+        GroupNonUniformRotateKHR, GroupUniformArithmeticKHR, BitInstructions, ExpectAssumeKHR, DotProduct,
+        DotProductInput4x8Bit, DotProductInput4x8BitPacked, AtomicFloat16AddEXT, AtomicFloat32AddEXT,
+        AtomicFloat64AddEXT, AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT,
+        SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL,
+    ]
+};
+
+/// The queries of `cl_ext_float_atomics` for `float`, `double` and `half`, which `opencl-sys` lacks.
+const FLOAT_ATOMIC_QUERIES: std::ops::RangeInclusive<u32> = 0x4231..=0x4233;
+/// Load and store, add, and min and max, in global and in local memory.
+const ALL_FLOAT_ATOMICS: u64 = 0b111 | 0b111 << 16;
+
+const IEEE_754: u64 =
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+
+const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+
+const ALL_USM: u64 = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+
+pub fn describe(compute_units: u32) -> DeviceInfo {
+    let named = |names: &'static str, version| names.split_whitespace().map(move |name| (name, version));
+    let formats =
+        builtins::image_formats().filter_map(|format| ImageFormat::new(format.order, format.channel_type).ok());
+    let readable: Vec<_> = formats.collect();
+    // Writing sRGB is an extension of its own.
+    let writable = readable.iter().copied().filter(|format| ![CL_sRGBA, CL_sBGRA].contains(&format.order())).collect();
+    let languages = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)];
+    DeviceInfo {
+        kind: CL_DEVICE_TYPE_CPU,
+        opencl_version: Version::new(3, 1),
+        language_versions: languages.map(|(major, minor)| Version::new(major, minor)).into(),
+        spirv_versions: (0..=5).map(|minor| Version::new(1, minor)).collect(),
+        extensions: named(EXTENSIONS, version(1, 0, 0)).chain(OTHER_EXTENSIONS).collect(),
+        features: named(FEATURES, version(3, 0, 0)).collect(),
+        spirv_instruction_sets: vec![c"OpenCL.std"],
+        spirv_extensions: SPIRV_EXTENSIONS.into(),
+        compute_units,
+        max_sub_devices: if compute_units > 1 { compute_units } else { 0 },
+        max_work_group_size: MAX_GROUP_SIZE,
+        max_local_sizes: [MAX_GROUP_SIZE; 3],
+        non_uniform_work_groups: true,
+        native_kernels: true,
+        max_allocation: host::memory() >> 21 << 20,
+        local_memory: 1 << 20,
+        base_alignment: HOST_ALIGNMENT,
+        images: Some(ImageLimits {
+            max_2d: [16384; 2],
+            max_3d: [2048; 3],
+            max_buffer_pixels: 1 << 26,
+            max_layers: 2048,
+            pitch_alignment: 1,
+            base_alignment: 1,
+            readable,
+            writable,
+        }),
+        svm: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+            | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+            | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+            | CL_DEVICE_SVM_ATOMICS,
+        usm: UsmCapabilities {
+            host: ALL_USM,
+            device: ALL_USM,
+            shared: ALL_USM,
+            cross_device: ALL_USM,
+            system: ALL_USM,
+        },
+        target: Default::default(),
+    }
+}
+
+pub fn answer(query: cl_device_info) -> Option<Answer> {
+    // An unknown `WEFT_ISA` is reported by the first build.
+    let isa = Isa::selected().ok();
+    let lanes = |size: u32| (isa.map_or(16, |isa| isa.vector_bytes() as u32) / size).clamp(1, 16).into();
+    Some(match query {
+        CL_DEVICE_NAME => {
+            host::processor("model name").map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")).into()
+        }
+        CL_DEVICE_VENDOR => "Weft".into(),
+        CL_DEVICE_VENDOR_ID | CL_DEVICE_NODE_MASK => 0u32.into(),
+        CL_DEVICE_UUID => b"Weft CPU device\0"[..].into(),
+        CL_DRIVER_UUID => format!("Weft {:\0<10.10}", env!("CARGO_PKG_VERSION")).into(),
+        CL_DEVICE_LUID => 0u64.into(),
+        CL_DEVICE_LUID_VALID
+        | CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => true.into(),
+        // No certified version, in the required form.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => {
+            (host::processor("cpu MHz").and_then(|text| text.parse::<f64>().ok()).unwrap_or(0.0) as u32).into()
+        }
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
+
+        // Work-items are what is vectorized, so a kernel gains nothing from vector types.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => 1u32.into(),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => lanes(1),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => lanes(2),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => lanes(4),
+        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => lanes(8),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => isa.map_or(1, |isa| isa.sub_group_size() as usize).into(),
+        CL_DEVICE_MAX_NUM_SUB_GROUPS => (MAX_GROUP_SIZE as u32 / SUB_GROUP_SIZES[0]).into(),
+        CL_DEVICE_SUB_GROUP_SIZES_INTEL => Answer::list(SUB_GROUP_SIZES.map(|size| size as usize)),
+
+        CL_DEVICE_SINGLE_FP_CONFIG => (IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
+        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => IEEE_754.into(),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ALL_ATOMICS.into(),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => (ALL_ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM).into(),
+        _ if FLOAT_ATOMIC_QUERIES.contains(&query) => ALL_FLOAT_ATOMICS.into(),
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
+            (CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED).into()
+        }
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
+        | opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Answer::list([false; 6]),
+        CL_DEVICE_SPIRV_CAPABILITIES => Answer::list(SPIRV_CAPABILITIES.iter().map(|&capability| capability as u32)),
+
+        CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => host::memory().into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => {
+            (host::setting(libc::_SC_LEVEL1_DCACHE_LINESIZE).unwrap_or(64) as u32).into()
+        }
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => host::last_level_cache().into(),
+        CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
+        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => (16usize << 20).into(),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => (1usize << 20).into(),
+        CL_DEVICE_MAX_PARAMETER_SIZE => 4096usize.into(),
+        CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => 128u32.into(),
+        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+            128u32.into()
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,57 @@
+//! The CPU device: kernels compiled just in time, run in host memory by the calling thread and a pool of workers.
+
+mod batch;
+mod host;
+mod info;
+mod kernel;
+mod pool;
+mod queue;
+mod team;
+mod transfer;
+
+use std::sync::{Arc, OnceLock};
+use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result};
+
+/// The one root device.
+pub fn discover() -> Vec<Box<dyn Device>> {
+    vec![Box::new(Cpu { share: None, info: OnceLock::new() })]
+}
+
+struct Cpu {
+    /// How many threads a sub-device uses. They are any of the pool's, not particular cores.
+    share: Option<u32>,
+    info: OnceLock<DeviceInfo>,
+}
+
+impl Device for Cpu {
+    fn info(&self) -> &DeviceInfo {
+        self.info.get_or_init(|| info::describe(self.share.unwrap_or_else(host::threads)))
+    }
+
+    fn answer(&self, query: u32) -> Option<Answer> {
+        info::answer(query)
+    }
+
+    fn heap(&self) -> Option<Arc<dyn Heap>> {
+        None
+    }
+
+    fn time(&self) -> u64 {
+        weft_runtime::host_time()
+    }
+
+    fn partition(&self, compute_units: &[u32]) -> Result<Vec<Box<dyn Device>>> {
+        Ok(compute_units
+            .iter()
+            .map(|&units| Box::new(Self { share: Some(units), info: OnceLock::new() }) as _)
+            .collect())
+    }
+
+    fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {
+        Ok(Box::new(kernel::Program::build(module, flags)?))
+    }
+
+    fn create_queue(&self, _: Domain, _profiling: bool) -> Result<Box<dyn DeviceQueue>> {
+        Ok(Box::new(queue::Queue::new(self.info().compute_units as usize)))
+    }
+}

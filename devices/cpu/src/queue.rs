@@ -1,0 +1,95 @@
+//! Decides where a command runs: brief ones on the thread that finds them ready, the others as jobs of the pool.
+
+use crate::pool::{Owner, Pool};
+use crate::team::Work;
+use crate::{batch, kernel, transfer};
+use std::ops::{Range, RangeInclusive};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+use weft_runtime::{Command, DeviceQueue, Domain, Fence, Job, Result, contain, on_large_stack};
+
+/// Work that is expected to take less than this is not worth a second thread.
+pub const BRIEF: Duration = Duration::from_micros(10);
+/// The least work that is worth taking a chunk for.
+const GRAIN: Duration = Duration::from_micros(1);
+
+pub struct Queue(Executor);
+
+/// Runs commands for one job, on at most `threads`.
+#[derive(Clone, Copy)]
+pub struct Executor {
+    pub owner: Owner,
+    pub threads: usize,
+}
+
+impl Queue {
+    pub fn new(threads: usize) -> Self {
+        static QUEUES: AtomicU64 = AtomicU64::new(0);
+        Self(Executor { owner: Owner { queue: QUEUES.fetch_add(1, Ordering::Relaxed), sequence: 0 }, threads })
+    }
+}
+
+impl DeviceQueue for Queue {
+    fn run_if_brief(&self, command: &Command) -> Option<Result> {
+        (expected_time(command)? <= BRIEF).then(|| self.0.run(command))
+    }
+
+    fn submit(&self, job: Job) -> Option<Fence> {
+        let owner = Owner { sequence: job.sequence(), ..self.0.owner };
+        Pool::get().post(job, Executor { owner, ..self.0 });
+        None
+    }
+
+    fn lend_thread(&self, jobs: RangeInclusive<u64>, is_done: &dyn Fn() -> bool) {
+        Pool::get().lend_thread(self.0.owner.queue, &jobs, is_done);
+    }
+}
+
+/// How long a command would take on one thread, if that is known.
+pub fn expected_time(command: &Command) -> Option<Duration> {
+    match command {
+        Command::Nothing | Command::Prefetch { .. } => Some(Duration::ZERO),
+        Command::Copy { extent, .. } | Command::Fill { extent, .. } => Some(transfer::expected_time(*extent)),
+        Command::Launch(launch) => kernel::expected_time(launch),
+        Command::Batch(batch) => batch::expected_time(batch),
+        Command::Native { .. } | Command::Host(_) => None,
+    }
+}
+
+impl Executor {
+    pub fn lead(self, job: Job) {
+        job.mark_running();
+        let result = contain(|| self.run(job.command()));
+        job.complete(result, None);
+    }
+
+    pub fn run(self, command: &Command) -> Result {
+        match command {
+            Command::Nothing | Command::Prefetch { .. } | Command::Host(_) => Ok(()),
+            Command::Copy { from, to, extent } => transfer::copy(self, from, to, *extent),
+            Command::Fill { to, extent, pattern } => transfer::fill(self, to, *extent, pattern),
+            Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch)),
+            Command::Batch(batch) => on_large_stack(|| batch::run(self, batch)),
+            Command::Native { function, .. } => {
+                function(Domain::HOST);
+                Ok(())
+            }
+        }
+    }
+
+    /// Runs tasks on as many threads as their expected time is worth, and returns the time that those worked.
+    pub fn share(self, tasks: Range<u64>, expected: Option<Duration>, work: &Work) -> Result<Duration> {
+        let count = tasks.end - tasks.start;
+        let pieces = |size: Duration| {
+            expected.map_or(u64::MAX, |time| (time.as_nanos() as u64).div_ceil(size.as_nanos() as u64).max(1))
+        };
+        // An expectation from other arguments may be far too low, so a chunk is never all of a part.
+        let seats = (self.threads as u64).min(count).min(pieces(BRIEF / 2).max(2));
+        if seats <= 1 {
+            let start = Instant::now();
+            return work(tasks).map(|()| start.elapsed());
+        }
+        let grain = count / pieces(GRAIN).max(seats * 4);
+        Pool::get().share(self.owner, tasks, seats as usize, grain.max(1), work)
+    }
+}
