@@ -1,0 +1,242 @@
+//! `cl_khr_command_buffer` and its mutable dispatch.
+
+use super::prelude::*;
+use super::{binding, nd_range, set_exec_info, sizes};
+
+/// As in Khronos's `cl_ext.h`; `opencl-sys` has 0x1287.
+const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: u64 = 0x12B7;
+
+pub const UPDATABLE_FIELDS: u64 = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
+    | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR
+    | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
+    | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
+
+pub type CommandProperties = In<cl_command_properties_khr>;
+
+/// The value of a property that is a set of flags.
+fn flags(properties: &Properties<u64>, name: u64, known: u64) -> Result<Option<u64>> {
+    let value = properties.get(name);
+    ensure!(value.unwrap_or(0) & !known == 0, InvalidValue, "{value:#x?} is not valid for property {name:#x}");
+    Ok(value)
+}
+
+fn asserts_fixed_groups(properties: &Properties<u64>, name: u64) -> Result<bool> {
+    Ok(flags(properties, name, CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR)?.unwrap_or(0) != 0)
+}
+
+pub fn clCreateCommandBufferKHR(
+    count: u32,
+    queues: In<Handle<Queue>>,
+    properties: In<u64>,
+) -> Result<Arc<CommandBuffer>> {
+    let [queue] = queues.list(count, "queues")? else {
+        bail!(InvalidValue, "a command buffer has 1 queue, not {count}")
+    };
+    let (queue, asserts) = (queue.owned()?, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
+    let properties = Properties::new(properties, &[CL_COMMAND_BUFFER_FLAGS_KHR, asserts], Code::InvalidValue)?;
+    let known = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR;
+    let mutable =
+        flags(&properties, CL_COMMAND_BUFFER_FLAGS_KHR, known)?.unwrap_or(0) & CL_COMMAND_BUFFER_MUTABLE_KHR != 0;
+    Ok(CommandBuffer::new(queue, mutable, asserts_fixed_groups(&properties, asserts)?, properties.to_vec()))
+}
+
+pub fn clRetainCommandBufferKHR(buffer: Handle<CommandBuffer>) -> Result {
+    buffer.retain()
+}
+
+pub fn clReleaseCommandBufferKHR(buffer: Handle<CommandBuffer>) -> Result {
+    buffer.release()
+}
+
+pub fn clFinalizeCommandBufferKHR(buffer: Handle<CommandBuffer>) -> Result {
+    buffer.get()?.finalize()
+}
+
+pub fn clEnqueueCommandBufferKHR(
+    count: u32,
+    queues: Out<Handle<Queue>>,
+    buffer: Handle<CommandBuffer>,
+    events: Events,
+) -> Result {
+    let buffer = buffer.get()?;
+    let command = buffer.command()?;
+    let queue = match queues.input().list(count, "queues")? {
+        [] => Handle::of(&buffer.queue).get()?,
+        [substitute] => substitute.get()?,
+        _ => bail!(InvalidValue, "a command buffer has 1 queue, not {count}"),
+    };
+    buffer.queue.context.check_owns(&queue.context, "queue")?;
+    ensure!(Arc::ptr_eq(&queue.device, &buffer.queue.device), InvalidDevice, "the queue is for another device");
+    events.enqueue(&queue, CL_COMMAND_COMMAND_BUFFER_KHR, command)
+}
+
+fn recording(buffer: Handle<CommandBuffer>, queue: Handle<Queue>) -> Result<Borrowed<CommandBuffer>> {
+    let buffer = buffer.get()?;
+    ensure!(queue.is_null(), InvalidCommandQueue, "a command cannot name a queue of its own");
+    Ok(buffer)
+}
+
+/// Records a command that has no properties and cannot be updated.
+pub fn record(
+    buffer: Handle<CommandBuffer>,
+    queue: Handle<Queue>,
+    properties: CommandProperties,
+    sync: SyncPoints,
+    make: impl FnOnce(&Queue) -> Result<Command>,
+) -> Result {
+    record_with(buffer, queue, properties, sync, |buffer, after| buffer.record(make(&buffer.queue)?, after))
+}
+
+fn record_with(
+    buffer: Handle<CommandBuffer>,
+    queue: Handle<Queue>,
+    properties: CommandProperties,
+    sync: SyncPoints,
+    add: impl FnOnce(&CommandBuffer, &[u32]) -> Result<u32>,
+) -> Result {
+    let buffer = recording(buffer, queue)?;
+    Properties::new(properties, &[], Code::InvalidValue)?;
+    ensure!(sync.mutable.is_null(), InvalidValue, "only a kernel's command can be mutable");
+    sync.sync_point.write(add(&buffer, sync.wait_list()?)?);
+    Ok(())
+}
+
+pub fn clCommandBarrierWithWaitListKHR(
+    buffer: Handle<CommandBuffer>,
+    queue: Handle<Queue>,
+    properties: CommandProperties,
+    sync: SyncPoints,
+) -> Result {
+    record_with(buffer, queue, properties, sync, CommandBuffer::record_barrier)
+}
+
+pub fn clCommandNDRangeKernelKHR(
+    buffer: Handle<CommandBuffer>,
+    queue: Handle<Queue>,
+    properties: CommandProperties,
+    kernel: Handle<Kernel>,
+    dimensions: u32,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+    sync: SyncPoints,
+) -> Result {
+    let (buffer, kernel) = (recording(buffer, queue)?, kernel.owned()?);
+    let (fields, asserts) = (CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR, CL_MUTABLE_DISPATCH_ASSERTS_KHR);
+    let properties = Properties::new(properties, &[fields, asserts], Code::InvalidValue)?;
+    let updatable = flags(&properties, fields, UPDATABLE_FIELDS)?.unwrap_or(UPDATABLE_FIELDS);
+    let fixed_groups = asserts_fixed_groups(&properties, asserts)? || buffer.asserts_fixed_groups;
+    ensure!(
+        !fixed_groups || !local.is_null(),
+        InvalidValue,
+        "the number of work-groups is asserted, with no local size"
+    );
+    let range = nd_range(dimensions, offset, global, local)?;
+    let (sync_point, dispatch) =
+        buffer.record_launch(kernel, range, updatable, properties.to_vec(), sync.wait_list()?)?;
+    sync.sync_point.write(sync_point);
+    sync.mutable.write(Handle::of(&dispatch));
+    Ok(())
+}
+
+/// `cl_mutable_dispatch_config_khr`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct DispatchConfig {
+    command: Handle<Dispatch>,
+    argument_count: u32,
+    pointer_count: u32,
+    exec_info_count: u32,
+    dimensions: u32,
+    arguments: In<Setting>,
+    pointers: In<Setting>,
+    exec_infos: In<Setting>,
+    offset: In<usize>,
+    global: In<usize>,
+    local: In<usize>,
+}
+
+/// `cl_mutable_dispatch_arg_khr` and `cl_mutable_dispatch_exec_info_khr`.
+#[repr(C)]
+struct Setting {
+    key: u32,
+    size: usize,
+    value: In<c_void>,
+}
+
+impl DispatchConfig {
+    fn apply(&self, dispatch: &Dispatch, DispatchState { bindings, range }: &mut DispatchState) -> Result {
+        let changes = [
+            (CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR, !self.offset.is_null(), "global offset"),
+            (CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR, !self.global.is_null(), "global size"),
+            (CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR, !self.local.is_null(), "local size"),
+            (CL_MUTABLE_DISPATCH_ARGUMENTS_KHR, self.argument_count | self.pointer_count != 0, "arguments"),
+            (CL_MUTABLE_DISPATCH_EXEC_INFO_KHR, self.exec_info_count != 0, "execution settings"),
+        ];
+        for (field, changed, name) in changes {
+            ensure!(!changed || dispatch.updatable & field != 0, InvalidOperation, "the {name} cannot be updated");
+        }
+        let (dimensions, kernel) = (range.dimensions, &dispatch.kernel);
+        let same = [0, dimensions].contains(&(self.dimensions as usize));
+        ensure!(same, InvalidOperation, "the command has {dimensions} dimensions, not {}", self.dimensions);
+        range.offset = sizes(self.offset, dimensions, 0).unwrap_or(range.offset);
+        range.global = sizes(self.global, dimensions, 1).unwrap_or(range.global);
+        range.local = sizes(self.local, dimensions, 1).or(range.local);
+        for &Setting { key, size, value } in self.arguments.list(self.argument_count, "arg_list")? {
+            bindings.set(key, binding(kernel, key, size, value)?);
+        }
+        for &Setting { key, value, .. } in self.pointers.list(self.pointer_count, "arg_svm_list")? {
+            bindings.set(key, kernel.pointer_binding(key, value.address())?);
+        }
+        let exec_infos = self.exec_infos.list(self.exec_info_count, "exec_info_list")?;
+        exec_infos.iter().try_for_each(|info| set_exec_info(kernel, bindings, info.key, info.size, info.value))
+    }
+}
+
+pub fn clUpdateMutableCommandsKHR(
+    buffer: Handle<CommandBuffer>,
+    count: u32,
+    types: In<u32>,
+    configs: Out<In<c_void>>,
+) -> Result {
+    let buffer = buffer.get()?;
+    let mut update = buffer.update()?;
+    for (&kind, config) in types.list(count, "config_types")?.iter().zip(configs.input().list(count, "configs")?) {
+        ensure!(kind == CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR, InvalidValue, "{kind} is not a type of update");
+        let config: DispatchConfig = config.cast().read("a config")?;
+        let dispatch = config.command.get()?;
+        config.apply(&dispatch, update.state_of(&dispatch)?)?;
+    }
+    update.commit()
+}
+
+pub fn clGetCommandBufferInfoKHR(handle: Handle<CommandBuffer>, name: u32, reply: Reply) -> Result {
+    let buffer = handle.get()?;
+    reply.give(match name {
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => 1u32.into(),
+        CL_COMMAND_BUFFER_QUEUES_KHR => Handle::of(&buffer.queue).into(),
+        CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => handle.count()?.into(),
+        CL_COMMAND_BUFFER_STATE_KHR => (buffer.state() as u32).into(),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => buffer.properties[..].into(),
+        CL_COMMAND_BUFFER_CONTEXT_KHR => Handle::of(&buffer.queue.context).into(),
+        _ => return Reply::unknown(name),
+    })
+}
+
+pub fn clGetMutableCommandInfoKHR(command: Handle<Dispatch>, name: u32, reply: Reply) -> Result {
+    let dispatch = command.get()?;
+    let (buffer, range) = dispatch.buffer_and_range()?;
+    reply.give(match name {
+        CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => Handle::of(&buffer.queue).into(),
+        CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => Handle::of(&buffer).into(),
+        CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => CL_COMMAND_NDRANGE_KERNEL.into(),
+        CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => dispatch.properties[..].into(),
+        CL_MUTABLE_DISPATCH_KERNEL_KHR => Handle::of(&dispatch.kernel).into(),
+        CL_MUTABLE_DISPATCH_DIMENSIONS_KHR => (range.dimensions as u32).into(),
+        CL_MUTABLE_DISPATCH_GLOBAL_WORK_OFFSET_KHR => range.offset[..range.dimensions].into(),
+        CL_MUTABLE_DISPATCH_GLOBAL_WORK_SIZE_KHR => range.global[..range.dimensions].into(),
+        CL_MUTABLE_DISPATCH_LOCAL_WORK_SIZE_KHR => range.local.unwrap_or_default()[..range.dimensions].into(),
+        _ => return Reply::unknown(name),
+    })
+}

@@ -1,0 +1,122 @@
+//! The platform and its root devices.
+
+use super::prelude::*;
+use std::sync::{LazyLock, OnceLock};
+
+pub struct Platform {
+    header: Header,
+}
+
+object!(Platform, "platform", InvalidPlatform);
+
+static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+    log_panics();
+    Arc::new(Platform { header: Header::new::<Platform>() })
+});
+
+/// A kind of device, which is looked for only when a program asks for that kind.
+struct Driver {
+    kind: cl_device_type,
+    discover: fn() -> Vec<Box<dyn Device>>,
+    devices: OnceLock<Vec<Arc<DeviceNode>>>,
+}
+
+/// The first device found is the default one.
+static DRIVERS: [Driver; 1] =
+    [Driver { kind: CL_DEVICE_TYPE_CPU, discover: weft_cpu::discover, devices: OnceLock::new() }];
+
+impl Platform {
+    pub fn handle() -> Handle<Self> {
+        Handle::of(&PLATFORM)
+    }
+
+    /// A null handle means this platform.
+    fn check(handle: Handle<Self>) -> Result {
+        handle.optional().map(drop)
+    }
+
+    /// The root devices of some kinds: at least one.
+    pub fn devices(kinds: cl_device_type) -> Result<Vec<Arc<DeviceNode>>> {
+        let known = kinds == CL_DEVICE_TYPE_ALL || (1..CL_DEVICE_TYPE_CUSTOM << 1).contains(&kinds);
+        ensure!(known, InvalidDeviceType, "{kinds:#x} is not a device type");
+        let found = |driver: &'static Driver| {
+            driver.devices.get_or_init(|| (driver.discover)().into_iter().map(DeviceNode::root).collect())
+        };
+        let mut devices: Vec<_> =
+            DRIVERS.iter().filter(|driver| driver.kind & kinds != 0).flat_map(found).cloned().collect();
+        if kinds & CL_DEVICE_TYPE_DEFAULT != 0
+            && let Some(default) = DRIVERS.iter().flat_map(found).next()
+            && default.position_in(&devices).is_none()
+        {
+            devices.insert(0, default.clone());
+        }
+        ensure!(!devices.is_empty(), DeviceNotFound, "there is no device of type {kinds:#x}");
+        Ok(devices)
+    }
+
+    /// The extensions that every device has.
+    fn extensions() -> Result<Vec<Named>> {
+        let devices = Self::devices(CL_DEVICE_TYPE_ALL)?;
+        let everywhere = |&(name, _): &Named| devices.iter().all(|device| device.info().has_extension(name));
+        Ok(devices[0].info().extensions.iter().copied().filter(everywhere).collect())
+    }
+}
+
+/// Returns as many of `objects` as there is room for, and their number.
+fn give_all<T: Object>(objects: &[Arc<T>], room: u32, list: Out<Handle<T>>, count: Out<u32>) -> Result {
+    ensure!(room > 0 || list.is_null(), InvalidValue, "the list has room for 0 entries");
+    ensure!(!list.is_null() || !count.is_null(), InvalidValue, "the list and its count are both null");
+    list.write_each(objects.iter().take(room as usize).map(Handle::of));
+    count.write(objects.len() as u32);
+    Ok(())
+}
+
+pub fn clGetPlatformIDs(room: u32, platforms: Out<Handle<Platform>>, count: Out<u32>) -> Result {
+    give_all(std::slice::from_ref(&PLATFORM), room, platforms, count)
+}
+
+pub fn clGetDeviceIDs(
+    platform: Handle<Platform>,
+    kinds: cl_device_type,
+    room: u32,
+    devices: Out<Handle<DeviceNode>>,
+    count: Out<u32>,
+) -> Result {
+    Platform::check(platform)?;
+    give_all(&Platform::devices(kinds).inspect_err(|_| count.write(0))?, room, devices, count)
+}
+
+pub fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, reply: Reply) -> Result {
+    Platform::check(platform)?;
+    reply.give(match name {
+        CL_PLATFORM_PROFILE => "FULL_PROFILE".into(),
+        CL_PLATFORM_VERSION => concat!("OpenCL 3.1 Weft ", env!("CARGO_PKG_VERSION")).into(),
+        CL_PLATFORM_NUMERIC_VERSION => version(3, 1, 0).into(),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "Weft".into(),
+        CL_PLATFORM_ICD_SUFFIX_KHR => "WEFT".into(),
+        CL_PLATFORM_EXTENSIONS => Answer::names(&Platform::extensions()?),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::list(Platform::extensions()?),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
+        _ => return Reply::unknown(name),
+    })
+}
+
+pub fn clUnloadCompiler() -> Result {
+    Ok(())
+}
+
+pub fn clUnloadPlatformCompiler(platform: Handle<Platform>) -> Result {
+    platform.get().map(drop)
+}
+
+pub fn clGetExtensionFunctionAddress(name: In<c_char>) -> Result<Silent<Address>> {
+    Ok(Silent(Address(name.text().and_then(crate::table::extension_function).unwrap_or(0))))
+}
+
+pub fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: In<c_char>,
+) -> Result<Silent<Address>> {
+    platform.get()?;
+    clGetExtensionFunctionAddress(name)
+}

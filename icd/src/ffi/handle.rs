@@ -1,0 +1,154 @@
+//! Handles. Each is the address of an object's [`Header`], and each of the application's references owns one `Arc`.
+
+use super::FromC;
+use crate::table::DISPATCH;
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use weft_runtime::{
+    Answer, CommandBuffer, Context, Error, Event, Header, Kernel, Memory, Object, Program, Queue, Result, Sampler,
+};
+
+#[repr(transparent)]
+pub struct Handle<T>(*mut c_void, PhantomData<fn() -> T>);
+
+/// An object for the length of a call, with no change to any count.
+pub struct Borrowed<T>(ManuallyDrop<Arc<T>>);
+
+impl<T> Deref for Borrowed<T> {
+    type Target = Arc<T>;
+
+    fn deref(&self) -> &Arc<T> {
+        &self.0
+    }
+}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Handle<T> {}
+
+// SAFETY: OpenCL's objects can be used from any thread.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+fn dispatch() -> *mut c_void {
+    (&raw const DISPATCH).cast_mut().cast()
+}
+
+impl<T: Object> Handle<T> {
+    pub const NULL: Self = Self(std::ptr::null_mut(), PhantomData);
+
+    /// The handle of an object, with no reference for the application.
+    pub fn of(object: &Arc<T>) -> Self {
+        let handle = Self(Arc::as_ptr(object).cast_mut().wrapping_byte_add(T::HEADER).cast(), PhantomData);
+        handle.header().dispatch.store(dispatch(), Relaxed);
+        handle
+    }
+
+    /// Gives the application a reference.
+    pub fn new(object: Arc<T>) -> Self {
+        let handle = Self::of(&ManuallyDrop::new(object));
+        handle.header().count.fetch_add(1, Relaxed);
+        handle
+    }
+
+    /// A handle that the application passes in a structure or in a list of properties.
+    pub fn from_field(raw: *mut c_void) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub fn raw(self) -> *mut c_void {
+        self.0
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    fn header(&self) -> &Header {
+        // SAFETY: the handle is not null, so it is an object of some driver. It starts with a dispatch pointer, and
+        // the rest is read only if that is ours.
+        unsafe { &*self.0.cast() }
+    }
+
+    fn is_valid(self) -> bool {
+        let header = self.0.cast::<Header>();
+        !header.is_null()
+            && header.is_aligned()
+            && self.header().dispatch.load(Relaxed) == dispatch()
+            && self.header().tag == T::INVALID as i32
+    }
+
+    #[inline]
+    pub fn get(self) -> Result<Borrowed<T>> {
+        if !self.is_valid() {
+            return Err(Error::new(T::INVALID, format_args!("{:?} is not a {}", self.0, T::NOUN)));
+        }
+        // SAFETY: the tag shows that `of` made the handle from an `Arc<T>`, which is never dropped here.
+        Ok(Borrowed(ManuallyDrop::new(unsafe { Arc::from_raw(self.0.byte_sub(T::HEADER).cast()) })))
+    }
+
+    pub fn owned(self) -> Result<Arc<T>> {
+        self.get().map(|object| object.clone())
+    }
+
+    /// The object, unless the handle is null.
+    pub fn optional(self) -> Result<Option<Arc<T>>> {
+        (!self.is_null()).then(|| self.owned()).transpose()
+    }
+
+    pub fn retain(self) -> Result {
+        Self::new(self.owned()?);
+        Ok(())
+    }
+
+    pub fn release(self) -> Result {
+        let object = self.get()?;
+        let released = self.header().count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+        released.map_err(|_| Error::new(T::INVALID, format_args!("the {} has no reference left", T::NOUN)))?;
+        drop(ManuallyDrop::into_inner(object.0));
+        Ok(())
+    }
+
+    /// The application's references to a valid object.
+    pub fn count(self) -> Result<u32> {
+        self.get().map(|_| self.header().count.load(Relaxed))
+    }
+}
+
+impl<T> From<Handle<T>> for Answer {
+    fn from(handle: Handle<T>) -> Self {
+        (handle.0 as usize).into()
+    }
+}
+
+impl<T: Object> FromC for Handle<T> {
+    type C = *mut c_void;
+
+    unsafe fn from_c(raw: *mut c_void) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    fn context(self) -> Option<Arc<Context>> {
+        fn through<U: Object>(raw: *mut c_void, get: fn(&Arc<U>) -> &Arc<Context>) -> Option<Arc<Context>> {
+            let handle = Some(Handle::<U>(raw, PhantomData)).filter(|handle| handle.is_valid())?;
+            handle.get().ok().map(|object| get(&object).clone())
+        }
+        through::<Context>(self.0, |context| context)
+            .or_else(|| through::<Queue>(self.0, |queue| &queue.context))
+            .or_else(|| through::<Memory>(self.0, |memory| &memory.context))
+            .or_else(|| through::<Sampler>(self.0, |sampler| &sampler.context))
+            .or_else(|| through::<Program>(self.0, |program| &program.context))
+            .or_else(|| through::<Kernel>(self.0, |kernel| &kernel.program.context))
+            .or_else(|| through::<Event>(self.0, |event| event.context()))
+            .or_else(|| through::<CommandBuffer>(self.0, |buffer| &buffer.queue.context))
+    }
+}

@@ -1,0 +1,95 @@
+//! The parameters that whole families of entry points end with. Each group is one parameter in Rust.
+
+use super::{Borrowed, Handle, In, Out};
+use opencl_sys::cl_command_type;
+use smallvec::SmallVec;
+use std::ffi::c_void;
+use std::sync::Arc;
+use weft_runtime::{Answer, Code, Command, Dispatch, Event, Queue, Result, Submission, ensure, error};
+
+/// What a command waits for, and where its own event goes.
+#[derive(Default)]
+pub struct Events {
+    pub count: u32,
+    pub wait_list: In<Handle<Event>>,
+    pub event: Option<Out<Handle<Event>>>,
+}
+
+impl Events {
+    pub fn new(count: u32, wait_list: In<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
+        Self { count, wait_list, event: Some(event).filter(|event| !event.is_null()) }
+    }
+
+    pub fn enqueue(self, queue: &Arc<Queue>, command_type: cl_command_type, command: Command) -> Result {
+        self.run(queue, command_type, command, 0)
+    }
+
+    /// Enqueues a command, and waits for it if `blocking` is true.
+    pub fn run(self, queue: &Arc<Queue>, command_type: cl_command_type, command: Command, blocking: u32) -> Result {
+        let invalid = |error: weft_runtime::Error| error.with_code(Code::InvalidEventWaitList);
+        let mut events = SmallVec::<[Borrowed<Event>; 4]>::new();
+        for handle in self.wait_list.list(self.count, "the wait list").map_err(invalid)? {
+            events.push(handle.get().map_err(invalid)?);
+        }
+        let wait_list: SmallVec<[&Event; 4]> = events.iter().map(|event| &***event).collect();
+        let (blocking, wants_event) = (blocking != 0, self.event.is_some());
+        let event =
+            queue.enqueue(command, &Submission { command_type, wait_list: &wait_list, blocking, wants_event })?;
+        if let Some((event, out)) = event.zip(self.event) {
+            out.write(Handle::new(event));
+        }
+        Ok(())
+    }
+}
+
+/// Where the answer to a query goes.
+pub struct Reply {
+    pub room: usize,
+    pub value: Out<c_void>,
+    size: Out<usize>,
+}
+
+impl Reply {
+    pub fn new(room: usize, value: Out<c_void>, size: Out<usize>) -> Self {
+        Self { room, value, size }
+    }
+
+    /// Says how large the answer is, and checks that there is room for it.
+    pub fn announce(&self, size: usize) -> Result {
+        let room = self.room;
+        ensure!(self.value.is_null() || room >= size, InvalidValue, "the answer has {size} bytes, not {room}");
+        self.size.write(size);
+        Ok(())
+    }
+
+    pub fn give(self, answer: Answer) -> Result {
+        self.announce(answer.bytes().len())?;
+        self.value.cast().write_each(answer.bytes().iter().copied());
+        Ok(())
+    }
+
+    /// The error for a query that does not exist.
+    pub fn unknown(name: u32) -> Result {
+        Err(error!(InvalidValue, "there is no query {name:#x}"))
+    }
+}
+
+/// What a recorded command waits for, and where its own sync point and handle go.
+pub struct SyncPoints {
+    count: u32,
+    wait_list: In<u32>,
+    pub sync_point: Out<u32>,
+    pub mutable: Out<Handle<Dispatch>>,
+}
+
+impl SyncPoints {
+    pub fn new(count: u32, wait_list: In<u32>, sync_point: Out<u32>, mutable: Out<Handle<Dispatch>>) -> Self {
+        Self { count, wait_list, sync_point, mutable }
+    }
+
+    pub fn wait_list(&self) -> Result<&[u32]> {
+        self.wait_list
+            .list(self.count, "the wait list")
+            .map_err(|error| error.with_code(Code::InvalidSyncPointWaitList))
+    }
+}
