@@ -1,18 +1,19 @@
 //! The tools that turn a case into what the driver is given.
 
-use std::fmt;
-use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use crate::case::{Case, Language};
 
-/// Optional types and features that clang must be told of.
 const CLANG_FLAGS: &str = "-x cl -target spir64 -c -emit-llvm -w -Xclang -no-opaque-pointers";
 /// LLVM's vectorizers make reductions that llvm-spirv cannot translate.
 const CLANG_OPTIMIZATION: &str = "-O2 -fno-vectorize -fno-slp-vectorize";
+const TRANSLATOR_FLAGS: &str = "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration";
+const DPCPP_FLAGS: &str = "-x c++ -O0 -fsycl -fsycl-device-only -fsycl-device-obj=spirv";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Producer {
@@ -24,6 +25,8 @@ pub enum Producer {
     ClangO2,
     /// The assembler, for a .spvasm file.
     SpirvAs,
+    /// DPC++ at -O0, for SYCL.
+    Dpcpp,
 }
 
 impl Producer {
@@ -36,20 +39,23 @@ impl Producer {
 
     /// The case's SPIR-V, which is empty when the driver is to compile the source.
     pub fn spirv(self, case: &Case) -> Result<Vec<u8>> {
-        if self == Self::Source {
-            return Ok(Vec::new());
-        }
-        let folder = tempfile::tempdir()?;
-        let tool = |name: &str, arguments: &str| {
-            run_tool(Command::new(name).args(arguments.split_whitespace()).current_dir(&folder))
+        let clang = |optimization| {
+            vec![
+                (PathBuf::from("clang-15"), format!("{CLANG_FLAGS} {optimization} {} case -o case.bc", case.options)),
+                ("llvm-spirv-15".into(), format!("{TRANSLATOR_FLAGS} case.bc -o case.spv")),
+            ]
         };
+        let commands = match self {
+            Self::Source => return Ok(Vec::new()),
+            Self::ClangO0 => clang("-O0"),
+            Self::ClangO2 => clang(CLANG_OPTIMIZATION),
+            Self::SpirvAs => vec![("spirv-as".into(), "--target-env spv1.4 case -o case.spv".into())],
+            Self::Dpcpp => vec![(dpcpp()?, format!("{DPCPP_FLAGS} case -o case.spv"))],
+        };
+        let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("case"), &case.text)?;
-        if self == Self::SpirvAs {
-            tool("spirv-as", "--target-env spv1.4 case -o case.spv")?;
-        } else {
-            let optimization = if self == Self::ClangO2 { CLANG_OPTIMIZATION } else { "-O0" };
-            tool("clang-15", &format!("{CLANG_FLAGS} {optimization} {} case -o case.bc", case.options))?;
-            tool("llvm-spirv-15", "--spirv-ext=+SPV_KHR_no_integer_wrap_decoration case.bc -o case.spv")?;
+        for (program, arguments) in commands {
+            run_tool(Command::new(program).args(arguments.split_whitespace()).current_dir(&folder))?;
         }
         Ok(fs::read(folder.path().join("case.spv"))?)
     }
@@ -61,10 +67,17 @@ impl fmt::Display for Producer {
     }
 }
 
-/// Runs a tool to its end. Its failure is an error that carries what it said.
-pub fn run_tool(command: &mut Command) -> Result<()> {
+/// Where scripts/setup puts the compiler.
+fn dpcpp() -> Result<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).context("there is no home folder")?;
+    Ok(cache.join("weft-tests/dpcpp/bin/icpx"))
+}
+
+/// Runs a tool to its end, and returns its output. Its failure is an error that carries what it said.
+pub fn run_tool(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {name}, which scripts/setup installs"))?;
     ensure!(output.status.success(), "{name}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
-    Ok(())
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
