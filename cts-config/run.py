@@ -1,0 +1,180 @@
+#!/usr/bin/env python3
+"""Runs a built Khronos OpenCL-CTS against Weft, one process for each test, and prints a table of the results."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import tomllib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+TARGET = HERE.parent / "target"
+OUTCOMES = ("pass", "fail", "skip", "crash", "timeout")
+HARMLESS = ("pass", "skip")
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    program: Path
+    arguments: list[str]
+    names: list[str]
+
+    def tests(self) -> list[str]:
+        if self.names:
+            return [test for pattern in self.names for test in expand_braces(pattern)]
+        if not self.program.is_file():
+            sys.exit(f"{self.name}: {self.program} has not been built")
+        listing = subprocess.run([self.program, "--list"], capture_output=True, text=True, check=False)
+        return listing.stdout.split()
+
+
+def expand_braces(pattern: str) -> list[str]:
+    braces = re.search(r"\{(.*?)\}", pattern)
+    if braces is None:
+        return [pattern]
+    endings = expand_braces(pattern[braces.end() :])
+    return [pattern[: braces.start()] + choice + ending for choice in braces[1].split(",") for ending in endings]
+
+
+def read_suites(build: Path, list_name: str) -> dict[str, Suite]:
+    suites = {}
+    for name, row in tomllib.loads((HERE / "suites.toml").read_text(encoding="utf-8")).items():
+        extra = row.get(list_name, [])
+        if extra is not False:
+            program = build / "test_conformance" / row.get("program", f"{name}/test_{name}")
+            suites[name] = Suite(name, program, row.get("arguments", []) + extra, row.get("names", []))
+    return suites
+
+
+def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, list[str]]]:
+    """The suites that the choices name, each with its chosen tests."""
+    patterns: dict[str, list[str]] = {}
+    for choice in choices or ["*"]:
+        suite_pattern, _, test_pattern = choice.partition(":")
+        names = [name for name in suites if fnmatchcase(name, suite_pattern)]
+        if not names:
+            sys.exit(f"no suite matches {suite_pattern!r}; this list has {', '.join(suites)}")
+        for name in names:
+            patterns.setdefault(name, []).append(test_pattern or "*")
+    return [
+        (suites[name], [test for test in suites[name].tests() if any(fnmatchcase(test, one) for one in wanted)])
+        for name, wanted in patterns.items()
+    ]
+
+
+@dataclass(frozen=True)
+class Runner:
+    library: Path
+    results: Path
+    time_limit: float
+    resume: bool
+
+    def file(self, suite: Suite, test: str, suffix: str) -> Path:
+        return self.results / suite.name / f"{test}.{suffix}"
+
+    def outcome(self, suite: Suite, test: str) -> str:
+        record = self.file(suite, test, "outcome")
+        if self.resume and record.is_file() and (earlier := record.read_text()) in HARMLESS:
+            return earlier
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.unlink(missing_ok=True)
+        outcome = self.execute(suite, test)
+        record.write_text(outcome)
+        return outcome
+
+    def execute(self, suite: Suite, test: str) -> str:
+        report = self.file(suite, test, "json")
+        report.unlink(missing_ok=True)
+        environment = os.environ | {
+            "OCL_ICD_VENDORS": str(self.library),
+            "CL_CONFORMANCE_RESULTS_FILENAME": str(report),
+        }
+        environment.pop("OCL_ICD_FILENAMES", None)
+        with self.file(suite, test, "log").open("wb") as log:
+            try:
+                status = subprocess.run(
+                    [str(suite.program), *suite.arguments, test],
+                    cwd=suite.program.parent,
+                    env=environment,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    timeout=self.time_limit,
+                    check=False,
+                ).returncode
+            except subprocess.TimeoutExpired:
+                return "timeout"
+        if status < 0:
+            return "crash"
+        # A program that ran nothing also exits with 0, so only its own report counts as a pass.
+        reported = set(json.loads(report.read_bytes())["results"].values()) if report.is_file() else set()
+        if status != 0 or not reported or not reported <= set(HARMLESS):
+            return "fail"
+        return "pass" if "pass" in reported else "skip"
+
+
+def print_table(counts: dict[str, Counter[str]]) -> None:
+    width = max(len(name) for name in [*counts, "suite"])
+    print(f"\n{'suite':{width}}", *(f"{outcome:>7}" for outcome in OUTCOMES))
+    for name, row in [*counts.items(), ("total", sum(counts.values(), Counter[str]()))]:
+        print(f"{name:{width}}", *(f"{row[outcome]:7}" for outcome in OUTCOMES))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("build", type=Path, help="the folder that the CTS was built in")
+    parser.add_argument("choices", nargs="*", metavar="SUITE[:TEST]", help="what to run; both parts take wildcards")
+    parser.add_argument("--list", choices=["quick", "full"], default="quick", help="the suites and their modes")
+    parser.add_argument("--library", type=Path, default=TARGET / "release/libweftcl.so", help="the driver")
+    parser.add_argument("--results", type=Path, default=TARGET / "cts", help="where logs and outcomes go")
+    parser.add_argument("--time-limit", type=float, default=1200, metavar="SECONDS", help="for each test")
+    parser.add_argument("--jobs", type=int, default=1, help="tests to run at once")
+    parser.add_argument("--resume", action="store_true", help="keep earlier passes and skips, and run the rest")
+    arguments = parser.parse_intermixed_args()
+    if not arguments.library.is_file():
+        parser.error(f"no driver at {arguments.library}")
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    plan = choose(read_suites(arguments.build.resolve(), arguments.list), arguments.choices)
+    # Each list and back end has outcomes of its own, so that a resumed run cannot take another's.
+    results = arguments.results.resolve() / f"{arguments.list}-{os.environ.get('WEFT_ISA', 'default')}"
+    runner = Runner(arguments.library.resolve(), results, arguments.time_limit, arguments.resume)
+    jobs = [(suite, test) for suite, tests in plan for test in tests]
+
+    def timed(job: tuple[Suite, str]) -> tuple[str, float]:
+        start = time.monotonic()
+        return runner.outcome(*job), time.monotonic() - start
+
+    counts: dict[str, Counter[str]] = {suite.name: Counter() for suite, _ in plan}
+    problems = []
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        for done, ((suite, test), (outcome, seconds)) in enumerate(zip(jobs, pool.map(timed, jobs)), start=1):
+            print(f"[{done}/{len(jobs)}] {outcome:7} {suite.name}:{test} ({seconds:.1f} s)", flush=True)
+            counts[suite.name][outcome] += 1
+            if outcome not in HARMLESS:
+                problems.append(f"{outcome}: {runner.file(suite, test, 'log')}")
+    problems += [f"{name}: no test ran" for name, row in counts.items() if row.total() == row["skip"]]
+    print_table(counts)
+    print("", *problems, sep="\n")
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit("interrupted; --resume goes on from here")
