@@ -30,6 +30,8 @@ macro_rules! host_functions {
                     }
                     Some(raw as *const () as usize)
                 })*
+                "printf" => Some(crate::printf::print::<false> as *const () as usize),
+                "report" => Some(crate::printf::print::<true> as *const () as usize),
                 _ => None,
             }
         }

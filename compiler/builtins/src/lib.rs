@@ -6,9 +6,11 @@
 
 mod host;
 mod image;
+mod printf;
 
 pub use host::host_function;
 pub use image::{ImageDescriptor, ImageFormat, ImageShape, image_formats, sampler_bits};
+pub use printf::{Output, Printed};
 
 use weft_ir::{Func, Module};
 
