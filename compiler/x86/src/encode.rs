@@ -184,3 +184,74 @@ impl Buffer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::inst::Shape;
+    use crate::opcodes::*;
+    use fastrand::Rng;
+    use iced_x86::{Decoder, Mnemonic, OpKind, Register};
+
+    fn random_memory(rng: &mut Rng, index: Class, indices: u32) -> Mem {
+        let base = Base::Reg(Reg::general(rng.u32(..16)));
+        let index = Some(Reg::new(index, rng.u32(..indices))).filter(|&index| index != Reg::RSP);
+        Mem { index, shift: rng.u8(..4), ..Mem::new(base, rng.i32(-130..130) << rng.u32(..7)) }
+    }
+
+    fn number(reg: Register) -> Option<u32> {
+        use Register::*;
+        let firsts = [(K0, 0), (ZMM0, 0), (YMM0, 0), (XMM0, 0), (RAX, 0), (EAX, 0), (SPL, 4), (AH, 99), (AL, 0)];
+        firsts.iter().find(|first| first.0 <= reg).map(|&(first, number)| number + reg as u32 - first as u32)
+    }
+
+    /// Checks the mnemonic, and that the explicit registers are `registers` and the rest is as in `inst`.
+    fn check(inst: Inst, mnemonic: Mnemonic, registers: &[Reg]) {
+        let mut buffer = Buffer::default();
+        buffer.encode(&inst);
+        let decoded = Decoder::new(64, &buffer.bytes, 0).decode();
+        assert_eq!((decoded.mnemonic(), decoded.len()), (mnemonic, buffer.bytes.len()), "{inst:?}");
+        let explicit = (0..decoded.op_count()).filter(|&at| decoded.op_kind(at) == OpKind::Register);
+        let found: Vec<_> = explicit.filter_map(|at| number(decoded.op_register(at))).collect();
+        assert_eq!(found, registers.iter().map(|reg| reg.number()).collect::<Vec<_>>(), "{inst:?}");
+        assert_eq!((number(decoded.op_mask()), decoded.zeroing_masking()), (inst.mask.map(Reg::number), inst.zeroing));
+        if let Operand::Mem(Mem { base: Base::Reg(base), index, shift, offset, broadcast }) = inst.second {
+            assert_eq!(number(decoded.memory_base()), Some(base.number()), "{inst:?}");
+            assert_eq!(number(decoded.memory_index()), index.map(Reg::number), "{inst:?}");
+            assert_eq!(decoded.memory_index_scale(), index.map_or(1, |_| 1 << shift), "{inst:?}");
+            assert_eq!(
+                (decoded.memory_displacement32() as i32, decoded.is_broadcast()),
+                (offset, broadcast),
+                "{inst:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_decoder_reads_back_every_field() {
+        let mut rng = Rng::with_seed(1);
+        let (z, y) = (Shape::NARROW.of(Length::Z), Shape::NARROW.of(Length::Y));
+        for _ in 0..2000 {
+            let [a, b, c] = [(); 3].map(|()| Reg::new(Class::Vector, rng.u32(..32)));
+            let [r, s] = [(); 2].map(|()| Reg::general(rng.u32(..16)));
+            let (k, mem) = (Reg::new(Class::Mask, rng.u32(1..8)), random_memory(&mut rng, Class::General, 16));
+            check(MOV.unary(Shape::WIDE, mem).to(r), Mnemonic::Mov, &[r]);
+            check(MOVZX_BYTE.unary(Shape::NARROW, s).to(r), Mnemonic::Movzx, &[r, s]);
+            check(MOV_STORE_BYTE.binary(Shape::NARROW, r, mem), Mnemonic::Mov, &[r]);
+            check(IMUL_IMMEDIATE.unary(Shape::WIDE, mem).immediate(rng.i32(-200..200)).to(r), Mnemonic::Imul, &[r]);
+            check(ANDN.binary(Shape::WIDE, s, mem).to(r), Mnemonic::Andn, &[r, s]);
+            check(VADD.binary(y, b, c).to(a), Mnemonic::Vaddps, &[a, b, c]);
+            check(VADD.binary(y.widened(), b, mem).to(a), Mnemonic::Vaddpd, &[a, b]);
+            check(VADD.binary(Shape::WIDE, b, mem).to(a), Mnemonic::Vaddsd, &[a, b]);
+            check(VPADD.binary(z.widened(), b, mem.broadcast()).zero_masked(k).to(a), Mnemonic::Vpaddq, &[a, b]);
+            check(VPSRL.unary(z, b).immediate(3).to(a), Mnemonic::Vpsrld, &[a, b]);
+            check(VCVT_FLOAT.unary(z, mem).to(a), Mnemonic::Vcvtps2pd, &[a]);
+            check(VCVT_FLOAT.unary(z.widened(), mem).to(a), Mnemonic::Vcvtpd2ps, &[a]);
+            check(VPMOVDB.binary(z, a, mem).masked(k), Mnemonic::Vpmovdb, &[a]);
+            check(VINSERT256.binary(z, b, mem).immediate(1).to(a), Mnemonic::Vinserti32x8, &[a, b]);
+            check(VPEXTR.extract(Shape::WIDE, a).immediate(1).to(r), Mnemonic::Vpextrq, &[r, a]);
+            let lanes = random_memory(&mut rng, Class::Vector, 32);
+            check(VSCATTER_BY_I32.binary(z, a, lanes).masked(k), Mnemonic::Vpscatterdd, &[a]);
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod random;
 
 use weft_cranelift::Cranelift;
 use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+use weft_x86::Wide;
 
 /// A back end that takes only what it must, so that every expansion runs at its width.
 struct Minimal(Box<dyn Target>);
@@ -66,4 +67,6 @@ targets! {
     simd128: Some(Cranelift::simd128()),
     simd128_baseline: Some(Cranelift::simd128().baseline()),
     simd128_minimal: Some(minimal(Cranelift::simd128())),
+    avx2: Wide::avx2(),
+    avx512: Wide::avx512(),
 }
