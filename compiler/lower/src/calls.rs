@@ -86,11 +86,11 @@ impl<'m> Body<'_, 'm> {
             None if self.spirv.definition(callee)?.op != spirv::Op::Function => {
                 return Err(invalid!("%{callee} is called but is no function"));
             }
+            // SYCL links in a definition that only records the failure and lets the kernel run on.
+            None if self.program.source_name(callee) == "__devicelib_assert_fail" => {
+                return self.fail_assertion(&inst.args[1..]).map(Some);
+            }
             None => match self.spirv.linkage(callee) {
-                // SYCL links in a definition that only records the failure and lets the kernel run on.
-                Some(linkage) if linkage.name == "__devicelib_assert_fail" => {
-                    return self.fail_assertion(&inst.args[1..]).map(Some);
-                }
                 Some(linkage) if linkage.kind == LinkageType::Import => {
                     if !self.program.options.library {
                         return Err(Error::Undefined(linkage.name));

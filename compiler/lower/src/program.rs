@@ -81,14 +81,16 @@ impl<'m> Program<'m> {
     /// The IR's name for a function or a variable. Only the library's symbols go without a suffix, and the suffixes
     /// differ, so that nothing of a program can be mistaken for something of the library.
     pub fn name(&self, id: Id) -> String {
-        let symbol = self.spirv.linkage(id).map(|linkage| linkage.name);
-        match symbol {
-            Some(name) if self.options.library => name,
-            _ => {
-                let separator = if self.options.library { '.' } else { '#' };
-                format!("{}{separator}{id}", symbol.or_else(|| self.spirv.name(id)).unwrap_or_default())
-            }
+        let name = self.source_name(id);
+        match self.options.library {
+            true if self.spirv.linkage(id).is_some() => name,
+            true => format!("{name}.{id}"),
+            false => format!("{name}#{id}"),
         }
+    }
+
+    pub fn source_name(&self, id: Id) -> String {
+        self.spirv.linkage(id).map(|linkage| linkage.name).or_else(|| self.spirv.name(id)).unwrap_or_default()
     }
 
     /// A function that has a body, which will be translated.
