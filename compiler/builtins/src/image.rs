@@ -127,9 +127,7 @@ impl ImageDescriptor {
         let (_, Layout { encoding, start, bits }) = layouts().find(|&(known, _)| known == format)?;
         let texel_bytes = start.iter().zip(bits).map(|(start, bits)| (start + bits) / 8).max()?;
         let ImageShape { width, height, depth, layers, row_pitch, slice_pitch } = shape;
-        let steps = [(width, texel_bytes.into()), (height, row_pitch), (depth.max(layers), slice_pitch)];
-        let span: u128 = steps.iter().map(|&(count, pitch)| u128::from(count.max(1) - 1) * u128::from(pitch)).sum();
-        Some(Self {
+        let image = Self {
             address,
             row_pitch,
             slice_pitch,
@@ -137,11 +135,21 @@ impl ImageDescriptor {
             format: [(format.order - CL_R) as u8, (format.channel_type - CL_SNORM_INT8) as u8],
             texel_bytes,
             encoding: encoding as u8,
-            huge: (span + u128::from(texel_bytes) > i32::MAX as u128).into(),
+            huge: 0,
             padding: [0; 3],
             start,
             bits,
-        })
+        };
+        Some(Self { huge: (image.extent() > i32::MAX as u64).into(), ..image })
+    }
+
+    /// The bytes from the first texel to the end of the last.
+    pub fn extent(&self) -> u64 {
+        let ([width, height, depth, layers], texel) = (self.size, u64::from(self.texel_bytes));
+        let steps = [(width, texel), (height, self.row_pitch), (depth.max(layers), self.slice_pitch)];
+        steps
+            .iter()
+            .fold(texel, |bytes, &(count, pitch)| bytes.saturating_add(pitch.saturating_mul((count.max(1) - 1).into())))
     }
 
     pub fn as_bytes(&self) -> &[u8] {

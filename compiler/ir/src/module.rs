@@ -1,7 +1,7 @@
 //! Modules: functions and the variables that they share, each under a unique name.
 
 use crate::function::index_by;
-use crate::{Function, PrimaryMap, Space, Type};
+use crate::{EntitySet, Function, Op, PrimaryMap, Space, Type};
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -56,6 +56,25 @@ impl Module {
 
     pub fn function(&self, name: &str) -> Option<Func> {
         self.function_names.get(name).copied()
+    }
+
+    /// `entry`, then the defined functions that it calls, directly or not.
+    pub fn reachable(&self, entry: Func) -> Vec<Func> {
+        let (mut found, mut seen) = (vec![entry], EntitySet::new());
+        let mut next = 0;
+        while let Some(function) = found.get(next).map(|&func| &self[func]) {
+            for inst in function.insts() {
+                if let Op::Call(callee) = function[inst].op
+                    && !self[callee].is_declaration()
+                    && callee != entry
+                    && seen.insert(callee)
+                {
+                    found.push(callee);
+                }
+            }
+            next += 1;
+        }
+        found
     }
 
     /// The variable of this name, which is declared, as an empty constant, if it is new.

@@ -1,0 +1,74 @@
+//! The thread's floating-point control and status, which belong to the host.
+
+use std::arch::asm;
+
+/// While it lives, the thread rounds to nearest and traps on nothing. Compiling needs that as much as running,
+/// because it folds constants.
+pub struct FloatMode(u64);
+
+impl FloatMode {
+    pub fn enter(flush_denormals: bool) -> Self {
+        let host = read();
+        let wanted = STANDARD | if flush_denormals { FLUSH } else { 0 };
+        if host & !STATUS != wanted {
+            write(wanted);
+        }
+        Self(host)
+    }
+}
+
+impl Drop for FloatMode {
+    fn drop(&mut self) {
+        if read() != self.0 {
+            write(self.0);
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+use mxcsr::*;
+
+#[cfg(target_arch = "x86_64")]
+mod mxcsr {
+    use super::asm;
+
+    pub const STANDARD: u64 = 0x1f80;
+    pub const FLUSH: u64 = 0x8040;
+    pub const STATUS: u64 = 0x3f;
+
+    pub fn read() -> u64 {
+        let mut bits = 0u32;
+        // SAFETY: it writes only to `bits`.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut bits, options(nostack)) };
+        bits.into()
+    }
+
+    pub fn write(bits: u64) {
+        // SAFETY: the bits are ones that the register held, or the constants above.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &(bits as u32), options(nostack)) };
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+use fpcr::*;
+
+#[cfg(target_arch = "aarch64")]
+mod fpcr {
+    use super::asm;
+
+    pub const STANDARD: u64 = 0;
+    pub const FLUSH: u64 = 1 << 24;
+    pub const STATUS: u64 = 0;
+
+    pub fn read() -> u64 {
+        let bits;
+        // SAFETY: it only reads a register.
+        unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack)) };
+        bits
+    }
+
+    pub fn write(bits: u64) {
+        // SAFETY: the bits are ones that the register held, or the constants above.
+        unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack)) };
+    }
+}

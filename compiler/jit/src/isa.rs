@@ -1,0 +1,53 @@
+//! The choice of a back end.
+
+use crate::Error;
+use std::sync::LazyLock;
+use weft_cranelift::Cranelift;
+use weft_ir::Target;
+use weft_x86::Wide;
+
+#[derive(Clone, Copy)]
+pub struct Isa {
+    name: &'static str,
+    pub(crate) target: &'static dyn Target,
+}
+
+/// From the best down. A back end that this CPU cannot run is `None`.
+const BACK_ENDS: [(&str, fn() -> Option<Box<dyn Target>>); 4] = [
+    ("avx512", || Some(Box::new(Wide::avx512()?))),
+    ("avx2", || Some(Box::new(Wide::avx2()?))),
+    ("simd128", || Some(Box::new(Cranelift::simd128()))),
+    ("scalar", || Some(Box::new(Cranelift::scalar()))),
+];
+
+impl Isa {
+    /// The one that `WEFT_ISA` names, or else the best that the CPU's feature bits allow.
+    pub fn selected() -> Result<Self, Error> {
+        static SELECTED: LazyLock<Result<Isa, Error>> = LazyLock::new(|| {
+            let wanted = std::env::var_os("WEFT_ISA").unwrap_or_default();
+            let mut allowed = BACK_ENDS.iter().filter(|(name, _)| wanted.is_empty() || wanted == *name);
+            allowed.find_map(|&(name, make)| Some(Isa { name, target: Box::leak(make()?) })).ok_or_else(|| {
+                let usable: Vec<_> = BACK_ENDS.iter().filter_map(|(name, make)| make().map(|_| *name)).collect();
+                Error::Build(format!("WEFT_ISA is {wanted:?}, but this CPU runs only {}", usable.join(", ")))
+            })
+        });
+        SELECTED.clone()
+    }
+
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    pub fn vector_bytes(self) -> u32 {
+        4 * u32::from(self.target.lanes())
+    }
+
+    pub fn has_fma(self) -> bool {
+        self.target.has_fma()
+    }
+
+    /// For kernels that require none.
+    pub fn sub_group_size(self) -> u32 {
+        self.target.lanes().max(8).into()
+    }
+}

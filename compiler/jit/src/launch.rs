@@ -1,0 +1,109 @@
+//! Compiled code, bound to its arguments and its range.
+
+use crate::compile::Variant;
+use crate::range::Grid;
+use crate::{Argument, Error, FloatMode, NdRange, Worker};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+use weft_builtins::{Output, Printed};
+use weft_ir::Fault;
+use weft_vectorize::Header;
+
+/// That of the widest type.
+const LOCAL_ALIGN: u64 = 128;
+/// The most that a launch prints.
+const OUTPUT_BYTES: usize = 16 << 20;
+/// The stack that any thread is taken to have left.
+const SPARE_STACK: usize = 16 << 10;
+
+pub struct Launch {
+    variant: Arc<Variant>,
+    grid: Grid,
+    header: Header,
+    /// The frame's prefix, whose header is written separately.
+    prefix: Vec<u8>,
+    /// For each local argument, where its address goes and how far below the frame it points.
+    locals: SmallVec<[(u64, u64); 2]>,
+    local_bytes: u64,
+    output: Output,
+}
+
+impl Launch {
+    pub(crate) fn new(variant: Arc<Variant>, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Self, Error> {
+        let groups = range.groups();
+        let (first, size) = if variant.runs_groups { ([0; 3], groups) } else { (range.offset, range.global) };
+        let grid = Grid::new(first, size, variant.block, variant.nesting)
+            .ok_or_else(|| Error::OutOfResources(format!("a range of {:?} work-items is too large", range.global)))?;
+        let [global_offset, global_size, enqueued_local_size, num_groups] =
+            [range.offset, range.global, range.local, groups].map(|sizes| sizes.map(|size| size as u64));
+        let work_dim = range.dimensions.into();
+        let header =
+            Header { global_offset, global_size, enqueued_local_size, num_groups, work_dim, ..Header::default() };
+
+        let (mut prefix, mut locals) = (variant.prefix.clone(), SmallVec::new());
+        let mut local_bytes = variant.frame.local_bytes;
+        for (argument, &offset) in arguments.iter().zip(&variant.frame.argument_offsets) {
+            let mut write = |bytes: &[u8]| prefix[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            match *argument {
+                Argument::Bytes(bytes) => write(bytes),
+                Argument::Image(image) => write(image.as_bytes()),
+                Argument::Pointer { address, .. } => write(&address.to_ne_bytes()),
+                Argument::Local(bytes) => {
+                    local_bytes = (local_bytes + bytes as u64).next_multiple_of(LOCAL_ALIGN);
+                    locals.push((offset, local_bytes));
+                }
+            }
+        }
+        Ok(Self { variant, grid, header, prefix, locals, local_bytes, output: Output::new(OUTPUT_BYTES) })
+    }
+
+    /// Each is one work-group, or one tile of work-items. Neighbours tend to share memory.
+    pub fn tasks(&self) -> u64 {
+        self.grid.tasks
+    }
+
+    /// # Safety
+    /// The memory that the arguments point to must be alive, and the kernel must stay within it.
+    pub unsafe fn run(&self, tasks: Range<u64>, worker: &mut Worker) -> Result<(), Error> {
+        let layout = &self.variant.frame;
+        let start = worker.reserve(self.local_bytes + layout.align + layout.bytes)?;
+        let below = (start as u64 + self.local_bytes).next_multiple_of(layout.align) - start as u64;
+        let frame = start.wrapping_add(below as usize);
+        // SAFETY: the worker's memory holds the whole frame, which starts with the prefix.
+        unsafe {
+            frame.copy_from_nonoverlapping(self.prefix.as_ptr(), self.prefix.len());
+            for &(offset, below) in &self.locals {
+                frame.add(offset as usize).cast::<*mut u8>().write(frame.sub(below as usize));
+            }
+        }
+        let (host, memory_start, memory_end) =
+            (&raw const self.output as u64, start as u64, frame as u64 + layout.bytes);
+        let header = Header { host, memory_start, memory_end, ..self.header };
+
+        let _mode = FloatMode::enter(self.variant.flush_denormals);
+        let run_boxes = || {
+            self.grid.boxes(tasks).try_for_each(|[first, end]| {
+                // SAFETY: the frame is laid out as the code expects, and the caller vouches for the arguments.
+                let status = unsafe {
+                    frame.cast::<Header>().write(Header { first, end, ..header });
+                    self.variant.entry()(frame)
+                };
+                let fault = Fault::ALL.iter().find(|&&fault| Header::status_of(fault) == status.into());
+                fault.map_or(Ok(()), |&fault| Err(Error::Fault(fault)))
+            })
+        };
+        // Only huge kernels spill this much.
+        let stack = self.variant.stack_bytes + SPARE_STACK;
+        if stack > 2 * SPARE_STACK { stacker::maybe_grow(stack, 2 * stack, run_boxes) } else { run_boxes() }
+    }
+
+    /// What the kernel has printed, and the messages of its failed assertions.
+    pub fn take_output(&self) -> Printed {
+        self.output.take()
+    }
+
+    /// Notes the processor time of a whole run.
+    pub fn record(&self, _elapsed: Duration) {}
+}

@@ -1,0 +1,54 @@
+//! Compiles SPIR-V kernels for the host CPU, and runs them.
+//!
+//! [`Program::build`] translates a module and reports its errors. Machine code is made when a [`Kernel`] is first
+//! [prepared](Kernel::prepare) for a kind of launch, since the launch tells the compiler much. The resulting
+//! [`Launch`] is a number of tasks that any threads may share out, each with a [`Worker`] of its own.
+
+mod compile;
+mod float_mode;
+mod isa;
+mod kernel;
+mod launch;
+mod program;
+mod range;
+mod variables;
+mod worker;
+
+pub use float_mode::FloatMode;
+pub use isa::Isa;
+pub use kernel::{Argument, Kernel};
+pub use launch::Launch;
+pub use program::{BuildOptions, Program};
+pub use range::{NdRange, suggest_local_size};
+pub use weft_builtins as builtins;
+pub use worker::Worker;
+
+pub const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
+pub const MAX_GROUP_SIZE: usize = weft_vectorize::MAX_GROUP_SIZE as usize;
+
+const _: () = assert!(MAX_GROUP_SIZE / SUB_GROUP_SIZES[0] as usize <= weft_lower::MAX_SUB_GROUPS as usize);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Build(String),
+    #[error("{0}")]
+    OutOfResources(String),
+    #[error("a work-item stopped at {}", match .0 {
+        weft_ir::Fault::Unreachable => "code that was declared unreachable",
+        weft_ir::Fault::Assertion => "a failed assertion",
+    })]
+    Fault(weft_ir::Fault),
+}
+
+impl Error {
+    fn build(cause: impl ToString) -> Self {
+        Self::Build(cause.to_string())
+    }
+}
+
+/// Zeroed pages.
+fn map(bytes: u64, purpose: &str) -> Result<memmap2::MmapMut, Error> {
+    memmap2::MmapMut::map_anon(bytes as usize)
+        .map_err(|cause| Error::OutOfResources(format!("cannot allocate {bytes} bytes for {purpose}: {cause}")))
+}

@@ -1,0 +1,99 @@
+//! A module that has been checked and translated.
+
+use crate::variables::Variables;
+use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+use weft_ir::{EntitySet, Func, Function, Module, Op, SecondaryMap};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuildOptions {
+    pub relaxed_math: bool,
+    pub flush_denormals: bool,
+}
+
+pub struct Program {
+    shared: Arc<Translated>,
+    kernels: HashMap<String, (weft_spirv::Kernel, OnceLock<Arc<Kernel>>)>,
+    variable_bytes: u64,
+}
+
+/// What a program's kernels have in common.
+pub(crate) struct Translated {
+    pub isa: Isa,
+    pub options: BuildOptions,
+    pub module: Module,
+    pub variables: Variables,
+}
+
+impl Program {
+    pub fn build(spirv: &weft_spirv::Module, options: BuildOptions) -> Result<Self, Error> {
+        let _mode = FloatMode::enter(false);
+        let isa = Isa::selected()?;
+        let lowering =
+            weft_lower::Options { fuse_mad: isa.has_fma(), relaxed_math: options.relaxed_math, library: false };
+        let module = weft_lower::lower(spirv, &lowering).map_err(Error::build)?;
+        refuse_recursion(&module)?;
+        let mut kernels = HashMap::new();
+        for kernel in spirv.kernels() {
+            if let Some(size) = kernel.required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
+                let name = &kernel.name;
+                return Err(Error::Build(format!(
+                    "{name} requires sub-groups of {size}, not one of {SUB_GROUP_SIZES:?}"
+                )));
+            }
+            kernels.insert(kernel.name.clone(), (kernel.clone(), OnceLock::new()));
+        }
+        let variables = Variables::default().extended(&module)?;
+        let shared = Arc::new(Translated { isa, options, module, variables });
+        Ok(Self { shared, kernels, variable_bytes: spirv.global_variable_size() })
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<Arc<Kernel>> {
+        let ((interface, kernel), entry) = self.kernels.get(name).zip(self.shared.module.function(name))?;
+        Some(kernel.get_or_init(|| Arc::new(Kernel::new(self.shared.clone(), entry, interface))).clone())
+    }
+
+    /// The size of the variables in the global address space.
+    pub fn variable_bytes(&self) -> usize {
+        self.variable_bytes as usize
+    }
+}
+
+impl Translated {
+    /// A copy of the module in which only the functions that `entry` reaches have bodies.
+    pub fn excerpt(&self, entry: Func) -> Module {
+        let mut reached = EntitySet::new();
+        reached.extend(self.module.reachable(entry));
+        let mut excerpt = Module::default();
+        for (func, function) in &self.module.functions {
+            let declaration = || Function::new(function.name.clone(), function.result);
+            excerpt.define_function(if reached.contains(func) { function.clone() } else { declaration() });
+        }
+        self.module.globals.values().for_each(|global| drop(excerpt.define_global(global.clone())));
+        excerpt.files.clone_from(&self.module.files);
+        excerpt
+    }
+}
+
+/// Peels off the functions that nothing calls. What is left over calls itself, or is called by what does.
+fn refuse_recursion(module: &Module) -> Result<(), Error> {
+    let callees = |func: Func| {
+        let function = &module[func];
+        function.insts().filter_map(|inst| if let Op::Call(callee) = function[inst].op { Some(callee) } else { None })
+    };
+    let mut callers = SecondaryMap::<Func, u32>::new();
+    module.functions.keys().flat_map(callees).for_each(|callee| callers[callee] += 1);
+    let mut uncalled: Vec<Func> = module.functions.keys().filter(|&func| callers[func] == 0).collect();
+    while let Some(func) = uncalled.pop() {
+        for callee in callees(func) {
+            callers[callee] -= 1;
+            uncalled.extend((callers[callee] == 0).then_some(callee));
+        }
+    }
+    let is_recursive = |&func: &Func| callees(func).any(|callee| module.reachable(callee).contains(&func));
+    match module.functions.keys().filter(|&func| callers[func] > 0).find(is_recursive) {
+        Some(func) => Err(Error::build(weft_opt::Error::Recursion { function: module[func].name.clone() })),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,23 @@
+//! A thread's memory for private and local variables, which would not fit on its stack.
+
+use crate::{Error, map};
+use memmap2::MmapRaw;
+
+#[derive(Default)]
+pub struct Worker {
+    memory: Option<MmapRaw>,
+}
+
+/// Enough for most kernels. Pages cost nothing until they are touched.
+const LEAST_BYTES: u64 = 1 << 20;
+
+impl Worker {
+    /// The start of at least `bytes`, whose contents are left over from earlier launches.
+    pub(crate) fn reserve(&mut self, bytes: u64) -> Result<*mut u8, Error> {
+        let memory = match self.memory.take().filter(|memory| memory.len() as u64 >= bytes) {
+            Some(memory) => memory,
+            None => map(bytes.max(LEAST_BYTES), "a work-group's private and local memory")?.into(),
+        };
+        Ok(self.memory.insert(memory).as_mut_ptr())
+    }
+}

@@ -1,0 +1,90 @@
+//! Sub-group operations. A row of the tile is one sub-group.
+
+use super::shuffles::permute;
+use super::{Emitter, mask_bits};
+use weft_ir::*;
+
+impl Emitter<'_, '_> {
+    pub(super) fn collective(&mut self, inst: Value, collective: Collective, row: usize) -> Value {
+        let Inst { ty, ref args, .. } = self.func[inst];
+        let operands: Values = args.iter().map(|&arg| self.vector(arg, row)).collect();
+        let (b, mask, width) = (&mut *self.b, self.mask, self.tile.width);
+        let lanes = match collective {
+            Collective::Barrier => return b.inst(Op::Fence(Fence::Group), Type::VOID, &[]),
+            Collective::Ballot => {
+                let set = b.binary(Binary::And, operands[0], mask);
+                return mask_bits(b, set);
+            }
+            Collective::Shuffle => {
+                let mut ids = b.binary_imm(Binary::And, operands[1], i64::from(width) - 1);
+                if ty.lane_bits() == 64 {
+                    ids = b.convert(Convert::ZExt, Scalar::I64, ids);
+                }
+                b.inst(Op::Permute, b.ty(operands[0]), &[operands[0], ids])
+            }
+            Collective::Reduce(op, cluster) => reduce(b, op, operands[0], mask, width.min(cluster.into())),
+            Collective::InclusiveScan(op) => {
+                let values = neutralize(b, op, operands[0], mask);
+                scan(b, op, values)
+            }
+            Collective::ExclusiveScan(op) => exclusive_scan(b, op, operands[0], mask),
+        };
+        if self.analysis.stride(inst).is_exact() { b.inst(Op::Extract(0), ty, &[lanes]) } else { lanes }
+    }
+}
+
+fn skips_nan(op: Binary) -> bool {
+    matches!(op, Binary::FMin | Binary::FMax)
+}
+
+fn identity(b: &mut Builder<'_>, op: Binary, ty: Type) -> Value {
+    b.func.constant(ty, op.identity(ty).unwrap_or(0))
+}
+
+/// What changes no result, not even a NaN.
+fn neutral(b: &mut Builder<'_>, op: Binary, ty: Type) -> Value {
+    if skips_nan(op) { b.float(ty, f64::NAN) } else { identity(b, op, ty) }
+}
+
+fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
+    let neutral = neutral(b, op, b.ty(values));
+    b.select(mask, values, neutral)
+}
+
+fn combine(b: &mut Builder<'_>, op: Binary, x: Value, y: Value) -> Value {
+    let combined = b.binary(op, x, y);
+    if !skips_nan(op) {
+        return combined;
+    }
+    let is_nan = b.compare(Compare::FNe, y, y);
+    b.select(is_nan, x, combined)
+}
+
+/// Gives each lane the total of its cluster.
+pub fn reduce(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value, cluster: u16) -> Value {
+    (0..cluster.max(1).ilog2()).rev().fold(neutralize(b, op, values, mask), |values, level| {
+        let others = permute(b, values, |lane| lane ^ (1 << level));
+        combine(b, op, values, others)
+    })
+}
+
+fn shift_up(b: &mut Builder<'_>, values: Value, by: u64, fill: Value) -> Value {
+    let lanes = u64::from(b.ty(values).lanes);
+    b.shuffle(fill, values, &(lanes - by..2 * lanes - by).collect::<Vec<_>>())
+}
+
+fn scan(b: &mut Builder<'_>, op: Binary, values: Value) -> Value {
+    let fill = neutral(b, op, b.ty(values));
+    (0..b.ty(values).lanes.ilog2()).fold(values, |values, level| {
+        let earlier = shift_up(b, values, 1 << level, fill);
+        combine(b, op, earlier, values)
+    })
+}
+
+pub fn exclusive_scan(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
+    let ty = b.ty(values);
+    let first = if op == Binary::FAdd { b.float(ty, 0.0) } else { identity(b, op, ty) };
+    let values = neutralize(b, op, values, mask);
+    let shifted = shift_up(b, values, 1, first);
+    scan(b, op, shifted)
+}

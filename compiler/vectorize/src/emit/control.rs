@@ -1,0 +1,156 @@
+//! Emits the linearized flow that [`Analysis`](crate::analysis::Analysis) has worked out.
+//!
+//! Along each new edge travels, for every block that waits, the mask of the lanes that wait for it and the
+//! arguments that they bring.
+
+use super::{Emitter, any};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use weft_ir::*;
+
+/// By position: the mask, then each parameter's rows.
+type Waiting = BTreeMap<u32, Vec<Value>>;
+
+#[derive(Default)]
+struct Edges {
+    /// Unterminated blocks that go on to a position.
+    arriving: FxHashMap<u32, Vec<(Block, Waiting)>>,
+    headers: FxHashMap<u32, Block>,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn run(mut self) {
+        let (flow, full) = (&self.body.flow, self.mask);
+        let done = self.b.func.add_block();
+        let mut edges = Edges::default();
+        edges.arriving.insert(0, vec![(self.b.block, Waiting::from([(0, vec![full])]))]);
+        for (position, &block) in (0..).zip(&flow.order) {
+            let Some(arriving) = edges.arriving.remove(&position) else { continue };
+            let is_header = flow.loops.headed_by(block).is_some();
+            let mut waiting = self.join(position, arriving, is_header);
+            if is_header {
+                edges.headers.insert(position, self.b.block);
+            }
+            let mut own = waiting.remove(&position).into_iter().flatten();
+            self.mask = own.next().filter(|_| !waiting.is_empty()).unwrap_or(full);
+            for &param in &self.func[block].params {
+                self.values[param] = own.by_ref().take(self.rows(param)).collect();
+            }
+
+            let node = &self.analysis.nodes[position as usize];
+            if node.guarded {
+                let some = any(self.b, self.mask);
+                let [populated, empty] = self.fork(some);
+                self.b.block = empty;
+                self.advance(&mut edges, waiting.clone());
+                self.b.block = populated;
+            }
+            if self.func[block].hint == Hint::Cold && (node.guarded || waiting.is_empty()) {
+                self.b.func[self.b.block].hint = Hint::Cold;
+            }
+            self.block(position as usize);
+            match &self.func[block].terminator {
+                Terminator::Jump(edge) => {
+                    self.take(&mut waiting, edge, self.mask);
+                    self.advance(&mut edges, waiting);
+                }
+                Terminator::Branch(condition, [yes, no]) if node.divergent => {
+                    let holds = self.vector(*condition, 0);
+                    let fails = self.b.not(holds);
+                    for (edge, lanes) in [(yes, holds), (no, fails)] {
+                        let lanes = self.b.binary(Binary::And, self.mask, lanes);
+                        self.take(&mut waiting, edge, lanes);
+                    }
+                    self.advance(&mut edges, waiting);
+                }
+                Terminator::Branch(condition, sides) => {
+                    let condition = self.get(*condition, 0);
+                    for (side, edge) in self.fork(condition).into_iter().zip(sides) {
+                        self.b.block = side;
+                        let mut waiting = waiting.clone();
+                        self.take(&mut waiting, edge, self.mask);
+                        self.advance(&mut edges, waiting);
+                    }
+                }
+                Terminator::Return(_) | Terminator::Fault(_) => self.b.jump(done, &[]),
+            }
+        }
+        self.b.block = done;
+    }
+
+    fn fork(&mut self, condition: Value) -> [Block; 2] {
+        let [yes, no] = [(); 2].map(|()| self.b.func.add_block());
+        self.b.branch(condition, yes, no);
+        [yes, no]
+    }
+
+    /// Makes `lanes` wait for the edge's target, blending their arguments with those of lanes that already do.
+    fn take(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value) {
+        let mut values = vec![lanes];
+        for (&param, &arg) in self.func[edge.to].params.iter().zip(&edge.args) {
+            values.extend((0..self.rows(param)).map(|row| self.as_form_of(arg, param, row)));
+        }
+        let position = self.body.flow.positions[edge.to];
+        if let Some(earlier) = waiting.get(&position) {
+            values[0] = self.b.binary(Binary::Or, earlier[0], lanes);
+            for (new, &old) in values.iter_mut().zip(earlier).skip(1) {
+                *new = self.b.select(lanes, *new, old);
+            }
+        }
+        waiting.insert(position, values);
+    }
+
+    /// Ends the current block by moving to the earliest block that waits.
+    fn advance(&mut self, edges: &mut Edges, waiting: Waiting) {
+        let Some(&position) = waiting.keys().next() else { return };
+        match edges.headers.get(&position) {
+            Some(&header) => {
+                let args: Vec<Value> = self.complete(position, waiting).into_values().flatten().collect();
+                self.b.jump(header, &args);
+            }
+            None => edges.arriving.entry(position).or_default().push((self.b.block, waiting)),
+        }
+    }
+
+    /// Adds an empty entry for each block that waits on other ways to `position`.
+    fn complete(&mut self, position: u32, mut waiting: Waiting) -> Waiting {
+        for &other in self.analysis.nodes[position as usize].waiting.iter().chain([&position]) {
+            waiting.entry(other).or_insert_with(|| {
+                let params = &self.func[self.body.flow.order[other as usize]].params;
+                let types =
+                    params.iter().flat_map(|&param| std::iter::repeat_n(self.kept_type(param), self.rows(param)));
+                let types: Vec<Type> = [self.b.ty(self.mask)].into_iter().chain(types).collect();
+                types.into_iter().map(|ty| self.b.int(ty, 0)).collect()
+            });
+        }
+        waiting
+    }
+
+    /// Continues in a block that all of `arriving` jump to, with a parameter for each value that they differ on.
+    fn join(&mut self, position: u32, arriving: Vec<(Block, Waiting)>, is_header: bool) -> Waiting {
+        let mut arriving: Vec<_> =
+            arriving.into_iter().map(|(from, state)| (from, self.complete(position, state))).collect();
+        if arriving.len() == 1 && !is_header {
+            let (from, waiting) = arriving.remove(0);
+            self.b.block = from;
+            return waiting;
+        }
+        let block = self.b.func.add_block();
+        let mut joined = arriving[0].1.clone();
+        let mut edges = vec![Edge::from(block); arriving.len()];
+        for (other, values) in &mut joined {
+            for (index, value) in values.iter_mut().enumerate() {
+                let brought = || arriving.iter().map(|(_, waiting)| waiting[other][index]);
+                if is_header || brought().any(|brought| brought != *value) {
+                    edges.iter_mut().zip(brought()).for_each(|(edge, brought)| edge.args.push(brought));
+                    *value = self.b.func.add_param(block, self.b.ty(*value));
+                }
+            }
+        }
+        for ((from, _), edge) in arriving.iter().zip(edges) {
+            self.b.func[*from].terminator = Terminator::Jump(edge);
+        }
+        self.b.block = block;
+        joined
+    }
+}

@@ -1,0 +1,96 @@
+//! Tests the guesses of a fast tile.
+//!
+//! Each guessed operation is monotonic in its operands, and those are monotonic across the lanes unless they wrap.
+//! So what holds for the first lane and the last holds for all, and the test is scalar.
+
+use super::Emitter;
+use crate::analysis::Stride;
+use weft_ir::*;
+
+impl Emitter<'_, '_> {
+    pub(super) fn guess(&mut self, inst: Value) -> Values {
+        let rows = self.func[inst].args.iter().map(|&arg| self.rows(arg)).max().unwrap_or(1);
+        let mut results: Values = (0..rows).map(|row| self.guess_row(inst, row)).collect();
+        for &other in &results[self.rows(inst)..] {
+            self.require_equal(results[0], other);
+        }
+        results.truncate(self.rows(inst));
+        results
+    }
+
+    fn guess_row(&mut self, inst: Value, row: usize) -> Value {
+        use {Binary::*, Compare::*};
+        let Inst { op, ty, ref args, .. } = self.func[inst];
+        let firsts: Values = args.iter().map(|&arg| self.get(arg, row)).collect();
+        let moving = args.iter().position(|&arg| self.analysis.stride(arg) != Stride::UNIFORM);
+        let Some(moving) = moving else { return self.b.inst(op, ty, &firsts) };
+        if op == Op::Select {
+            let expected = self.b.bool(moving == 1);
+            self.require_equal(firsts[0], expected);
+            return firsts[moving];
+        }
+        let signed = matches!(op, Op::Convert(Convert::SExt) | Op::Compare(SLt | SLe | Eq | Ne))
+            || matches!(op, Op::Binary(SMin | SMax | SDiv | SRem | AShr));
+        let at_most = if signed { SLe } else { ULe };
+        let lasts: Values =
+            args.iter().zip(&firsts).map(|(&arg, &first)| self.last_lane(arg, first, at_most)).collect();
+        match op {
+            Op::Binary(op @ (SMin | SMax | UMin | UMax)) => {
+                let is_min = matches!(op, SMin | UMin);
+                let nearest = if is_min == (self.span(args[moving]) > 0) { lasts[moving] } else { firsts[moving] };
+                let (low, high) = if is_min { (nearest, firsts[1 - moving]) } else { (firsts[1 - moving], nearest) };
+                let within = self.b.compare(at_most, low, high);
+                self.require(within);
+                return firsts[moving];
+            }
+            Op::Convert(_) => {}
+            Op::Compare(Eq | Ne) => {
+                self.require_ends_agree(Op::Compare(SLt), ty, &firsts, &lasts, 0);
+                self.require_ends_agree(Op::Compare(SLe), ty, &firsts, &lasts, 0);
+            }
+            _ => self.require_ends_agree(op, ty, &firsts, &lasts, self.span(inst)),
+        }
+        self.b.inst(op, ty, &firsts)
+    }
+
+    /// The difference between the last lane and the first.
+    fn span(&self, value: Value) -> i64 {
+        self.analysis.stride(value).step().unwrap_or(0) * i64::from(self.tile.width - 1)
+    }
+
+    /// Also requires that the lanes do not wrap.
+    fn last_lane(&mut self, value: Value, first: Value, at_most: Compare) -> Value {
+        let span = self.span(value);
+        let last = self.b.binary_imm(Binary::Add, first, span);
+        if span != 0 {
+            let ordered =
+                if span > 0 { self.b.compare(at_most, first, last) } else { self.b.compare(at_most, last, first) };
+            self.require(ordered);
+        }
+        last
+    }
+
+    fn require_ends_agree(&mut self, op: Op, ty: Type, firsts: &[Value], lasts: &[Value], span: i64) {
+        let (first, last) = (self.b.inst(op, ty, firsts), self.b.inst(op, ty, lasts));
+        let expected = if span == 0 { first } else { self.b.binary_imm(Binary::Add, first, span) };
+        self.require_equal(last, expected);
+    }
+
+    fn require_equal(&mut self, x: Value, y: Value) {
+        let equal = if self.b.ty(x).is_bool() {
+            let differ = self.b.binary(Binary::Xor, x, y);
+            self.b.not(differ)
+        } else {
+            self.b.compare(Compare::Eq, x, y)
+        };
+        self.require(equal);
+    }
+
+    fn require(&mut self, condition: Value) {
+        if let Some(give_up) = self.give_up.filter(|_| self.b.func.as_const(condition) != Some(1)) {
+            let next = self.b.func.add_block();
+            self.b.branch(condition, next, give_up);
+            self.b.block = next;
+        }
+    }
+}

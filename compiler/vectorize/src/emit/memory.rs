@@ -1,0 +1,244 @@
+//! Loads and stores, a cluster at a time.
+
+use super::shuffles::{deinterleave, interleave, permute};
+use super::{Emitter, any, mask_bits, ramp};
+use crate::analysis::{Cluster, Layout, Stride};
+use crate::prepare::index::Site;
+use crate::prepare::{from_storable, to_storable};
+use weft_ir::*;
+
+impl Emitter<'_, '_> {
+    pub(super) fn cluster(&mut self, cluster: &Cluster) {
+        let rows = cluster.sites.iter().map(|site| self.rows(site.inst)).max().unwrap_or(1);
+        for row in 0..rows {
+            let loaded = self.cluster_row(cluster, row);
+            cluster.sites.iter().zip(loaded).for_each(|(site, value)| self.values[site.inst].push(value));
+        }
+    }
+
+    fn cluster_row(&mut self, cluster: &Cluster, row: usize) -> Values {
+        let (first, lanes) = (&cluster.sites[0], self.tile.lanes);
+        let (driver, unit) = first.driver();
+        let layout = Layout::of(cluster, self.analysis, self.place.register_lanes);
+        let step = Layout::step(cluster, self.analysis);
+        let is_exact = self.analysis.stride(driver).is_exact();
+        let mut stored = Values::new();
+        for value in cluster.sites.iter().filter_map(|site| site.stored) {
+            let is_scalar = layout == Layout::Same && is_exact && self.analysis.stride(value) == Stride::UNIFORM;
+            stored.push(if is_scalar { self.get(value, row) } else { self.vector(value, row) });
+        }
+        let scratch = self.b.ptr_add_imm(self.place.frame, self.place.scratch);
+        let transfer = Transfer { sites: &cluster.sites, stored: &stored, mask: self.mask, lanes, scratch };
+
+        let base = match first.index {
+            Some(_) if self.analysis.stride(first.base) != Stride::UNIFORM => {
+                let (bases, indices) = (self.vector(first.base, row), self.vector(driver, row));
+                let (addresses, null) = (locate(self.b, Some(bases), indices, unit), self.b.int(Type::I64, 0));
+                return transfer.scattered(self.b, null, addresses, 1);
+            }
+            Some(_) => Some(self.get(first.base, row)),
+            None => None,
+        };
+        if let Some(step) = step.filter(|step| is_exact && step.unsigned_abs() < 1 << 24) {
+            let position = self.get(driver, row);
+            let address = locate(self.b, base, position, unit);
+            return transfer.regular(self.b, layout, address, step);
+        }
+        let positions = self.vector(driver, row);
+        let origin = base.unwrap_or_else(|| self.b.int(Type::I64, 0));
+        let Some(step) = step.filter(|_| layout != Layout::Scattered) else {
+            return transfer.scattered(self.b, origin, positions, unit as u8);
+        };
+        let position = self.b.inst(Op::Extract(0), self.func.ty(driver), &[positions]);
+        let expected = ramp(self.b, position, step / unit, lanes);
+        let astray = self.b.compare(Compare::Ne, positions, expected);
+        let astray = self.b.binary(Binary::And, astray, self.mask);
+        let any_astray = any(self.b, astray);
+        let in_step = self.b.not(any_astray);
+        self.b.if_else(in_step, Hint::Cold, |b, in_step| {
+            if !in_step {
+                return transfer.scattered(b, origin, positions, unit as u8);
+            }
+            let address = locate(b, base, position, unit);
+            let loaded = transfer.regular(b, layout, address, step);
+            loaded.into_iter().map(|value| if layout == Layout::Same { b.splat(value, lanes) } else { value }).collect()
+        })
+    }
+}
+
+/// The address that an index stands for. Without a base, the position is the address.
+fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) -> Value {
+    let Some(base) = base else { return position };
+    let index = b.convert(Convert::SExt, Scalar::I64, position);
+    let bytes = b.binary_imm(Binary::Shl, index, unit.ilog2().into());
+    b.ptr_add(base, bytes)
+}
+
+/// One row of a cluster. Its methods return what is loaded, for each site, and take addresses without the offsets.
+struct Transfer<'a> {
+    sites: &'a [Site],
+    /// Empty for loads.
+    stored: &'a [Value],
+    mask: Value,
+    lanes: u16,
+    scratch: Value,
+}
+
+impl Transfer<'_> {
+    fn regular(&self, b: &mut Builder<'_>, layout: Layout, address: Value, step: i64) -> Values {
+        match layout {
+            Layout::Same => self.each(|site, stored| self.same(b, site, address, stored)),
+            Layout::Contiguous => self.each(|site, stored| {
+                let address = b.ptr_add_imm(address, site.offset);
+                move_vector(b, site.access, site.ty, address, self.mask, stored)
+            }),
+            Layout::Reversed => self.each(|site, stored| self.reversed(b, site, address, stored)),
+            Layout::Interleaved(fields) => {
+                let (mut loaded, mut done) = (Values::new(), 0);
+                while let Some(first) = self.sites.get(done) {
+                    let end = self.sites.partition_point(|site| site.offset - first.offset < step);
+                    let (sites, stored) = (&self.sites[done..end], self.stored.get(done..end).unwrap_or_default());
+                    loaded.extend(Transfer { sites, stored, ..*self }.records(b, address, fields));
+                    done = end;
+                }
+                loaded
+            }
+            Layout::Scattered => {
+                let offsets = b.func.lane_constant(Type::I32.by(self.lanes), |lane| lane.wrapping_mul(step as u64));
+                self.scattered(b, address, offsets, 1)
+            }
+        }
+    }
+
+    fn each(&self, mut transfer: impl FnMut(&Site, Option<Value>) -> Option<Value>) -> Values {
+        self.sites.iter().enumerate().filter_map(|(at, site)| transfer(site, self.stored.get(at).copied())).collect()
+    }
+
+    fn same(&self, b: &mut Builder<'_>, site: &Site, address: Value, stored: Option<Value>) -> Option<Value> {
+        let address = b.ptr_add_imm(address, site.offset);
+        let Some(mut value) = stored else { return Some(b.load(site.access, site.ty, address)) };
+        if b.ty(value).is_vector() {
+            // Unless they race, the active lanes all store the same.
+            let private = Access::new(Space::Private);
+            b.store(private, self.scratch, value);
+            let active = mask_bits(b, self.mask);
+            let lane = b.unary(Unary::Ctz, active);
+            let offset = b.binary_imm(Binary::Shl, lane, site.ty.lane_bytes().ilog2().into());
+            let cell = b.ptr_add(self.scratch, offset);
+            value = b.load(private, site.ty, cell);
+        }
+        b.store(site.access, address, value);
+        None
+    }
+
+    fn reversed(&self, b: &mut Builder<'_>, site: &Site, address: Value, stored: Option<Value>) -> Option<Value> {
+        let last = usize::from(self.lanes) - 1;
+        let lowest = b.ptr_add_imm(address, site.offset.wrapping_sub(last as i64 * site.bytes()));
+        let mask = self.permuted_mask(b, |lane| last - lane);
+        let stored = stored.map(|value| permute(b, value, |lane| last - lane));
+        move_vector(b, site.access, site.ty, lowest, mask, stored).map(|value| permute(b, value, |lane| last - lane))
+    }
+
+    fn permuted_mask(&self, b: &mut Builder<'_>, source: impl Fn(usize) -> usize) -> Value {
+        let ty = b.ty(self.mask);
+        if b.func[self.mask].op.is_constant() {
+            let lanes: Vec<u64> =
+                (0..ty.lanes.into()).filter_map(|lane| b.func.const_lane(self.mask, source(lane))).collect();
+            return b.func.lane_constant(ty, |lane| lanes[lane as usize]);
+        }
+        let words = to_storable(b, self.mask);
+        let words = permute(b, words, source);
+        from_storable(b, ty, words)
+    }
+
+    /// The sites are fields of one record for each lane, and the records follow each other.
+    fn records(&self, b: &mut Builder<'_>, address: Value, fields: usize) -> Values {
+        let (first, lanes) = (&self.sites[0], usize::from(self.lanes));
+        let field_of = |site: &Site| ((site.offset - first.offset) / site.bytes()) as usize;
+        let mut values = vec![self.stored.first().copied(); fields];
+        let mut used = vec![false; fields];
+        for (at, site) in self.sites.iter().enumerate() {
+            used[field_of(site)] = true;
+            values[field_of(site)] =
+                self.stored.get(at).map(|&value| b.convert(Convert::Bitcast, first.ty.scalar, value));
+        }
+        let stored = values.into_iter().collect::<Option<Values>>().map(|values| interleave(b, &values));
+        // Reading a gap does no harm, as long as the next record is there.
+        let reads_gaps = stored.is_none() && b.func.as_const(self.mask) == Some(1);
+        let mut parts = Values::new();
+        for part in 0..fields {
+            let wanted = |lane: u64| used[(part * lanes + lane as usize) % fields] || (reads_gaps && part + 1 < fields);
+            let wanted = b.func.lane_constant(b.ty(self.mask), |lane| wanted(lane).into());
+            let active = self.permuted_mask(b, |lane| (part * lanes + lane) / fields);
+            let mask = b.binary(Binary::And, active, wanted);
+            let address = b.ptr_add_imm(address, first.offset.wrapping_add((part * lanes) as i64 * first.bytes()));
+            parts.extend(move_vector(
+                b,
+                first.access,
+                first.ty,
+                address,
+                mask,
+                stored.as_ref().map(|parts| parts[part]),
+            ));
+        }
+        self.each(|site, stored| {
+            let value = stored.is_none().then(|| deinterleave(b, &parts, field_of(site)))?;
+            Some(b.convert(Convert::Bitcast, site.ty.scalar, value))
+        })
+    }
+
+    /// A gather costs by the element, so two neighbouring words move as one.
+    fn scattered(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Values {
+        let (mut loaded, mut at) = (Values::new(), 0);
+        while let Some(site) = self.sites.get(at) {
+            let pair = self.sites.get(at + 1).filter(|next| site.bytes() == 4 && next.offset - site.offset == 4);
+            let base = b.ptr_add_imm(base, site.offset);
+            if let Some(&value) = self.stored.get(at) {
+                let value = if pair.is_some() { join_words(b, value, self.stored[at + 1]) } else { value };
+                b.inst(Op::Scatter(site.access, scale), Type::VOID, &[base, self.mask, value, indices]);
+            } else {
+                let ty = if pair.is_some() { Type::I64 } else { site.ty };
+                let value = b.inst(Op::Gather(site.access, scale), ty.by(self.lanes), &[base, self.mask, indices]);
+                match pair {
+                    Some(next) => loaded.extend([word(b, value, 0, site.ty), word(b, value, 32, next.ty)]),
+                    None => loaded.push(value),
+                }
+            }
+            at += 1 + usize::from(pair.is_some());
+        }
+        loaded
+    }
+}
+
+fn join_words(b: &mut Builder<'_>, low: Value, high: Value) -> Value {
+    let [low, high] = [low, high].map(|word| {
+        let bits = b.convert(Convert::Bitcast, Scalar::I32, word);
+        b.convert(Convert::ZExt, Scalar::I64, bits)
+    });
+    let high = b.binary_imm(Binary::Shl, high, 32);
+    b.binary(Binary::Or, low, high)
+}
+
+fn word(b: &mut Builder<'_>, pair: Value, shift: i64, ty: Type) -> Value {
+    let shifted = b.binary_imm(Binary::LShr, pair, shift);
+    let bits = b.convert(Convert::Wrap, Scalar::I32, shifted);
+    b.convert(Convert::Bitcast, ty.scalar, bits)
+}
+
+fn move_vector(
+    b: &mut Builder<'_>,
+    access: Access,
+    lane: Type,
+    address: Value,
+    mask: Value,
+    stored: Option<Value>,
+) -> Option<Value> {
+    let ty = lane.by(b.ty(mask).lanes);
+    let inst = match (stored, b.func.as_const(mask) == Some(1)) {
+        (None, true) => b.load(access, ty, address),
+        (None, false) => b.inst(Op::MaskedLoad(access), ty, &[address, mask]),
+        (Some(value), true) => b.inst(Op::Store(access), Type::VOID, &[address, value]),
+        (Some(value), false) => b.inst(Op::MaskedStore(access), Type::VOID, &[address, mask, value]),
+    };
+    stored.is_none().then_some(inst)
+}

@@ -1,0 +1,75 @@
+//! Atomics and host calls, which run one active lane after another.
+
+use super::Emitter;
+use super::collective::{exclusive_scan, reduce};
+use crate::analysis::Stride;
+use weft_ir::*;
+
+/// Lanes pass through memory: a row of it for each operand, and one for the results.
+const ROW: i64 = 64 * 8;
+pub const SCRATCH_BYTES: u64 = 8 * ROW as u64;
+
+const PRIVATE: Access = Access::new(Space::Private);
+
+impl Emitter<'_, '_> {
+    pub(super) fn atomic(&mut self, inst: Value, atomic: Atomic, space: Space, row: usize) -> Value {
+        use Binary::*;
+        let Inst { ty, ref args, .. } = self.func[inst];
+        let one_address = self.tile.lanes > 1 && self.analysis.stride(args[0]) == Stride::UNIFORM;
+        let (true, Atomic::Update(op @ (Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax))) =
+            (one_address, atomic)
+        else {
+            return self.each_lane(inst, row);
+        };
+        // One update serves all lanes, and each sees what it would have after those before it.
+        let combine = if op == Sub { Add } else { op };
+        let (address, operands) = (self.get(args[0], row), self.vector(args[1], row));
+        let totals = reduce(self.b, combine, operands, self.mask, self.tile.lanes);
+        let total = self.b.inst(Op::Extract(0), ty, &[totals]);
+        let old = self.b.inst(Op::Atomic(atomic, space), ty, &[address, total]);
+        let (olds, before) = (self.b.splat(old, self.tile.lanes), exclusive_scan(self.b, combine, operands, self.mask));
+        self.b.binary(op, olds, before)
+    }
+
+    pub(super) fn each_lane(&mut self, inst: Value, row: usize) -> Value {
+        let Inst { op, ty, ref args, .. } = self.func[inst];
+        let is_uniform = |value: Value| self.analysis.stride(value) == Stride::UNIFORM;
+        let operands: Values =
+            args.iter().map(|&arg| if is_uniform(arg) { self.get(arg, row) } else { self.vector(arg, row) }).collect();
+        if is_uniform(inst) {
+            return self.b.inst(op, ty, &operands);
+        }
+        let (active, b) = (self.mask_bits(), &mut *self.b);
+        let results = b.ptr_add_imm(self.place.frame, self.place.scratch);
+        let rows: Values = (1..=operands.len() as i64).map(|row| b.ptr_add_imm(results, row * ROW)).collect();
+        for (&operand, &row) in operands.iter().zip(&rows) {
+            if b.ty(operand).is_vector() {
+                b.store(PRIVATE, row, operand);
+            }
+        }
+        b.do_while(&[active], |b, state| {
+            let lane = b.unary(Unary::Ctz, state[0]);
+            let cell = |b: &mut Builder<'_>, row: Value, ty: Type| {
+                let offset = b.binary_imm(Binary::Shl, lane, ty.lane_bytes().ilog2().into());
+                b.ptr_add(row, offset)
+            };
+            let own = |(&operand, &row): (&Value, &Value)| match b.ty(operand) {
+                ty if ty.is_vector() => {
+                    let cell = cell(b, row, ty);
+                    b.load(PRIVATE, ty.lane(), cell)
+                }
+                _ => operand,
+            };
+            let own: Values = operands.iter().zip(&rows).map(own).collect();
+            let result = b.inst(op, ty, &own);
+            if ty != Type::VOID {
+                let cell = cell(b, results, ty);
+                b.store(PRIVATE, cell, result);
+            }
+            let below = b.binary_imm(Binary::Add, state[0], -1);
+            let left = b.binary(Binary::And, state[0], below);
+            (b.compare_imm(Compare::Ne, left, 0), [left][..].into())
+        });
+        if ty == Type::VOID { results } else { b.load(PRIVATE, ty.by(self.tile.lanes), results) }
+    }
+}

@@ -1,0 +1,54 @@
+//! Between records in memory order and a vector for each of their fields.
+
+use weft_ir::*;
+
+/// The vector whose lane `i` is element `source(i)` of all of `vectors`, laid end to end.
+fn select_lanes(b: &mut Builder<'_>, vectors: &[Value], source: impl Fn(usize) -> usize) -> Value {
+    let lanes = usize::from(b.ty(vectors[0]).lanes);
+    let mut used: Vec<usize> = (0..lanes).map(|lane| source(lane) / lanes).collect();
+    used.sort_unstable();
+    used.dedup();
+    let mut result = vectors[used[0]];
+    for (round, &next) in used.iter().enumerate().skip(usize::from(used.len() > 1)) {
+        let pick = |lane: usize| match source(lane) {
+            element if round <= 1 && element / lanes == used[0] => element % lanes,
+            element if element / lanes == next => lanes + element % lanes,
+            _ => lane,
+        };
+        result = b.shuffle(result, vectors[next], &(0..lanes).map(|lane| pick(lane) as u64).collect::<Vec<_>>());
+    }
+    result
+}
+
+pub fn permute(b: &mut Builder<'_>, vector: Value, source: impl Fn(usize) -> usize) -> Value {
+    select_lanes(b, &[vector], source)
+}
+
+/// Field `field` of records that have as many fields as there are `vectors`. Halving while that number is even
+/// lets the fields share their first steps.
+pub fn deinterleave(b: &mut Builder<'_>, vectors: &[Value], field: usize) -> Value {
+    match vectors.len() {
+        1 => vectors[0],
+        fields if fields % 2 == 1 => select_lanes(b, vectors, |lane| lane * fields + field),
+        _ => {
+            let half: Values =
+                vectors.chunks(2).map(|pair| select_lanes(b, pair, |lane| 2 * lane + field % 2)).collect();
+            deinterleave(b, &half, field / 2)
+        }
+    }
+}
+
+/// The inverse of [`deinterleave`], for all fields.
+pub fn interleave(b: &mut Builder<'_>, fields: &[Value]) -> Values {
+    let (count, lanes) = (fields.len(), usize::from(b.ty(fields[0]).lanes));
+    if count == 1 {
+        return fields.into();
+    }
+    if count % 2 == 1 || count == 2 {
+        let source = |element: usize| element % count * lanes + element / count;
+        return (0..count).map(|part| select_lanes(b, fields, |lane| source(part * lanes + lane))).collect();
+    }
+    let [evens, odds] =
+        [0, 1].map(|first| interleave(b, &fields[first..].iter().copied().step_by(2).collect::<Values>()));
+    evens.iter().zip(&odds).flat_map(|(&even, &odd)| interleave(b, &[even, odd])).collect()
+}

@@ -1,0 +1,105 @@
+//! The layout of a worker's memory. Compiled code reaches everything from one pointer into it:
+//!
+//! ```text
+//!                                      frame
+//! | local arguments | local variables | header | arguments | symbols | private memory |
+//! ```
+//!
+//! The header, arguments and symbols are the *prefix*, which the host writes before each call.
+
+use crate::Parameter;
+use rustc_hash::FxHashMap;
+use weft_ir::{Fault, Func, Global, GlobalData};
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Header {
+    /// The box to run, in global ids or in group ids. It is not empty.
+    pub first: [u64; 3],
+    pub end: [u64; 3],
+    pub global_offset: [u64; 3],
+    pub global_size: [u64; 3],
+    pub enqueued_local_size: [u64; 3],
+    pub num_groups: [u64; 3],
+    pub work_dim: u64,
+    pub host: u64,
+    /// The bounds of the worker's memory, for telling what a generic pointer points to.
+    pub memory_start: u64,
+    pub memory_end: u64,
+    /// Zero, or [`Header::status_of`] a fault.
+    pub status: u64,
+}
+
+impl Header {
+    pub fn status_of(fault: Fault) -> u64 {
+        fault as u64 + 1
+    }
+}
+
+/// Something outside the frame. Code loads its address, and so holds no address of this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Variable(Global),
+    HostFunction(Func),
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub argument_offsets: Vec<u64>,
+    /// The offset of each address that the host fills in.
+    pub symbols: FxHashMap<Symbol, u64>,
+    pub prefix_bytes: u64,
+    /// The size from the frame's address up.
+    pub bytes: u64,
+    /// The size of the local variables, below that address.
+    pub local_bytes: u64,
+    /// What the frame's address must be a multiple of.
+    pub align: u64,
+    locals: FxHashMap<Global, i64>,
+}
+
+impl Frame {
+    pub(crate) fn new(arguments: &[Parameter]) -> Self {
+        let (argument_offsets, symbols, locals) = Default::default();
+        let bytes = size_of::<Header>() as u64;
+        let mut frame = Self { argument_offsets, symbols, prefix_bytes: 0, bytes, local_bytes: 0, align: 128, locals };
+        for argument in arguments {
+            let bytes = u64::from(argument.bytes);
+            let offset = frame.allocate(bytes, bytes.next_power_of_two().clamp(8, 128));
+            frame.argument_offsets.push(offset as u64);
+        }
+        frame.prefix_bytes = frame.bytes;
+        frame
+    }
+
+    /// The offset of new memory. Sizes saturate, for the caller to refuse at the end.
+    pub(crate) fn allocate(&mut self, bytes: u64, align: u64) -> i64 {
+        let offset = self.aligned(self.bytes, align);
+        self.bytes = offset.saturating_add(bytes);
+        offset as i64
+    }
+
+    fn aligned(&mut self, offset: u64, align: u64) -> u64 {
+        self.align = self.align.max(align);
+        offset.checked_next_multiple_of(align).unwrap_or(u64::MAX)
+    }
+
+    /// Every symbol must be asked for before any private memory is.
+    pub(crate) fn symbol(&mut self, symbol: Symbol) -> i64 {
+        if !self.symbols.contains_key(&symbol) {
+            debug_assert_eq!(self.bytes, self.prefix_bytes);
+            let offset = self.allocate(8, 8);
+            self.symbols.insert(symbol, offset as u64);
+            self.prefix_bytes = self.bytes;
+        }
+        self.symbols[&symbol] as i64
+    }
+
+    pub(crate) fn local(&mut self, global: Global, data: &GlobalData) -> i64 {
+        if !self.locals.contains_key(&global) {
+            self.local_bytes = self.aligned(self.local_bytes.saturating_add(data.size), u64::from(data.align).max(64));
+            self.locals.insert(global, (self.local_bytes as i64).wrapping_neg());
+        }
+        self.locals[&global]
+    }
+}

@@ -1,0 +1,159 @@
+//! Gives arguments, variables, faults and calls their places in the [`Frame`].
+
+use super::index::access_at;
+use super::private::tile_fact;
+use super::{from_storable, in_frame, prepend, rewrite, storable, to_storable};
+use crate::{Frame, Header, Symbol};
+use rustc_hash::FxHashMap;
+use std::mem::offset_of;
+use weft_ir::*;
+
+/// Arguments and results of calls pass through one mailbox, which has a row of this size for each.
+const MAILBOX_ROW: u64 = 64 * 8;
+
+pub struct Binder<'a> {
+    module: &'a Module,
+    frame: &'a mut Frame,
+    callees: FxHashMap<Func, Func>,
+    mailbox: i64,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(module: &'a Module, functions: &[Func], frame: &'a mut Frame) -> Self {
+        for func in functions.iter().map(|&func| &module[func]) {
+            for inst in func.insts() {
+                match func[inst].op {
+                    Op::Global(global) if module[global].space != Space::Local => {
+                        frame.symbol(Symbol::Variable(global))
+                    }
+                    Op::Call(callee) if module[callee].is_declaration() => frame.symbol(Symbol::HostFunction(callee)),
+                    _ => continue,
+                };
+            }
+        }
+        let rows = functions[1..].iter().map(|&func| module[func].params().len().max(1)).max();
+        let mailbox = frame.allocate(rows.unwrap_or(0) as u64 * MAILBOX_ROW, 64);
+        let callees = functions[1..].iter().enumerate().map(|(position, &func)| (func, Func::new(position))).collect();
+        Self { module, frame, callees, mailbox }
+    }
+
+    /// Private variables are placed now if the number of their copies is given, or else once the tile is known.
+    pub fn bind(&mut self, func: &mut Function, copies: Option<u32>) {
+        let mut place = |data: &SlotData, copies: u32| {
+            self.frame.allocate(data.size.saturating_mul(copies.into()), u64::from(data.align).max(64))
+        };
+        let slots: Option<PrimaryMap<Slot, i64>> =
+            copies.map(|copies| func.slots.values().map(|data| place(data, copies)).collect());
+        rewrite(func, |b, inst| {
+            let Inst { op, ty, args, .. } = b.func[inst].clone();
+            Some(match op {
+                Op::Slot(slot) => in_frame(b, slots.as_ref()?[slot]),
+                Op::Argument(index) => in_frame(b, self.frame.argument_offsets[index as usize] as i64),
+                Op::Global(global) if self.module[global].space == Space::Local => {
+                    in_frame(b, self.frame.local(global, &self.module[global]))
+                }
+                Op::Global(global) => self.symbol(b, Symbol::Variable(global)),
+                Op::Query(query) => load_launch(b, header_field(query)?),
+                Op::InSpace(space) => in_space(b, space, args[0]),
+                Op::Call(callee) if self.module[callee].is_declaration() => self.call_host(b, callee, ty, &args),
+                Op::Call(callee) => {
+                    args.iter().enumerate().for_each(|(row, &arg)| self.send(b, row, arg));
+                    let call = b.inst(Op::Call(self.callees[&callee]), Type::VOID, &[]);
+                    if ty == Type::VOID { call } else { self.receive(b, 0, ty) }
+                }
+                _ => return None,
+            })
+        });
+        self.bind_entry_and_exits(func);
+    }
+
+    fn bind_entry_and_exits(&mut self, func: &mut Function) {
+        for block in func.blocks.keys() {
+            let mut b = Builder::new(func, block);
+            match b.func[block].terminator {
+                Terminator::Return(Some(result)) => self.send(&mut b, 0, result),
+                Terminator::Fault(fault) => {
+                    let status = b.int(Type::I32, Header::status_of(fault) as i64);
+                    let address = in_frame(&mut b, offset_of!(Header, status) as i64);
+                    b.store(Access { volatile: true, ..Access::new(Space::Private) }, address, status);
+                }
+                _ => continue,
+            }
+            b.terminate(Terminator::Return(None));
+        }
+        func.result = Type::VOID;
+        let params = std::mem::take(&mut func[Function::ENTRY].params);
+        if !params.is_empty() {
+            let mut renames = Renames::default();
+            prepend(func, Function::ENTRY, |b| {
+                for (row, &param) in params.iter().enumerate() {
+                    renames.insert(param, self.receive(b, row, b.ty(param)));
+                }
+            });
+            func.rename(&renames);
+        }
+    }
+
+    fn symbol(&mut self, b: &mut Builder<'_>, symbol: Symbol) -> Value {
+        load_launch(b, self.frame.symbol(symbol))
+    }
+
+    fn call_host(&mut self, b: &mut Builder<'_>, callee: Func, ty: Type, args: &[Value]) -> Value {
+        let mut operands = vec![self.symbol(b, Symbol::HostFunction(callee))];
+        for &arg in args {
+            let arg = to_storable(b, arg);
+            let bits = b.convert(Convert::Bitcast, b.ty(arg).as_int().scalar, arg);
+            operands.push(if b.ty(bits) == Type::I32 { b.convert(Convert::ZExt, Scalar::I64, bits) } else { bits });
+        }
+        let bits = b.inst(Op::CallHost, storable(ty).as_int(), &operands);
+        if ty.is_float() { b.convert(Convert::Bitcast, ty.scalar, bits) } else { from_storable(b, ty, bits) }
+    }
+
+    fn mailbox(&self, b: &mut Builder<'_>, row: usize, ty: Type, stored: Option<Value>) -> Value {
+        let base = in_frame(b, self.mailbox + row as i64 * MAILBOX_ROW as i64);
+        let index = (tile_fact(b, Fact::TileItem), ty.lane_bytes() as u8);
+        access_at(b, Access::new(Space::Private), ty, base, Some(index), stored)
+    }
+
+    fn send(&self, b: &mut Builder<'_>, row: usize, value: Value) {
+        let value = to_storable(b, value);
+        self.mailbox(b, row, b.ty(value), Some(value));
+    }
+
+    fn receive(&self, b: &mut Builder<'_>, row: usize, ty: Type) -> Value {
+        let stored = self.mailbox(b, row, storable(ty), None);
+        from_storable(b, ty, stored)
+    }
+}
+
+/// Where the header holds the answer to a query.
+pub fn header_field(query: Query) -> Option<i64> {
+    let (field, element) = match query {
+        Query::Axis(Axis::GlobalOffset, dimension) => (offset_of!(Header, global_offset), dimension),
+        Query::Axis(Axis::GlobalSize, dimension) => (offset_of!(Header, global_size), dimension),
+        Query::Axis(Axis::EnqueuedLocalSize, dimension) => (offset_of!(Header, enqueued_local_size), dimension),
+        Query::Axis(Axis::NumGroups, dimension) => (offset_of!(Header, num_groups), dimension),
+        Query::Fact(Fact::WorkDim) => (offset_of!(Header, work_dim), 0),
+        Query::Fact(Fact::Host) => (offset_of!(Header, host), 0),
+        _ => return None,
+    };
+    Some(field as i64 + 8 * i64::from(element))
+}
+
+fn load_launch(b: &mut Builder<'_>, offset: i64) -> Value {
+    let address = in_frame(b, offset);
+    b.load(Access::new(Space::Launch), Type::I64, address)
+}
+
+fn in_space(b: &mut Builder<'_>, space: Space, address: Value) -> Value {
+    let start = load_launch(b, offset_of!(Header, memory_start) as i64);
+    let end = load_launch(b, offset_of!(Header, memory_end) as i64);
+    let frame = in_frame(b, 0);
+    let (low, high) = match space {
+        Space::Local => (start, frame),
+        Space::Private => (frame, end),
+        _ => (end, start),
+    };
+    let (distance, length) = (b.binary(Binary::Sub, address, low), b.binary(Binary::Sub, high, low));
+    b.compare(Compare::ULt, distance, length)
+}

@@ -1,0 +1,112 @@
+//! Indexed form: an access to a small object as a one-lane `gather` or `scatter`, at `base + index * scale`.
+//!
+//! A valid offset into a small object fits 32 bits, so it can be computed modulo 2³², where extending, truncating
+//! and wrapping all vanish. That makes a stride in the index a stride in the address, whatever the source's types
+//! and with nothing to check, and it lets a true gather use 32-bit indices.
+
+use super::private::{self, Owner};
+use super::rewrite;
+use super::sum::{Sum, Terms};
+use crate::{Parameter, SMALL_OBJECT};
+use rustc_hash::FxHashMap;
+use weft_ir::analysis::split_offset;
+use weft_ir::*;
+
+/// A scalar load or store, indexed or plain.
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub inst: Value,
+    pub access: Access,
+    pub base: Value,
+    /// With its scale.
+    pub index: Option<(Value, u8)>,
+    pub offset: i64,
+    /// What a store writes.
+    pub stored: Option<Value>,
+    pub ty: Type,
+}
+
+impl Site {
+    pub fn of(func: &Function, inst: Value) -> Option<Self> {
+        let (access, address, index, stored) = match (func[inst].op, &func[inst].args[..]) {
+            (Op::Load(access), &[address]) => (access, address, None, None),
+            (Op::Store(access), &[address, value]) => (access, address, None, Some(value)),
+            (Op::Gather(access, scale), &[base, _, index]) => (access, base, Some((index, scale)), None),
+            (Op::Scatter(access, scale), &[base, _, value, index]) => (access, base, Some((index, scale)), Some(value)),
+            _ => return None,
+        };
+        let (base, offset) = split_offset(func, address);
+        Some(Self { inst, access, base, index, offset, stored, ty: func.ty(stored.unwrap_or(inst)) })
+    }
+
+    pub fn bytes(&self) -> i64 {
+        self.access.lane_bytes(self.ty).into()
+    }
+
+    /// The value that makes the address differ among work-items, and the bytes that it counts.
+    pub fn driver(&self) -> (Value, i64) {
+        self.index.map_or((self.base, 1), |(index, scale)| (index, scale.into()))
+    }
+
+    pub fn emit(&self, b: &mut Builder<'_>) -> Value {
+        let base = b.ptr_add_imm(self.base, self.offset);
+        access_at(b, self.access, self.ty, base, self.index, self.stored)
+    }
+}
+
+pub fn access_at(
+    b: &mut Builder<'_>,
+    access: Access,
+    ty: Type,
+    base: Value,
+    index: Option<(Value, u8)>,
+    stored: Option<Value>,
+) -> Value {
+    let always = b.bool(true);
+    match (index, stored) {
+        (None, None) => b.load(access, ty, base),
+        (None, Some(value)) => b.inst(Op::Store(access), Type::VOID, &[base, value]),
+        (Some((index, scale)), None) => b.inst(Op::Gather(access, scale), ty, &[base, always, index]),
+        (Some((index, scale)), Some(value)) => {
+            b.inst(Op::Scatter(access, scale), Type::VOID, &[base, always, value, index])
+        }
+    }
+}
+
+pub fn index_accesses(func: &mut Function, module: &Module, arguments: &[Parameter], owner: Owner) {
+    let grains = private::grains(func);
+    for (slot, data) in &mut func.slots {
+        data.size = data.size.checked_next_multiple_of(grains[slot].unwrap_or(1).into()).unwrap_or(u64::MAX);
+    }
+    // Accesses at one index must share its value, to be seen as neighbours.
+    let mut indices = FxHashMap::<(Block, Terms), Value>::default();
+    rewrite(func, |b, inst| {
+        if let Op::Slot(slot) = b.func[inst].op {
+            return grains[slot].is_none().then(|| owner.whole(b, slot));
+        }
+        let site = Site::of(b.func, inst)?;
+        let sum = Sum::of(b.func, b.func[inst].args[0]);
+        let (base, index, scale) = match b.func[sum.root].op {
+            Op::Slot(slot) if let Some(grain) = grains[slot] => owner.interleaved(b, &sum, site.bytes() as u32, grain),
+            _ if sum.terms.is_empty() || !is_small(b.func, sum.root, module, arguments) => return None,
+            _ => {
+                let scale = sum.terms.scale();
+                let index = *indices.entry((b.block, sum.terms)).or_insert_with_key(|key| key.1.emit(b, scale));
+                (b.ptr_add_imm(sum.root, sum.constant), index, scale)
+            }
+        };
+        Some(access_at(b, site.access, site.ty, base, Some((index, scale as u8)), site.stored))
+    });
+}
+
+fn is_small(func: &Function, root: Value, module: &Module, arguments: &[Parameter]) -> bool {
+    match func[root].op {
+        Op::Slot(_) | Op::Argument(_) => true,
+        Op::Global(global) => module[global].size <= SMALL_OBJECT,
+        Op::Load(Access { space: Space::Launch, .. }) => match func[split_offset(func, func[root].args[0]).0].op {
+            Op::Argument(index) => arguments[index as usize].small,
+            _ => false,
+        },
+        _ => false,
+    }
+}

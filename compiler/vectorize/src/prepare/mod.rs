@@ -1,0 +1,127 @@
+//! Rewrites of the scalar code that leave the vectorizer less to know.
+//!
+//! Afterwards a function reaches its surroundings through few operations: `slot`, and the queries `lane`, `frame`,
+//! `group_id`, `local_size`, `sub_group_local_id`, `tile_item` and `tile_items`. Most accesses are in
+//! [indexed form](index).
+
+mod bind;
+mod ids;
+pub mod index;
+mod induction;
+mod pack;
+mod private;
+mod sum;
+
+pub use bind::header_field;
+pub use ids::Geometry;
+
+use crate::{Frame, Request};
+use weft_ir::*;
+
+/// What a kernel asks of the work-items around it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// It can tell how work-items are grouped.
+    pub groups: bool,
+    pub barriers: bool,
+    pub sub_groups: bool,
+}
+
+impl Needs {
+    pub fn of(module: &Module, kernel: &Function) -> Self {
+        let mut needs = Self::default();
+        for inst in kernel.insts() {
+            match kernel[inst].op {
+                Op::Barrier => needs.barriers = true,
+                Op::SubGroup(_) => needs.sub_groups = true,
+                Op::Query(Query::Fact(fact)) => needs.sub_groups |= !matches!(fact, Fact::WorkDim | Fact::Host),
+                Op::Query(Query::Axis(Axis::LocalId | Axis::GroupId | Axis::LocalSize, _)) => needs.groups = true,
+                Op::Global(global) => needs.groups |= module[global].space == Space::Local,
+                _ => {}
+            }
+        }
+        needs.groups |= needs.barriers || needs.sub_groups;
+        needs
+    }
+}
+
+pub struct Prepared {
+    pub kernel: Function,
+    /// The functions that were not inlined. A call names one by its position, and passes values in the frame.
+    pub callees: Vec<Function>,
+    pub needs: Needs,
+    pub geometry: Geometry,
+}
+
+pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut Frame) -> Prepared {
+    let needs = Needs::of(module, &module[kernel]);
+    let geometry = Geometry::new(request, needs);
+    let reached = module.reachable(kernel);
+    let mut binder = bind::Binder::new(module, &reached, frame);
+    let mut functions: Vec<Function> = reached.iter().map(|&func| module[func].clone()).collect();
+    for (position, func) in functions.iter_mut().enumerate() {
+        // Private memory that outlives a barrier is kept for the whole group, and other private memory for one tile.
+        let group_wide = position == 0 && needs.barriers;
+        if ids::lower(func, &geometry) {
+            weft_opt::clean_up(func);
+        }
+        induction::rebase(func, group_wide);
+        let owner = private::Owner::new(func, group_wide.then_some(&geometry));
+        index::index_accesses(func, module, request.arguments, owner);
+        pack::pack_narrow_accesses(func);
+        binder.bind(func, geometry.capacity().filter(|_| group_wide));
+        weft_opt::remove_dead_code(func);
+    }
+    Prepared { kernel: functions.remove(0), callees: functions, needs, geometry }
+}
+
+/// Rebuilds each block in reverse postorder. `rule` sees each instruction, with its operands already replaced, and
+/// may emit others ahead of it. It returns a replacement, or `None` to keep the instruction.
+pub fn rewrite(func: &mut Function, mut rule: impl FnMut(&mut Builder<'_>, Value) -> Option<Value>) {
+    let mut renames = Renames::default();
+    for block in analysis::Cfg::new(func).order {
+        let insts = std::mem::take(&mut func[block].insts);
+        let mut b = Builder::new(func, block);
+        for inst in insts {
+            b.func[inst].args.iter_mut().for_each(|arg| *arg = renames.resolve(*arg));
+            b.location = b.func[inst].location;
+            match rule(&mut b, inst) {
+                Some(replacement) => renames.insert(inst, replacement),
+                None => b.func[block].insts.push(inst),
+            }
+        }
+        func[block].terminator.map_uses(|value| renames.resolve(value));
+    }
+}
+
+/// Emits instructions at the start of a block.
+pub fn prepend<T>(func: &mut Function, block: Block, emit: impl FnOnce(&mut Builder<'_>) -> T) -> T {
+    let rest = std::mem::take(&mut func[block].insts);
+    let result = emit(&mut Builder::new(func, block));
+    func[block].insts.extend(rest);
+    result
+}
+
+/// The address of the byte at `offset` in the frame.
+pub fn in_frame(b: &mut Builder<'_>, offset: i64) -> Value {
+    let frame = b.query(Query::Fact(Fact::Frame));
+    b.ptr_add_imm(frame, offset)
+}
+
+/// Memory holds no `bool`, so one is kept as an `i32`.
+pub fn storable(ty: Type) -> Type {
+    if ty.is_bool() { ty.of(Scalar::I32) } else { ty }
+}
+
+pub fn to_storable(b: &mut Builder<'_>, value: Value) -> Value {
+    let ty = b.ty(value);
+    if !ty.is_bool() {
+        return value;
+    }
+    let (set, clear) = (b.int(storable(ty), -1), b.int(storable(ty), 0));
+    b.select(value, set, clear)
+}
+
+pub fn from_storable(b: &mut Builder<'_>, ty: Type, stored: Value) -> Value {
+    if ty.is_bool() { b.compare_imm(Compare::Ne, stored, 0) } else { stored }
+}

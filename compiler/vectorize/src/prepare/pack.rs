@@ -1,0 +1,48 @@
+//! Joins the bytes or shorts that fill a word, as in a `uchar4`, into one access.
+
+use super::index::Site;
+use super::rewrite;
+use crate::analysis::clusters;
+use rustc_hash::FxHashMap;
+use weft_ir::*;
+
+pub fn pack_narrow_accesses(func: &mut Function) {
+    // The members of each word, under the instruction at which their cluster runs.
+    let mut words = FxHashMap::<Value, Vec<Vec<Site>>>::default();
+    let mut packed = EntitySet::new();
+    for block in func.blocks.keys() {
+        for cluster in clusters(func, block, |site| site.access.width != Width::Full) {
+            let per_word = 4 / cluster.sites[0].bytes() as usize;
+            for word in cluster.sites.chunks_exact(per_word) {
+                if word.is_sorted_by(|low, high| low.offset + low.bytes() == high.offset) {
+                    words.entry(cluster.at).or_default().push(word.to_vec());
+                    packed.extend(word.iter().map(|site| site.inst));
+                }
+            }
+        }
+    }
+    if words.is_empty() {
+        return;
+    }
+    let mut renames = Renames::default();
+    rewrite(func, |b, inst| {
+        for word in words.remove(&inst).unwrap_or_default() {
+            let whole = Site { access: Access { width: Width::Full, ..word[0].access }, ..word[0] };
+            let (bits, shifts) = (8 * word[0].bytes(), (0..).step_by(8 * word[0].bytes() as usize));
+            let stored = whole.stored.map(|_| {
+                word.iter().zip(shifts.clone()).fold(b.int(Type::I32, 0), |low, (site, shift)| {
+                    let part = b.binary_imm(Binary::And, site.stored.unwrap_or(low), (1 << bits) - 1);
+                    let part = b.binary_imm(Binary::Shl, part, shift);
+                    b.binary(Binary::Or, low, part)
+                })
+            });
+            let value = Site { stored, ..whole }.emit(b);
+            for (site, shift) in word.iter().zip(shifts).filter(|_| stored.is_none()) {
+                let part = b.binary_imm(Binary::LShr, value, shift);
+                renames.insert(site.inst, b.binary_imm(Binary::And, part, (1 << bits) - 1));
+            }
+        }
+        packed.contains(inst).then_some(inst)
+    });
+    func.rename(&renames);
+}

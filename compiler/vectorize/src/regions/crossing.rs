@@ -1,0 +1,101 @@
+//! The values that are live across each barrier, and how each gets to the other side.
+
+use super::NEW_CELL;
+use crate::Frame;
+use crate::analysis::{Analysis, Shape};
+use crate::prepare::storable;
+use rustc_hash::{FxHashMap, FxHashSet};
+use weft_ir::analysis::{Cfg, defining_blocks};
+use weft_ir::*;
+
+/// The longest chain of instructions that is repeated to save a store and a load.
+const MAX_DEPTH: u8 = 14;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    /// From its operands, which cross in its place. Unlike a stored value, it keeps its stride.
+    Recomputed,
+    /// In one cell for the whole group, at this offset in the frame.
+    Shared(i64),
+    /// In an array with a cell for each work-item.
+    Own(i64),
+}
+
+pub struct Crossing {
+    /// For each block that follows a barrier, with operands ahead of their users.
+    values: FxHashMap<Block, Vec<Value>>,
+    keep: FxHashMap<Value, Keep>,
+}
+
+impl Crossing {
+    pub fn new(func: &Function, analysis: &Analysis, starts: &[Block], items: u64, frame: &mut Frame) -> Self {
+        let cfg = Cfg::new(func);
+        let depths = recomputable(func, &cfg, analysis);
+        let mut values = live_at(func, &cfg, starts);
+        let mut keep = FxHashMap::default();
+        for start in starts {
+            let live = values.entry(*start).or_default();
+            let mut seen: FxHashSet<Value> = live.iter().copied().collect();
+            let mut next = 0;
+            while let Some(&value) = live.get(next) {
+                let bytes = u64::from(storable(func.ty(value)).lane_bytes());
+                keep.entry(value).or_insert_with(|| match depths[value] {
+                    Some(_) => Keep::Recomputed,
+                    None if analysis.shape(value) == Shape::UNIFORM => {
+                        Keep::Shared(frame.allocate(2 * NEW_CELL as u64, 8))
+                    }
+                    None => Keep::Own(frame.allocate(bytes * items, 64)),
+                });
+                if depths[value].is_some() {
+                    live.extend(
+                        func[value].args.iter().filter(|&&arg| !func[arg].op.is_constant() && seen.insert(arg)),
+                    );
+                }
+                next += 1;
+            }
+            live.sort_by_key(|&value| depths[value]);
+        }
+        Self { values, keep }
+    }
+
+    pub fn at(&self, start: Block) -> impl Iterator<Item = (Value, Keep)> {
+        self.values[&start].iter().map(|value| (*value, self.keep[value]))
+    }
+}
+
+/// The values that are cheap to derive from ids, arguments and shared values, each with the length of its chain.
+fn recomputable(func: &Function, cfg: &Cfg, analysis: &Analysis) -> SecondaryMap<Value, Option<u8>> {
+    let mut depths = SecondaryMap::<Value, Option<u8>>::new();
+    for &inst in cfg.order.iter().flat_map(|&block| &func[block].insts) {
+        let Inst { op, ty, ref args, .. } = func[inst];
+        let cheap = op.effect() == Effect::Pure && (!ty.is_float() || op.access().is_some());
+        let at_hand = |&arg: &Value| depths[arg].is_some() || analysis.shape(arg) == Shape::UNIFORM;
+        let depth = 1 + args.iter().filter_map(|&arg| depths[arg]).max().unwrap_or(0);
+        depths[inst] = (cheap && depth <= MAX_DEPTH && args.iter().all(at_hand)).then_some(depth);
+    }
+    depths
+}
+
+/// The values that are live into each of `blocks`, found by walking back from each use to the definition.
+fn live_at(func: &Function, cfg: &Cfg, blocks: &[Block]) -> FxHashMap<Block, Vec<Value>> {
+    let homes = defining_blocks(func, cfg);
+    let mut uses = Vec::new();
+    for &block in &cfg.order {
+        let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
+        let foreign = |&value: &Value| homes[value].expand().is_some_and(|home| home != block);
+        uses.extend(operands.chain(func[block].terminator.uses()).filter(foreign).map(|value| (value, block)));
+    }
+    uses.sort_unstable();
+    let mut live: FxHashMap<Block, Vec<Value>> = blocks.iter().map(|&block| (block, Vec::new())).collect();
+    let mut visited = SecondaryMap::<Block, Option<Value>>::new();
+    for (value, block) in uses {
+        let mut pending = vec![block];
+        while let Some(block) = pending.pop() {
+            if homes[value].expand() != Some(block) && visited[block].replace(value) != Some(value) {
+                live.get_mut(&block).into_iter().for_each(|values| values.push(value));
+                pending.extend(cfg.predecessors(block));
+            }
+        }
+    }
+    live
+}

@@ -1,0 +1,56 @@
+//! The work-items that run at once.
+
+use std::fmt;
+
+/// Rows of work-items. A row fills the lanes of a logical vector, and each row has its own copy of the
+/// instructions that depend on it, so rows share whatever does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    /// 1 for scalar code.
+    pub lanes: u16,
+    /// The work-items in a row. Fewer than `lanes` only for a sub-group that is narrower than a register.
+    pub width: u16,
+    pub lane_axis: u8,
+    pub rows: u16,
+    /// If it is `lane_axis`, the rows lie end to end.
+    pub row_axis: u8,
+}
+
+impl Tile {
+    pub(crate) const SCALAR: Self = Self::row(1, 0);
+
+    pub(crate) const fn row(lanes: u16, axis: u8) -> Self {
+        Self { lanes, width: lanes, lane_axis: axis, rows: 1, row_axis: axis }
+    }
+
+    pub(crate) fn items(self) -> u32 {
+        u32::from(self.lanes) * u32::from(self.rows)
+    }
+
+    /// How far a row lies from the one before it, along `row_axis`.
+    pub(crate) fn row_pitch(self) -> u16 {
+        if self.row_axis == self.lane_axis { self.width } else { 1 }
+    }
+
+    pub(crate) fn size(self) -> [u64; 3] {
+        let mut size = [1; 3];
+        size[usize::from(self.lane_axis)] *= u64::from(self.width);
+        size[usize::from(self.row_axis)] *= u64::from(self.rows);
+        size
+    }
+
+    /// The dimensions, from the innermost loop out.
+    pub(crate) fn nesting(self) -> [usize; 3] {
+        [[0, 1, 2], [1, 0, 2], [2, 0, 1]][usize::from(self.lane_axis)]
+    }
+}
+
+impl fmt::Display for Tile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.lanes {
+            1 => write!(f, "scalar code")?,
+            _ => write!(f, "{} lanes along dimension {}", self.width, self.lane_axis)?,
+        }
+        if self.rows > 1 { write!(f, ", {} times along dimension {}", self.rows, self.row_axis) } else { Ok(()) }
+    }
+}
