@@ -1,14 +1,49 @@
 //! Compiles OpenCL C to SPIR-V, as the OpenCL SPIR-V environment defines it.
+//!
+//! A source takes three steps. `preprocess` turns it into tokens. `parse` reads them once and, with `check`, builds
+//! the typed `tree`, in which every conversion is explicit. `emit` writes the part of the tree that is in use.
+//!
+//! There is no prelude and no start-up work: a predefined macro, type or function is looked up in a static table
+//! when a source first names it. Compilation stops at the first error.
 
+mod builtins;
+mod check;
+mod constant;
+mod context;
+mod diagnostics;
+mod emit;
 mod interface;
+mod lexer;
+mod limits;
+mod literal;
+mod names;
 mod options;
+mod parse;
+mod preprocess;
+mod source;
 mod target;
+mod token;
+mod tree;
+mod types;
 
 pub use interface::{AccessQualifier, AddressSpace, ArgumentSource, Compiled, Failure, Header, KernelSource};
 pub use options::{Flags, MacroOption, Options, OptionsError};
 pub use target::{Target, Version};
 
+use bumpalo::Bump;
+use context::{Context, Dialect};
+
 /// Compiles one translation unit. `#include` looks in `headers` before it looks in the file system.
-pub fn compile(_source: &[u8], _options: &Options, _target: &Target, _headers: &[Header]) -> Result<Compiled, Failure> {
-    Err(Failure { log: "error: OpenCL C is not supported by this build\n".into() })
+pub fn compile(source: &[u8], options: &Options, target: &Target, headers: &[Header]) -> Result<Compiled, Failure> {
+    let dialect = Dialect::new(options, target)?;
+    let arena = Bump::with_capacity(16 << 10);
+    let mut cx = Context::new(&arena, dialect);
+    let outcome = preprocess::run(&mut cx, source, options, headers)
+        .and_then(|tokens| parse::run(&mut cx, tokens))
+        .and_then(|unit| Ok((emit::run(&cx, &unit)?, unit.kernels)));
+    let log = cx.log(outcome.as_ref().err());
+    match outcome {
+        Ok((spirv, kernels)) if !cx.has_fatal_warning() => Ok(Compiled { spirv, kernels, log }),
+        _ => Err(Failure { log }),
+    }
 }

@@ -24,6 +24,9 @@ bitflags::bitflags! {
         const WARNINGS_ARE_ERRORS = 1 << 14;
         const CREATE_LIBRARY = 1 << 15;
         const ENABLE_LINK_OPTIONS = 1 << 16;
+        /// Set by the caller, not by an option, when the unit is linked with no other (`clBuildProgram`). Nothing is
+        /// exported then, and what no kernel uses is left out.
+        const WHOLE_PROGRAM = 1 << 17;
     }
 }
 

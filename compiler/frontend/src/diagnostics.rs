@@ -1,0 +1,46 @@
+//! Errors and warnings, and their form in the build log.
+
+use crate::source::{Pos, Sources};
+
+#[derive(Debug)]
+pub struct Diagnostic {
+    pub pos: Pos,
+    pub message: String,
+}
+
+pub type Error = Box<Diagnostic>;
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[cold]
+pub fn error_at(pos: Pos, message: std::fmt::Arguments) -> Error {
+    Box::new(Diagnostic { pos, message: message.to_string() })
+}
+
+/// Returns from the function with an error at a position, formatted as by `format!`.
+macro_rules! fail {
+    ($pos:expr, $($message:tt)+) => {
+        return Err($crate::diagnostics::error_at($pos, format_args!($($message)+)))
+    };
+}
+pub(crate) use fail;
+
+/// How many bytes of a long line are shown on each side of the caret.
+const EXCERPT_REACH: usize = 120;
+
+impl Diagnostic {
+    /// `file:line:column: severity: message`, then the source line and a caret.
+    pub fn render(&self, severity: &str, sources: &Sources) -> String {
+        let place = sources.locate(self.pos);
+        let (before, after) = place.text.split_at(place.column as usize - 1);
+        let before = printable(&before[before.len().saturating_sub(EXCERPT_REACH)..]);
+        let after = printable(after[..after.len().min(EXCERPT_REACH)].trim_ascii_end());
+        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let heading = format!("{}:{}:{}: {severity}: {}", place.file, place.line, place.column, self.message);
+        format!("{}\n{before}{after}\n{indent}^\n", printable(heading.as_bytes()))
+    }
+}
+
+/// A log is a C string that is shown on terminals, so it holds no control character of the user's.
+fn printable(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).replace(|c: char| c.is_control() && c != '\t', " ")
+}

@@ -1,0 +1,134 @@
+//! Declarations and definitions of functions.
+
+use super::Parser;
+use super::declarator::Declarator;
+use super::scope::Symbol;
+use super::specifiers::Specifiers;
+use super::statement::Cases;
+use crate::diagnostics::{Result, fail};
+use crate::limits;
+use crate::names::Name;
+use crate::source::Pos;
+use crate::token::{Keyword, Kind};
+use crate::tree::{Body, Function, Label, Linkage};
+use crate::types::{Signature, Type};
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
+
+/// What the statements of the function being parsed need to know.
+#[derive(Default)]
+pub struct FunctionState<'a> {
+    pub current: Option<&'a Function<'a>>,
+    /// With the position of a `goto` as long as the label has not been seen.
+    pub labels: FxHashMap<Name, (Label, Option<Pos>)>,
+    pub label_count: u32,
+    pub loops: u32,
+    pub switches: Vec<Cases>,
+}
+
+impl FunctionState<'_> {
+    pub fn is_kernel(&self) -> bool {
+        self.current.is_some_and(|function| function.attributes.get().is_kernel)
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.label_count += 1;
+        Label(self.label_count - 1)
+    }
+}
+
+fn have_same_parameters(a: &Signature, b: &Signature) -> bool {
+    a.parameters.len() == b.parameters.len() && a.parameters.iter().zip(b.parameters).all(|(a, b)| a.is_compatible(*b))
+}
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn declare_function(
+        &mut self,
+        specifiers: &Specifiers<'a>,
+        &Declarator { name, pos, attributes, .. }: &Declarator<'a>,
+        signature: &'a Signature<'a>,
+    ) -> Result<&'a Function<'a>> {
+        let (text, attributes) = (self.text(name), attributes.function);
+        let latest = match (self.scopes.linked.get(name), self.scopes.symbols.get_here(name)) {
+            (Some(Symbol::Function(latest)), None | Some(Symbol::Function(_))) => Some(latest),
+            (None, None) => None,
+            _ => fail!(pos, "'{text}' is already declared, and not as a function"),
+        };
+        let linkage = match specifiers.class {
+            Some(Keyword::Static) if attributes.is_kernel => fail!(pos, "a kernel cannot be static"),
+            Some(Keyword::Static) => Linkage::Internal,
+            None if specifiers.is_inline && !attributes.is_kernel => Linkage::Inline,
+            _ => Linkage::External,
+        };
+        let overloads = std::iter::successors(latest, |function| function.previous_overload);
+        if let Some(earlier) = overloads.clone().find(|earlier| have_same_parameters(earlier.signature, signature))
+            && earlier.signature.result.is_compatible(signature.result)
+        {
+            earlier.attributes.set(attributes.union(earlier.attributes.get()));
+            if earlier.linkage.get() != Linkage::Internal && linkage != Linkage::Inline {
+                earlier.linkage.set(linkage);
+            }
+            self.scopes.symbols.set(name, Symbol::Function(latest.unwrap_or(earlier)));
+            return Ok(earlier);
+        }
+        let clashes = |other: &Function| {
+            have_same_parameters(other.signature, signature)
+                || !(attributes.is_overloadable || other.attributes.get().is_overloadable)
+        };
+        if let Some(other) = overloads.clone().find(|other| clashes(other)) {
+            fail!(pos, "'{text}' is already declared with type '{}'", Type::Function(other.signature));
+        } else if overloads.count() == limits::OVERLOADS {
+            fail!(pos, "'{text}' has more than the limit of {} overloads", limits::OVERLOADS);
+        }
+        let function = self.alloc(Function {
+            index: self.unit.function_count,
+            name: text,
+            pos,
+            signature,
+            linkage: Cell::new(linkage),
+            attributes: Cell::new(attributes),
+            body: Cell::new(None),
+            is_called: Cell::new(false),
+            previous_overload: latest,
+        });
+        self.unit.function_count += 1;
+        self.scopes.linked.set(name, Some(Symbol::Function(function)));
+        self.scopes.symbols.set(name, Symbol::Function(function));
+        Ok(function)
+    }
+
+    pub(super) fn define_function(&mut self, function: &'a Function<'a>, declarator: &Declarator<'a>) -> Result<()> {
+        let Declarator { pos, parameters, .. } = *declarator;
+        let Signature { result, parameters: types } = *function.signature;
+        if function.body.get().is_some() {
+            fail!(pos, "'{}' is already defined", function.name);
+        } else if types.len() != parameters.len() {
+            fail!(pos, "a function's definition needs a parameter list");
+        }
+        for &ty in types.iter().chain([&result]).filter(|&&ty| ty != Type::Void) {
+            self.check.require_arithmetic(ty, pos)?;
+            if !ty.is_complete() {
+                fail!(pos, "'{}' cannot take or return the incomplete type '{ty}'", function.name);
+            }
+        }
+        if function.attributes.get().is_kernel {
+            self.unit.kernels.push(self.describe_kernel(function, parameters, pos)?);
+        }
+        self.function = FunctionState { current: Some(function), ..FunctionState::default() };
+        self.expect(Kind::OpenBrace)?;
+        let statements = self.scoped(|this| {
+            for parameter in parameters.iter().filter(|parameter| parameter.name != Name::NONE) {
+                this.scopes.symbols.set(parameter.name, Symbol::Variable(parameter.variable));
+            }
+            this.block_items()
+        })?;
+        let FunctionState { labels, label_count, .. } = std::mem::take(&mut self.function);
+        if let Some((pos, name)) = labels.into_iter().filter_map(|(name, (_, missing))| Some((missing?, name))).min() {
+            fail!(pos, "label '{}' is not defined", self.text(name));
+        }
+        let parameters = self.check.cx.arena.alloc_slice_fill_iter(parameters.iter().map(|each| each.variable));
+        function.body.set(Some(self.alloc(Body { pos, parameters, statements, label_count })));
+        self.unit.functions.push(function);
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! `#pragma` and `_Pragma`. One that is unknown or malformed is ignored.
+
+use super::{Preprocessor, condition};
+use crate::diagnostics::{Result, fail};
+use crate::literal;
+use crate::source::Pos;
+use crate::token::{Kind, Token};
+use crate::tree::Unroll;
+
+/// A pragma that concerns the parser.
+#[derive(Clone, Copy)]
+pub enum Pragma {
+    /// Whether a multiplication may fuse with an addition.
+    Contract(bool),
+    Unroll(Unroll),
+}
+
+impl Preprocessor<'_, '_> {
+    pub(super) fn pragma_operator(&mut self, pos: Pos) -> Result<()> {
+        let [open, string, close] = [self.next_expanded()?, self.next_expanded()?, self.next_expanded()?];
+        if [open.kind, string.kind, close.kind] != [Kind::OpenParen, Kind::String, Kind::CloseParen] {
+            fail!(pos, "_Pragma needs a string in parentheses");
+        }
+        let line = self.lex_text(&literal::string(self.cx, string)?, pos)?;
+        self.pragma(&line)
+    }
+
+    pub(super) fn pragma(&mut self, line: &[Token]) -> Result<()> {
+        let spelled = line.iter().filter(|token| token.kind.punctuator().is_none());
+        let words: Vec<&str> = spelled.map(|token| self.cx.names.text(token.name)).collect();
+        let pragma = match words[..] {
+            ["OPENCL" | "STDC", "FP_CONTRACT", switch] | ["clang", "fp", "contract", switch] => {
+                Pragma::Contract(!switch.eq_ignore_ascii_case("off"))
+            }
+            ["unroll", ..] => {
+                let count = self.expand_condition(&line[1..], line[0].pos)?;
+                Pragma::Unroll(Unroll::by(condition::evaluate(self.cx, &count).ok()))
+            }
+            ["nounroll"] | ["clang", "loop", "unroll", "disable", ..] | ["clang", "loop", "unroll_count", "1", ..] => {
+                Pragma::Unroll(Unroll::Never)
+            }
+            ["clang", "loop", "unroll" | "unroll_count", ..] => Pragma::Unroll(Unroll::Wanted),
+            _ => {
+                return self.immediate_pragma(&words, line);
+            }
+        };
+        self.output.pragmas.push((self.output.tokens.len(), pragma));
+        Ok(())
+    }
+
+    /// Obeys a pragma that concerns the preprocessor alone.
+    fn immediate_pragma(&mut self, words: &[&str], line: &[Token]) -> Result<()> {
+        match *words {
+            ["once"] => _ = self.included_once.insert(self.input.origin.identity()),
+            ["OPENCL", "EXTENSION", name, "enable"] if name != "all" && !self.cx.dialect.target.has(name) => {
+                self.cx.warn(line[2].pos, format_args!("the device does not support extension '{name}'"));
+            }
+            [action @ ("push_macro" | "pop_macro"), quoted] => {
+                let name = self.cx.names.intern(self.cx.arena.alloc_str(quoted.trim_matches('"')).as_bytes());
+                if action == "push_macro" {
+                    let definition = self.meaning(name)?.definition;
+                    self.saved_macros.entry(name).or_default().push(definition);
+                } else if let Some(definition) = self.saved_macros.get_mut(&name).and_then(Vec::pop) {
+                    self.set_definition(name, definition);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
