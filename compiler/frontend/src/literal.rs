@@ -97,10 +97,12 @@ pub fn string(cx: &Context, token: Token) -> Result<Vec<u8>> {
     loop {
         rest = match rest {
             [] => return Ok(bytes),
-            [b'\\', b'0'..=b'7', ..] | [b'\\', b'x' | b'u' | b'U', ..] => match numeric_escape(&rest[1..], &mut bytes) {
-                Some(after) => after,
-                None => fail!(token.pos, "escape sequence is incomplete or out of range"),
-            },
+            [b'\\', b'0'..=b'7', ..] | [b'\\', b'x' | b'u' | b'U', ..] => {
+                match numeric_escape(&rest[1..], &mut bytes) {
+                    Some(after) => after,
+                    None => fail!(token.pos, "escape sequence is incomplete or out of range"),
+                }
+            }
             [b'\\', letter, after @ ..] => {
                 let known = b"abefnrtv".iter().position(|known| known == letter);
                 bytes.push(known.map_or(*letter, |index| b"\x07\x08\x1b\x0c\n\r\t\x0b"[index]));

@@ -217,7 +217,11 @@ pub enum ExprKind<'a> {
     Comma(&'a Expr<'a>, &'a Expr<'a>),
     Assign(&'a Expr<'a>, &'a Expr<'a>),
     /// Stores a value that is computed from `Current`.
-    Update { place: &'a Expr<'a>, value: &'a Expr<'a>, yields_old: bool },
+    Update {
+        place: &'a Expr<'a>,
+        value: &'a Expr<'a>,
+        yields_old: bool,
+    },
     /// What the place of the innermost `Update` holds.
     Current,
     Call(&'a Function<'a>, &'a [&'a Expr<'a>]),

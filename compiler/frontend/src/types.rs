@@ -87,7 +87,8 @@ pub fn split_lanes(text: &str) -> (u8, &str) {
 
 /// Takes the type name, such as `uint` or `float4`, that `text` starts with.
 pub fn split_arithmetic(text: &str) -> Option<(Scalar, u8, &str)> {
-    let (scalar, rest) = Scalar::ALL[1..].iter().find_map(|&scalar| Some((scalar, text.strip_prefix(scalar.name())?)))?;
+    let (scalar, rest) =
+        Scalar::ALL[1..].iter().find_map(|&scalar| Some((scalar, text.strip_prefix(scalar.name())?)))?;
     let (lanes, rest) = split_lanes(rest);
     Some((scalar, lanes, rest))
 }

@@ -201,7 +201,8 @@ fn intel(name: &str) -> Option<Builtin> {
     const BLOCK: u16 = only(Scalar::UInt);
     const READS: Overloads = overloads!(BLOCK, ANY => (WORDS) -> T; BLOCK, ANY => (PLANE, AT) -> T);
     const WRITES: Overloads = overloads!(BLOCK, ANY => (WORDS, T) -> Void; BLOCK, ANY => (PLANE, AT, T) -> Void);
-    let shuffle = |overloads, op| Some(Builtin::new(overloads, Instruction::new(op).with(Capability::SubgroupShuffleINTEL)));
+    let shuffle =
+        |overloads, op| Some(Builtin::new(overloads, Instruction::new(op).with(Capability::SubgroupShuffleINTEL)));
     let block = |prefix, overloads, action| match types::split_lanes(name.strip_prefix(prefix)?) {
         (lanes @ (1 | 2 | 4 | 8), "") => Some(Builtin::new(overloads, action).with_lanes(lanes)),
         _ => None,

@@ -86,7 +86,8 @@ fn by_type(name: &str) -> Option<Builtin> {
     let number = |overloads, ops| Builtin::new(overloads, Action::Extended(ops, None));
     let integer = |overloads, signed, unsigned| number(overloads, [signed, signed, unsigned]);
     let bits = |overloads, op| {
-        Builtin::new(overloads, Instruction::new(op).with(Capability::BitInstructions)).needing("cl_khr_extended_bit_ops")
+        Builtin::new(overloads, Instruction::new(op).with(Capability::BitInstructions))
+            .needing("cl_khr_extended_bit_ops")
     };
     Some(match name {
         "max" => number(EXTREME, [Std::fmax_common, Std::s_max, Std::u_max]),
@@ -220,10 +221,9 @@ pub fn compiler_builtin(name: &str, dialect: &Dialect) -> Option<Builtin> {
         "expect" => Builtin::new(overloads!(FIXED, SCALAR => (LONG, LONG) -> LONG), Action::Identity),
         "assume" => Builtin::new(overloads!(FIXED, SCALAR => (Is(Scalar::Bool, 1)) -> Void), Action::Constant(0)),
         "unreachable" | "trap" => Builtin::new(overloads!(FIXED, SCALAR => () -> Void), Action::Unreachable),
-        "memcpy" => Builtin::new(
-            overloads!(FIXED, SCALAR => (Into(WRITABLE), Into(READABLE), SIZE) -> Void),
-            Action::CopyBytes,
-        ),
+        "memcpy" => {
+            Builtin::new(overloads!(FIXED, SCALAR => (Into(WRITABLE), Into(READABLE), SIZE) -> Void), Action::CopyBytes)
+        }
         "prefetch" => Builtin::new(
             overloads! {
                 FIXED, SCALAR => (Into(READABLE)) -> Void;

@@ -14,7 +14,8 @@ const LOCAL: &[AddressSpace] = &[AddressSpace::Local];
 const BOOL: Parameter = Is(Scalar::Bool, 1);
 
 pub fn lookup(name: &str) -> Option<Builtin> {
-    let families: [fn(&str) -> Option<Builtin>; 6] = [work_item, miscellaneous, vector_data, atomic, legacy_atomic, image];
+    let families: [fn(&str) -> Option<Builtin>; 6] =
+        [work_item, miscellaneous, vector_data, atomic, legacy_atomic, image];
     families.iter().find_map(|family| family(name))
 }
 
@@ -64,7 +65,9 @@ fn miscellaneous(name: &str) -> Option<Builtin> {
         "mem_fence" => Builtin::new(FLAGS, Action::Fence(Some(ACQUIRE_RELEASE))),
         "read_mem_fence" => Builtin::new(FLAGS, Action::Fence(Some(ACQUIRE))),
         "write_mem_fence" => Builtin::new(FLAGS, Action::Fence(Some(RELEASE))),
-        "atomic_work_item_fence" => Builtin::new(overloads!(FIXED, SCALAR => (UINT, UINT, UINT) -> Void), Action::Fence(None)),
+        "atomic_work_item_fence" => {
+            Builtin::new(overloads!(FIXED, SCALAR => (UINT, UINT, UINT) -> Void), Action::Fence(None))
+        }
         "get_fence" => generic(overloads!(FIXED, SCALAR => (Generic) -> UINT), Action::FenceFlagsOf),
         "to_global" => narrowing(overloads!(FIXED, SCALAR => (Generic) -> Into(GLOBAL))),
         "to_local" => narrowing(overloads!(FIXED, SCALAR => (Generic) -> Into(LOCAL))),
@@ -104,7 +107,8 @@ fn vector_data(name: &str) -> Option<Builtin> {
     const LOAD_HALF: Overloads = overloads!(SINGLE, ANY => (SIZE, To(&HALF, READABLE)) -> T);
     const STORE_HALF: Overloads =
         overloads!(SINGLE | only(Scalar::Double), ANY => (T, SIZE, To(&HALF, WRITABLE)) -> Void);
-    let (stem, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit()).or(name.find("_rt")).unwrap_or(name.len()));
+    let (stem, rest) =
+        name.split_at(name.find(|c: char| c.is_ascii_digit()).or(name.find("_rt")).unwrap_or(name.len()));
     let (lanes, suffix) = types::split_lanes(rest);
     let (count, mode) = (Some(u32::from(lanes)), rounding(suffix)?.map(|mode| mode as u32));
     let (overloads, op, literal) = match (stem, lanes, mode) {
@@ -209,7 +213,10 @@ fn image(name: &str) -> Option<Builtin> {
         ("get", "_width") => return query(EVERY, ImageQuery::Extent(0)),
         ("get", "_height") => return query(overloads!(FIXED, SCALAR => (PLANE) -> INT), ImageQuery::Extent(1)),
         ("get", "_depth") => {
-            return query(overloads!(FIXED, SCALAR => (Image(|shape, _| shape.dimensions == 3)) -> INT), ImageQuery::Extent(2));
+            return query(
+                overloads!(FIXED, SCALAR => (Image(|shape, _| shape.dimensions == 3)) -> INT),
+                ImageQuery::Extent(2),
+            );
         }
         ("get", "_array_size") => {
             return query(overloads!(FIXED, SCALAR => (Image(|shape, _| shape.is_array)) -> SIZE), ImageQuery::Layers);

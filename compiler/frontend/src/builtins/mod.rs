@@ -32,7 +32,10 @@ pub enum Action {
     /// The first argument.
     Identity,
     Constant(Bits),
-    Convert { saturates: bool, rounding: Option<FPRoundingMode> },
+    Convert {
+        saturates: bool,
+        rounding: Option<FPRoundingMode>,
+    },
     /// An `OpenCL.std` instruction, with a literal operand after the arguments if it takes one.
     Extended([Std; 3], Option<u32>),
     Instruction(Instruction),
@@ -40,7 +43,9 @@ pub enum Action {
     SignBits(Op),
     Dot,
     /// The dot product of two integers' four bytes each.
-    PackedDot { is_signed: [bool; 2] },
+    PackedDot {
+        is_signed: [bool; 2],
+    },
     /// `clz` or its like, with an `int` for a result.
     CountBits(Std),
     ByteSwap,
@@ -197,10 +202,17 @@ pub fn unsupported_feature(name: &str) -> Option<&'static str> {
     Some(match name {
         "pipe" | "reserve_id_t" | "is_valid_reserve_id" | "get_pipe_num_packets" | "get_pipe_max_packets" => "pipes",
         _ if name.ends_with("read_pipe") || name.ends_with("write_pipe") => "pipes",
-        "queue_t" | "ndrange_t" | "clk_event_t" | "enqueue_kernel" | "enqueue_marker" | "get_default_queue"
-        | "ndrange_1D" | "ndrange_2D" | "ndrange_3D" | "create_user_event" | "get_kernel_work_group_size" => {
-            "device-side enqueue"
-        }
+        "queue_t"
+        | "ndrange_t"
+        | "clk_event_t"
+        | "enqueue_kernel"
+        | "enqueue_marker"
+        | "get_default_queue"
+        | "ndrange_1D"
+        | "ndrange_2D"
+        | "ndrange_3D"
+        | "create_user_event"
+        | "get_kernel_work_group_size" => "device-side enqueue",
         "__block" => "blocks",
         _ if name.starts_with("image2d_") && name.contains("msaa") => "cl_khr_gl_msaa_sharing",
         _ => return None,

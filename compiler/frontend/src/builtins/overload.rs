@@ -134,8 +134,13 @@ impl Builtin {
         });
         fitting.flat_map(move |overload| {
             members(overload.lanes & widths).flat_map(move |lanes| {
-                members((overload.scalars & scalars).into()).map(move |scalar| {
-                    Instance { overload, scalar: Scalar::ALL[usize::from(scalar)], lanes, named, first, last_lanes }
+                members((overload.scalars & scalars).into()).map(move |scalar| Instance {
+                    overload,
+                    scalar: Scalar::ALL[usize::from(scalar)],
+                    lanes,
+                    named,
+                    first,
+                    last_lanes,
                 })
             })
         })

@@ -37,7 +37,7 @@ fn scalar_cost(from: Scalar, to: Scalar) -> Cost {
     }
 }
 
-fn pointee_cost(from: Type, to: Type) -> Cost {
+fn pointee_cost<'a>(from: Type<'a>, to: Type<'a>) -> Cost {
     match (from, to) {
         _ if from.is_compatible(to) => 0,
         (_, Type::Void) | (Type::Void, _) => CONVERSION,
@@ -45,7 +45,7 @@ fn pointee_cost(from: Type, to: Type) -> Cost {
     }
 }
 
-fn conversion_cost(value: &Expr, to: Type) -> Option<Cost> {
+fn conversion_cost<'a>(value: &Expr<'a>, to: Type<'a>) -> Option<Cost> {
     match (value.ty, to) {
         (from, _) if from == to => Some(0),
         (Type::Arithmetic(from, 1), Type::Arithmetic(to, 1)) => Some(scalar_cost(from, to)),
@@ -63,7 +63,7 @@ fn conversion_cost(value: &Expr, to: Type) -> Option<Cost> {
     }
 }
 
-fn wanted_cost(value: &Expr, wanted: Wanted) -> Option<Cost> {
+fn wanted_cost<'a>(value: &Expr<'a>, wanted: Wanted<'a>) -> Option<Cost> {
     match wanted {
         Wanted::Value(ty) => conversion_cost(value, ty),
         Wanted::Pointer(to, spaces) => {
@@ -85,10 +85,11 @@ impl<'a> Checker<'a, '_> {
             *argument = self.value(argument)?;
         }
         let overloads = std::iter::successors(declared, |function| function.previous_overload);
-        let costed = overloads.filter(|function| function.signature.parameters.len() == arguments.len()).filter_map(|f| {
-            let costs = arguments.iter().zip(f.signature.parameters).map(|(value, &to)| conversion_cost(value, to));
-            Some((costs.sum::<Option<Cost>>()?, f))
-        });
+        let costed =
+            overloads.filter(|function| function.signature.parameters.len() == arguments.len()).filter_map(|f| {
+                let costs = arguments.iter().zip(f.signature.parameters).map(|(value, &to)| conversion_cost(value, to));
+                Some((costs.sum::<Option<Cost>>()?, f))
+            });
         let best = costed.min_by_key(|&(cost, _)| cost);
         // A declaration hides a built-in function, unless it is `overloadable` and the built-in one fits better.
         let builtin = match best {
@@ -114,10 +115,21 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn call_function(&mut self, function: &'a Function<'a>, arguments: &'a mut [Node<'a>], pos: Pos) -> Result<Node<'a>> {
+    fn call_function(
+        &mut self,
+        function: &'a Function<'a>,
+        arguments: &'a mut [Node<'a>],
+        pos: Pos,
+    ) -> Result<Node<'a>> {
         let signature = function.signature;
         if arguments.len() != signature.parameters.len() {
-            fail!(pos, "'{}' takes {} arguments, but has {}", function.name, signature.parameters.len(), arguments.len());
+            fail!(
+                pos,
+                "'{}' takes {} arguments, but has {}",
+                function.name,
+                signature.parameters.len(),
+                arguments.len()
+            );
         }
         if !signature.result.is_complete() && signature.result != Type::Void {
             fail!(pos, "'{}' returns the incomplete type '{}'", function.name, signature.result);

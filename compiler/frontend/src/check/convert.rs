@@ -88,7 +88,9 @@ impl<'a> Checker<'a, '_> {
             (Type::Arithmetic(_, 1), Type::Arithmetic(..)) => self.require_arithmetic(to, pos)?,
             (Type::Pointer(_), Type::BOOL) => {}
             (_, Type::Pointer(_) | Type::Event) if is_null(value) => {}
-            (Type::Pointer(source), Type::Pointer(target)) if target.qualifiers.space().encloses(source.qualifiers.space()) => {
+            (Type::Pointer(source), Type::Pointer(target))
+                if target.qualifiers.space().encloses(source.qualifiers.space()) =>
+            {
                 let (had, has) = (source.qualifiers, target.qualifiers);
                 if !(source.ty == Type::Void || target.ty == Type::Void || source.ty.is_compatible(target.ty)) {
                     self.cx.warn(pos, format_args!("'{from}' is converted to the incompatible type '{to}'"));
@@ -103,7 +105,7 @@ impl<'a> Checker<'a, '_> {
                 self.cx.warn(pos, format_args!("'{from}' is converted to '{to}' without a cast"));
             }
             (_, Type::Sampler) if from.is_integer() => {
-                return Ok(self.node(ExprKind::Constant(self.evaluator.scalar(value)?), to, pos));
+                return self.evaluator.scalar(value).map(|bits| self.constant(bits, to, pos));
             }
             _ => fail!(pos, "cannot convert '{from}' to '{to}'"),
         }

@@ -124,9 +124,11 @@ impl<'a> Checker<'a, '_> {
         let count = self.convert(count, Type::LONG);
         let count = if is_back { self.negated(count) } else { count };
         // An array or a member may be better aligned than its type is, and the next element need not be.
-        let ty = pointer.ty.pointee().filter(|pointee| pointee.align() > pointee.ty.align()).map_or(pointer.ty, |to| {
-            self.pointer_to(to.ty.qualified(Qualifiers { align: None, ..to.qualifiers }))
-        });
+        let ty = pointer
+            .ty
+            .pointee()
+            .filter(|pointee| pointee.align() > pointee.ty.align())
+            .map_or(pointer.ty, |to| self.pointer_to(to.ty.qualified(Qualifiers { align: None, ..to.qualifiers })));
         Ok(self.node(ExprKind::Offset(pointer, count), ty, pos))
     }
 
@@ -181,11 +183,16 @@ impl<'a> Checker<'a, '_> {
     fn logical(&mut self, op: LogicalOp, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
         if left.ty.is_vector() || right.ty.is_vector() {
             let ty = common_type(left, right, pos)?;
-            return Ok(self.node(ExprKind::Logical(op, self.convert(left, ty), self.convert(right, ty)), ty.mask(), pos));
+            return Ok(self.node(
+                ExprKind::Logical(op, self.convert(left, ty), self.convert(right, ty)),
+                ty.mask(),
+                pos,
+            ));
         }
         let (left, right) = (self.condition(left)?, self.condition(right)?);
         let deciding = op == LogicalOp::Or;
-        let known = known_truth(left).and_then(|first| if first == deciding { Some(first) } else { known_truth(right) });
+        let known =
+            known_truth(left).and_then(|first| if first == deciding { Some(first) } else { known_truth(right) });
         let kind = known.map_or(ExprKind::Logical(op, left, right), |holds| ExprKind::Constant(holds.into()));
         Ok(self.node(kind, Type::INT, pos))
     }
@@ -229,7 +236,14 @@ impl<'a> Checker<'a, '_> {
     }
 
     /// A compound assignment, an increment or a decrement.
-    pub fn update(&mut self, op: BinaryOp, place: Node<'a>, by: Node<'a>, yields_old: bool, pos: Pos) -> Result<Node<'a>> {
+    pub fn update(
+        &mut self,
+        op: BinaryOp,
+        place: Node<'a>,
+        by: Node<'a>,
+        yields_old: bool,
+        pos: Pos,
+    ) -> Result<Node<'a>> {
         self.require_assignable(place, pos)?;
         let (current, by) = (self.node(ExprKind::Current, place.ty, pos), self.value(by)?);
         let value = self.binary(op, current, by, pos)?;

@@ -3,12 +3,12 @@
 use super::Emitter;
 use super::module::Id;
 use super::place::Address;
+use crate::AddressSpace;
 use crate::builtins::SEQUENTIALLY_CONSISTENT;
 use crate::constant::Bits;
 use crate::diagnostics::Result;
 use crate::tree::{Comparison, Expr};
 use crate::types::{Scalar, Type};
-use crate::AddressSpace;
 use spirv::{Capability, MemorySemantics as Semantics, Op, Scope, Word};
 
 type Arguments<'r, 'a> = &'r [&'a Expr<'a>];
@@ -37,7 +37,8 @@ const GLOBAL: Word = Semantics::CROSS_WORKGROUP_MEMORY.bits();
 const IMAGE: Word = Semantics::IMAGE_MEMORY.bits();
 
 /// By `cl_mem_fence_flags`.
-const FENCES: [Word; 8] = [0, LOCAL, GLOBAL, LOCAL | GLOBAL, IMAGE, IMAGE | LOCAL, IMAGE | GLOBAL, IMAGE | LOCAL | GLOBAL];
+const FENCES: [Word; 8] =
+    [0, LOCAL, GLOBAL, LOCAL | GLOBAL, IMAGE, IMAGE | LOCAL, IMAGE | GLOBAL, IMAGE | LOCAL | GLOBAL];
 
 /// An operand that is a constant if it can be, as drivers prefer.
 #[derive(Clone, Copy)]
@@ -113,9 +114,12 @@ impl<'a> Emitter<'a, '_> {
 
     fn require_atomics(&mut self, op: Op, scalar: Scalar) {
         use Capability::*;
-        let by_size = |[half, single, double]: [Capability; 3]| [half, single, double][scalar.size().ilog2() as usize - 1];
+        let by_size =
+            |[half, single, double]: [Capability; 3]| [half, single, double][scalar.size().ilog2() as usize - 1];
         match op {
-            Op::AtomicFAddEXT => self.module.require(by_size([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT])),
+            Op::AtomicFAddEXT => {
+                self.module.require(by_size([AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT]))
+            }
             Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
                 self.module.require(by_size([AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]));
             }
@@ -136,7 +140,14 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// An atomic of C11 that has `count` operands between its object and its order.
-    pub(super) fn atomic(&mut self, mut op: Op, scalar: Scalar, count: usize, arguments: Arguments<'_, 'a>, ty: Type<'a>) -> Result<Id> {
+    pub(super) fn atomic(
+        &mut self,
+        mut op: Op,
+        scalar: Scalar,
+        count: usize,
+        arguments: Arguments<'_, 'a>,
+        ty: Type<'a>,
+    ) -> Result<Id> {
         let (leading, options) = arguments.split_at(1 + count);
         let mut operands = self.values(leading)?;
         if op == Op::AtomicISub && scalar.is_float() {
@@ -166,8 +177,10 @@ impl<'a> Emitter<'a, '_> {
         let failure = self.semantics(arguments.get(4), SEQUENTIALLY_CONSISTENT, memory)?;
         let scope = self.scope(arguments.get(5), Scope::Device)?;
         let (new, wanted) = (self.reinterpret(ids[2], Type::of(scalar), bits), self.load(expected));
-        let found = self.instruction(Op::AtomicCompareExchange, bits, &[object.pointer, scope, success, failure, new, wanted]);
-        let (is_equal, failed, end) = (self.compare(Comparison::Equal, bits, found, wanted), self.module.id(), self.module.id());
+        let found =
+            self.instruction(Op::AtomicCompareExchange, bits, &[object.pointer, scope, success, failure, new, wanted]);
+        let (is_equal, failed, end) =
+            (self.compare(Comparison::Equal, bits, found, wanted), self.module.id(), self.module.id());
         self.fork(is_equal, end, failed);
         self.begin(failed);
         self.store(expected, found);

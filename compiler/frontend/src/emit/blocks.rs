@@ -73,7 +73,8 @@ impl Code<'_> {
 
     /// Reverse postorder, then the blocks that nothing reaches.
     fn dominators_first(&self) -> Vec<usize> {
-        let index_of: FxHashMap<Id, usize> = self.blocks.iter().enumerate().map(|(at, block)| (block.label, at)).collect();
+        let index_of: FxHashMap<Id, usize> =
+            self.blocks.iter().enumerate().map(|(at, block)| (block.label, at)).collect();
         let successors = |index: usize| {
             let end = self.blocks.get(index + 1).map_or(self.edges.len(), |next| next.first_edge);
             self.edges[self.blocks[index].first_edge..end].iter().filter_map(|label| index_of.get(label).copied()).rev()

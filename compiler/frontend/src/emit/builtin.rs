@@ -13,7 +13,13 @@ use spirv::{BuiltIn, Capability, Decoration, FPRoundingMode, GroupOperation, Op,
 type Arguments<'r, 'a> = &'r [&'a Expr<'a>];
 
 impl<'a> Emitter<'a, '_> {
-    pub(super) fn builtin(&mut self, action: &Action, scalar: Scalar, arguments: Arguments<'_, 'a>, call: &Expr<'a>) -> Result<Id> {
+    pub(super) fn builtin(
+        &mut self,
+        action: &Action,
+        scalar: Scalar,
+        arguments: Arguments<'_, 'a>,
+        call: &Expr<'a>,
+    ) -> Result<Id> {
         let ty = call.ty;
         match *action {
             Action::Identity => self.value(arguments[0]),
@@ -66,15 +72,18 @@ impl<'a> Emitter<'a, '_> {
                 let (scope, ids) = (self.word(Scope::Workgroup as Word), self.values(arguments)?);
                 let local_id = match ids[1..] {
                     [only] => only,
-                    ref several => {
-                        self.instruction(Op::CompositeConstruct, Type::Arithmetic(Scalar::ULong, several.len() as u8), several)
-                    }
+                    ref several => self.instruction(
+                        Op::CompositeConstruct,
+                        Type::Arithmetic(Scalar::ULong, several.len() as u8),
+                        several,
+                    ),
                 };
                 Ok(self.instruction(Op::GroupBroadcast, ty, &[scope, ids[0], local_id]))
             }
             Action::CastFromGeneric => {
                 let class = ty.pointee().map_or(StorageClass::Generic, |to| storage_class(to.qualifiers.space()));
-                self.value(arguments[0]).map(|id| self.instruction(Op::GenericCastToPtrExplicit, ty, &[id, class as Word]))
+                self.value(arguments[0])
+                    .map(|id| self.instruction(Op::GenericCastToPtrExplicit, ty, &[id, class as Word]))
             }
             Action::Barrier(scope) => self.barrier(scope, arguments),
             Action::Fence(order) => self.fence(order, arguments),
@@ -88,10 +97,16 @@ impl<'a> Emitter<'a, '_> {
             Action::ImageQuery(query) => self.query_image(query, arguments[0], ty),
             Action::BlockRead | Action::BlockWrite => {
                 let (capability, read, write) = match arguments[0].ty {
-                    Type::Image(..) => {
-                        (Capability::SubgroupImageBlockIOINTEL, Op::SubgroupImageBlockReadINTEL, Op::SubgroupImageBlockWriteINTEL)
-                    }
-                    _ => (Capability::SubgroupBufferBlockIOINTEL, Op::SubgroupBlockReadINTEL, Op::SubgroupBlockWriteINTEL),
+                    Type::Image(..) => (
+                        Capability::SubgroupImageBlockIOINTEL,
+                        Op::SubgroupImageBlockReadINTEL,
+                        Op::SubgroupImageBlockWriteINTEL,
+                    ),
+                    _ => (
+                        Capability::SubgroupBufferBlockIOINTEL,
+                        Op::SubgroupBlockReadINTEL,
+                        Op::SubgroupBlockWriteINTEL,
+                    ),
                 };
                 self.module.require(capability);
                 self.values(arguments).map(|ids| self.result(if ty == Type::Void { write } else { read }, ty, &ids))
@@ -108,9 +123,16 @@ impl<'a> Emitter<'a, '_> {
         0
     }
 
-    fn core_instruction(&mut self, form: Instruction, scalar: Scalar, arguments: Arguments<'_, 'a>, ty: Type<'a>) -> Result<Id> {
+    fn core_instruction(
+        &mut self,
+        form: Instruction,
+        scalar: Scalar,
+        arguments: Arguments<'_, 'a>,
+        ty: Type<'a>,
+    ) -> Result<Id> {
         let op = scalar.choose(form.ops);
-        let has_cluster = form.operation == Some(GroupOperation::ClusteredReduce) || (op == Op::GroupNonUniformRotateKHR && arguments.len() == 3);
+        let has_cluster = form.operation == Some(GroupOperation::ClusteredReduce)
+            || (op == Op::GroupNonUniformRotateKHR && arguments.len() == 3);
         if let [.., size] = arguments
             && has_cluster
             && !size.constant().is_some_and(u64::is_power_of_two)
@@ -132,10 +154,20 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// `convert_` with saturation or a rounding mode.
-    fn rounded(&mut self, operand: &Expr<'a>, ty: Type<'a>, saturates: bool, mode: Option<FPRoundingMode>) -> Result<Id> {
+    fn rounded(
+        &mut self,
+        operand: &Expr<'a>,
+        ty: Type<'a>,
+        saturates: bool,
+        mode: Option<FPRoundingMode>,
+    ) -> Result<Id> {
         let (value, from, to) = (self.value(operand)?, operand.ty.element(), ty.element());
         if saturates && !from.is_float() && from.is_signed() != to.is_signed() {
-            return Ok(self.instruction(if from.is_signed() { Op::SatConvertSToU } else { Op::SatConvertUToS }, ty, &[value]));
+            return Ok(self.instruction(
+                if from.is_signed() { Op::SatConvertSToU } else { Op::SatConvertUToS },
+                ty,
+                &[value],
+            ));
         }
         let Some(op) = conversion_op(from, to) else { return Ok(value) };
         let converted = self.instruction(op, ty, &[value]);

@@ -1,7 +1,7 @@
 //! Truth: comparisons, logical operators and conditional expressions.
 
-use super::module::Id;
 use super::Emitter;
+use super::module::Id;
 use crate::constant::fold;
 use crate::diagnostics::Result;
 use crate::limits::Recursive;
@@ -97,7 +97,9 @@ impl<'a> Emitter<'a, '_> {
                     let operands = [this.truth(left)?, this.truth(right)?];
                     this.raw(if op == LogicalOp::And { Op::LogicalAnd } else { Op::LogicalOr }, ty, &operands)
                 }
-                ExprKind::Convert(operand) if expr.ty == Type::BOOL || operand.ty == Type::BOOL => this.truth(operand)?,
+                ExprKind::Convert(operand) if expr.ty == Type::BOOL || operand.ty == Type::BOOL => {
+                    this.truth(operand)?
+                }
                 _ => {
                     let value = this.value(expr)?;
                     this.compare_with_zero(Comparison::NotEqual, expr.ty, value)
@@ -165,7 +167,8 @@ impl<'a> Emitter<'a, '_> {
 
     /// The Booleans that say where a signed integer is negative.
     pub(super) fn sign_bits(&mut self, expr: &Expr<'a>) -> Result<Id> {
-        if expr.ty.is_vector() && matches!(expr.kind, ExprKind::Compare(..) | ExprKind::Logical(..) | ExprKind::Not(_)) {
+        if expr.ty.is_vector() && matches!(expr.kind, ExprKind::Compare(..) | ExprKind::Logical(..) | ExprKind::Not(_))
+        {
             return self.truth(expr);
         }
         let value = self.value(expr)?;

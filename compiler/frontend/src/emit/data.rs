@@ -91,7 +91,8 @@ impl<'a> Emitter<'a, '_> {
             (Type::Arithmetic(scalar, lanes @ 2..), _) => strided(Type::of(scalar), lanes.into()),
             _ => return Ok(self.constant(ty, data.scalar(ty.element(), offset))),
         };
-        let constants = members.iter().map(|&(ty, at)| self.with_stack(|this| this.composite(ty, data, offset + at, pos)));
+        let constants =
+            members.iter().map(|&(ty, at)| self.with_stack(|this| this.composite(ty, data, offset + at, pos)));
         let constants = constants.collect::<Result<Vec<Id>>>()?;
         let op = if addresses.is_empty() { Op::ConstantComposite } else { Op::SpecConstantComposite };
         let ty = self.type_id(ty);
@@ -149,7 +150,11 @@ impl<'a> Emitter<'a, '_> {
         let ty = if is_disguised { array(array(Type::ULONG, PIECE_WORDS), pieces) } else { own.ty };
         let initializer = data.map(|data| self.composite(ty, data, 0, origin.pos)).transpose()?;
         let (pointer_type, id) = (self.pointer_type(ty, space), self.module.id());
-        self.module.globals.push(Op::Variable, &[pointer_type, id, storage_class(space) as Word], initializer.as_slice());
+        self.module.globals.push(
+            Op::Variable,
+            &[pointer_type, id, storage_class(space) as Word],
+            initializer.as_slice(),
+        );
         self.module.name(id, origin.name);
         self.module.decorate(id, Decoration::Alignment, &[own.align().max(ty.align())]);
         if space == AddressSpace::Constant {
@@ -161,6 +166,9 @@ impl<'a> Emitter<'a, '_> {
     /// Whether a variable is a private aggregate that never changes, and can be read from constant memory instead.
     pub(super) fn is_table(variable: &Variable) -> bool {
         let ty = variable.ty.get().ty;
-        variable.storage == Storage::Automatic && variable.constant.get().is_some() && ty.is_aggregate() && !is_too_long(ty)
+        variable.storage == Storage::Automatic
+            && variable.constant.get().is_some()
+            && ty.is_aggregate()
+            && !is_too_long(ty)
     }
 }

@@ -3,11 +3,11 @@
 use super::module::Id;
 use super::place::{Current, Target};
 use super::{Binding, Emitter};
+use crate::AddressSpace;
 use crate::diagnostics::{Result, fail};
 use crate::limits::Recursive;
 use crate::tree::{BinaryOp, Expr, ExprKind};
 use crate::types::{Qualified, Scalar, Type};
-use crate::AddressSpace;
 use smallvec::SmallVec;
 use spirv::{Op, OpenclStd100Op as Std, Word};
 
@@ -82,7 +82,9 @@ impl<'a> Emitter<'a, '_> {
             ExprKind::Reinterpret(operand) => self.value(operand).map(|value| self.reinterpret(value, operand.ty, ty)),
             ExprKind::Splat(lane) => match lane.constant() {
                 Some(bits) => Ok(self.constant(ty, bits)),
-                None => self.value(lane).map(|id| self.instruction(Op::CompositeConstruct, ty, &[id; 16][..ty.lanes().into()])),
+                None => self
+                    .value(lane)
+                    .map(|id| self.instruction(Op::CompositeConstruct, ty, &[id; 16][..ty.lanes().into()])),
             },
             ExprKind::Vector(pieces) => self.vector(pieces, ty),
             ExprKind::Swizzle(vector, lanes) => self.value(vector).map(|whole| self.swizzle(whole, vector.ty, lanes)),
@@ -153,7 +155,8 @@ impl<'a> Emitter<'a, '_> {
         let is_shift = matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight);
         let count_mask = u64::from(scalar.bits() - 1);
         // In `x += f()`, as clang has it, `x` is read after the call.
-        let is_read_last = matches!(left.kind, ExprKind::Current | ExprKind::Convert(Expr { kind: ExprKind::Current, .. }));
+        let is_read_last =
+            matches!(left.kind, ExprKind::Current | ExprKind::Convert(Expr { kind: ExprKind::Current, .. }));
         let early = if is_read_last { None } else { Some(self.value(left)?) };
         let second = match uniform_constant(right) {
             Some(count) if is_shift => self.constant(ty, count & count_mask),

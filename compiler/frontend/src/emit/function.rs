@@ -5,10 +5,10 @@
 
 use super::module::{Id, Section};
 use super::{Binding, Emitter};
+use crate::AddressSpace;
 use crate::diagnostics::{Result, fail};
 use crate::tree::{Body, Expr, Function, Linkage, Variable};
 use crate::types::{self, Type};
-use crate::AddressSpace;
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, FunctionControl, FunctionParameterAttribute, Op, Word};
 
@@ -43,7 +43,11 @@ impl<'a> Emitter<'a, '_> {
         let attributes = function.attributes.get();
         let mut types = Ids::from_slice(&[self.type_id(function.signature.result)]);
         for &ty in function.signature.parameters {
-            types.push(if is_by_copy(function, ty) { self.pointer_type(ty, AddressSpace::Private) } else { self.type_id(ty) });
+            types.push(if is_by_copy(function, ty) {
+                self.pointer_type(ty, AddressSpace::Private)
+            } else {
+                self.type_id(ty)
+            });
         }
         let mut control = FunctionControl::NONE;
         control.set(FunctionControl::INLINE, attributes.always_inline && !attributes.never_inline);
@@ -55,7 +59,11 @@ impl<'a> Emitter<'a, '_> {
             let parameter = self.module.id();
             header.push(Op::FunctionParameter, &[type_id, parameter], &[]);
             if is_by_copy(function, ty) {
-                self.module.decorate(parameter, Decoration::FuncParamAttr, &[FunctionParameterAttribute::ByVal as Word]);
+                self.module.decorate(
+                    parameter,
+                    Decoration::FuncParamAttr,
+                    &[FunctionParameterAttribute::ByVal as Word],
+                );
                 self.module.decorate(parameter, Decoration::Alignment, &[ty.align()]);
             }
             parameters.push(parameter);

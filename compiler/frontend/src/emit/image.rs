@@ -15,10 +15,15 @@ impl<'a> Emitter<'a, '_> {
         let [image, sampler, coordinate] = ids[..] else { return Ok(self.instruction(Op::ImageRead, ty, &ids)) };
         let image_type = self.type_id(arguments[0].ty);
         let sampled_type = self.module.ty(Op::TypeSampledImage, &[image_type]);
-        let (sampled, level) = (self.raw(Op::SampledImage, sampled_type, &[image, sampler]), self.scalar(Scalar::Float, 0));
+        let (sampled, level) =
+            (self.raw(Op::SampledImage, sampled_type, &[image, sampler]), self.scalar(Scalar::Float, 0));
         // Sampling gives four components even from a depth image.
         let texel = Type::Arithmetic(ty.element(), 4);
-        let color = self.instruction(Op::ImageSampleExplicitLod, texel, &[sampled, coordinate, ImageOperands::LOD.bits(), level]);
+        let color = self.instruction(
+            Op::ImageSampleExplicitLod,
+            texel,
+            &[sampled, coordinate, ImageOperands::LOD.bits(), level],
+        );
         Ok(if ty.is_vector() { color } else { self.swizzle(color, texel, &[0]) })
     }
 

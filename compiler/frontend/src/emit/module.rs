@@ -57,15 +57,21 @@ fn origin(capability: Capability) -> (Version, Option<&'static str>) {
     use Capability::*;
     let extension = match capability {
         SubgroupDispatch => return (Version::new(1, 1), None),
-        GroupNonUniformVote | GroupNonUniformBallot | GroupNonUniformShuffle | GroupNonUniformShuffleRelative
-        | GroupNonUniformArithmetic | GroupNonUniformClustered => return (Version::new(1, 3), None),
+        GroupNonUniformVote
+        | GroupNonUniformBallot
+        | GroupNonUniformShuffle
+        | GroupNonUniformShuffleRelative
+        | GroupNonUniformArithmetic
+        | GroupNonUniformClustered => return (Version::new(1, 3), None),
         GroupNonUniformRotateKHR => return (Version::new(1, 3), Some("SPV_KHR_subgroup_rotate")),
         GroupUniformArithmeticKHR => "SPV_KHR_uniform_group_instructions",
         BitInstructions => "SPV_KHR_bit_instructions",
         DotProduct => "SPV_KHR_integer_dot_product",
         AtomicFloat16AddEXT => "SPV_EXT_shader_atomic_float16_add",
         AtomicFloat32AddEXT | AtomicFloat64AddEXT => "SPV_EXT_shader_atomic_float_add",
-        AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => "SPV_EXT_shader_atomic_float_min_max",
+        AtomicFloat16MinMaxEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {
+            "SPV_EXT_shader_atomic_float_min_max"
+        }
         SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL | SubgroupImageBlockIOINTEL => "SPV_INTEL_subgroups",
         _ => return (Version::new(1, 0), None),
     };
@@ -176,7 +182,11 @@ impl Module {
             out.push_with_string(Op::Extension, &[], extension, &[]);
         }
         out.push_with_string(Op::ExtInstImport, &[self.extended_set], "OpenCL.std", &[]);
-        out.push(Op::MemoryModel, &[spirv::AddressingModel::Physical64 as Word, spirv::MemoryModel::OpenCL as Word], &[]);
+        out.push(
+            Op::MemoryModel,
+            &[spirv::AddressingModel::Physical64 as Word, spirv::MemoryModel::OpenCL as Word],
+            &[],
+        );
         for section in sections {
             out.0.extend_from_slice(&section.0);
         }

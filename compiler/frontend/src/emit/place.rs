@@ -54,9 +54,9 @@ fn object<'a>(place: &Expr<'a>) -> Qualified<'a> {
 fn container<'a>(place: &Expr<'a>) -> Option<&'a Expr<'a>> {
     match place.kind {
         ExprKind::Member(outer, _) => Some(outer),
-        ExprKind::Dereference(Expr { kind: ExprKind::Offset(Expr { kind: ExprKind::Address(array), .. }, _), .. }) => {
-            Some(*array).filter(|array| matches!(array.ty, Type::Array(elements) if elements.element == place.ty))
-        }
+        ExprKind::Dereference(Expr {
+            kind: ExprKind::Offset(Expr { kind: ExprKind::Address(array), .. }, _), ..
+        }) => Some(*array).filter(|array| matches!(array.ty, Type::Array(elements) if elements.element == place.ty)),
         _ => None,
     }
 }
@@ -120,7 +120,11 @@ impl<'a> Emitter<'a, '_> {
             }
             (ExprKind::Member(outer, index), _) => {
                 let whole = this.address(outer, only_reads)?;
-                Ok(Address { align: place.align(), is_volatile: object(place).qualifiers.is_volatile, ..this.field(whole, index) })
+                Ok(Address {
+                    align: place.align(),
+                    is_volatile: object(place).qualifiers.is_volatile,
+                    ..this.field(whole, index)
+                })
             }
             (ExprKind::Dereference(&Expr { kind: ExprKind::Offset(_, index), .. }), Some(array)) => {
                 let (whole, index) = (this.address(array, only_reads)?, this.value(index)?);
@@ -145,7 +149,9 @@ impl<'a> Emitter<'a, '_> {
     fn field(&mut self, whole: Address<'a>, index: usize) -> Address<'a> {
         let Type::Record(record) = whole.ty else { return whole };
         let (structure, field) = (self.structure(record), record.fields()[index]);
-        let Some(&Some(member)) = structure.indices.get(index) else { return self.at_offset(whole, field.ty.ty, field.offset) };
+        let Some(&Some(member)) = structure.indices.get(index) else {
+            return self.at_offset(whole, field.ty.ty, field.offset);
+        };
         let index = self.word(member);
         let address = self.inside(whole, structure.members[member as usize].0, index);
         self.retyped(address, field.ty.ty)
@@ -186,7 +192,8 @@ impl<'a> Emitter<'a, '_> {
             ExprKind::Load(_) if value.ty.size() == 0 => {}
             ExprKind::Load(place) if value.ty.is_aggregate() => {
                 let (from, size) = (self.address(place, true)?, self.scalar(Scalar::ULong, value.ty.size()));
-                let both = Address { align: from.align.min(to.align), is_volatile: from.is_volatile || to.is_volatile, ..to };
+                let both =
+                    Address { align: from.align.min(to.align), is_volatile: from.is_volatile || to.is_volatile, ..to };
                 let [access, align] = both.access();
                 self.effect(Op::CopyMemorySized, &[to.pointer, from.pointer, size, access, align]);
             }
@@ -250,24 +257,32 @@ impl<'a> Emitter<'a, '_> {
     }
 
     pub(super) fn write(&mut self, target: Target<'a>, value: Id) {
-        let (vector, op, operands): (_, _, SmallVec<[Word; 18]>) = match self.shared_lane(target).map_or(target, Target::Whole) {
+        let (vector, op, operands): (_, _, SmallVec<[Word; 18]>) = match self
+            .shared_lane(target)
+            .map_or(target, Target::Whole)
+        {
             Target::Whole(address) => return self.store(address, value),
             Target::Lanes(vector, &[lane]) if lane >= vector.ty.lanes() => return,
             Target::Lanes(vector, lanes) if vector.space != AddressSpace::Private => {
                 for (index, lane) in lanes.iter().enumerate() {
-                    let part = self.instruction(Op::CompositeExtract, Type::of(vector.ty.element()), &[value, index as Word]);
+                    let part =
+                        self.instruction(Op::CompositeExtract, Type::of(vector.ty.element()), &[value, index as Word]);
                     self.write(Target::Lanes(vector, std::slice::from_ref(lane)), part);
                 }
                 return;
             }
-            Target::Lanes(vector, &[lane]) => (vector, Op::CompositeInsert, [value, self.load(vector), lane.into()][..].into()),
+            Target::Lanes(vector, &[lane]) => {
+                (vector, Op::CompositeInsert, [value, self.load(vector), lane.into()][..].into())
+            }
             Target::Lanes(vector, lanes) => {
                 let count = vector.ty.lanes();
                 let source = |lane| lanes.iter().position(|&set| set == lane).map_or(lane, |at| count + at as u8);
                 let picks = (0..count).map(|lane| Word::from(source(lane)));
                 (vector, Op::VectorShuffle, [self.load(vector), value].into_iter().chain(picks).collect())
             }
-            Target::Lane(vector, index) => (vector, Op::VectorInsertDynamic, [self.load(vector), value, index][..].into()),
+            Target::Lane(vector, index) => {
+                (vector, Op::VectorInsertDynamic, [self.load(vector), value, index][..].into())
+            }
         };
         let whole = self.instruction(op, vector.ty, &operands);
         self.store(vector, whole);

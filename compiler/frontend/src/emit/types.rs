@@ -161,7 +161,8 @@ impl<'a> Emitter<'a, '_> {
             self.module.globals.push_with_string(Op::TypeOpaque, &[id], record.tag, &[]);
             return Structure { id, align: 1, members: &[], indices: &[] };
         }
-        let mut fields: Vec<(Type, u64)> = record.fields().iter().map(|f| (self.member_type(f.ty.ty), f.offset)).collect();
+        let mut fields: Vec<(Type, u64)> =
+            record.fields().iter().map(|f| (self.member_type(f.ty.ty), f.offset)).collect();
         if record.is_union {
             let word = Scalar::integer(Type::Record(record).align().min(8), false);
             fields = vec![(self.array_of(Type::of(word), size / u64::from(word.size())), 0)];

@@ -89,7 +89,9 @@ impl<'a> Parser<'a, '_> {
         }
         let is_constant = (qualifiers.is_read_only() || ty == Type::Sampler) && !qualifiers.is_volatile;
         if storage == Storage::Automatic {
-            variable.constant.set(parts.filter(|_| is_constant).and_then(|parts| self.check.evaluator.data(parts).ok()));
+            variable
+                .constant
+                .set(parts.filter(|_| is_constant).and_then(|parts| self.check.evaluator.data(parts).ok()));
             return Ok(Some(Stmt::Declare(variable, parts)));
         }
         match (parts, variable.data.get()) {
@@ -158,7 +160,8 @@ impl<'a> Parser<'a, '_> {
                 Ok(variable)
             }
             Some(Symbol::Variable(variable))
-                if variable.ty.get().ty.is_compatible(ty.ty) && variable.ty.get().qualifiers.space == ty.qualifiers.space =>
+                if variable.ty.get().ty.is_compatible(ty.ty)
+                    && variable.ty.get().qualifiers.space == ty.qualifiers.space =>
             {
                 if ty.ty.is_complete() {
                     variable.ty.set(ty);

@@ -51,7 +51,8 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn type_name(&mut self) -> Result<Qualified<'a>> {
         let specifiers = self.specifiers()?;
         let declarator = self.declarator(&specifiers)?;
-        if declarator.name != Name::NONE || specifiers.class.is_some() || matches!(declarator.ty.ty, Type::Function(_)) {
+        if declarator.name != Name::NONE || specifiers.class.is_some() || matches!(declarator.ty.ty, Type::Function(_))
+        {
             fail!(declarator.pos, "expected the name of a type, but found a declaration");
         }
         Ok(declarator.ty)
@@ -187,7 +188,10 @@ impl<'a> Parser<'a, '_> {
         let Declarator { name, pos, mut ty, indirections, .. } = *declarator;
         match (ty.ty, ty.qualifiers.space()) {
             (Type::Array(array), _) => {
-                ty = self.check.pointer_to(array.element.qualified(ty.qualifiers)).qualified(declarator.bracket_qualifiers);
+                ty = self
+                    .check
+                    .pointer_to(array.element.qualified(ty.qualifiers))
+                    .qualified(declarator.bracket_qualifiers);
             }
             (Type::Void | Type::Function(_), _) => fail!(pos, "a parameter cannot have type '{}'", ty.ty),
             (_, AddressSpace::Private) | (Type::Image(..), AddressSpace::Global) => {}

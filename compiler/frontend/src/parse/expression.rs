@@ -98,8 +98,15 @@ impl<'a> Parser<'a, '_> {
                 self.after_type(ty, pos)
             }
             Kind::Keyword(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => self.measure(keyword),
-            Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Not | Kind::And | Kind::Star | Kind::PlusPlus
-            | Kind::MinusMinus | Kind::Keyword(Keyword::Extension) => {
+            Kind::Plus
+            | Kind::Minus
+            | Kind::Tilde
+            | Kind::Not
+            | Kind::And
+            | Kind::Star
+            | Kind::PlusPlus
+            | Kind::MinusMinus
+            | Kind::Keyword(Keyword::Extension) => {
                 self.advance();
                 let operand = self.operand()?;
                 match kind {
@@ -270,7 +277,9 @@ impl<'a> Parser<'a, '_> {
             fail!(pos, "a statement expression must be inside a function");
         }
         Ok(match self.scoped(Self::block_items)? {
-            [before @ .., Stmt::Expression(last)] => self.check.node(ExprKind::Statements(before, Some(last)), last.ty, pos),
+            [before @ .., Stmt::Expression(last)] => {
+                self.check.node(ExprKind::Statements(before, Some(last)), last.ty, pos)
+            }
             all => self.check.node(ExprKind::Statements(all, None), Type::Void, pos),
         })
     }

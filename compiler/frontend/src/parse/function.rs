@@ -37,7 +37,7 @@ impl FunctionState<'_> {
     }
 }
 
-fn have_same_parameters(a: &Signature, b: &Signature) -> bool {
+fn have_same_parameters<'a>(a: &Signature<'a>, b: &Signature<'a>) -> bool {
     a.parameters.len() == b.parameters.len() && a.parameters.iter().zip(b.parameters).all(|(a, b)| a.is_compatible(*b))
 }
 
@@ -71,7 +71,7 @@ impl<'a> Parser<'a, '_> {
             self.scopes.symbols.set(name, Symbol::Function(latest.unwrap_or(earlier)));
             return Ok(earlier);
         }
-        let clashes = |other: &Function| {
+        let clashes = |other: &Function<'a>| {
             have_same_parameters(other.signature, signature)
                 || !(attributes.is_overloadable || other.attributes.get().is_overloadable)
         };

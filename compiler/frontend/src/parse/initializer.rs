@@ -28,7 +28,9 @@ impl<'a> Cursor<'a> {
             Type::Array(array) if array.length.is_none_or(|length| self.index < length) => {
                 (array.element, self.index.checked_mul(array.element.size()).filter(|&at| at < 1 << 62)?)
             }
-            Type::Record(record) => record.fields().get(self.index as usize).map(|field| (field.ty.ty, field.offset))?,
+            Type::Record(record) => {
+                record.fields().get(self.index as usize).map(|field| (field.ty.ty, field.offset))?
+            }
             _ => return None,
         };
         ty.is_complete().then_some((ty, self.offset + offset))
@@ -145,7 +147,9 @@ impl<'a> Parser<'a, '_> {
                     path.last_mut().into_iter().for_each(Cursor::step);
                 }
                 None => {
-                    self.check.cx.warn(pos, format_args!("there are more initializers than '{}' has room for", whole.ty));
+                    self.check
+                        .cx
+                        .warn(pos, format_args!("there are more initializers than '{}' has room for", whole.ty));
                     self.skip_initializer()?;
                 }
             }

@@ -10,7 +10,12 @@ use crate::types::{Qualified, Qualifiers, Type};
 use crate::{AddressSpace, ArgumentSource, KernelSource};
 
 impl Parser<'_, '_> {
-    pub(super) fn describe_kernel(&self, kernel: &Function, parameters: &[Parameter], pos: Pos) -> Result<KernelSource> {
+    pub(super) fn describe_kernel(
+        &self,
+        kernel: &Function,
+        parameters: &[Parameter],
+        pos: Pos,
+    ) -> Result<KernelSource> {
         if kernel.signature.result != Type::Void {
             fail!(pos, "a kernel must return void");
         } else if kernel.previous_overload.is_some() {

@@ -61,7 +61,9 @@ impl BasicWords {
     fn add(&mut self, keyword: Keyword) -> bool {
         use Keyword::{AutoType, Bool, Char, Double, Float, Half, Int, Long, Short, Signed, Unsigned, Void};
         match keyword {
-            Void | Bool | Char | Int | Half | Float | Double | AutoType if self.base.is_none() => self.base = Some(keyword),
+            Void | Bool | Char | Int | Half | Float | Double | AutoType if self.base.is_none() => {
+                self.base = Some(keyword)
+            }
             Short if self.shorts == 0 => self.shorts = 1,
             Long if self.longs < 2 => self.longs += 1,
             Signed | Unsigned if self.is_signed != Some(keyword != Signed) => self.is_signed = Some(keyword == Signed),

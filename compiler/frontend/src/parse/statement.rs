@@ -69,7 +69,9 @@ impl<'a> Parser<'a, '_> {
                 let is_case = self.advance().kind == Kind::Keyword(Keyword::Case);
                 let values = if is_case { Some(self.constant_range()?) } else { None };
                 let label = self.function.new_label();
-                let Some(cases) = self.function.switches.last_mut() else { fail!(token.pos, "this label is in no switch") };
+                let Some(cases) = self.function.switches.last_mut() else {
+                    fail!(token.pos, "this label is in no switch")
+                };
                 let case = |value| (fold::wrap(cases.scalar, value as u64), token.pos, label);
                 match values {
                     Some(values) => cases.values.extend(values.map(case)),
@@ -117,7 +119,9 @@ impl<'a> Parser<'a, '_> {
                 Stmt::Loop(self.alloc(Loop { tests_first: false, condition, step: None, body, unroll }))
             }
             Kind::Keyword(Keyword::Goto) => Stmt::Goto(self.named_label(Some(self.pos()))?),
-            Kind::Keyword(Keyword::Break) if self.function.loops > 0 || !self.function.switches.is_empty() => Stmt::Break,
+            Kind::Keyword(Keyword::Break) if self.function.loops > 0 || !self.function.switches.is_empty() => {
+                Stmt::Break
+            }
             Kind::Keyword(Keyword::Continue) if self.function.loops > 0 => Stmt::Continue,
             Kind::Keyword(Keyword::Break) => fail!(token.pos, "'break' is in no loop or switch"),
             Kind::Keyword(Keyword::Continue) => fail!(token.pos, "'continue' is in no loop"),
@@ -189,7 +193,8 @@ impl<'a> Parser<'a, '_> {
         let value = self.check.promote(value);
         self.function.switches.push(Cases { scalar: value.ty.element(), values: Vec::new(), default: None });
         let body = self.substatement()?;
-        let (mut values, default) = self.function.switches.pop().map(|cases| (cases.values, cases.default)).unwrap_or_default();
+        let (mut values, default) =
+            self.function.switches.pop().map(|cases| (cases.values, cases.default)).unwrap_or_default();
         values.sort_by_key(|case| case.0);
         if let Some(pair) = values.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             fail!(pair[1].1, "the switch already has a case for {}", fold::to_i128(value.ty.element(), pair[0].0));

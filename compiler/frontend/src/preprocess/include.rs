@@ -50,7 +50,8 @@ impl Preprocessor<'_, '_> {
             Origin::Embedded(index) => (name.into(), self.headers[*index].source),
             Origin::File(path) => {
                 let most = limits::SOURCE_BYTES as u64;
-                if let Err(error) = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut contents))
+                if let Err(error) =
+                    std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut contents))
                 {
                     fail!(pos, "cannot read header '{}': {error}", path.display());
                 }
@@ -74,9 +75,9 @@ impl Preprocessor<'_, '_> {
                 quoted[1..quoted.len() - 1].to_vec()
             }
             [open, inner @ .., close] if (open.kind, close.kind) == (Kind::Less, Kind::Greater) => {
-                let spelled = inner.iter().flat_map(|token| {
-                    token.follows_space.then_some(&b' ').into_iter().chain(token.spelling(names))
-                });
+                let spelled = inner
+                    .iter()
+                    .flat_map(|token| token.follows_space.then_some(&b' ').into_iter().chain(token.spelling(names)));
                 spelled.copied().take(limits::NAME_BYTES).collect::<Vec<u8>>().trim_ascii().to_vec()
             }
             _ => fail!(pos, "expected a header's name, as \"name\" or <name>"),
