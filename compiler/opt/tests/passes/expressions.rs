@@ -1,0 +1,153 @@
+//! Random arithmetic. Each program draws on a few operations and constants only, so that it keeps forming the
+//! patterns that the simplifier has rules for.
+
+use crate::interpreter::{BUFFER_BYTES, LOCAL_ID};
+use fastrand::Rng;
+use weft_ir::*;
+
+pub const NUMBERS: [Type; 4] = [Type::I32, Type::I64, Type::F32, Type::F64];
+
+const INTEGERS: [i64; 24] = [
+    0,
+    1,
+    -1,
+    2,
+    3,
+    4,
+    7,
+    8,
+    16,
+    24,
+    31,
+    32,
+    63,
+    64,
+    -4,
+    255,
+    0xffff,
+    100,
+    1 << 31,
+    (1 << 31) - 1,
+    0xffff_ffff,
+    1 << 32,
+    -1 << 32,
+    i64::MIN,
+];
+const FLOATS: [f64; 8] = [0.0, -0.0, 1.0, -1.0, 0.5, 0.1, 3.0, f64::INFINITY];
+
+pub struct Palette {
+    integer_ops: Vec<Binary>,
+    integers: Vec<i64>,
+}
+
+impl Palette {
+    pub fn new(rng: &mut Rng) -> Self {
+        let all: Vec<Binary> = Binary::ALL.iter().copied().filter(|op| !op.is_float()).collect();
+        let common =
+            [Binary::Add, Binary::Sub, Binary::Mul, Binary::And, Binary::Or, Binary::Shl, Binary::LShr, Binary::AShr];
+        let mut integer_ops = rng.choose_multiple(all, 2);
+        integer_ops.extend(rng.choose_multiple(common, 3));
+        Self { integer_ops, integers: rng.choose_multiple(INTEGERS, 4) }
+    }
+
+    pub fn constant(&self, rng: &mut Rng, b: &mut Builder, ty: Type) -> Value {
+        match ty.scalar {
+            Scalar::Bool => b.bool(rng.bool()),
+            Scalar::F32 | Scalar::F64 => b.float(ty, rng.choice(FLOATS).unwrap()),
+            _ => b.int(ty, *rng.choice(&self.integers).unwrap()),
+        }
+    }
+
+    /// One operation on what `operand` gives. None lets the payload of a NaN show.
+    pub fn operation(
+        &self,
+        rng: &mut Rng,
+        b: &mut Builder,
+        ty: Type,
+        operand: &mut dyn FnMut(&mut Rng, &mut Builder, Type) -> Value,
+    ) -> Value {
+        use Convert::*;
+        let (integer, float) = (NUMBERS[rng.usize(..2)], NUMBERS[rng.usize(2..4)]);
+        let choose = |rng: &mut Rng, of: Type| {
+            Op::Compare(
+                *rng.choice(Compare::ALL.iter().filter(|op| op.is_float() == of.is_float()).collect::<Vec<_>>())
+                    .unwrap(),
+            )
+        };
+        let (op, operands) = match (ty.scalar, rng.u8(..16)) {
+            (_, 0) => (Op::Select, vec![Type::BOOL, ty, ty]),
+            (Scalar::Bool, 1..6) => {
+                (Op::Binary(rng.choice([Binary::And, Binary::Or, Binary::Xor]).unwrap()), vec![ty; 2])
+            }
+            (Scalar::Bool, 6 | 7) => (choose(rng, float), vec![float; 2]),
+            (Scalar::Bool, _) => (choose(rng, integer), vec![integer; 2]),
+            (_, 1) => {
+                let [x, y] = [(); 2].map(|()| operand(rng, b, ty));
+                let condition = b.inst(choose(rng, ty), Type::BOOL, &[x, y]);
+                return if rng.bool() { b.select(condition, x, y) } else { b.select(condition, y, x) };
+            }
+            (Scalar::I32, 2..4) => (Op::Convert(Wrap), vec![Type::I64]),
+            (Scalar::I64, 2..7) => (Op::Convert(if rng.bool() { SExt } else { ZExt }), vec![Type::I32]),
+            (Scalar::I32 | Scalar::I64, 7) if rng.bool() => (Op::Convert(FToS), vec![float]),
+            (Scalar::I32 | Scalar::I64, 7) => (Op::Unary(Unary::ALL[rng.usize(..3)]), vec![ty]),
+            (Scalar::I32 | Scalar::I64, _) => (Op::Binary(*rng.choice(&self.integer_ops).unwrap()), vec![ty; 2]),
+            (_, 2..5) => (Op::Convert(if rng.bool() { SToF } else { UToF }), vec![integer]),
+            (Scalar::F32, 5..7) => (Op::Convert(FRound), vec![Type::F64]),
+            (Scalar::F64, 5..7) => (Op::Convert(FExtend), vec![Type::F32]),
+            (_, 7 | 8) => (Op::Unary(Unary::ALL[rng.usize(3..6)]), vec![ty]),
+            (_, 9) => (Op::Fma, vec![ty; 3]),
+            _ => (Op::Binary(Binary::ALL[Binary::FAdd as usize + rng.usize(..6)]), vec![ty; 2]),
+        };
+        let args: Vec<Value> = operands.into_iter().map(|ty| operand(rng, b, ty)).collect();
+        b.inst(op, ty, &args)
+    }
+}
+
+/// A number that is the same whichever NaN `value` is.
+pub fn storable(b: &mut Builder, value: Value) -> Value {
+    let ty = b.ty(value);
+    if !ty.is_float() {
+        return value;
+    }
+    let (is_number, instead) = (b.compare(Compare::FEq, value, value), b.float(ty, 7.0));
+    b.select(is_number, value, instead)
+}
+
+/// A kernel that is one block of arithmetic on a few inputs, some of which have small ranges.
+pub fn straight_line(rng: &mut Rng) -> (Module, Func) {
+    let (palette, mut func) = (Palette::new(rng), Function::new("kernel", Type::VOID));
+    let entry = func.add_block();
+    let (mut b, global) = (Builder::new(&mut func, entry), Access::new(Space::Global));
+    let argument = b.inst(Op::Argument(0), Type::I64, &[]);
+    let buffer = b.load(Access::new(Space::Launch), Type::I64, argument);
+    let mut values = vec![b.query(LOCAL_ID), b.load(Access { width: Width::Byte, ..global }, Type::I32, buffer)];
+    for (index, ty) in (1..).zip(NUMBERS) {
+        let address = b.ptr_add_imm(buffer, 8 * index);
+        values.push(b.load(global, ty, address));
+    }
+    values.push(b.compare_imm(Compare::ULt, values[1], 128));
+    let inputs = values.clone();
+    for index in 0..BUFFER_BYTES as i64 / 8 {
+        values.clone_from(&inputs);
+        for _ in 0..rng.usize(2..12) {
+            let ty = [Type::I32, Type::I64, Type::BOOL, NUMBERS[rng.usize(..4)]][rng.usize(..7) % 4];
+            let value = palette.operation(rng, &mut b, ty, &mut |rng, b, ty| {
+                let earlier = values.iter().rev().filter(|&&value| b.ty(value) == ty).nth(rng.usize(..5) / 2);
+                earlier.copied().filter(|_| rng.u8(..3) != 0).unwrap_or_else(|| palette.constant(rng, b, ty))
+            });
+            values.push(value);
+        }
+        let last = values[values.len() - 1];
+        let result = match b.ty(last) {
+            Type::BOOL => b.select(last, inputs[1], inputs[2]),
+            // As an address, which has rules of its own.
+            Type::I64 if rng.bool() => b.ptr_add(inputs[3], last),
+            _ => storable(&mut b, last),
+        };
+        let address = b.ptr_add_imm(buffer, 8 * index);
+        b.store(global, address, result);
+    }
+    let mut module = Module::default();
+    let entry = module.define_function(func);
+    (module, entry)
+}

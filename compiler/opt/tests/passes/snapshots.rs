@@ -1,0 +1,56 @@
+//! Each file of `cases` is IR whose first line names the passes to run on its last function. The `.out` file beside
+//! it holds the result, and `UPDATE_EXPECT=1` rewrites that.
+
+use std::path::Path;
+use weft_ir::*;
+use weft_opt::*;
+
+/// What every case may assume: argument 0 is a global pointer that nothing aliases, argument 3 starts with the
+/// integer 7, and a work-group is 16 wide.
+fn known() -> Known {
+    let mut known = Known::default();
+    known.set_space(0, Space::Global);
+    known.set_unaliased(0);
+    known.set_bytes(3, 0, &7u32.to_le_bytes());
+    known.set_query(Query::Axis(Axis::LocalSize, 0), 16);
+    known
+}
+
+fn outcome(text: &str) -> String {
+    let mut module: Module = text.parse().unwrap();
+    module.verify().unwrap();
+    let entry = module.functions.keys().rfind(|&func| !module[func].is_declaration()).unwrap();
+    for pass in text.lines().next().unwrap().split_whitespace().skip(1) {
+        let func = &mut module[entry];
+        match pass {
+            "clean_up" => clean_up(func),
+            "tidy" => tidy(func),
+            "expand_divisions" => expand_divisions(func),
+            "promote_slots" => _ = promote_slots(func),
+            "hoist_invariants" => hoist_invariants(func),
+            "sink" => sink(func),
+            "make_reducible" => make_reducible(func),
+            "optimize_kernel" => {
+                let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);
+                if let Err(error) = optimize_kernel(&mut module, entry, &known(), &mut define) {
+                    return format!("{error}\n");
+                }
+            }
+            _ => panic!("there is no pass {pass}"),
+        }
+        module.verify().unwrap();
+    }
+    module.display_function(&module[entry]).to_string()
+}
+
+#[test]
+fn cases_match_their_snapshots() {
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/cases").read_dir().unwrap();
+    let cases: Vec<_> =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "ir").collect();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let outcome = outcome(&std::fs::read_to_string(&case).unwrap());
+        expect_test::expect_file![case.with_extension("out")].assert_eq(&outcome);
+    }
+}
