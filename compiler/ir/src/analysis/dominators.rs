@@ -64,14 +64,18 @@ fn parent_positions(cfg: &Cfg) -> Vec<usize> {
     const UNKNOWN: usize = usize::MAX;
     let mut parents = vec![UNKNOWN; cfg.order.len()];
     parents[0] = 0;
+    // A walk that meets an earlier one for the same block can stop, so many predecessors cost one walk of the tree.
+    let (mut walked, mut walk) = (vec![0usize; cfg.order.len()], 0);
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (position, &block) in cfg.order.iter().enumerate().skip(1) {
-            // Latest first: then a block with many predecessors along one path walks that path once.
-            let sources = cfg.incoming(block).map(|(from, _)| cfg.position(from)).rev();
+            walk += 1;
+            let sources = cfg.predecessors(block).map(|from| cfg.position(from));
             let parent = sources.filter(|&from| parents[from] != UNKNOWN).reduce(|mut one, mut other| {
-                while one != other {
-                    if one > other { one = parents[one] } else { other = parents[other] }
+                while one != other && walked[other] != walk {
+                    let lower = if one > other { &mut one } else { &mut other };
+                    walked[*lower] = walk;
+                    *lower = parents[*lower];
                 }
                 one
             });
