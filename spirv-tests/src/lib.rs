@@ -4,6 +4,7 @@
 //! into what the driver is given, and a [`worker::Worker`] runs it in a process of its own, on one back end.
 
 pub mod case;
+pub mod generator;
 pub mod host;
 pub mod number;
 pub mod producer;

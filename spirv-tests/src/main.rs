@@ -1,13 +1,17 @@
 //! `weft-test`: runs chosen cases, or generated kernels, on a chosen driver.
 
+mod campaign;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::Result;
+use campaign::Campaign;
 use clap::{Parser, Subcommand};
 use weft_spirv_tests::case::Case;
+use weft_spirv_tests::generator::Generated;
 use weft_spirv_tests::producer::Producer;
 use weft_spirv_tests::worker::{self, Driver};
 
@@ -42,6 +46,10 @@ enum Action {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
+    /// Run generated kernels, and save each that fails as a small case
+    Generate(Campaign),
+    /// Print the case that a seed generates
+    Show { seed: u64 },
     #[command(hide = true)]
     Serve,
 }
@@ -54,6 +62,8 @@ fn main() -> Result<ExitCode> {
     match action {
         Action::Run { files } => return run(&driver, &files, producer),
         Action::Bless { files } => bless(&driver, &files, producer)?,
+        Action::Generate(campaign) => return campaign.run(&driver, producer.unwrap_or(Producer::Source)),
+        Action::Show { seed } => print!("{}", Generated::new(seed).case()?.text),
         Action::Serve => worker::serve()?,
     }
     Ok(ExitCode::SUCCESS)

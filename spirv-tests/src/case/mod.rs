@@ -69,7 +69,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.bytes.len() / self.scalar.size()
     }
 }

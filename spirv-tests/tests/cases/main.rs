@@ -1,15 +1,23 @@
-//! Runs every file under cases/ from each of its producers, on every back end that this machine has.
+//! Runs every file under cases/ from each of its producers, and some generated kernels, on every back end that this
+//! machine has.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use libtest_mimic::{Arguments, Trial};
 use weft_spirv_tests::case::Case;
+use weft_spirv_tests::generator::Generated;
+use weft_spirv_tests::producer::Producer;
 use weft_spirv_tests::worker::{self, Driver, Worker};
+
+/// The share of the generated kernels that is quick enough to run every time.
+const GENERATED: [(Producer, Range<u64>); 2] = [(Producer::Source, 0..300), (Producer::ClangO0, 300..320)];
+const BATCH: usize = 20;
 
 thread_local! {
     static WORKERS: RefCell<Vec<Worker>> = RefCell::new(driver().workers());
@@ -27,6 +35,14 @@ fn driver() -> Driver {
 
 fn trial(name: String, test: impl FnOnce(&mut [Worker]) -> Result<()> + Send + 'static) -> Trial {
     Trial::test(name, || WORKERS.with_borrow_mut(|workers| test(workers)).map_err(|error| format!("{error:#}").into()))
+}
+
+fn generated(workers: &mut [Worker], seed: u64, producer: Producer) -> Result<()> {
+    let case = Generated::new(seed).case()?;
+    let outcome = worker::check_on_all(workers, &case, &producer.spirv(&case)?);
+    outcome.with_context(|| {
+        format!("to shrink it, run `weft-test generate --first {seed} --count 1 --producer {producer}`")
+    })
 }
 
 fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -47,6 +63,14 @@ fn main() -> Result<ExitCode> {
         for &producer in &case.producers {
             let (name, case) = (format!("{}::{producer}", file.strip_prefix(&root)?.display()), case.clone());
             trials.push(trial(name, move |workers| worker::check_on_all(workers, &case, &producer.spirv(&case)?)));
+        }
+    }
+    for (producer, seeds) in GENERATED {
+        for first in seeds.step_by(BATCH) {
+            let name = format!("generated/{first}::{producer}");
+            trials.push(trial(name, move |workers| {
+                (first..).take(BATCH).try_for_each(|seed| generated(workers, seed, producer))
+            }));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())

@@ -1,0 +1,241 @@
+//! Builds the launch, the buffers and the kernel that takes them.
+
+use fastrand::Rng;
+
+use super::statement::MAKERS;
+use super::*;
+use crate::case::{Argument, Launch, Memory};
+use crate::number::Number;
+use crate::number::Scalar::*;
+
+const ROW_LENGTHS: [usize; 22] = [1, 2, 3, 4, 5, 7, 8, 8, 12, 15, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 100, 128];
+const ROW_COUNTS: [usize; 8] = [1, 2, 2, 3, 4, 4, 5, 8];
+/// The last few make 32-bit ids wrap in the middle of a group.
+const OFFSETS: [usize; 8] = [0, 1, 5, 16, 250, 65530, (1 << 31) - 5, (1 << 32) - 9];
+const LARGEST_GROUP: usize = 256;
+
+pub fn program(rng: Rng) -> Program {
+    let mut builder = Builder {
+        rng,
+        program: Program::default(),
+        scope: Scope::default(),
+        helpers: Vec::new(),
+        scalars: vec![UInt, UInt, Int],
+        widths: vec![1, 1],
+        weights: Vec::new(),
+        has_sub_groups: false,
+        budget: 0,
+        labels: 0,
+        wants_uniform: false,
+    };
+    builder.choose_features();
+    builder.choose_launch();
+    builder.kernel();
+    builder.program
+}
+
+impl Builder {
+    fn choose_features(&mut self) {
+        for family in [&[Char, UChar][..], &[Short, UShort], &[Long, ULong], &[Float, Float], &[Double]] {
+            if self.chance(30) {
+                self.scalars.extend(family);
+            }
+        }
+        if self.chance(25) {
+            let lanes = self.pick(&[2, 3, 4, 4, 8]);
+            self.widths.push(lanes);
+        }
+        self.weights = MAKERS.iter().map(|maker| maker.0 * self.pick(&[0, 1, 1, 1, 3])).collect();
+        self.weights[0] += 1;
+        self.budget = self.pick(&[6, 12, 20, 30, 45, 70]);
+        for _ in 0..1 + self.below(4) {
+            let length = 1 + self.below(6);
+            let field =
+                if self.chance(30) { Type::Array(Space::Private, self.scalar(), length) } else { self.number_type() };
+            self.program.fields.push(field);
+        }
+    }
+
+    fn choose_launch(&mut self) {
+        let rank = self.pick(&[1, 1, 1, 2, 2, 3]);
+        let most = self.pick(&[80, 200, 200, 400, 1100]);
+        let (has_groups, has_partial_groups) = (self.chance(85), self.chance(12));
+        let (local, global) = loop {
+            let local: Vec<_> =
+                (0..rank).map(|axis| self.pick(if axis == 0 { &ROW_LENGTHS } else { &ROW_COUNTS })).collect();
+            let mut extent = |local: usize| {
+                let rest = if has_partial_groups || !has_groups { self.below(local) } else { 0 };
+                local * self.pick(&[1, 1, 2, 2, 3, 4, 9]) + rest
+            };
+            let global: Vec<_> = local.iter().map(|&local| extent(local)).collect();
+            if local.iter().product::<usize>() <= LARGEST_GROUP
+                && (4..=most).contains(&global.iter().product::<usize>())
+            {
+                break (local, global);
+            }
+        };
+        let offset = if self.chance(25) { (0..rank).map(|_| self.pick(&OFFSETS)).collect() } else { Vec::new() };
+        let size = self.pick(&[8, 16]);
+        self.program.sub_group_size = size;
+        self.has_sub_groups =
+            has_groups && (rank == 1 || local[0] % size == 0 && !has_partial_groups) && self.chance(30);
+        let (local, times) = (if has_groups { local } else { Vec::new() }, self.pick(&[1, 1, 1, 2, 4]));
+        self.program.launch = Launch { global, local, offset, times, ..Launch::default() };
+    }
+
+    fn kernel(&mut self) {
+        let (items, group_size) = (self.work_items(), self.group_size());
+        let results = self.buffer(UInt, items);
+        let results = self.parameter(Type::Pointer(Space::Global, UInt), results);
+        self.value_parameters();
+        self.input_parameters();
+        let outputs: Vec<_> = (0..self.below(3)).map(|_| self.output_parameters()).collect();
+        let shared = if self.program.launch.local.is_empty() { 0 } else { self.pick(&[0, 1, 1, 2]) };
+        let shared: Vec<_> = (0..shared).map(|_| self.shared_parameter()).collect();
+        self.scope.function.parameter_count = self.scope.function.variables.len();
+
+        let id = self.ids();
+        for (pointers, slots) in outputs {
+            let access = self.ownership(id.clone(), items);
+            for pointer in pointers {
+                self.own(pointer, slots, access.clone());
+            }
+        }
+        for (parameter, scalar, length) in shared {
+            let pointer = match parameter {
+                Some(buffer) if buffer.ty.space() == Space::Global => {
+                    let group = self.linear(Query::GroupId, Query::GroupCount, ULong);
+                    self.define(buffer.offset(group.by(Op::Mul, length as u64)))
+                }
+                Some(parameter) => parameter,
+                None => self.declare(Type::Array(Space::Local, scalar, length), Vec::new()),
+            };
+            self.share(pointer, length, group_size);
+        }
+        self.body(Context::START);
+        let digest = self.digest();
+        self.scope.function.body.push(Statement::assign(results.element(id), digest));
+        let kernel = std::mem::take(&mut self.scope.function);
+        self.program.functions.push(kernel);
+    }
+
+    fn parameter(&mut self, ty: Type, argument: Argument) -> Expr {
+        self.program.launch.arguments.push(argument);
+        self.declare(ty, Vec::new())
+    }
+
+    fn buffer(&mut self, scalar: Scalar, length: usize) -> Argument {
+        let factor = self.pick(&[1, 7, 0x9E37_79B9_7F4A_7C15_i128]);
+        let modulus = if scalar.is_real() { 251 } else { self.pick(&[5, 61, 1009, (1 << 64) - 59]) };
+        let bias = if scalar.is_real() { 100 } else { self.pick(&[0, 0, 3]) };
+        let element = |index: usize| match index as i128 * factor % modulus - bias {
+            value if scalar.is_real() => Number::Real(value as f64 / 16.0),
+            value => Number::Integer(value),
+        };
+        let formula = format!("i * {factor} % {modulus} - {bias}");
+        let formula = if scalar.is_real() { format!("({formula}) / 16.0") } else { formula };
+        let bytes = (0..length).flat_map(|index| scalar.bytes(scalar.encode(element(index)))).collect();
+        let index = self.program.buffers.len();
+        let memory = Memory { name: format!("b{index}"), scalar, bytes, image: None };
+        self.program.buffers.push(Buffer { memory, formula });
+        Argument::Memory(index)
+    }
+
+    fn value_parameters(&mut self) {
+        let (items, group_size) = (self.work_items(), self.group_size());
+        for _ in 0..1 + self.below(2) {
+            let highest = self.pick(&[0, 1, 2, 3, 5, 8, group_size / 2, items - 3, items]);
+            let scalar = self.pick(&[Int, Int, UInt, ULong]);
+            let value = self.parameter(scalar.into(), Argument::Value(scalar.bytes(highest as u64).collect()));
+            self.expose(value.clone(), true, false);
+            self.scope.bounded.push(Bounded { value, highest, is_uniform: true });
+        }
+        for _ in 0..self.below(3) {
+            let ty = if self.chance(25) { Type::Struct } else { self.number_type() };
+            let fields =
+                self.program.fields.iter().enumerate().map(|(index, &ty)| (self.program.field_offset(index), ty));
+            let parts = if ty == Type::Struct { fields.collect() } else { vec![(0, ty)] };
+            let mut bytes = Vec::new();
+            for (offset, part) in parts {
+                bytes.resize(offset, 0);
+                for _ in 0..self.program.size_of(part) / part.scalar().size() {
+                    bytes.extend(part.scalar().bytes(self.bits(part.scalar())));
+                }
+            }
+            bytes.resize(self.program.size_of(ty), 0);
+            let value = self.parameter(ty, Argument::Value(bytes));
+            self.expose(value, ty.is_number(), true);
+        }
+    }
+
+    fn input_parameters(&mut self) {
+        let items = self.work_items();
+        for _ in 0..1 + self.below(3) {
+            // A multiple of 128 bytes ends right at an inaccessible page.
+            let scalar = self.scalar();
+            let length = self.pick(&[16, 64, 256, items, items, items + 8, items * 2, items.min(400) * 4 + 3]);
+            let length = if self.chance(70) { length.next_multiple_of(128 / scalar.size()) } else { length };
+            let (space, buffer) =
+                (self.pick(&[Space::Global, Space::Global, Space::Constant]), self.buffer(scalar, length));
+            let pointer = self.parameter(Type::Pointer(space, scalar), buffer);
+            self.scope.windows.push(Window { pointer, length, access: Access::Input });
+        }
+        if self.chance(30) {
+            let (scalar, length) = (self.pick(&[Int, UInt]), self.pick(&[1, 4, 32]));
+            let (buffer, combine) = (self.buffer(scalar, length), self.commuting());
+            let pointer = self.parameter(Type::Pointer(Space::Global, scalar), buffer);
+            self.scope.windows.push(Window { pointer, length, access: Access::Atomic(combine) });
+        }
+    }
+
+    /// One or two parameters that point to the same buffer, and how many elements of it a work-item has.
+    fn output_parameters(&mut self) -> (Vec<Expr>, usize) {
+        let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 3, 4]));
+        let buffer = self.buffer(scalar, self.work_items() * slots);
+        let aliases = 0..self.pick(&[1, 1, 2]);
+        (aliases.map(|_| self.parameter(Type::Pointer(Space::Global, scalar), buffer.clone())).collect(), slots)
+    }
+
+    /// Memory for each group: a local parameter, a slice of a buffer, or with no parameter a local array.
+    fn shared_parameter(&mut self) -> (Option<Expr>, Scalar, usize) {
+        let (scalar, length) = (self.scalar(), self.group_size() * self.pick(&[1, 1, 2]));
+        let Launch { global, local, .. } = &self.program.launch;
+        let groups: usize = global.iter().zip(local).map(|(global, &local)| global.div_ceil(local)).product();
+        let argument = match self.below(5) {
+            0 => Some((Space::Global, self.buffer(scalar, length * groups))),
+            1 => Some((Space::Local, Argument::Local(length * scalar.size()))),
+            _ => None,
+        };
+        (argument.map(|(space, argument)| self.parameter(Type::Pointer(space, scalar), argument)), scalar, length)
+    }
+
+    /// Fills a group's memory, and either shares it or deals it out among the work-items.
+    fn share(&mut self, pointer: Expr, length: usize, group_size: usize) {
+        let Some(local_id) = self.scope.local_id.clone() else { return };
+        let counter = self.declare(local_id.ty, Vec::new());
+        let value = self.value(pointer.ty.scalar().into(), 2);
+        let value = value.cast(pointer.ty.scalar());
+        let step = self.local_count().cast(counter.ty);
+        let fill = vec![Statement::assign(pointer.clone().element(counter.clone()), value)];
+        let bounds = [local_id.clone(), Expr::number(counter.ty, length as u64), step];
+        self.scope
+            .function
+            .body
+            .extend([Statement::count(counter, bounds, fill), Statement::new(StatementKind::Barrier, [])]);
+        if self.chance(15) {
+            let access = self.ownership(local_id, group_size);
+            self.own(pointer, length / group_size, access);
+        } else {
+            self.scope.windows.push(Window { pointer, length, access: Access::Shared });
+        }
+    }
+
+    fn own(&mut self, pointer: Expr, slots: usize, access: Access) {
+        let Access::Owned { owner, owners, is_interleaved } = access.clone() else { return };
+        if (slots == 1 || !is_interleaved) && self.chance(40) {
+            let pointer = self.define(pointer.clone().offset(owner.by(Op::Mul, slots as u64)));
+            self.scope.windows.push(Window { pointer, length: slots, access: Access::Private });
+        }
+        self.scope.windows.push(Window { pointer, length: slots * owners, access });
+    }
+}

@@ -1,0 +1,161 @@
+//! The interpreter's memory, which refuses an access that is out of bounds, reads an undefined byte or is a race.
+//!
+//! Shared memory (buffers, then local memory) comes first, and the private memory of one group's work-items after it.
+
+use std::ops::Range;
+
+use crate::generator::tree::Combine;
+
+/// An address, with the bounds of the object that it points into.
+#[derive(Clone, Copy)]
+pub struct Pointer {
+    start: usize,
+    size: usize,
+    offset: usize,
+}
+
+/// Bits for a pointer's size and for its offset. Its start has the rest.
+const FIELD_BITS: u32 = 20;
+
+impl Pointer {
+    pub fn to(start: usize, size: usize) -> Self {
+        Self { start, size, offset: 0 }
+    }
+
+    pub fn to_bits(self) -> u64 {
+        ((self.start << FIELD_BITS | self.size) << FIELD_BITS | self.offset) as u64
+    }
+
+    pub fn from_bits(bits: u64) -> Self {
+        let field = |index: u32| (bits >> (index * FIELD_BITS)) as usize;
+        Self { start: field(2), size: field(1) % (1 << FIELD_BITS), offset: field(0) % (1 << FIELD_BITS) }
+    }
+
+    /// As in C, a pointer may go one past the end and no further.
+    pub fn add(self, bytes: i128) -> Option<Self> {
+        let offset = usize::try_from(self.offset as i128 + bytes).ok()?;
+        (offset <= self.size).then_some(Self { offset, ..self })
+    }
+
+    /// A pointer confined to a part of the object.
+    pub fn part(self, offset: usize, size: usize) -> Option<Self> {
+        Some(Self::to(self.range(offset + size)?.start + offset, size))
+    }
+
+    fn range(self, size: usize) -> Option<Range<usize>> {
+        let start = self.start + self.offset;
+        (self.offset + size <= self.size).then_some(start..start + size)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Default)]
+pub enum Use {
+    #[default]
+    Read,
+    /// An atomic whose result is dropped. Those of one kind and size commute.
+    Update(Combine),
+    Write,
+}
+
+/// Who has used a byte in one span of time, and how.
+#[derive(Clone, Copy, Default)]
+struct Sharing {
+    span: u32,
+    /// `None` when there are several.
+    user: Option<u32>,
+    /// A mixture counts as a write.
+    usage: Use,
+}
+
+impl Sharing {
+    /// Returns whether the uses so far are free of races.
+    fn record(&mut self, span: u32, user: u32, usage: Use) -> bool {
+        if self.span != span {
+            *self = Self { span, user: Some(user), usage };
+        }
+        self.user = self.user.filter(|&earlier| earlier == user);
+        self.usage = if self.usage == usage { usage } else { Use::Write };
+        self.user.is_some() || self.usage != Use::Write
+    }
+}
+
+#[derive(Default)]
+pub struct Memory {
+    /// `None` is undefined.
+    bytes: Vec<Option<u8>>,
+    /// For each shared byte: the groups that used it in this launch, and the work-items since the last barrier.
+    sharing: Vec<[Sharing; 2]>,
+    launch: u32,
+    /// Counts the spans between barriers, over all groups and launches.
+    phase: u32,
+    group: u32,
+    pub work_item: u32,
+}
+
+impl Memory {
+    /// All shared objects must be allocated before the first private one.
+    pub fn allocate(&mut self, size: usize, is_shared: bool) -> Pointer {
+        let start = self.bytes.len();
+        self.bytes.resize(start + size, None);
+        if is_shared {
+            self.sharing.resize(start + size, Default::default());
+        }
+        Pointer::to(start, size)
+    }
+
+    pub fn begin_launch(&mut self) {
+        self.launch += 1;
+    }
+
+    pub fn begin_group(&mut self, local_memory: &[Pointer]) {
+        self.group += 1;
+        self.pass_barrier();
+        for &object in local_memory {
+            self.reset(object, None);
+            self.sharing[object.start..][..object.size].fill(Default::default());
+        }
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.phase += 1;
+    }
+
+    /// Gives every byte of an object one value, or none.
+    pub fn reset(&mut self, object: Pointer, value: Option<u8>) {
+        self.bytes[object.start..][..object.size].fill(value);
+    }
+
+    /// Sets an object's first bytes, as the host would.
+    pub fn initialize(&mut self, object: Pointer, bytes: impl IntoIterator<Item = u8>) {
+        self.bytes[object.start..][..object.size].iter_mut().zip(bytes).for_each(|(byte, value)| *byte = Some(value));
+    }
+
+    pub fn contents(&self, object: Pointer) -> Vec<u8> {
+        self.bytes[object.start..][..object.size].iter().flatten().copied().collect()
+    }
+
+    pub fn load(&mut self, at: Pointer, size: usize, usage: Use) -> Option<u64> {
+        let bytes = self.access(at, size, usage)?;
+        bytes.iter().try_rfold(0, |bits, &byte| Some(bits << 8 | u64::from(byte?)))
+    }
+
+    pub fn store(&mut self, at: Pointer, size: usize, usage: Use, bits: u64) -> Option<()> {
+        self.access(at, size, usage)?.copy_from_slice(&bits.to_le_bytes().map(Some)[..size]);
+        Some(())
+    }
+
+    /// Copies between private objects, undefined bytes and all.
+    pub fn copy(&mut self, to: Pointer, from: Pointer) {
+        self.bytes.copy_within(from.start..from.start + from.size, to.start);
+    }
+
+    fn access(&mut self, at: Pointer, size: usize, usage: Use) -> Option<&mut [Option<u8>]> {
+        let range = at.range(size)?;
+        for [groups, work_items] in self.sharing.get_mut(range.clone()).unwrap_or_default() {
+            if !groups.record(self.launch, self.group, usage) || !work_items.record(self.phase, self.work_item, usage) {
+                return None;
+            }
+        }
+        Some(&mut self.bytes[range])
+    }
+}

@@ -1,0 +1,305 @@
+//! Prints a program as a text case, leaving out the functions, variables and buffers that it does not use.
+
+use super::tree::*;
+use crate::case::{Argument, Language};
+use crate::number::Scalar;
+
+const INDENT: &str = "    ";
+
+/// `outputs` are the final contents of the program's buffers.
+pub fn case_text(program: &Program, outputs: &[Vec<u8>]) -> String {
+    let mut printer = Printer { program, lines: Vec::new() };
+    printer.directives(outputs);
+    printer.lines.extend(["", "#pragma OPENCL FP_CONTRACT OFF"].map(String::from));
+    let mut uses_struct = false;
+    for function in &program.functions {
+        let mut types = function.variables.iter().zip(used_variables(function)).filter(|pair| pair.1);
+        uses_struct |= types.any(|(variable, _)| variable.ty == Type::Struct);
+    }
+    let live = || program.functions.iter().enumerate().filter(|(_, function)| !function.body.is_empty());
+    let takes_struct = |function: &Function| {
+        function.variables[..function.parameter_count].iter().any(|parameter| parameter.ty == Type::Struct)
+    };
+    if uses_struct || live().any(|(index, function)| index + 1 < program.functions.len() && takes_struct(function)) {
+        let fields = program.fields.iter().enumerate().map(|(index, &ty)| declaration(ty, &format!("m{index}")) + ";");
+        printer.lines.push(format!("\ntypedef struct {{ {} }} S;", joined(fields, " ")));
+    }
+    let mut called = vec![program.functions.len() - 1];
+    for function in &program.functions {
+        visit_statements(&function.body, &mut |statement| {
+            if let StatementKind::Call(callee) = statement.kind {
+                called.push(callee);
+            }
+        });
+    }
+    (0..program.functions.len()).filter(|index| called.contains(index)).for_each(|index| printer.function(index));
+    printer.lines.join("\n") + "\n"
+}
+
+struct Printer<'a> {
+    program: &'a Program,
+    lines: Vec<String>,
+}
+
+impl Printer<'_> {
+    fn directives(&mut self, outputs: &[Vec<u8>]) {
+        let Program { launch, buffers, functions, .. } = self.program;
+        let kernel = &functions[functions.len() - 1];
+        let mut is_passed = vec![false; buffers.len()];
+        let mut arguments = Vec::new();
+        for ((argument, parameter), _) in
+            launch.arguments.iter().zip(&kernel.variables).zip(used_variables(kernel)).filter(|pair| pair.1)
+        {
+            arguments.push(match *argument {
+                Argument::Memory(buffer) => {
+                    is_passed[buffer] = true;
+                    buffers[buffer].memory.name.clone()
+                }
+                Argument::Local(size) => format!("local {size}"),
+                Argument::Value(ref bytes) => self.argument(parameter.ty, bytes),
+                Argument::Null | Argument::Sampler { .. } => "null".to_owned(),
+            });
+        }
+        let passed = || buffers.iter().zip(outputs).zip(&is_passed).filter(|pair| *pair.1).map(|pair| pair.0);
+        self.lines.push("//! options -cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt".to_owned());
+        for (Buffer { memory, formula }, _) in passed() {
+            self.lines.push(format!("//! {} {}[{}] = {formula}", memory.scalar.name(), memory.name, memory.count()));
+        }
+        let clauses = [("global", &launch.global), ("local", &launch.local), ("offset", &launch.offset)];
+        let clauses = clauses.iter().filter(|clause| !clause.1.is_empty());
+        let clauses = joined(clauses.map(|(name, extents)| format!("{name} {}", joined(*extents, ", "))), " ");
+        self.lines.push(format!("//! run test({}) {clauses} times {}", arguments.join(", "), launch.times));
+        // A buffer that is only read is checked too; with no buffer at all, the launch must merely succeed.
+        for (Buffer { memory, .. }, output) in passed() {
+            self.lines.push(match &memory.name {
+                name if *output == memory.bytes => format!("//! expect {name} = {name}[i]"),
+                name => Language::OpenClC.expectation(name, memory.scalar, output),
+            });
+        }
+        if !is_passed.contains(&true) {
+            self.lines.extend(["//! int unused[1]", "//! expect unused = 0"].map(String::from));
+        }
+    }
+
+    fn argument(&self, ty: Type, bytes: &[u8]) -> String {
+        let values = |count| ty.scalar().read_all(bytes).take(count).map(|bits| ty.scalar().show(bits));
+        match ty {
+            Type::Struct => {
+                let fields = self.program.fields.iter().enumerate();
+                let fields = fields.map(|(index, &ty)| self.argument(ty, &bytes[self.program.field_offset(index)..]));
+                format!("{{{}}}", joined(fields, ", "))
+            }
+            Type::Array(_, scalar, length) => {
+                format!("{{{}}}", joined(values(length).map(|value| format!("{}({value})", scalar.name())), ", "))
+            }
+            _ => format!("{}({})", type_name(ty), joined(values(ty.lanes()), ", ")),
+        }
+    }
+
+    fn function(&mut self, index: usize) {
+        let function = &self.program.functions[index];
+        let is_kernel = index + 1 == self.program.functions.len();
+        let (mut parameters, mut locals) = (Vec::new(), Vec::new());
+        for (number, (variable, is_used)) in function.variables.iter().zip(used_variables(function)).enumerate() {
+            let declared = declaration(variable.ty, &format!("v{number}"));
+            if number < function.parameter_count && (is_used || !is_kernel) {
+                parameters.push(declared);
+            } else if is_used {
+                locals.push(format!("{INDENT}{declared}{};", initializer(variable)));
+            }
+        }
+        self.lines.push(String::new());
+        if is_kernel && self.program.functions.iter().any(uses_sub_groups) {
+            self.lines.push(format!("__attribute__((intel_reqd_sub_group_size({})))", self.program.sub_group_size));
+        } else if function.is_noinline {
+            self.lines.push("__attribute__((noinline))".to_owned());
+        }
+        let result = function.result.map_or("void".to_owned(), type_name);
+        let head = if is_kernel { "kernel void test".to_owned() } else { format!("{result} f{index}") };
+        self.lines.push(format!("{head}({}) {{", parameters.join(", ")));
+        self.lines.extend(locals);
+        self.block(&function.body, 1);
+        self.lines.push("}".to_owned());
+    }
+
+    fn block(&mut self, block: &Block, depth: usize) {
+        for statement in block {
+            let parts = self.parts(statement);
+            for (index, part) in parts.iter().enumerate() {
+                self.lines.push(INDENT.repeat(depth) + part);
+                if let Some(inner) = statement.blocks.get(index) {
+                    self.block(inner, depth + 1);
+                }
+            }
+        }
+    }
+
+    /// The lines before, between and after the statement's blocks.
+    fn parts(&self, statement: &Statement) -> Vec<String> {
+        let operands: Vec<_> = statement.operands.iter().map(bare).collect();
+        let assigned = |value: &str| match &statement.target {
+            Some(Expr { kind: ExprKind::Element, ty: Type::Number(_, lanes @ 2..), operands }) => {
+                format!("vstore{lanes}({value}, 0, {})", joined(operands.iter().map(expression), " + "))
+            }
+            Some(target) => format!("{} = {value}", bare(target)),
+            None => value.to_owned(),
+        };
+        let call = |name: String, rest: &str| vec![assigned(&format!("{name}({}{rest})", operands.join(", "))) + ";"];
+        let braced = |head: String| vec![head + " {", "}".to_owned()];
+        match &statement.kind {
+            StatementKind::Assign => vec![assigned(&operands[0]) + ";"],
+            StatementKind::If if statement.blocks[1].is_empty() => braced(format!("if ({})", operands[0])),
+            StatementKind::If => vec![format!("if ({}) {{", operands[0]), "} else {".to_owned(), "}".to_owned()],
+            StatementKind::For => {
+                braced(format!("for ({}; {}; {})", assigned(&operands[0]), operands[1], assigned(&operands[2])))
+            }
+            StatementKind::While => braced(format!("while ({})", operands[0])),
+            StatementKind::DoWhile => vec!["do {".to_owned(), format!("}} while ({});", operands[0])],
+            StatementKind::Switch(labels) => {
+                let label =
+                    |label: &Option<i32>| label.map_or("default:;".to_owned(), |value| format!("case {value}:;"));
+                let mut parts: Vec<_> = labels.iter().map(label).chain(["}".to_owned()]).collect();
+                parts[0] = format!("switch ({}) {{ {}", operands[0], parts[0]);
+                parts
+            }
+            StatementKind::Break => vec!["break;".to_owned()],
+            StatementKind::Continue => vec!["continue;".to_owned()],
+            StatementKind::Return => vec![format!("return {}", operands.concat()).trim_end().to_owned() + ";"],
+            StatementKind::Label(label) => vec![format!("l{label}:;")],
+            StatementKind::Goto(label) => vec![format!("goto l{label};")],
+            StatementKind::Barrier => vec!["barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);".to_owned()],
+            StatementKind::Call(callee) => call(format!("f{callee}"), ""),
+            StatementKind::Atomic(combine) => call(format!("atomic_{}", combine.spelling()), ""),
+            &StatementKind::Collective(group, collective, combine) => {
+                let words = [group.spelling(), collective.spelling()].into_iter().chain(combine.map(Combine::spelling));
+                let takes_each_dimension = (group, collective) == (Group::Work, Collective::Broadcast);
+                let zeros = if takes_each_dimension { self.program.launch.global.len() - 1 } else { 0 };
+                call(joined(words, "_"), &", 0".repeat(zeros))
+            }
+        }
+    }
+}
+
+fn used_variables(function: &Function) -> Vec<bool> {
+    let mut is_used = vec![false; function.variables.len()];
+    function.visit_expressions(&mut |expression| {
+        if let ExprKind::Variable(variable) = expression.kind {
+            is_used[variable] = true;
+        }
+    });
+    is_used
+}
+
+fn uses_sub_groups(function: &Function) -> bool {
+    let mut found = false;
+    function.visit_expressions(&mut |expression| {
+        found |= matches!(expression.kind, ExprKind::Query(query, _) if query.is_of_sub_groups());
+    });
+    visit_statements(&function.body, &mut |statement| {
+        found |= matches!(statement.kind, StatementKind::Collective(Group::Sub, ..));
+    });
+    found
+}
+
+fn joined(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+fn type_name(ty: Type) -> String {
+    let scalar = ty.scalar().name();
+    let space = match ty.space() {
+        Space::Global => "global ",
+        Space::Constant => "constant ",
+        Space::Local => "local ",
+        Space::Private => "private ",
+        Space::Generic => "",
+    };
+    match ty {
+        Type::Number(_, 1) | Type::Array(Space::Private, ..) => scalar.to_owned(),
+        Type::Number(_, lanes) => format!("{scalar}{lanes}"),
+        Type::Pointer(..) => format!("{space}{scalar} *"),
+        Type::Array(..) => format!("{space}{scalar}"),
+        Type::Struct => "S".to_owned(),
+    }
+}
+
+fn declaration(ty: Type, name: &str) -> String {
+    match ty {
+        Type::Pointer(..) => type_name(ty) + name,
+        Type::Array(.., length) => format!("{} {name}[{length}]", type_name(ty)),
+        _ => format!("{} {name}", type_name(ty)),
+    }
+}
+
+fn initializer(variable: &Variable) -> String {
+    let values = joined(variable.initial.iter().map(|&bits| constant(variable.ty.scalar(), bits)), ", ");
+    match variable.ty {
+        _ if variable.initial.is_empty() => String::new(),
+        Type::Number(_, 1) => format!(" = {values}"),
+        Type::Struct => " = {0}".to_owned(),
+        _ => format!(" = {{{values}}}"),
+    }
+}
+
+fn constant(scalar: Scalar, bits: u64) -> String {
+    let value = scalar.show(bits);
+    let literal = match scalar {
+        // The literal of the lowest value would have a wider type, or none.
+        Scalar::Int | Scalar::Long if bits == 1 << (scalar.width() - 1) => format!("({}){bits:#x}ul", scalar.name()),
+        Scalar::Int | Scalar::Double => value,
+        Scalar::UInt => value + "u",
+        Scalar::Long => value + "l",
+        Scalar::ULong => value + "ul",
+        Scalar::Float => value + "f",
+        _ => format!("({}){value}", scalar.name()),
+    };
+    if literal.starts_with('-') { format!("({literal})") } else { literal }
+}
+
+/// Text that may be any operator's operand.
+fn expression(expression: &Expr) -> String {
+    let (text, is_loose) = spelling(expression);
+    if is_loose { format!("({text})") } else { text }
+}
+
+/// Text that stands by itself.
+fn bare(expression: &Expr) -> String {
+    spelling(expression).0
+}
+
+/// The text, and whether it needs parentheses as an operand.
+fn spelling(node: &Expr) -> (String, bool) {
+    let Expr { kind, ty, operands } = node;
+    let operand = |index: usize| expression(&operands[index]);
+    let arguments = || joined(operands.iter().map(bare), ", ");
+    let call = |name: &str| (format!("{name}({})", arguments()), false);
+    let name = type_name(*ty);
+    // C widens a narrow scalar before any operator.
+    let narrowed = |text: String| {
+        let is_narrow = matches!(ty, Type::Number(scalar, 1) if scalar.size() < 4);
+        (if is_narrow { format!("({name})({text})") } else { text }, true)
+    };
+    match kind {
+        &ExprKind::Constant(bits) if ty.lanes() == 1 => (constant(ty.scalar(), bits), false),
+        &ExprKind::Constant(bits) => (format!("({name})({})", constant(ty.scalar(), bits)), true),
+        ExprKind::Variable(variable) => (format!("v{variable}"), false),
+        ExprKind::Field(field) => (format!("{}.m{field}", operand(0)), false),
+        ExprKind::Element if ty.lanes() == 1 => (format!("{}[{}]", operand(0), bare(&operands[1])), false),
+        ExprKind::Element => (format!("vload{}(0, {} + {})", ty.lanes(), operand(0), operand(1)), false),
+        ExprKind::Swizzle(lanes) => (format!("{}.s{}", operand(0), joined(lanes, "")), false),
+        ExprKind::Compose => (format!("({name})({})", arguments()), true),
+        ExprKind::Address => (format!("&{}", operand(0)), true),
+        ExprKind::Offset => (format!("{} + {}", operand(0), operand(1)), true),
+        ExprKind::Cast if ty.lanes() == 1 => (format!("({name}){}", operand(0)), !ty.is_number()),
+        ExprKind::Cast => call(&format!("convert_{name}")),
+        ExprKind::Saturate => call(&format!("convert_{name}_sat")),
+        ExprKind::Reinterpret => call(&format!("as_{name}")),
+        ExprKind::Query(query, dimension) => (format!("{}({})", query.spelling(), joined(dimension, "")), false),
+        ExprKind::Apply(op) => match op.spelling() {
+            function if function.starts_with(char::is_alphabetic) => call(function),
+            sign if operands.len() == 1 => narrowed(format!("{sign}{}", operand(0))),
+            sign => narrowed(format!("{} {sign} {}", operand(0), operand(1))),
+        },
+        ExprKind::Choose => narrowed(format!("{} ? {} : {}", operand(0), operand(1), operand(2))),
+    }
+}
