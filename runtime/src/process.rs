@@ -91,6 +91,29 @@ pub fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     result
 }
 
+/// Does arithmetic that must not depend on, or leave a trace in, the host's floating-point environment.
+pub(crate) fn in_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
+    /// Room for any system's `fenv_t`.
+    type Environment = [u64; 8];
+    const DEFAULT: *const Environment = std::ptr::without_provenance(usize::MAX);
+    unsafe extern "C" {
+        fn fegetenv(saved: *mut Environment) -> libc::c_int;
+        fn fesetenv(saved: *const Environment) -> libc::c_int;
+    }
+    struct Saved(Environment);
+    impl Drop for Saved {
+        fn drop(&mut self) {
+            // SAFETY: `fegetenv` filled it.
+            unsafe { fesetenv(&self.0) };
+        }
+    }
+    let mut saved = Saved([0; 8]);
+    // SAFETY: there is room, and `DEFAULT` is `FE_DFL_ENV`.
+    unsafe { (fegetenv(&mut saved.0), fesetenv(DEFAULT)) };
+    // The compiler would otherwise be free to move arithmetic across the change.
+    std::hint::black_box(std::hint::black_box(work)())
+}
+
 /// Turns a panic into an error.
 pub fn contain<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

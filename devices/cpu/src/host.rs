@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::sync::LazyLock;
+use weft_jit::builtins::Printed;
 
 /// The threads that the affinity mask and the cgroup's quota leave this process.
 pub fn threads() -> u32 {
@@ -38,15 +39,18 @@ pub fn processor(field: &str) -> Option<String> {
 }
 
 /// Writes through the C library, so that a kernel's output keeps its place among the host's own.
-pub fn print(output: &[u8]) {
+pub fn print(Printed { text, reports }: Printed) {
     unsafe extern "C" {
         static stdout: *mut libc::FILE;
+        static stderr: *mut libc::FILE;
     }
-    if !output.is_empty() {
+    // SAFETY: the C library has set both up.
+    let streams = unsafe { [stdout, stderr] };
+    for (bytes, stream) in [text, reports].iter().zip(streams).filter(|(bytes, _)| !bytes.is_empty()) {
         // SAFETY: the bytes are readable, and the stream locks itself.
         unsafe {
-            libc::fwrite(output.as_ptr().cast(), 1, output.len(), stdout);
-            libc::fflush(stdout);
+            libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), stream);
+            libc::fflush(stream);
         }
     }
 }

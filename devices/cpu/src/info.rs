@@ -147,7 +147,7 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
 pub fn answer(query: cl_device_info) -> Option<Answer> {
     // An unknown `WEFT_ISA` is reported by the first build.
     let isa = Isa::selected().ok();
-    let lanes = |size: u32| (isa.map_or(16, |isa| isa.vector_bytes() as u32) / size).clamp(1, 16).into();
+    let lanes = |size: u32| (isa.map_or(16, |isa| isa.vector_bytes()) / size).clamp(1, 16).into();
     Some(match query {
         CL_DEVICE_NAME => {
             host::processor("model name").map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")).into()

@@ -7,7 +7,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use weft_jit::builtins::{self, ImageDescriptor, ImageShape};
 use weft_jit::{self as jit, Worker};
@@ -16,13 +16,16 @@ use weft_runtime::{
     NdRange, Result, Signature, error,
 };
 
+/// The parts of a nanosecond that a work-item is timed in.
+const TICKS: u64 = 1 << 12;
+
 pub struct Program(jit::Program);
 
 struct Kernel {
     code: Arc<jit::Kernel>,
     facts: KernelFacts,
-    /// The nanoseconds that a work-item took in the last launch, as an `f32`; zero before the first.
-    item_time: AtomicU32,
+    /// What a work-item took in the last launch, in [`TICKS`]; zero before the first.
+    item_time: AtomicU64,
 }
 
 fn failure(cause: jit::Error) -> Error {
@@ -43,7 +46,7 @@ impl DeviceProgram for Program {
     }
 
     fn variables_size(&self) -> usize {
-        self.0.variable_bytes() as usize
+        self.0.variable_bytes()
     }
 
     fn kernel(&self, Signature { name, .. }: &Signature) -> Result<Arc<dyn DeviceKernel>> {
@@ -52,11 +55,11 @@ impl DeviceProgram for Program {
         let facts = KernelFacts {
             max_work_group_size: jit::MAX_GROUP_SIZE,
             preferred_size_multiple: code.sub_group_size() as usize,
-            local_memory: code.local_bytes() as usize,
-            private_memory: code.private_bytes() as usize,
+            local_memory: code.local_bytes(),
+            private_memory: code.private_bytes(),
             spill_memory: 0,
         };
-        Ok(Arc::new(Kernel { code, facts, item_time: AtomicU32::new(0) }))
+        Ok(Arc::new(Kernel { code, facts, item_time: AtomicU64::new(0) }))
     }
 }
 
@@ -78,13 +81,13 @@ fn kernel_of(launch: &Launch) -> &Kernel {
     (&*launch.kernel as &dyn Any).downcast_ref().expect("a launch has the kernel of its queue's device")
 }
 
-fn items(launch: &Launch) -> f32 {
-    launch.global_size.iter().product::<usize>() as f32
+fn items(launch: &Launch) -> u64 {
+    launch.global_size.iter().product::<usize>() as u64
 }
 
 pub fn expected_time(launch: &Launch) -> Option<Duration> {
-    let item_time = f32::from_bits(kernel_of(launch).item_time.load(Ordering::Relaxed));
-    (item_time > 0.0).then(|| Duration::from_nanos((item_time * items(launch)) as u64))
+    let item_time = kernel_of(launch).item_time.load(Ordering::Relaxed);
+    (item_time > 0).then(|| Duration::from_nanos(item_time.saturating_mul(items(launch)) / TICKS))
 }
 
 fn describe_image(address: usize, layout: &ImageLayout) -> Result<ImageDescriptor> {
@@ -145,18 +148,18 @@ fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
 /// Runs a prepared launch on this thread, without timing it.
 pub fn run_prepared(prepared: &jit::Launch) -> Result {
     let result = run_tasks(prepared, 0..prepared.tasks());
-    host::print(&prepared.take_output());
+    host::print(prepared.take_output());
     result
 }
 
 pub fn run(executor: Executor, launch: &Launch) -> Result {
     let prepared = prepare(launch)?;
     let time = run_timed(executor, &prepared, expected_time(launch));
-    host::print(&prepared.take_output());
+    host::print(prepared.take_output());
     let time = time?;
     prepared.record(time);
-    let item_time = (time.as_nanos() as u64).max(1) as f32 / items(launch);
-    kernel_of(launch).item_time.store(item_time.to_bits(), Ordering::Relaxed);
+    let item_time = (time.as_nanos() as u64).saturating_mul(TICKS) / items(launch);
+    kernel_of(launch).item_time.store(item_time.max(1), Ordering::Relaxed);
     Ok(())
 }
 

@@ -20,6 +20,11 @@ pub fn clSetDefaultDeviceCommandQueue(
     bail!(InvalidOperation, "on-device queues are not supported")
 }
 
+pub fn clSetCommandQueueProperty(queue: Handle<Queue>, _: u64, _: cl_bool, _: Out<u64>) -> Result {
+    queue.get()?;
+    bail!(InvalidOperation, "since OpenCL 1.1, a queue's properties cannot be changed")
+}
+
 pub fn clSetProgramReleaseCallback(program: Handle<Program>, _: super::ObjectCallback, _: Out<c_void>) -> Result {
     program.get()?;
     bail!(InvalidOperation, "program-scope destructors are not supported")

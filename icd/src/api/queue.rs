@@ -43,32 +43,18 @@ pub fn clReleaseCommandQueue(queue: Handle<Queue>) -> Result {
     queue.release()
 }
 
-fn flags_of(queue: &Queue) -> u64 {
-    (u64::from(queue.out_of_order) * CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        | (u64::from(queue.profiling) * CL_QUEUE_PROFILING_ENABLE)
-}
-
 pub fn clGetCommandQueueInfo(handle: Handle<Queue>, name: cl_command_queue_info, reply: Reply) -> Result {
     let queue = handle.get()?;
     reply.give(match name {
         CL_QUEUE_CONTEXT => Handle::of(&queue.context).into(),
         CL_QUEUE_DEVICE => Handle::of(&queue.device).into(),
         CL_QUEUE_REFERENCE_COUNT => handle.count()?.into(),
-        CL_QUEUE_PROPERTIES => flags_of(&queue).into(),
+        CL_QUEUE_PROPERTIES => queue.flags.into(),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties[..].into(),
         CL_QUEUE_DEVICE_DEFAULT => Handle::<Queue>::NULL.into(),
         CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only an on-device queue has a size"),
         _ => return Reply::unknown(name),
     })
-}
-
-pub fn clSetCommandQueueProperty(queue: Handle<Queue>, flags: u64, enable: cl_bool, old: Out<u64>) -> Result {
-    let current = flags_of(&*queue.get()?);
-    ensure!(flags & !QUEUE_FLAGS == 0, InvalidValue, "queue properties {flags:#x} are not valid");
-    old.write(current);
-    let unchanged = current & flags == if enable != 0 { flags } else { 0 };
-    ensure!(unchanged, InvalidOperation, "since OpenCL 1.1, a queue's properties cannot be changed");
-    Ok(())
 }
 
 /// Commands start as soon as they can, so there is nothing to flush.

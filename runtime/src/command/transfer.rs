@@ -2,6 +2,7 @@
 
 use super::{Command, HostWork, Work};
 use crate::memory::Access;
+use crate::process::in_default_float_mode;
 use crate::{Domain, ImageLayout, Location, Memory, Pointer, Queue, Result, bail, ensure, error};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -169,7 +170,8 @@ impl Command {
 
     pub fn fill_image(to: Region, color: [u32; 4]) -> Result<Self> {
         let image = to.place.memory.as_ref().ok_or_else(|| error!(InvalidMemObject, "the region is in no image"))?;
-        Ok(Self::Fill { pattern: image.as_image()?.format.pack(color), to: to.place, extent: to.extent })
+        let format = image.as_image()?.format;
+        Ok(Self::Fill { pattern: in_default_float_mode(|| format.pack(color)), to: to.place, extent: to.extent })
     }
 
     /// The command that maps a region, and the address that it will have. Maps are always of the host's copy, so

@@ -46,7 +46,12 @@ impl DeviceNode {
         let shares = match *partition {
             Partition::Equally(each) => {
                 ensure!(each > 0, InvalidValue, "a sub-device cannot have 0 compute units");
-                ensure!(each <= units, DevicePartitionFailed, "the device has {units} compute units, not {each}");
+                ensure!(each <= units, InvalidDevicePartitionCount, "the device has {units} compute units, not {each}");
+                ensure!(
+                    each < units,
+                    DevicePartitionFailed,
+                    "a sub-device of {each} compute units is the whole device"
+                );
                 vec![each; (units / each).min(most)]
             }
             Partition::ByCounts(ref counts) => {

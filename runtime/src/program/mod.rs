@@ -10,6 +10,7 @@ pub use executable::{Compiled, Executable, Parameter, Signature};
 pub use kernel::{Binding, Bindings, Kernel};
 pub use launch::{Argument, Launch, NdRange};
 
+use crate::process::in_default_float_mode;
 use crate::{Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack};
 use opencl_sys as cl;
 use std::collections::BTreeMap;
@@ -150,7 +151,12 @@ impl Program {
         self.run(devices, text, options, Code::BuildProgramFailure, |index, options, log| {
             let binary = match &self.origin {
                 Origin::Binaries(given) => Binary { flags: given[index].flags | options.flags, ..given[index].clone() },
-                _ => self.translate(index, options, &[], log)?,
+                _ => self.translate(
+                    index,
+                    &Options { flags: options.flags | Flags::WHOLE_PROGRAM, ..options.clone() },
+                    &[],
+                    log,
+                )?,
             };
             Ok(Some(Binary { kind: BinaryKind::Executable, ..binary }))
         })
@@ -216,7 +222,7 @@ impl Program {
             (specialized.map_err(failure)?.map_or_else(|| module.clone(), Arc::new), Vec::new())
         } else {
             let (source, target) = (self.source().unwrap_or_default(), self.devices[index].info().target());
-            let unit = weft_frontend::compile(source, options, target, headers);
+            let unit = in_default_float_mode(|| weft_frontend::compile(source, options, target, headers));
             let unit = unit.map_err(|failed| error!(BuildProgramFailure, "{failed}"))?;
             *log = unit.log;
             let uniform = options.needs_uniform_work_groups();

@@ -11,8 +11,9 @@ use std::sync::{Arc, MutexGuard};
 
 pub struct Queue {
     header: Header,
-    pub out_of_order: bool,
-    pub profiling: bool,
+    pub flags: cl::cl_command_queue_properties,
+    pub(crate) out_of_order: bool,
+    pub(super) profiling: bool,
     /// As the application gave them.
     pub properties: Vec<u64>,
     pub(crate) domain: Domain,
@@ -65,6 +66,7 @@ impl Queue {
         let (domain, profiling) = (context.domain_of(device)?, flags & cl::CL_QUEUE_PROFILING_ENABLE != 0);
         let queue = Arc::new(Self {
             header: Header::new::<Self>(),
+            flags,
             out_of_order: flags & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
             profiling,
             properties,
