@@ -214,6 +214,7 @@ pub fn unsupported_feature(name: &str) -> Option<&'static str> {
         | "create_user_event"
         | "get_kernel_work_group_size" => "device-side enqueue",
         "__block" => "blocks",
+        "asm" => "inline assembly",
         _ if name.starts_with("image2d_") && name.contains("msaa") => "cl_khr_gl_msaa_sharing",
         _ => return None,
     })

@@ -110,16 +110,18 @@ impl<'a> Evaluator<'a> {
         for part in parts {
             self.write(&mut object, part)?;
         }
-        self.bytes_made += object.bytes.len() as u64;
+
         let bytes = self.arena.alloc_slice_copy(&object.bytes);
         Ok(self.arena.alloc(Data { bytes, addresses: self.arena.alloc_slice_fill_iter(object.addresses) }))
     }
 
     fn write(&mut self, object: &mut Object<'a>, &Part { offset, value }: &Part<'a>) -> Result<()> {
         let size = value.ty.size();
-        if self.bytes_made + offset + size > limits::INITIALIZED_BYTES {
+        let growth = (offset + size).saturating_sub(object.bytes.len() as u64);
+        if growth > limits::INITIALIZED_BYTES - self.bytes_made {
             fail!(value.pos, "initialized data is larger than the limit of {} MiB", limits::INITIALIZED_BYTES >> 20);
         }
+        self.bytes_made += growth;
         match value.kind {
             ExprKind::Load(place) if value.ty.is_aggregate() => {
                 let (data, from) = self.nested(value.pos, |this| this.contents(place))?;
