@@ -143,7 +143,7 @@ def error_function_constants(precision: Precision) -> dict[str, Real]:
     """The poles of the two mapped variables, and the points past which erf(x) rounds to 1 and erfc(x) to 0."""
     return {
         "ERF_POLE": mp.mpf(precision.choose(14, 22)),
-        "ERF_CENTRE": mp.mpf(precision.choose(0.25, 0.3125)),
+        "ERF_CENTRE": mp.mpf(precision.choose(0.25, 0.375)),
         "ERF_SQUARED_LIMIT": mp.mpf(precision.choose(15, 35)),
         "ERFC_POLE": mp.mpf(precision.choose(3, 3.75)),
         "ERFC_LIMIT": mp.mpf(precision.choose(10.125, 27.25)),
@@ -205,7 +205,7 @@ def fits(precision: Precision) -> Iterator[Fit]:
         return mp.erf(x) / x
 
     meaning = "erf(x) / x, of x^2 / (x^2 + pole) - centre"
-    yield Fit("erf", meaning, terms(9, 23), (-centre, limit / (limit + pole) - centre), erf_ratio)
+    yield Fit("erf", meaning, terms(9, 24), (-centre, limit / (limit + pole) - centre), erf_ratio)
 
     tail_pole, tail_limit = named["ERFC_POLE"], named["ERFC_LIMIT"]
 

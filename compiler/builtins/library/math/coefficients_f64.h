@@ -21,7 +21,7 @@
 #define LN2_SHORT (0x1.62e42fefa38p-1)
 #define LN2_SHORT_LOW (0x1.ef35793c7673p-45)
 #define ERF_POLE (0x1.6p+4)
-#define ERF_CENTRE (0x1.4p-2)
+#define ERF_CENTRE (0x1.8p-2)
 #define ERF_SQUARED_LIMIT (0x1.18p+5)
 #define ERFC_POLE (0x1.ep+1)
 #define ERFC_LIMIT (0x1.b4p+4)
@@ -220,31 +220,32 @@ static real atan_polynomial(real x) {
     return fma(sum, x, -0x1.555555555544cp-2);
 }
 
-// erf(x) / x, of x^2 / (x^2 + pole) - centre, with an error of 11.651.
+// erf(x) / x, of x^2 / (x^2 + pole) - centre, with an error of 1.913.
 static real erf_polynomial(real x) {
-    real sum = 0x1.f7b8b2a9b4186p+10;
-    sum = fma(sum, x, -0x1.554e89296db8ep+9);
-    sum = fma(sum, x, -0x1.2ac51e957f535p+11);
-    sum = fma(sum, x, 0x1.c7133218d02efp+8);
-    sum = fma(sum, x, 0x1.a592e705a28e4p+10);
-    sum = fma(sum, x, -0x1.09c4b0e9392fp+7);
-    sum = fma(sum, x, -0x1.fef7f537bde9fp+9);
-    sum = fma(sum, x, 0x1.0ee3529088fd3p+6);
-    sum = fma(sum, x, 0x1.325dfe34e3d45p+9);
-    sum = fma(sum, x, -0x1.29d1d304097f6p+7);
-    sum = fma(sum, x, -0x1.56e0de0c82f37p+8);
-    sum = fma(sum, x, 0x1.f9bfd483ed254p+7);
-    sum = fma(sum, x, 0x1.1be04c394d0c4p+6);
-    sum = fma(sum, x, -0x1.e427d0b78289p+7);
-    sum = fma(sum, x, 0x1.bfb7ccdc3bf81p+7);
-    sum = fma(sum, x, -0x1.13f50df35ca7ep+7);
-    sum = fma(sum, x, 0x1.0b880e7668412p+6);
-    sum = fma(sum, x, -0x1.be84037e54c76p+4);
-    sum = fma(sum, x, 0x1.546aa6f38a098p+3);
-    sum = fma(sum, x, -0x1.001f1522343d7p+2);
-    sum = fma(sum, x, 0x1.7ee18f023dap+0);
-    sum = fma(sum, x, -0x1.78bdd604ad913p-1);
-    return fma(sum, x, 0x1.43d091cc1cfc1p-2);
+    real sum = 0x1.0f6a4bca0dabdp+11;
+    sum = fma(sum, x, 0x1.42d9980ba58a2p+12);
+    sum = fma(sum, x, 0x1.84acd402cf077p+11);
+    sum = fma(sum, x, -0x1.fe23381628be2p+10);
+    sum = fma(sum, x, -0x1.54c2180e9cd76p+11);
+    sum = fma(sum, x, 0x1.d30801f6556a3p+8);
+    sum = fma(sum, x, 0x1.688d1da6fd5c3p+10);
+    sum = fma(sum, x, -0x1.beb379c38ecc1p+7);
+    sum = fma(sum, x, -0x1.5edd228d8daap+9);
+    sum = fma(sum, x, 0x1.f945d993e872fp+7);
+    sum = fma(sum, x, 0x1.1c6a30363f14cp+8);
+    sum = fma(sum, x, -0x1.09ca1dde03761p+8);
+    sum = fma(sum, x, 0x1.067fb6d2f8e22p+1);
+    sum = fma(sum, x, 0x1.36315b65ead8ap+7);
+    sum = fma(sum, x, -0x1.44933006fada7p+7);
+    sum = fma(sum, x, 0x1.aec0156d5b9d8p+6);
+    sum = fma(sum, x, -0x1.c80ac7a71e3efp+5);
+    sum = fma(sum, x, 0x1.a5b52725ea34dp+4);
+    sum = fma(sum, x, -0x1.70d9c092d173bp+3);
+    sum = fma(sum, x, 0x1.378ec230df1b7p+2);
+    sum = fma(sum, x, -0x1.159cc69da398ap+1);
+    sum = fma(sum, x, 0x1.e0f34d3a8ec96p-1);
+    sum = fma(sum, x, -0x1.2ca257137b1efp-1);
+    return fma(sum, x, 0x1.19d8bdc4eb7d8p-2);
 }
 
 // erfc(x) e^(x^2) (x + pole), of (x - pole) / (x + pole), with an error of 0.424.
