@@ -29,22 +29,11 @@ float __weft_native_powr_f32(float x, float y) {
 }
 
 float __weft_half_powr_f32(float x, float y) { return __weft_native_powr_f32(x, y); }
-float __weft_half_sin_f32(float x) { return __weft_sin_f32(x); }
-float __weft_half_cos_f32(float x) { return __weft_cos_f32(x); }
 
 // For the rest, a looser bound would save an instruction or two at most.
-#define LOOSE(name, parameters, value)                       \
-    float __weft_native_##name##_f32 parameters { return value; } \
-    float __weft_half_##name##_f32 parameters { return value; }
+#define PRECISE(prefix, name) \
+    float __weft_##prefix##_##name##_f32(float x) { return __weft_##name##_f32(x); }
+#define BOTH_PRECISE(name) PRECISE(native, name) PRECISE(half, name)
 
-LOOSE(divide, (float x, float y), x / y)
-LOOSE(recip, (float x), 1 / x)
-LOOSE(sqrt, (float x), sqrt(x))
-LOOSE(rsqrt, (float x), __weft_rsqrt_f32(x))
-LOOSE(exp, (float x), __weft_exp_f32(x))
-LOOSE(exp2, (float x), __weft_exp2_f32(x))
-LOOSE(exp10, (float x), __weft_exp10_f32(x))
-LOOSE(log, (float x), __weft_log_f32(x))
-LOOSE(log2, (float x), __weft_log2_f32(x))
-LOOSE(log10, (float x), __weft_log10_f32(x))
-LOOSE(tan, (float x), __weft_tan_f32(x))
+PRECISE(half, sin) PRECISE(half, cos) BOTH_PRECISE(tan)
+BOTH_PRECISE(exp) BOTH_PRECISE(exp2) BOTH_PRECISE(exp10) BOTH_PRECISE(log) BOTH_PRECISE(log2) BOTH_PRECISE(log10)

@@ -14,7 +14,24 @@ pub use printf::{Output, Printed};
 
 use weft_ir::{Func, Module};
 
+static LIBRARY: &str = include_str!(concat!(env!("OUT_DIR"), "/library.txt"));
+
+/// Where in [`LIBRARY`] each function's name starts, its text starts, and its text ends. Offsets, unlike pointers,
+/// cost nothing when the driver is loaded.
+static INDEX: &[[u32; 3]] = &include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
 /// Gives a body to the declaration `func`, and says whether the library has one. What the body calls is declared.
-pub fn define(_module: &mut Module, _func: Func) -> bool {
-    false
+pub fn define(module: &mut Module, func: Func) -> bool {
+    let name = module[func].name.as_str();
+    let found = INDEX.binary_search_by(|&[start, name_end, _]| text(start, name_end).cmp(name));
+    found.is_ok_and(|at| module.parse(text(INDEX[at][1], INDEX[at][2])).is_ok())
+}
+
+/// The names that [`define`] knows.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    INDEX.iter().map(|&[start, name_end, _]| text(start, name_end))
+}
+
+fn text(start: u32, end: u32) -> &'static str {
+    &LIBRARY[start as usize..end as usize]
 }

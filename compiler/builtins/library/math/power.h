@@ -69,8 +69,6 @@ real EXPORT(rootn)(real x, int n) {
     return (n == 0) | ((x < 0) & ((n & 1) == 0)) ? NOT_A_NUMBER : result;
 }
 
-real EXPORT(rsqrt)(real x) { return 1 / sqrt(x); }
-
 // With |x| = 8^k w, refines a guess at w^(-1/3), from which w^(1/3) follows with no division.
 real EXPORT(cbrt)(real x) {
     Split split = split_any(fabs(x));
