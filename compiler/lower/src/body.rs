@@ -192,7 +192,11 @@ impl<'p, 'm> Body<'p, 'm> {
 
     /// The type of a scalar, or of a vector's components.
     pub fn number(&self, ty: &Type) -> Result<Number> {
-        Number::of(if let Kind::Vector { element, .. } = ty.kind { &self.spirv.ty(element)?.kind } else { &ty.kind })
+        match ty.kind {
+            Kind::Vector { element, count: ..=16 } => Number::of(&self.spirv.ty(element)?.kind),
+            Kind::Vector { count, .. } => Err(unsupported!("a vector of {count} components")),
+            _ => Number::of(&ty.kind),
+        }
     }
 
     /// The type and the number of the components of an instruction's result.
