@@ -3,7 +3,6 @@
 //! Blocks are encoded first, without their jumps. A jump is short if it reaches even with every other jump long and
 //! all padding at its largest, so one pass settles them all.
 
-use crate::allocate::copy;
 use crate::encode::Buffer;
 use crate::inst::{Base, Inst, Length, Mem, Operand, Reg, Shape, Special};
 use crate::machine::{Exit, Frame, Machine};
@@ -133,7 +132,7 @@ impl<'m> Writer<'m> {
         let has_frame = frame.spill_bytes > 0 || !machine.arguments.is_empty();
         let frame_bytes = if has_frame { frame.spill_bytes + 8 } else { 0 };
         let buffer = Buffer { bytes: Vec::with_capacity(6 * machine.insts.len() + 64), relative: Vec::new() };
-        Self { machine, buffer, calls: Vec::new(), saved: frame.written & Reg::PRESERVED, frame_bytes }
+        Self { machine, buffer, calls: Vec::new(), saved: frame.saved, frame_bytes }
     }
 
     /// Encodes the blocks that do more than jump, the cold ones last.
@@ -173,7 +172,8 @@ impl<'m> Writer<'m> {
                 Exit::Branch(condition) => jumps.extend([(Some(condition), target(0)), (None, target(1))]),
             }
             jumps.retain(|jump: &mut (Option<Condition>, usize)| jump.0.is_some() || Some(jump.1) != next);
-            let aligned = block.heads_inner_loop && !block.cold;
+            let around = self.machine.loops_around(index as u32).next();
+            let aligned = !block.cold && around.is_some_and(|it| !it.has_inner && it.blocks.start == index as u32);
             pieces.push(Piece { block: index, bytes: start..self.buffer.bytes.len(), aligned, jumps });
         }
         pieces
@@ -186,10 +186,8 @@ impl<'m> Writer<'m> {
                 self.buffer.encode(&Inst { result: None, ..*inst });
             }
             Special::Indexed => {
-                if let (Some(scratch), Some(mask)) = (inst.scratch, inst.mask)
-                    && let Some(copy) = copy(scratch.into(), mask.into(), self.machine.length)
-                {
-                    self.buffer.encode(&copy);
+                if let (Some(scratch), Some(mask)) = (inst.scratch, inst.mask) {
+                    self.buffer.encode(&self.machine.copy(scratch.into(), mask.into()));
                 }
                 if let Some(result) = inst.result {
                     self.buffer.encode(&VXORP.nullary(Shape::NARROW.of(Length::X)).to(result));

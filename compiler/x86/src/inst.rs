@@ -160,6 +160,16 @@ pub enum Special {
     Call(u32),
 }
 
+/// Whether the tied source can change places with another, and what makes up for that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Commutes {
+    No,
+    Freely,
+    InvertingCondition,
+    MovingAddend,
+    PermutingTable,
+}
+
 /// A source that is left out is encoded as register 0, which suits idioms such as a register's `xor` with itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
@@ -169,6 +179,7 @@ pub struct Inst {
     pub result: Option<Reg>,
     /// The source that the result overwrites.
     pub tied: Option<Reg>,
+    pub commutes: Commutes,
     pub first: Option<Reg>,
     /// The source, or the place to store to, that can be in memory.
     pub second: Operand,
@@ -188,6 +199,7 @@ impl Opcode {
             special: Special::None,
             result: None,
             tied: None,
+            commutes: Commutes::No,
             first: None,
             second: Operand::None,
             mask: None,
@@ -220,6 +232,10 @@ impl Inst {
 
     pub fn tied(self, source: Reg) -> Self {
         Self { tied: Some(source), ..self }
+    }
+
+    pub fn commuting(self, commutes: Commutes) -> Self {
+        Self { commutes, ..self }
     }
 
     pub fn masked(self, mask: Reg) -> Self {

@@ -2,8 +2,9 @@
 //!
 //! A block comes after its dominators, and the blocks of a loop stand together.
 
+use crate::machine::Loop;
 use smallvec::SmallVec;
-use weft_ir::analysis::{Cfg, Dominators, Loops};
+use weft_ir::analysis::{self, Cfg, Dominators, Loops};
 use weft_ir::{Block, Function, Hint, SecondaryMap};
 
 #[derive(Clone, Copy)]
@@ -18,40 +19,42 @@ pub struct Node {
     /// Indices of nodes, in the order of the edges.
     pub successors: SmallVec<[u32; 2]>,
     pub cold: bool,
-    /// Whether it heads a loop that holds no other.
-    pub heads_inner_loop: bool,
+    pub innermost_loop: Option<u32>,
 }
 
-pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> Vec<Node> {
+pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> (Vec<Node>, Vec<Loop>) {
     let is_split = |from: Block, index: usize| {
         let edges = func[from].terminator.edges();
         edges.len() > 1 && (!edges[index].args.is_empty() || cfg.incoming(edges[index].to).len() > 1)
     };
-    let mut has_inner = SecondaryMap::new();
-    loops.loops.values().filter_map(|data| data.parent).for_each(|parent| has_inner[parent] = true);
-
     let mut nodes = Vec::<Node>::with_capacity(2 * cfg.order.len());
     let mut places = SecondaryMap::<Block, Option<u32>>::with_capacity(func.blocks.len());
     let mut edge_places = SecondaryMap::<Block, [Option<u32>; 2]>::with_capacity(func.blocks.len());
     for block in loop_order(cfg, loops) {
         let is_cold = |nodes: &[Node], block: Block| places[block].is_some_and(|place| nodes[place as usize].cold);
         let cold = func[block].hint == Hint::Cold || dominators.parent(block).is_some_and(|up| is_cold(&nodes, up));
-        let add = |nodes: &mut Vec<Node>, source, cold, heads_inner_loop| {
-            nodes.push(Node { source, successors: SmallVec::new(), cold, heads_inner_loop });
+        let add = |nodes: &mut Vec<Node>, source, cold, around: Option<analysis::Loop>| {
+            nodes.push(Node {
+                source,
+                successors: SmallVec::new(),
+                cold,
+                innermost_loop: around.map(|id| id.as_u32()),
+            });
             Some(nodes.len() as u32 - 1)
         };
         // A forward edge stands by its target, outside any loop that it leaves, and a back edge by its source.
+        let around = loops.innermost(block);
         for (from, index) in cfg.incoming(block).rev() {
             if places[from].is_some() && is_split(from, index) {
-                let cold = cold || is_cold(&nodes, from);
-                edge_places[from][index] = add(&mut nodes, Source::Edge(from, index), cold, false);
+                let (cold, outside) =
+                    (cold || is_cold(&nodes, from), loops.headed_by(block).map_or(around, |id| loops[id].parent));
+                edge_places[from][index] = add(&mut nodes, Source::Edge(from, index), cold, outside);
             }
         }
-        let heads_inner_loop = loops.headed_by(block).is_some_and(|id| !has_inner[id]);
-        places[block] = add(&mut nodes, Source::Block(block), cold, heads_inner_loop);
+        places[block] = add(&mut nodes, Source::Block(block), cold, around);
         for (index, to) in func.successors(block).enumerate() {
             if places[to].is_some() && is_split(block, index) {
-                edge_places[block][index] = add(&mut nodes, Source::Edge(block, index), cold, false);
+                edge_places[block][index] = add(&mut nodes, Source::Edge(block, index), cold, around);
             }
         }
     }
@@ -64,7 +67,30 @@ pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loop
             Source::Edge(from, index) => node.successors.extend(places[func[from].terminator.edges()[index].to]),
         }
     }
-    nodes
+    let spans = loop_spans(loops, &nodes);
+    (nodes, spans)
+}
+
+fn loop_spans(loops: &Loops, nodes: &[Node]) -> Vec<Loop> {
+    let span = |data: &analysis::LoopData| Loop {
+        blocks: 0..0,
+        parent: data.parent.map(|id| id.as_u32()),
+        depth: data.depth,
+        has_inner: false,
+    };
+    let mut spans: Vec<Loop> = loops.loops.values().map(span).collect();
+    for (place, node) in (0..).zip(nodes) {
+        if let Some(Loop { blocks, .. }) = node.innermost_loop.map(|index| &mut spans[index as usize]) {
+            *blocks = if blocks.end == 0 { place } else { blocks.start }..place + 1;
+        }
+    }
+    for inner in (0..spans.len()).rev() {
+        let end = spans[inner].blocks.end;
+        if let Some(parent) = spans[inner].parent.map(|index| &mut spans[index as usize]) {
+            (parent.blocks.end, parent.has_inner) = (parent.blocks.end.max(end), true);
+        }
+    }
+    spans
 }
 
 /// Reverse postorder, except that a loop's blocks all follow its header.

@@ -2,8 +2,8 @@
 //!
 //! Before allocation it is in SSA form. A conditional branch passes no arguments, and is the only way into its targets.
 
-use crate::inst::{Inst, Length, Reg};
-use crate::opcodes::Condition;
+use crate::inst::{Base, Class, Inst, Length, Operand, Reg, Shape, Special};
+use crate::opcodes::{self, Condition};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -17,6 +17,25 @@ pub enum Exit {
     Return(Option<Reg>),
 }
 
+impl Exit {
+    pub fn sources(&self) -> &[Reg] {
+        match self {
+            Self::Jump(args) => args,
+            Self::Branch(_) => &[],
+            Self::Return(result) => result.as_slice(),
+        }
+    }
+}
+
+pub struct Loop {
+    /// The header comes first.
+    pub blocks: Range<u32>,
+    pub parent: Option<u32>,
+    /// 1 for an outermost loop.
+    pub depth: u32,
+    pub has_inner: bool,
+}
+
 pub struct MachineBlock {
     /// The first block's are the function's.
     pub params: Regs,
@@ -24,11 +43,12 @@ pub struct MachineBlock {
     pub exit: Exit,
     pub successors: SmallVec<[u32; 2]>,
     pub cold: bool,
-    pub heads_inner_loop: bool,
+    pub innermost_loop: Option<u32>,
 }
 
 pub struct Machine {
     pub blocks: Vec<MachineBlock>,
+    pub loops: Vec<Loop>,
     pub insts: Vec<Inst>,
     /// Those of each call.
     pub arguments: Vec<Regs>,
@@ -37,10 +57,51 @@ pub struct Machine {
     pub length: Length,
 }
 
+impl Machine {
+    /// From the inside out.
+    pub fn loops_around(&self, block: u32) -> impl Iterator<Item = &Loop> {
+        let find = |index: Option<u32>| index.map(|index| &self.loops[index as usize]);
+        std::iter::successors(find(self.blocks[block as usize].innermost_loop), move |inner| find(inner.parent))
+    }
+
+    pub fn depth(&self, block: u32) -> u32 {
+        self.loops_around(block).next().map_or(0, |innermost| innermost.depth)
+    }
+
+    #[inline]
+    pub fn for_each_source(&self, inst: &Inst, mut visit: impl FnMut(Reg)) {
+        let (second, index) = match inst.second {
+            Operand::None => (None, None),
+            Operand::Reg(reg) => (Some(reg), None),
+            Operand::Mem(mem) => (if let Base::Reg(base) = mem.base { Some(base) } else { None }, mem.index),
+        };
+        for reg in [inst.tied, inst.first, inst.mask, second, index].into_iter().flatten() {
+            visit(reg);
+        }
+        if let Special::Call(call) = inst.special {
+            self.arguments[call as usize].iter().copied().for_each(visit);
+        }
+    }
+
+    /// A copy between physical registers, or between one and memory.
+    pub fn copy(&self, to: Operand, from: Operand) -> Inst {
+        let (reg, other, is_load) = match (to, from) {
+            (Operand::Reg(reg), _) => (reg, from, true),
+            (_, Operand::Reg(reg)) => (reg, to, false),
+            _ => unreachable!("no instruction copies memory"),
+        };
+        let (load, store, shape) = match reg.class() {
+            Class::General => (opcodes::MOV, opcodes::MOV_STORE, Shape::WIDE),
+            Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Shape::NARROW.of(self.length)),
+            Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Shape::NARROW),
+        };
+        if is_load { load.unary(shape, other).to(reg) } else { store.binary(shape, reg, other) }
+    }
+}
+
 /// What a function needs of its stack frame, once it has its registers.
-#[derive(Default)]
 pub struct Frame {
     pub spill_bytes: u32,
-    /// The general registers that it writes, as bits.
-    pub written: u32,
+    /// The preserved registers that it writes, as bits.
+    pub saved: u32,
 }

@@ -3,6 +3,7 @@
 //! `WEFT_TEST_SEEDS` multiplies the number of random programs.
 
 mod economy;
+mod flow;
 mod interpreter;
 mod lanes;
 mod memory;
@@ -46,7 +47,7 @@ macro_rules! targets {
             use super::*;
             targets!(@suites $target; operations::arithmetic, operations::conversions, operations::division,
                 operations::masks, lanes::shuffles, lanes::lookups, memory::accesses, memory::atomics,
-                random::programs, random::calls);
+                random::programs, random::calls, flow::graphs);
         }
     )*};
     (@suites $target:expr; $($module:ident::$suite:ident),*) => {$(
@@ -69,4 +70,5 @@ targets! {
     simd128_minimal: Some(minimal(Cranelift::simd128())),
     avx2: Wide::avx2(),
     avx512: Wide::avx512(),
+    avx512_minimal: Wide::avx512().map(minimal),
 }

@@ -137,7 +137,7 @@ impl<'p, 'f> Generator<'p, 'f> {
     }
 }
 
-fn seeds(count: u64) -> std::ops::Range<u64> {
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("WEFT_TEST_SEEDS").map_or(1, |factor| factor.parse().unwrap())
 }
 

@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::operands::small_integer;
-use crate::inst::{Base, Inst, Mem, Shape, Special};
+use crate::inst::{Base, Commutes, Inst, Mem, Operand, Reg, Shape, Special};
 use crate::opcodes::*;
 use weft_ir::{Binary, Op, Unary, Value};
 
@@ -17,6 +17,10 @@ pub fn alu(op: Binary) -> Option<Alu> {
     })
 }
 
+fn move_if(condition: Condition, shape: Shape, moved: Operand, kept: Reg) -> Inst {
+    condition.cmov().unary(shape, moved).tied(kept).commuting(Commutes::InvertingCondition)
+}
+
 impl Selector<'_> {
     pub fn integer(&mut self, value: Value) -> Option<Inst> {
         let inst = &self.func[value];
@@ -28,10 +32,10 @@ impl Selector<'_> {
             (Op::PtrAdd, &[x, y]) => self.integer_binary(Binary::Add, shape, x, y),
             (Op::Binary(op), &[x, y]) => self.integer_binary(op, shape, x, y),
             (Op::Select, &[condition, x, y]) => {
-                let swap = self.func[x].op.is_constant() || (self.dies_here(x) && !self.dies_here(y));
+                let swap = self.func[x].op.is_constant();
                 let (kept, moved) = if swap { (self.reg(x), self.whole(y)) } else { (self.reg(y), self.whole(x)) };
                 let condition = self.flags(condition);
-                Some((if swap { condition.inverse() } else { condition }).cmov().unary(shape, moved).tied(kept))
+                Some(move_if(if swap { condition.inverse() } else { condition }, shape, moved, kept))
             }
             _ => None,
         }
@@ -39,11 +43,8 @@ impl Selector<'_> {
 
     fn integer_binary(&mut self, op: Binary, shape: Shape, x: Value, y: Value) -> Option<Inst> {
         use Binary::*;
-        // The first operand is overwritten.
-        let swap = op.is_commutative()
-            && !self.is_in_memory(y)
-            && (self.is_in_memory(x) || (self.dies_here(y) && !self.dies_here(x)));
-        let (x, y) = if swap { (y, x) } else { (x, y) };
+        let commutes = if op.is_commutative() { Commutes::Freely } else { Commutes::No };
+        let (x, y) = if op.is_commutative() && self.prefers_memory(x, y) { (y, x) } else { (x, y) };
         let (immediate, bits) = (self.immediate(y), shape.lane_bytes() as i32 * 8);
         Some(match (op, immediate) {
             (Add, Some(mut offset)) if let Some((x, y)) = self.inner_binary(x, Add) => {
@@ -62,7 +63,7 @@ impl Selector<'_> {
                 LEA.unary(shape, Mem { index: Some(x), shift, ..Mem::new(Base::Reg(x), 0) })
             }
             (Mul, Some(factor)) => IMUL_IMMEDIATE.unary(shape, self.whole(x)).immediate(factor),
-            (Mul, None) => IMUL.unary(shape, self.whole(y)).tied(self.reg(x)),
+            (Mul, None) => IMUL.unary(shape, self.whole(y)).tied(self.reg(x)).commuting(commutes),
             (SMulHi, _) => IMUL_DOUBLE.unary(shape, self.whole(y)).tied(self.reg(x)).special(Special::YieldsRdx),
             (UMulHi, _) => MUL_DOUBLE.unary(shape, self.whole(y)).tied(self.reg(x)).special(Special::YieldsRdx),
             (SDiv | SRem | UDiv | URem, _) => self.divide(op, shape, x, y),
@@ -79,7 +80,7 @@ impl Selector<'_> {
             (UMin, _) => self.replace_if(Condition::ABOVE, shape, x, y),
             (UMax, _) => self.replace_if(Condition::BELOW, shape, x, y),
             (_, Some(immediate)) => alu(op)?.with_immediate().nullary(shape).tied(self.reg(x)).immediate(immediate),
-            (_, None) => alu(op)?.to_register().unary(shape, self.whole(y)).tied(self.reg(x)),
+            (_, None) => alu(op)?.to_register().unary(shape, self.whole(y)).tied(self.reg(x)).commuting(commutes),
         })
     }
 
@@ -87,7 +88,7 @@ impl Selector<'_> {
     fn replace_if(&mut self, condition: Condition, shape: Shape, x: Value, y: Value) -> Inst {
         let (x, y) = (self.reg(x), self.reg(y));
         self.emit(Alu::Cmp.to_register().binary(shape, x, y));
-        condition.cmov().unary(shape, y).tied(x)
+        move_if(condition, shape, y.into(), x)
     }
 
     /// The legalizer has replaced any divisor that would trap.

@@ -1,7 +1,7 @@
 //! Arithmetic in vector registers: on vectors of numbers, and on scalar floats.
 
 use super::Selector;
-use crate::inst::{Inst, Length, Shape};
+use crate::inst::{Commutes, Inst, Length, Shape};
 use crate::opcodes::*;
 use smallvec::SmallVec;
 use weft_ir::{Binary, Convert, Function, Op, Unary, Value};
@@ -183,21 +183,16 @@ impl Selector<'_> {
             Op::Unary(Unary::FNeg) if Some(value) != kept && self.is_local(value) => (self.func[value].args[0], true),
             _ => (value, false),
         });
-        // The best operand to overwrite is a variable that dies here, whose next value this probably is. Failing
-        // one that dies, a load is as good as a copy, and better when another operand is in memory too.
-        let merit = |value: Value| match self.dies_here(value) && !self.is_in_memory(value) {
-            _ if Some(value) == kept => 4,
-            true => 2 + u8::from(self.func[value].op == Op::Param),
-            false => u8::from(self.is_in_memory(value)),
+        // A factor is overwritten only if it must be kept, or so that the addend can be in memory. Allocation may
+        // choose again.
+        let (x, y) = if Some(y) == kept || (Some(x) != kept && self.prefers_memory(x, y)) { (y, x) } else { (x, y) };
+        let (order, tied, first, second) = match kept.map_or(self.is_in_memory(z), |kept| kept != z) {
+            false => (Fma::Order231, z, x, y),
+            true if self.prefers_memory(y, z) => (Fma::Order132, x, z, y),
+            true => (Fma::Order213, x, y, z),
         };
-        let (x, y) = if merit(y) > merit(x) { (y, x) } else { (x, y) };
-        let (order, tied, first, second) = match merit(z) >= merit(x) {
-            true if self.prefers_memory(x, y) => (Fma::Order231, z, y, x),
-            true => (Fma::Order231, z, x, y),
-            false if self.prefers_memory(y, z) => (Fma::Order132, x, z, y),
-            false => (Fma::Order213, x, y, z),
-        };
-        self.ordered(order.opcode(negate_x != negate_y, negate_z), shape, first, second).tied(self.reg(tied))
+        let opcode = order.opcode(negate_x != negate_y, negate_z);
+        self.ordered(opcode, shape, first, second).tied(self.reg(tied)).commuting(Commutes::MovingAddend)
     }
 
     /// One `vpternlog` for two or more bitwise operations, of which `root` is the last.
@@ -211,15 +206,22 @@ impl Selector<'_> {
             let is_free = self.is_inner(leaf) || self.complement(leaf).is_some();
             next = if is_free && self.grow(&mut tree, leaf) { 0 } else { next + 1 };
         }
-        if tree.nodes.len() < 2 || tree.leaves.len() < 2 {
+        let is_and = self.func[root].op == Op::Binary(Binary::And);
+        let is_and_not = is_and && tree.nodes.len() == 2 && self.complement(tree.nodes[1]).is_some();
+        if tree.nodes.len() < 2 || tree.leaves.len() < 2 || is_and_not {
             return None;
         }
-        // The first leaf is overwritten, and the last may be in memory.
-        tree.leaves.sort_by_key(|&leaf| (self.is_in_memory(leaf), !self.dies_here(leaf)));
+        tree.leaves.sort_by_key(|&leaf| self.is_in_memory(leaf));
         let table = self.truth_table(&tree, root);
         let (tied, last) = (self.reg(tree.leaves[0]), self.operand(tree.leaves[tree.leaves.len() - 1]));
         let middle = if tree.leaves.len() == 3 { self.reg(tree.leaves[1]) } else { tied };
-        Some(VPTERNLOG.binary(shape, middle, last).tied(tied).immediate(table.into()))
+        Some(
+            VPTERNLOG
+                .binary(shape, middle, last)
+                .tied(tied)
+                .immediate(table.into())
+                .commuting(Commutes::PermutingTable),
+        )
     }
 
     /// Makes `value` a node of the tree, if it is bitwise and there is room for its operands.

@@ -85,10 +85,11 @@ pub fn select(target: Wide, func: &Function, pool: &mut Pool, functions: &mut Fu
     let cfg = Cfg::new(func);
     let dominators = Dominators::new(&cfg);
     let loops = Loops::new(&cfg, &dominators);
-    let nodes = lay_out(func, &cfg, &dominators, &loops);
+    let (nodes, spans) = lay_out(func, &cfg, &dominators, &loops);
     let machine = Machine {
         blocks: Vec::with_capacity(nodes.len()),
         insts: Vec::with_capacity(cfg.order.iter().map(|&block| func[block].insts.len() + 2).sum()),
+        loops: spans,
         arguments: Vec::new(),
         virtual_registers: 0,
         length: Length::X,
@@ -174,9 +175,9 @@ impl Selector<'_> {
             }
             params = self.regs(&func[block].params);
         }
-        let Node { successors, cold, heads_inner_loop, .. } = node;
+        let Node { successors, cold, innermost_loop, .. } = node;
         let insts = start..self.machine.insts.len();
-        self.machine.blocks.push(MachineBlock { params, insts, exit, successors, cold, heads_inner_loop });
+        self.machine.blocks.push(MachineBlock { params, insts, exit, successors, cold, innermost_loop });
         Ok(())
     }
 

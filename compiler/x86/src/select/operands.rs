@@ -150,12 +150,6 @@ impl Selector<'_> {
         self.facts[value].block.expand().is_some_and(|block| innermost(block) == innermost(self.block))
     }
 
-    /// Whether nothing after the current instruction needs `value`, as far as is known.
-    pub fn dies_here(&self, value: Value) -> bool {
-        let value = self.holder(value);
-        self.facts[value].reg.is_none() && self.is_in_this_loop(value)
-    }
-
     /// The address of a full-width load that gives the same result here as where it stands.
     pub fn reloadable(&self, value: Value) -> Option<Value> {
         let Op::Load(access) = self.func[value].op else { return None };
@@ -203,7 +197,11 @@ impl Selector<'_> {
     /// Whether `x` suits the place of a memory operand better than `y` does. A loop's invariants are the first values
     /// to be spilled.
     pub fn prefers_memory(&self, x: Value, y: Value) -> bool {
-        let rank = |value| if self.is_in_memory(value) { 2 } else { u8::from(!self.is_in_this_loop(self.peel(value))) };
+        let rank = |value: Value| match self.func[value].op {
+            Op::Const(_) | Op::Lanes(_) => 3,
+            _ if self.is_in_memory(value) => 2,
+            _ => u8::from(!self.is_in_this_loop(self.peel(value))),
+        };
         rank(x) > rank(y)
     }
 

@@ -1,0 +1,68 @@
+//! The physical registers, as units of one 64-bit set, and what they hold at some point.
+
+use crate::inst::{Class, Reg};
+
+/// The general registers are units 0 to 15, the masks start at 16 and the vectors at 32.
+pub type Unit = usize;
+pub type Units = u64;
+
+const FIRST: [Unit; 3] = [0, 32, 16];
+pub const PRESERVED: Units = Reg::PRESERVED as Units;
+
+pub fn unit(reg: Reg) -> Unit {
+    FIRST[reg.class() as usize] + reg.number() as usize
+}
+
+pub fn physical(unit: Unit) -> Reg {
+    let class = [Class::General, Class::Mask, Class::Vector, Class::Vector][unit / 16];
+    Reg::new(class, (unit - FIRST[class as usize]) as u32)
+}
+
+/// Those of each class: all but `rsp`, and `k0`, which cannot mask.
+pub fn allocatable(vector_registers: u32) -> [Units; 3] {
+    [0xFFEF, ((1 << vector_registers) - 1) << FIRST[Class::Vector as usize], 0xFE << FIRST[Class::Mask as usize]]
+}
+
+pub fn each(mut units: Units) -> impl Iterator<Item = Unit> {
+    std::iter::from_fn(move || {
+        let lowest = (units != 0).then(|| units.trailing_zeros() as Unit);
+        units &= units.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// A virtual register is in at most one unit. One that is live and in none is in its stack slot.
+#[derive(Clone)]
+pub struct Registers {
+    owners: [Reg; 64],
+    pub taken: Units,
+    /// Those whose owners are in their slots too.
+    pub clean: Units,
+}
+
+impl Registers {
+    pub const EMPTY: Self = Self { owners: [Reg::RAX; 64], taken: 0, clean: 0 };
+
+    /// Of a unit that is taken.
+    pub fn owner(&self, unit: Unit) -> Reg {
+        self.owners[unit]
+    }
+
+    pub fn holds(&self, unit: Unit, reg: Reg) -> bool {
+        self.taken >> unit & 1 != 0 && self.owners[unit] == reg
+    }
+
+    pub fn is_clean(&self, unit: Unit) -> bool {
+        self.clean >> unit & 1 != 0
+    }
+
+    pub fn take(&mut self, unit: Unit, owner: Reg, clean: bool) {
+        self.owners[unit] = owner;
+        self.taken |= 1 << unit;
+        self.clean = self.clean & !(1 << unit) | Units::from(clean) << unit;
+    }
+
+    pub fn release(&mut self, units: Units) {
+        self.taken &= !units;
+    }
+}

@@ -1,0 +1,44 @@
+//! Snapshots of the code for functions in legal form, where `xL` stands for the target's lane count.
+//!
+//! `UPDATE_EXPECT=1` rewrites them. That the code is right is for `weft-legalize`'s tests to show.
+
+use expect_test::expect_file;
+use std::fmt::Write;
+use weft_ir::{Module, Target};
+use weft_x86::{Wide, disassemble};
+
+fn compile(target: Wide, text: &str) -> Result<weft_ir::Code, weft_ir::CodegenError> {
+    let module: Module = text.replace("xL", &format!("x{}", target.lanes())).parse().unwrap();
+    module.verify().unwrap_or_else(|error| panic!("{error}"));
+    target.compile(&module, module.function("main").unwrap())
+}
+
+macro_rules! snapshots {
+    ($($name:ident),*) => {$(
+        #[test]
+        fn $name() {
+            let text = include_str!(concat!("cases/", stringify!($name), ".ir"));
+            let [wide, narrow] = [Wide::AVX512, Wide::AVX2].map(|target| disassemble(&compile(target, text).unwrap()));
+            let listing = if wide == narrow { wide } else { format!("; AVX-512\n{wide}\n; AVX2\n{narrow}") };
+            expect_file![concat!("cases/", stringify!($name), ".s")].assert_eq(&listing);
+        }
+    )*};
+}
+
+snapshots!(accumulate, escape, folding, scalar);
+
+#[test]
+fn a_large_frame_is_probed_and_reported() {
+    let mut text = String::from("function @main -> void {\nb0(v0: i64):\n");
+    (1..=200).for_each(|n| writeln!(text, "v{n}: f32xL = load.global.volatile v0").unwrap());
+    (1..=200).for_each(|n| writeln!(text, "store.global v0, v{n}").unwrap());
+    let code = compile(Wide::AVX512, &(text + "return\n}")).unwrap();
+    assert!((168 * 64..172 * 64).contains(&code.stack_bytes), "{}", code.stack_bytes);
+    assert_eq!(disassemble(&code).matches("test [rsp], eax").count(), 3);
+}
+
+#[test]
+fn what_is_not_in_legal_form_is_refused_by_name() {
+    let error = compile(Wide::AVX2, "function @main -> void {\nb0:\nbarrier\nreturn\n}").unwrap_err();
+    assert_eq!(error.to_string(), "cannot generate code for main: there is no instruction for `barrier`");
+}
