@@ -1,25 +1,20 @@
-// Integer functions on every kind of pair of signed bytes.
-//! char x[256] = i * 37 + 128
-//! char y[256] = i * i * 11 + i / 3 + 127
-//! char sum[256]
-//! char mean[256]
-//! char product[256]
-//! uchar distance[256]
-//! uchar turned[256]
-//! run bytes(x, y, sum, mean, product, distance, turned) global 256
-//! expect sum = max(-128, min(127, x[i] + y[i]))
-//! expect mean = (x[i] + y[i] + 1) >> 1
-//! expect product = max(-128, min(127, x[i] * y[i] + x[i])) ^ (x[i] * y[i] >> 8)
-//! expect distance = max(x[i], y[i]) - min(x[i], y[i])
-//! expect turned = uchar(x[i]) << (y[i] & 7) | uchar(x[i]) >> (8 - (y[i] & 7))
+//! char a[67] = i * 37
+//! ushort b[67] = i * 4099
+//! char bytes[67]
+//! ushort shorts[67]
+//! int words[268]
+//! run narrow(a, b, bytes, shorts, words) global 67
+//! expect bytes = a[i] * a[i] + (a[i] >> 3)
+//! expect shorts = min(b[i] + 40000, 65535) / 7
+//! expect words = a[i / 4] < uchar(b[i / 4]), a[i / 4] % 5, min(max(short(b[i / 4]), -128), 127),
+//!   uchar(a[i / 4]) * 200 >> 8
 
-kernel void bytes(global char *xs, global char *ys, global char *sum, global char *mean, global char *product,
-                  global uchar *distance, global char *turned) {
-    size_t i = get_global_id(0);
-    char x = xs[i], y = ys[i];
-    sum[i] = add_sat(x, y);
-    mean[i] = rhadd(x, y);
-    product[i] = mad_sat(x, y, x) ^ mul_hi(x, y);
-    distance[i] = abs_diff(x, y);
-    turned[i] = rotate(x, y);
+kernel void narrow(global char *a, global ushort *b, global char *bytes, global ushort *shorts, global int *words) {
+    int id = get_global_id(0);
+    bytes[id] = a[id] * a[id] + (a[id] >> 3);
+    shorts[id] = add_sat(b[id], (ushort)40000) / 7;
+    words[4 * id] = a[id] < (uchar)b[id];
+    words[4 * id + 1] = a[id] % 5;
+    words[4 * id + 2] = convert_char_sat((short)b[id]);
+    words[4 * id + 3] = mul_hi((uchar)a[id], (uchar)200);
 }
