@@ -47,6 +47,17 @@ impl Flow {
         common.unwrap_or(self.loops[id].header)
     }
 
+    /// The conditions that can end a loop and that every iteration meets before the next, each with its way out.
+    pub fn tests(&self, func: &Function, id: Loop) -> impl Iterator<Item = (Value, (Block, usize))> {
+        let upward = std::iter::successors(Some(self.last_before_repeating(id)), move |&block| {
+            self.dominators.parent(block).filter(|_| block != self.loops[id].header)
+        });
+        upward.filter(move |&block| self.loops.innermost(block) == Some(id)).filter_map(move |block| {
+            let exit = func.successors(block).position(|to| !self.loops.contains(id, to))?;
+            Some((func[block].terminator.operand()?, (block, exit)))
+        })
+    }
+
     /// The block that jumps into a loop from outside, which is made if there is none. Ask once for each loop.
     pub fn make_preheader(&self, func: &mut Function, id: Loop) -> Block {
         let header = self.loops[id].header;

@@ -2,7 +2,6 @@
 //!
 //! This is an estimate: a wrong answer costs time, never correctness.
 
-use super::trip_count::tests;
 use crate::flow::{Flow, edge};
 use crate::promote::Uses;
 use weft_ir::analysis::{Loop, root};
@@ -51,7 +50,7 @@ fn needs(func: &Function, flow: &Flow) -> SecondaryMap<Value, Needs> {
         let mut changed = false;
         for &block in &flow.cfg.order {
             let counted = flow.loops.headed_by(block).map_or(NEVER, |id| {
-                bit(flow, id) | tests(func, flow, id).map(|(condition, _)| needs[condition]).min().unwrap_or(NEVER)
+                bit(flow, id) | flow.tests(func, id).map(|(condition, _)| needs[condition]).min().unwrap_or(NEVER)
             });
             for (position, &param) in func[block].params.iter().enumerate() {
                 let args = flow.cfg.incoming(block).map(|incoming| edge(func, incoming).args[position]);

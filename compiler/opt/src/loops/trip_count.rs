@@ -15,19 +15,8 @@ pub struct TripCount {
     pub count: usize,
 }
 
-/// The blocks that run in each iteration that repeats and that can end the loop, with the condition and the exit.
-pub fn tests(func: &Function, flow: &Flow, id: Loop) -> impl Iterator<Item = (Value, (Block, usize))> {
-    let upward = std::iter::successors(Some(flow.last_before_repeating(id)), move |&block| {
-        flow.dominators.parent(block).filter(|_| block != flow.loops[id].header)
-    });
-    upward.filter(move |&block| flow.loops.innermost(block) == Some(id)).filter_map(move |block| {
-        let exit = func.successors(block).position(|to| !flow.loops.contains(id, to))?;
-        Some((func[block].terminator.operand()?, (block, exit)))
-    })
-}
-
 pub fn trip_count(func: &Function, flow: &Flow, id: Loop, limit: usize) -> Option<TripCount> {
-    tests(func, flow, id).find_map(|(condition, exit)| {
+    flow.tests(func, id).find_map(|(condition, exit)| {
         let mut slice = Slice { func, flow, id, steps: SmallVec::new(), carried: SmallVec::new() };
         let condition = slice.add(condition, MAX_STEPS)?;
         let mut updates = SmallVec::<[(usize, usize); 2]>::new();

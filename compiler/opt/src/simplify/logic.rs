@@ -6,7 +6,7 @@ use weft_ir::Compare::*;
 use weft_ir::*;
 
 /// The comparison that fails just when this one holds, and whether it takes the operands swapped.
-fn inverse(op: Compare) -> Option<(Compare, bool)> {
+pub fn inverse(op: Compare) -> Option<(Compare, bool)> {
     const PAIRS: [(Compare, Compare, bool); 4] =
         [(Eq, Ne, false), (FEq, FNe, false), (SLt, SLe, true), (ULt, ULe, true)];
     let &(one, other, swapped) = PAIRS.iter().find(|pair| pair.0 == op || pair.1 == op)?;

@@ -13,15 +13,19 @@ mod address;
 mod bits;
 mod bounds;
 mod convert;
+mod facts;
 mod float;
 mod integer;
 mod logic;
 mod strength;
 mod vector;
 
+pub use facts::{Counter, Test};
+
 use crate::known::Known;
 use crate::tree::Tree;
 use bounds::Bounds;
+use facts::{Facts, Refinement};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
@@ -37,16 +41,6 @@ pub enum Form {
     Legal,
 }
 
-#[derive(Clone, Copy)]
-struct Facts {
-    bounds: Bounds,
-    block: Block,
-    /// An estimate: the uses in the source of all that became this value.
-    uses: u32,
-    /// A condition's value in the blocks that this one dominates.
-    assumed: Option<(Block, bool)>,
-}
-
 pub struct Simplifier<'k> {
     pub func: Function,
     /// Where instructions go.
@@ -56,6 +50,7 @@ pub struct Simplifier<'k> {
     pub known: &'k Known,
     form: Form,
     facts: Vec<Facts>,
+    refinements: Vec<Refinement>,
     /// The latest instruction of each kind. Missing operands repeat value 0.
     numbering: FxHashMap<(Op, Type, [Value; 3]), Value>,
     depth: u32,
@@ -70,7 +65,18 @@ impl<'k> Simplifier<'k> {
         let block = func.add_block();
         let facts = Vec::with_capacity(size + size / 4 + 8);
         let numbering = FxHashMap::with_capacity_and_hasher(size, Default::default());
-        Self { func, block, location: Location::default(), tree: Tree::new(), known, form, facts, numbering, depth: 0 }
+        Self {
+            func,
+            block,
+            location: Location::default(),
+            tree: Tree::new(),
+            known,
+            form,
+            facts,
+            refinements: Vec::new(),
+            numbering,
+            depth: 0,
+        }
     }
 
     pub fn may_add_operations(&self) -> bool {
@@ -166,14 +172,6 @@ impl<'k> Simplifier<'k> {
         self.noted(param)
     }
 
-    /// A parameter of the current block that receives only these values.
-    pub fn add_merge(&mut self, values: &[Value]) -> Value {
-        let param = self.add_param(self.block, self.ty(values[0]));
-        let all = values.iter().fold(self.bounds(values[0]), |all, &value| all.union(self.bounds(value)));
-        self.facts[param.index()].bounds = all;
-        param
-    }
-
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         let constant = self.func.constant(ty, bits);
         self.noted(constant)
@@ -181,70 +179,6 @@ impl<'k> Simplifier<'k> {
 
     pub fn import_constant(&mut self, other: &Function, value: Value) -> Option<Value> {
         self.func.import_constant(other, value).map(|constant| self.noted(constant))
-    }
-
-    /// Every new value passes through here, to get its facts.
-    fn noted(&mut self, value: Value) -> Value {
-        while self.facts.len() <= value.index() {
-            let bounds = self.derive_bounds(Value::new(self.facts.len()));
-            self.facts.push(Facts { bounds, block: self.block, uses: 0, assumed: None });
-        }
-        value
-    }
-
-    fn derive_bounds(&self, value: Value) -> Bounds {
-        let Inst { op, ty, ref args, .. } = self.func[value];
-        let any = Bounds::any(ty);
-        match op {
-            _ if !ty.is_int() => any,
-            Op::Const(bits) => Bounds::exactly(ty, bits),
-            Op::Lanes(pattern) => {
-                self.func[pattern].iter().map(|&bits| Bounds::exactly(ty, bits)).reduce(Bounds::union).unwrap_or(any)
-            }
-            Op::Binary(op) => Bounds::binary(op, ty, self.bounds(args[0]), self.bounds(args[1])),
-            Op::Convert(op) => Bounds::convert(op, ty, self.bounds(args[0])),
-            Op::Unary(_) => Bounds::new(ty, 0, ty.lane_bits().into(), u64::MAX),
-            Op::Select => self.bounds(args[1]).union(self.bounds(args[2])),
-            Op::Shuffle(_) | Op::Insert(_) => self.bounds(args[0]).union(self.bounds(args[1])),
-            Op::Splat | Op::Extract(_) | Op::Permute => self.bounds(args[0]),
-            Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Bounds { min: 1, ..any },
-            Op::Query(query) => {
-                let range = self.known.query(query);
-                let (min, max) = (*range.start(), *range.end());
-                if min == max { Bounds::exactly(ty, min) } else { Bounds::new(ty, min.into(), max.into(), u64::MAX) }
-            }
-            _ => op.access().map_or(any, |access| Bounds::loaded(access, ty)),
-        }
-    }
-
-    fn bounds(&self, value: Value) -> Bounds {
-        self.facts[value.index()].bounds
-    }
-
-    pub fn count_uses(&mut self, value: Value, uses: u32) {
-        let total = &mut self.facts[value.index()].uses;
-        *total = total.saturating_add(uses);
-    }
-
-    /// Whether taking the value apart would leave it to be computed anyway.
-    fn is_shared(&self, value: Value) -> bool {
-        self.facts[value.index()].uses > 1
-    }
-
-    /// Notes that a scalar condition has this value in all that the current block dominates.
-    pub fn assume(&mut self, condition: Value, holds: bool) {
-        self.facts[condition.index()].assumed = Some((self.block, holds));
-        if let Some((x, y)) = self.operands_of(condition, if holds { Binary::And } else { Binary::Or }) {
-            [x, y].into_iter().for_each(|part| self.facts[part.index()].assumed = Some((self.block, holds)));
-        }
-    }
-
-    /// A constant if a dominating branch has decided the value, and otherwise the value.
-    pub fn as_assumed(&mut self, value: Value) -> Value {
-        match self.facts[value.index()].assumed {
-            Some((block, holds)) if self.tree.dominates(block, self.block) => self.constant(Type::BOOL, holds.into()),
-            _ => value,
-        }
     }
 
     fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {

@@ -14,7 +14,7 @@ pub use shape::Shape;
 use crate::alias::Region;
 use crate::flow::{edge, is_back_edge, retain_flagged, unanimous};
 use crate::known::Known;
-use crate::simplify::{Form, Simplifier};
+use crate::simplify::{Counter, Form, Simplifier, Test};
 use crate::straighten::straighten;
 use memory::{Memory, constant_at};
 use shape::Header;
@@ -282,10 +282,25 @@ impl<'k> Sweep<'k> {
         if incoming.is_empty() {
             return false;
         }
-        let header = source.shape.headers[block].as_ref();
+        let header = source.shape.headers[block].as_deref();
         let own = source.func[block].hint;
         let hint = if frame.cold && own == Hint::None { Hint::Cold } else { own };
         let (values, kept) = self.join(&incoming, header, hint);
+        for &(position, counter) in header.iter().flat_map(|header| &header.counters) {
+            // A limit that has no copy yet is computed in the loop.
+            let limit = counter.test.limit;
+            if let Some(limit) =
+                frame.values[limit.index()].expand().or_else(|| self.s.import_constant(source.func, limit))
+            {
+                let at = kept[..position].iter().filter(|&&kept| kept).count();
+                let first: Values = incoming.iter().map(|&incoming| edge(&self.s.func, incoming).args[at]).collect();
+                self.s.bound_counter(
+                    values[position],
+                    &first,
+                    Counter { test: Test { limit, ..counter.test }, ..counter },
+                );
+            }
+        }
         source.func[block].params.iter().zip(values).for_each(|(&old, new)| self.bind(source, frame, old, new));
         if let Some(header) = header {
             self.memory.log(Region::anywhere_in(header.written));
@@ -313,7 +328,9 @@ impl<'k> Sweep<'k> {
             if kept[position] {
                 *value = s.add_param(s.block, s.ty(*value));
             } else if unanimous(args.clone()).is_none() {
-                *value = s.add_merge(&args.collect::<Values>());
+                let args: Values = args.collect();
+                *value = s.add_param(s.block, s.ty(*value));
+                s.bound_merge(*value, &args);
                 kept[position] = true;
             }
         }

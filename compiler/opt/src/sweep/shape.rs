@@ -1,16 +1,20 @@
 //! What a sweep needs to know about a function ahead of reading it.
 
 use crate::alias::Spaces;
-use crate::flow::{Flow, edge, has_cycle};
+use crate::flow::{Flow, edge, has_cycle, unanimous};
 use crate::reducible::make_reducible;
+use crate::simplify::{Counter, Test};
 use smallvec::SmallVec;
-use weft_ir::analysis::{Cfg, use_counts};
+use weft_ir::analysis::{Cfg, Loop, use_counts};
 use weft_ir::*;
+
+/// A loop's counters are looked for in this many of its tests.
+const MAX_TESTS: usize = 4;
 
 pub struct Shape {
     pub cfg: Cfg,
     pub use_counts: SecondaryMap<Value, u32>,
-    pub headers: SecondaryMap<Block, Option<Header>>,
+    pub headers: SecondaryMap<Block, Option<Box<Header>>>,
     /// The number of instructions and blocks.
     pub size: usize,
 }
@@ -21,6 +25,8 @@ pub struct Header {
     pub written: Spaces,
     /// For each parameter, whether a back edge changes it.
     pub varies: SmallVec<[bool; 16]>,
+    /// With their positions among the parameters.
+    pub counters: SmallVec<[(usize, Counter); 1]>,
 }
 
 impl Shape {
@@ -45,14 +51,36 @@ impl Shape {
                 if let Some(parent) = data.parent {
                     written[parent] = written[parent] | all;
                 }
-                let varies =
-                    |(at, &param)| flow.back_edges(id).any(|back| edge(func, back).args.get(at) != Some(&param));
-                let varies = func[data.header].params.iter().enumerate().map(varies).collect();
-                headers[data.header] = Some(Header { written: all, varies });
+                headers[data.header] = Some(Box::new(Header::new(func, &flow, id, all)));
             }
             cfg = flow.cfg;
         }
         let size = cfg.order.iter().map(|&block| func[block].insts.len() + 1).sum();
         Some(Self { use_counts: use_counts(func, &cfg), cfg, headers, size })
+    }
+}
+
+impl Header {
+    fn new(func: &Function, flow: &Flow, id: Loop, written: Spaces) -> Self {
+        let mut tests = SmallVec::<[(Value, Test); 4]>::new();
+        for (condition, (_, exit)) in flow.tests(func, id).take(MAX_TESTS) {
+            let holds = exit == 1;
+            let both = func[condition].op == Op::Binary(if holds { Binary::And } else { Binary::Or });
+            let parts = if both { &func[condition].args[..] } else { &[condition] };
+            tests.extend(parts.iter().filter_map(|&part| Test::of_operands(func, part, holds)).flatten());
+        }
+        let mut this = Self { written, varies: SmallVec::new(), counters: SmallVec::new() };
+        for (position, &param) in func[flow.loops[id].header].params.iter().enumerate() {
+            let next = unanimous(flow.back_edges(id).map(|back| edge(func, back).args[position]));
+            this.varies.push(next != Some(param));
+            if let Some(next) = next
+                && let Inst { op: Op::Binary(Binary::Add), ref args, .. } = func[next]
+                && let Some(step) = func.as_signed(args[1]).filter(|&step| args[0] == param && step != 0)
+                && let Some(&(tested, test)) = tests.iter().find(|(tested, _)| [param, next].contains(tested))
+            {
+                this.counters.push((position, Counter { step, test, tests_next: tested == next }));
+            }
+        }
+        this
     }
 }

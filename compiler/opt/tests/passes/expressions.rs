@@ -113,41 +113,95 @@ pub fn storable(b: &mut Builder, value: Value) -> Value {
     b.select(is_number, value, instead)
 }
 
-/// A kernel that is one block of arithmetic on a few inputs, some of which have small ranges.
-pub fn straight_line(rng: &mut Rng) -> (Module, Func) {
+/// A kernel whose body gets the first buffer and a few inputs, some of which have small ranges.
+fn kernel(rng: &mut Rng, body: impl FnOnce(&mut Rng, &Palette, &mut Builder, Value, &[Value])) -> (Module, Func) {
     let (palette, mut func) = (Palette::new(rng), Function::new("kernel", Type::VOID));
     let entry = func.add_block();
     let (mut b, global) = (Builder::new(&mut func, entry), Access::new(Space::Global));
     let argument = b.inst(Op::Argument(0), Type::I64, &[]);
     let buffer = b.load(Access::new(Space::Launch), Type::I64, argument);
-    let mut values = vec![b.query(LOCAL_ID), b.load(Access { width: Width::Byte, ..global }, Type::I32, buffer)];
+    let mut inputs = vec![b.query(LOCAL_ID), b.load(Access { width: Width::Byte, ..global }, Type::I32, buffer)];
     for (index, ty) in (1..).zip(NUMBERS) {
         let address = b.ptr_add_imm(buffer, 8 * index);
-        values.push(b.load(global, ty, address));
+        inputs.push(b.load(global, ty, address));
     }
-    values.push(b.compare_imm(Compare::ULt, values[1], 128));
-    let inputs = values.clone();
-    for index in 0..BUFFER_BYTES as i64 / 8 {
-        values.clone_from(&inputs);
-        for _ in 0..rng.usize(2..12) {
-            let ty = [Type::I32, Type::I64, Type::BOOL, NUMBERS[rng.usize(..4)]][rng.usize(..7) % 4];
-            let value = palette.operation(rng, &mut b, ty, &mut |rng, b, ty| {
-                let earlier = values.iter().rev().filter(|&&value| b.ty(value) == ty).nth(rng.usize(..5) / 2);
-                earlier.copied().filter(|_| rng.u8(..3) != 0).unwrap_or_else(|| palette.constant(rng, b, ty))
-            });
-            values.push(value);
-        }
-        let last = values[values.len() - 1];
-        let result = match b.ty(last) {
-            Type::BOOL => b.select(last, inputs[1], inputs[2]),
-            // As an address, which has rules of its own.
-            Type::I64 if rng.bool() => b.ptr_add(inputs[3], last),
-            _ => storable(&mut b, last),
-        };
-        let address = b.ptr_add_imm(buffer, 8 * index);
-        b.store(global, address, result);
-    }
+    inputs.push(b.compare_imm(Compare::ULt, inputs[1], 128));
+    body(rng, &palette, &mut b, buffer, &inputs);
     let mut module = Module::default();
     let entry = module.define_function(func);
     (module, entry)
+}
+
+/// The last of up to `most` operations, each on constants and on the latest values.
+fn chain(rng: &mut Rng, palette: &Palette, b: &mut Builder, inputs: &[Value], result: Type, most: usize) -> Value {
+    let mut values = inputs.to_vec();
+    for left in (0..rng.usize(1..=most)).rev() {
+        let ty = [result, Type::I32, Type::I64, Type::BOOL, NUMBERS[rng.usize(..4)]][rng.usize(..8) % 5 * left.min(1)];
+        let value = palette.operation(rng, b, ty, &mut |rng, b, ty| {
+            let earlier = values.iter().rev().filter(|&&value| b.ty(value) == ty).nth(rng.usize(..5) / 2);
+            earlier.copied().filter(|_| rng.u8(..3) != 0).unwrap_or_else(|| palette.constant(rng, b, ty))
+        });
+        values.push(value);
+    }
+    values[values.len() - 1]
+}
+
+/// A kernel that stores many short computations, some under a branch.
+pub fn arithmetic(rng: &mut Rng) -> (Module, Func) {
+    kernel(rng, |rng, palette, b, buffer, inputs| {
+        for index in 0..BUFFER_BYTES as i64 / 8 {
+            let guard = if rng.bool() { b.bool(true) } else { chain(rng, palette, b, inputs, Type::BOOL, 3) };
+            b.if_else(guard, Hint::None, |b, _| {
+                let ty = [Type::I32, Type::I64, Type::BOOL, Type::F32, Type::F64][rng.usize(..8) % 5];
+                let last = chain(rng, palette, b, inputs, ty, 10);
+                let result = match ty {
+                    Type::BOOL => b.select(last, inputs[1], inputs[2]),
+                    // As an address, which has rules of its own.
+                    Type::I64 if rng.bool() => b.ptr_add(inputs[3], last),
+                    _ => storable(b, last),
+                };
+                let address = b.ptr_add_imm(buffer, 8 * index);
+                b.store(Access::new(Space::Global), address, result);
+                Values::new()
+            });
+        }
+    })
+}
+
+/// A kernel that is one loop, whose counter starts anywhere and may wrap, and that records what is derived from it.
+pub fn counting(rng: &mut Rng) -> (Module, Func) {
+    kernel(rng, |rng, palette, b, buffer, inputs| {
+        let ty = NUMBERS[rng.usize(..2)];
+        let [first, limit] = [(); 2].map(|()| {
+            let value = chain(rng, palette, b, inputs, ty, 2);
+            [value, b.binary_imm(Binary::And, value, 15), palette.constant(rng, b, ty)][rng.usize(..3)]
+        });
+        let (step, tests_next, order) =
+            (rng.choice([1, 1, -1, -1, 2, -4, 1 << 30]).unwrap(), rng.bool(), Compare::ALL[rng.usize(..6)]);
+        let ((header, params), [body, latch, exit]) =
+            (b.block_like(&[first, buffer]), [(); 3].map(|()| b.func.add_block()));
+        let zero = b.int(Type::I64, 0);
+        b.jump(header, &[first, zero]);
+        b.block = header;
+        let (counter, offset) = (params[0], params[1]);
+        let record = |rng: &mut Rng, b: &mut Builder, at: i64| {
+            let (derived, address) = (chain(rng, palette, b, &[counter], ty, 4), b.ptr_add(buffer, offset));
+            let address = b.ptr_add_imm(address, at);
+            b.store(Access::new(Space::Global), address, derived);
+        };
+        record(rng, b, 0);
+        let next = b.binary_imm(Binary::Add, counter, step);
+        let mut operands = [if tests_next { next } else { counter }, limit];
+        rng.shuffle(&mut operands);
+        let (condition, mut targets) = (b.compare(order, operands[0], operands[1]), [body, exit]);
+        rng.shuffle(&mut targets);
+        b.branch(condition, targets[0], targets[1]);
+        b.block = body;
+        record(rng, b, 8);
+        let (further, room) =
+            (b.binary_imm(Binary::Add, offset, 16), b.compare_imm(Compare::ULt, offset, BUFFER_BYTES as i64 - 16));
+        b.branch(room, latch, exit);
+        b.block = latch;
+        b.jump(header, &[next, further]);
+    })
 }

@@ -191,8 +191,16 @@ impl<'a> Scope<'a> {
         b.jump(first, &[]);
         b.block = test;
         let now = b.load(PRIVATE, Type::I32, counter);
-        let more = b.compare(Compare::SLt, now, count);
-        b.branch(more, body, exit);
+        match rng.u8(..3) {
+            0 => {
+                let done = b.compare(rng.choice([Compare::SLe, Compare::ULe]).unwrap(), count, now);
+                b.branch(done, exit, body)
+            }
+            _ => {
+                let more = b.compare(rng.choice([Compare::SLt, Compare::ULt]).unwrap(), now, count);
+                b.branch(more, body, exit)
+            }
+        }
         b.block = body;
         self.counters.push(counter);
         let depth = rng.u32(..depth);

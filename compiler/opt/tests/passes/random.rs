@@ -1,6 +1,6 @@
 //! Random programs give the same results before and after the optimizer. `WEFT_TEST_SEEDS` asks for more of them.
 
-use crate::expressions::straight_line;
+use crate::expressions::{arithmetic, counting};
 use crate::generator::generate;
 use crate::interpreter::{BUFFER_BYTES, LOCAL_ID, Launch, STRUCT_BYTES, run};
 use fastrand::Rng;
@@ -75,8 +75,13 @@ fn passes_keep_results_in_any_order() {
 
 #[test]
 fn arithmetic_keeps_its_bits() {
-    check(5000, straight_line, |_, module, entry, _| {
+    check(3000, arithmetic, |_, module, entry, _| {
         clean_up(&mut module[entry]);
         expand_divisions(&mut module[entry]);
     });
+}
+
+#[test]
+fn counters_stay_within_their_bounds() {
+    check(30_000, counting, |_, module, entry, _| (0..2).for_each(|_| clean_up(&mut module[entry])));
 }

@@ -1,0 +1,194 @@
+//! What is known of each value: from how it is computed, and from the branches that lead to the current block.
+//!
+//! A value that is computed under a branch keeps what the branch implied, as all its uses are under it too.
+
+use super::{Bounds, Simplifier};
+use weft_ir::*;
+
+/// How many branches that say something of one value are looked through, and how deep in a chain of conditions.
+const MAX_REFINEMENTS: usize = 4;
+const MAX_CHAIN: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub struct Facts {
+    bounds: Bounds,
+    pub block: Block,
+    /// An estimate: the uses in the source of all that became this value.
+    uses: u32,
+    /// The latest of its refinements.
+    refined: Option<u32>,
+}
+
+/// Tighter bounds, for the blocks that one block dominates. Those of a condition are its value.
+pub struct Refinement {
+    block: Block,
+    bounds: Bounds,
+    outer: Option<u32>,
+}
+
+/// A loop's parameter that moves by `step` in each iteration, while a test holds.
+#[derive(Clone, Copy)]
+pub struct Counter {
+    pub step: i64,
+    pub test: Test,
+    /// Whether the test is of the next value, not the current one.
+    pub tests_next: bool,
+}
+
+/// That an order holds between some value and `limit`.
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub op: Compare,
+    pub limit: Value,
+    pub limit_is_first: bool,
+}
+
+impl Test {
+    /// What it means for each operand that an integer comparison holds, or fails.
+    pub fn of_operands(func: &Function, condition: Value, holds: bool) -> Option<[(Value, Self); 2]> {
+        let Inst { op: Op::Compare(op), ref args, .. } = func[condition] else { return None };
+        let (op, swapped) = if holds { (op, false) } else { super::logic::inverse(op)? };
+        let test = |own: usize| (args[own], Self { op, limit: args[1 - own], limit_is_first: (own == 1) != swapped });
+        (!op.is_float()).then(|| [test(0), test(1)])
+    }
+}
+
+impl Simplifier<'_> {
+    /// Every new value passes through here, to get its facts.
+    pub(super) fn noted(&mut self, value: Value) -> Value {
+        while self.facts.len() <= value.index() {
+            let bounds = self.derive_bounds(Value::new(self.facts.len()));
+            self.facts.push(Facts { bounds, block: self.block, uses: 0, refined: None });
+        }
+        value
+    }
+
+    fn derive_bounds(&self, value: Value) -> Bounds {
+        let Inst { op, ty, ref args, .. } = self.func[value];
+        let any = Bounds::any(ty);
+        match op {
+            _ if !ty.is_int() => any,
+            Op::Const(bits) => Bounds::exactly(ty, bits),
+            Op::Lanes(pattern) => {
+                self.func[pattern].iter().map(|&bits| Bounds::exactly(ty, bits)).reduce(Bounds::union).unwrap_or(any)
+            }
+            Op::Binary(op) => Bounds::binary(op, ty, self.bounds(args[0]), self.bounds(args[1])),
+            Op::Convert(op) => Bounds::convert(op, ty, self.bounds(args[0])),
+            Op::Unary(_) => Bounds::new(ty, 0, ty.lane_bits().into(), u64::MAX),
+            Op::Select => self.bounds(args[1]).union(self.bounds(args[2])),
+            Op::Shuffle(_) | Op::Insert(_) => self.bounds(args[0]).union(self.bounds(args[1])),
+            Op::Splat | Op::Extract(_) | Op::Permute => self.bounds(args[0]),
+            Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Bounds { min: 1, ..any },
+            Op::Query(query) => {
+                let range = self.known.query(query);
+                let (min, max) = (*range.start(), *range.end());
+                if min == max { Bounds::exactly(ty, min) } else { Bounds::new(ty, min.into(), max.into(), u64::MAX) }
+            }
+            _ => op.access().map_or(any, |access| Bounds::loaded(access, ty)),
+        }
+    }
+
+    /// The refinement that holds in the current block.
+    fn refinement(&self, value: Value) -> Option<u32> {
+        let outward =
+            std::iter::successors(self.facts[value.index()].refined, |&at| self.refinements[at as usize].outer);
+        outward.take(MAX_REFINEMENTS).find(|&at| self.tree.dominates(self.refinements[at as usize].block, self.block))
+    }
+
+    pub(super) fn bounds(&self, value: Value) -> Bounds {
+        self.refinement(value).map_or(self.facts[value.index()].bounds, |at| self.refinements[at as usize].bounds)
+    }
+
+    fn refine(&mut self, value: Value, bounds: Bounds) {
+        let outer = self.refinement(value);
+        self.facts[value.index()].refined = Some(self.refinements.len() as u32);
+        self.refinements.push(Refinement { block: self.block, bounds, outer });
+    }
+
+    /// Notes that a scalar condition has this value in all that the current block dominates.
+    pub fn assume(&mut self, condition: Value, holds: bool) {
+        self.assume_parts(condition, holds, MAX_CHAIN);
+    }
+
+    fn assume_parts(&mut self, condition: Value, holds: bool, depth: u32) {
+        self.refine(condition, Bounds::exactly(Type::BOOL, holds.into()));
+        if let Some((x, y)) = self.operands_of(condition, if holds { Binary::And } else { Binary::Or })
+            && depth > 0
+        {
+            [x, y].into_iter().for_each(|part| self.assume_parts(part, holds, depth - 1));
+        }
+        for (value, test) in Test::of_operands(&self.func, condition, holds).into_iter().flatten() {
+            let (before, ty) = (self.bounds(value), self.ty(value));
+            if let Some(after) = self.passing(ty, before, test).filter(|&after| after != before)
+                && !self.func[value].op.is_constant()
+            {
+                self.refine(value, after);
+            }
+        }
+    }
+
+    /// The part of `bounds` that passes a test, if any does.
+    fn passing(&self, ty: Type, bounds: Bounds, test: Test) -> Option<Bounds> {
+        let limit = self.bounds(test.limit);
+        let [mut min, mut max, least, most] = [bounds.min, bounds.max, limit.min, limit.max].map(i128::from);
+        let gap = i128::from(matches!(test.op, Compare::SLt | Compare::ULt));
+        match (test.op, test.limit_is_first) {
+            (Compare::Eq, _) => (min, max) = (min.max(least), max.min(most)),
+            (Compare::Ne, _) if least == most => {
+                (min, max) = (min + i128::from(min == least), max - i128::from(max == most))
+            }
+            (Compare::SLt | Compare::SLe, false) => max = max.min(most - gap),
+            (Compare::SLt | Compare::SLe, true) => min = min.max(least + gap),
+            (Compare::ULt | Compare::ULe, false) if limit.is_natural() => {
+                (min, max) = (min.max(0), max.min(most - gap))
+            }
+            (Compare::ULt | Compare::ULe, true) if bounds.is_natural() => min = min.max(least.max(0) + gap),
+            _ => {}
+        }
+        (min <= max).then(|| Bounds::new(ty, min, max, bounds.bits))
+    }
+
+    /// A constant if a dominating branch has decided the condition, and otherwise the value.
+    pub fn as_assumed(&mut self, value: Value) -> Value {
+        if self.facts[value.index()].refined.is_none() || self.ty(value) != Type::BOOL {
+            return value;
+        }
+        self.refinement(value).map_or(value, |at| self.constant(Type::BOOL, self.refinements[at as usize].bounds.bits))
+    }
+
+    /// Bounds a parameter of the current block by the values that it receives.
+    pub fn bound_merge(&mut self, param: Value, values: &[Value]) {
+        self.facts[param.index()].bounds = self.union(values);
+    }
+
+    /// Bounds a loop's counter, given its first values, unless it may wrap.
+    pub fn bound_counter(&mut self, param: Value, first: &[Value], Counter { step, test, tests_next }: Counter) {
+        let (ty, first) = (self.ty(param), self.union(first));
+        let any = Bounds::any(ty);
+        let ahead = if step > 0 { Bounds { min: first.min, ..any } } else { Bounds { max: first.max, ..any } };
+        let Some(passing) = self.passing(ty, ahead, test) else { return };
+        let stepped = |bounds: Bounds| [bounds.min, bounds.max].map(|end| i128::from(end) + i128::from(step));
+        let all = first.union(passing);
+        let [low, high] = stepped(if tests_next { all } else { passing });
+        if low >= any.min.into() && high <= any.max.into() {
+            let [low, high] = if tests_next { [all.min, all.max].map(i128::from) } else { [low, high] };
+            let bits = u64::MAX << (first.bits | step as u64).trailing_zeros();
+            self.facts[param.index()].bounds =
+                Bounds::new(ty, low.min(first.min.into()), high.max(first.max.into()), bits);
+        }
+    }
+
+    fn union(&self, values: &[Value]) -> Bounds {
+        values.iter().fold(self.bounds(values[0]), |all, &value| all.union(self.bounds(value)))
+    }
+
+    pub fn count_uses(&mut self, value: Value, uses: u32) {
+        let total = &mut self.facts[value.index()].uses;
+        *total = total.saturating_add(uses);
+    }
+
+    /// Whether taking the value apart would leave it to be computed anyway.
+    pub(super) fn is_shared(&self, value: Value) -> bool {
+        self.facts[value.index()].uses > 1
+    }
+}
