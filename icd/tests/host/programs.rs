@@ -1,0 +1,106 @@
+//! Builds, binaries, kernels and launches.
+
+use crate::rig::*;
+use crate::{call, create, query, tests, text};
+
+pub const TESTS: crate::Tests = tests![
+    a_failed_build_has_a_log,
+    a_binary_keeps_its_argument_info_and_refuses_damage,
+    objects_link_with_headers_and_libraries,
+    a_program_with_kernels_cannot_be_built_again,
+    launches_are_checked,
+    a_brief_kernel_may_turn_long,
+];
+
+fn a_failed_build_has_a_log() {
+    let rig = Rig::new(0);
+    let program = rig.program("kernel void k() {\n  missing = 1;\n}");
+    assert_eq!(rig.build(program, "-no-such-option"), CL_INVALID_BUILD_OPTIONS);
+    assert!(rig.log(program).contains("-no-such-option"));
+    assert_eq!(rig.build(program, ""), CL_BUILD_PROGRAM_FAILURE);
+    assert!(rig.log(program).contains(":2:3"), "{}", rig.log(program));
+    create!(clCreateKernel(program, c"k".as_ptr()) => CL_INVALID_PROGRAM_EXECUTABLE);
+}
+
+fn a_binary_keeps_its_argument_info_and_refuses_damage() {
+    let rig = Rig::new(0);
+    let original = rig.program(ADD);
+    assert_eq!(rig.build(original, ""), CL_SUCCESS);
+    let mut binary = vec![0u8; query!(usize, clGetProgramInfo(original, CL_PROGRAM_BINARY_SIZES))];
+    call!(clGetProgramInfo(original, CL_PROGRAM_BINARIES, 8, [binary.as_mut_ptr()].as_mut_ptr().cast(), null_mut()));
+    let load = |bytes: &[u8], status| create!(clCreateProgramWithBinary(rig.context, 1, &rig.device, &bytes.len(), &bytes.as_ptr(), null_mut()) => status);
+    for index in 0..binary.len() {
+        let mut damaged = binary.clone();
+        damaged[index] ^= 1;
+        load(&damaged, CL_INVALID_BINARY);
+        load(&binary[..index.max(1)], CL_INVALID_BINARY);
+    }
+    let program = load(&binary, CL_SUCCESS);
+    assert_eq!(rig.build(program, ""), CL_SUCCESS);
+    let (kernel, buffer) = (create!(clCreateKernel(program, c"k".as_ptr())), rig.buffer(&[1]));
+    assert_eq!(
+        [CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_NAME].map(|name| text!(clGetKernelArgInfo(kernel, 0, name))),
+        ["p", "int*"]
+    );
+    rig.add(kernel, buffer, 2, 1);
+    assert_eq!(rig.read(buffer), [3]);
+}
+
+fn objects_link_with_headers_and_libraries() {
+    let rig = Rig::new(0);
+    let header = rig.program("int twice(int);");
+    let [user, helper] = [
+        "#include \"h.h\"\nkernel void k(global int *p, int n) { *p = twice(n); }",
+        "int twice(int n) { return 2 * n; }",
+    ]
+    .map(|source| rig.program(source));
+    for program in [user, helper] {
+        call!(clCompileProgram(program, 0, null(), null(), 1, &header, &c"h.h".as_ptr(), None, null_mut()));
+    }
+    let link = |options: &std::ffi::CStr, inputs: &[cl_program], status| create!(clLinkProgram(rig.context, 0, null(), options.as_ptr(), inputs.len() as u32, inputs.as_ptr(), None, null_mut()) => status);
+    assert!(rig.log(link(c"", &[user], CL_LINK_PROGRAM_FAILURE)).contains("twice"));
+    let program = link(c"", &[user, link(c"-create-library", &[helper], CL_SUCCESS)], CL_SUCCESS);
+    let buffer = rig.buffer(&[0]);
+    rig.add(create!(clCreateKernel(program, c"k".as_ptr())), buffer, 21, 1);
+    assert_eq!(rig.read(buffer), [42]);
+}
+
+fn a_program_with_kernels_cannot_be_built_again() {
+    let rig = Rig::new(0);
+    let program = rig.program(ADD);
+    assert_eq!(rig.build(program, ""), CL_SUCCESS);
+    let kernel = create!(clCreateKernel(program, c"k".as_ptr()));
+    assert_eq!(rig.build(program, ""), CL_INVALID_OPERATION);
+    call!(clReleaseKernel(kernel));
+    assert_eq!(rig.build(program, ""), CL_SUCCESS);
+}
+
+fn launches_are_checked() {
+    let rig = Rig::new(0);
+    let kernel = rig.kernel("kernel void k(global int *p, local int *scratch) { *p = 1; }");
+    let launch = |global: [usize; 2], local: [usize; 2]| unsafe {
+        clEnqueueNDRangeKernel(rig.queue, kernel, 2, null(), global.as_ptr(), local.as_ptr(), 0, null(), null_mut())
+    };
+    let buffer = rig.buffer(&[0]);
+    set(kernel, 0, &buffer);
+    assert_eq!(launch([1, 1], [1, 1]), CL_INVALID_KERNEL_ARGS);
+    call!(clSetKernelArg(kernel, 1, usize::MAX, null()));
+    assert_eq!(launch([1, 1], [1, 1]), CL_OUT_OF_RESOURCES);
+    call!(clSetKernelArg(kernel, 1, 0, null()));
+    assert_eq!(launch([1, 1], [0, 1]), CL_INVALID_WORK_GROUP_SIZE);
+    assert_eq!(launch([1 << 40, 1 << 40], [1, 1]), CL_INVALID_GLOBAL_WORK_SIZE);
+    assert_eq!((launch([0, 1], [1, 1]), rig.read(buffer)), (CL_SUCCESS, vec![0]));
+    call!(clReleaseMemObject(buffer));
+    assert_eq!(launch([1, 1], [1, 1]), CL_INVALID_KERNEL_ARGS);
+}
+
+fn a_brief_kernel_may_turn_long() {
+    let rig = Rig::new(0);
+    let kernel = rig.kernel("kernel void k(volatile global int *p, int n) { while (n--) p[get_global_id(0)]++; }");
+    let buffer = rig.buffer(&[0; 1000]);
+    for rounds in [0, 0, 0, 1, 2000, 1, 1] {
+        rig.add(kernel, buffer, rounds, 1000);
+        call!(clFinish(rig.queue));
+    }
+    assert_eq!(rig.read(buffer), [2003; 1000]);
+}
