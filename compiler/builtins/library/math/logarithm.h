@@ -29,7 +29,7 @@ static Split split_any(real x) {
     if (as_word(x) - as_word(SMALLEST_NORMAL) >= EXPONENT_MASK - as_word(SMALLEST_NORMAL)) {
         __weft_rarely();
         real unusual = -log_of_unusual(x);
-        bias = as_word(x) - 1 < DIGITS_MASK ? SPLIT_BIAS + DIGITS : unusual;
+        bias = (x > 0) & (x < SMALLEST_NORMAL) ? SPLIT_BIAS + DIGITS : unusual;
         x *= TWO_TO(DIGITS);
     }
     return split_normal(x, bias);
