@@ -12,8 +12,11 @@ pub struct Isa {
     pub(crate) target: &'static dyn Target,
 }
 
-/// From the best down. A back end that this CPU cannot run is `None`.
-const BACK_ENDS: [(&str, fn() -> Option<Box<dyn Target>>); 4] = [
+/// Gives `None` if this CPU cannot run the back end.
+type Make = fn() -> Option<Box<dyn Target>>;
+
+/// From the best down.
+const BACK_ENDS: [(&str, Make); 4] = [
     ("avx512", || Some(Box::new(Wide::avx512()?))),
     ("avx2", || Some(Box::new(Wide::avx2()?))),
     ("simd128", || Some(Box::new(Cranelift::simd128()))),

@@ -70,7 +70,9 @@ impl Translated {
             let declaration = || Function::new(function.name.clone(), function.result);
             excerpt.define_function(if reached.contains(func) { function.clone() } else { declaration() });
         }
-        self.module.globals.values().for_each(|global| drop(excerpt.define_global(global.clone())));
+        for global in self.module.globals.values() {
+            excerpt.define_global(global.clone());
+        }
         excerpt.files.clone_from(&self.module.files);
         excerpt
     }

@@ -17,7 +17,7 @@ impl NdRange {
     }
 
     pub(crate) fn is_uniform(&self) -> bool {
-        (0..3).all(|axis| self.global[axis] % self.local[axis] == 0)
+        (0..3).all(|axis| self.global[axis].is_multiple_of(self.local[axis]))
     }
 
     pub(crate) fn has_small_ids(&self) -> bool {
