@@ -16,8 +16,12 @@ impl Flow {
         Self { cfg, dominators, loops }
     }
 
-    /// Nothing if the function has no cycle.
+    /// Nothing unless the function has cycles, and all are natural loops.
     pub fn of_loops(func: &Function) -> Option<Self> {
+        Self::of_cycles(func).filter(|this| this.loops.is_reducible())
+    }
+
+    pub fn of_cycles(func: &Function) -> Option<Self> {
         let cfg = (func.blocks.len() > 1).then(|| Cfg::new(func))?;
         has_cycle(&cfg).then(|| Self::new(cfg))
     }

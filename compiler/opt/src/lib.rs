@@ -17,6 +17,7 @@ mod known;
 mod loops;
 mod pipeline;
 mod promote;
+mod rebase;
 mod reducible;
 mod simplify;
 mod sink;

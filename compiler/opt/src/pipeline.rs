@@ -7,6 +7,7 @@ use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
 use crate::loops::{optimize_loops, unroll};
 use crate::promote::promote_slots;
+use crate::rebase::rebase_pointers;
 use crate::simplify::Form;
 use crate::spaces::infer_spaces;
 use crate::sweep::rebuild;
@@ -103,7 +104,7 @@ impl Passes<'_> {
             let mut promoted = false;
             let changed = self.apply(|func| {
                 promoted = promote_slots(func);
-                promoted || infer_spaces(func, module, known, is_kernel) | if_convert(func)
+                promoted || infer_spaces(func, module, known, is_kernel) | if_convert(func) || rebase_pointers(func)
             });
             if !changed || (!promoted && self.func.slots.is_empty()) {
                 break;

@@ -8,7 +8,7 @@ use weft_ir::analysis::Cfg;
 use weft_ir::*;
 
 pub fn make_reducible(func: &mut Function) {
-    while let Some(flow) = Flow::of_loops(func)
+    while let Some(flow) = Flow::of_cycles(func)
         && !flow.loops.is_reducible()
     {
         for entries in cycles_with_several_entries(&flow.cfg) {

@@ -4,7 +4,7 @@
 //! be a plain access of the same kind to the same address. Then one load goes ahead of it and one store on each exit.
 
 use super::accesses::{Accesses, Runs};
-use super::hoist::guard_of;
+use super::rotate::guard_of;
 use crate::alias::Region;
 use crate::flow::Flow;
 use crate::known::Known;

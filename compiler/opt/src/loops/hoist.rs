@@ -4,6 +4,7 @@
 //! from a block that is certain to run, so no access happens that would not have.
 
 use super::accesses::{Accesses, Runs};
+use super::rotate::guard_of;
 use crate::alias::Region;
 use crate::flow::{Flow, cold_blocks};
 use crate::known::Known;
@@ -18,12 +19,6 @@ pub struct Outcome {
     pub guarded: Vec<(Block, usize)>,
     /// Whether some loop stores to the same address each time.
     pub saw_fixed_store: bool,
-}
-
-/// The header of a loop that it can leave, and its other edge.
-pub fn guard_of(func: &Function, flow: &Flow, id: Loop) -> (Block, usize) {
-    let header = flow.loops[id].header;
-    (header, func.successors(header).take_while(|&to| !flow.loops.contains(id, to)).count())
 }
 
 pub fn hoist(func: &mut Function, flow: &Flow, known: &Known) -> Outcome {

@@ -28,9 +28,10 @@ pub fn optimize_loops(func: &mut Function, known: &Known) -> bool {
     let mut changed = false;
     for may_rotate in [true, false] {
         let Some(flow) = Flow::of_loops(func) else { break };
+        let mut guarded: Vec<_> = rotate::loops_on_a_flag(func, &flow).collect();
         let hoisted = hoist::hoist(func, &flow, known);
         changed |= hoisted.moved;
-        let mut guarded = hoisted.guarded;
+        guarded.extend(hoisted.guarded);
         if hoisted.saw_fixed_store
             && let Some(flow) = Flow::of_loops(func)
         {

@@ -27,6 +27,22 @@ impl Simplifier<'_> {
         Some(self.emit(Op::PtrAdd, ty, &[base, offset]))
     }
 
+    /// How far into one slot two addresses are, if they are in the same.
+    pub(super) fn offsets_in_slot(&mut self, addresses: [Value; 2]) -> Option<[Value; 2]> {
+        let steps = addresses.map(|address| {
+            let inward = |&at: &Value| (self.func[at].op == Op::PtrAdd).then(|| self.func[at].args[0]);
+            std::iter::successors(Some(address), inward).take(MAX_SEARCH as usize)
+        });
+        let [one, other] = steps.clone().map(|steps| steps.last().map(|root| self.func[root].op));
+        if one != other || !matches!(one, Some(Op::Slot(_))) {
+            return None;
+        }
+        let terms =
+            steps.map(|steps| steps.filter_map(|step| self.func[step].args.get(1).copied()).collect::<Values>());
+        let zero = self.constant(Type::I64, 0);
+        Some(terms.map(|terms| terms.into_iter().rfold(zero, |sum, term| self.binary(Add, sum, term))))
+    }
+
     /// `value` as a 64-bit value plus a constant, if it holds one. A 32-bit value comes with its extension.
     fn split_constant(&mut self, value: Value, extension: Option<Convert>, search: u32) -> Option<(Value, u64)> {
         let search = search.checked_sub(1)?;

@@ -78,6 +78,9 @@ impl Simplifier<'_> {
         {
             return Some(self.func[x].args[1 - position]);
         }
+        if let Some([x, y]) = self.offsets_in_slot([x, y]) {
+            return Some(self.binary(Sub, x, y));
+        }
         if let Some(positive) = self.negative_of(y) {
             return Some(self.binary(Add, x, positive));
         }

@@ -85,6 +85,18 @@ impl Simplifier<'_> {
         if op.is_float() {
             return self.float_comparison(op, x, y);
         }
+        // No slot lies near either end of the address space, and an offset may be negative.
+        if let Some([x, y]) = self.offsets_in_slot([x, y]) {
+            return Some(self.compare(
+                match op {
+                    ULt => SLt,
+                    ULe => SLe,
+                    _ => op,
+                },
+                x,
+                y,
+            ));
+        }
         let (left, right) = (self.bounds(x), self.bounds(y));
         if let Some(holds) = (x == y).then_some(matches!(op, Eq | SLe | ULe)).or(Bounds::decide(op, ty, left, right)) {
             return Some(self.constant(ty.mask(), holds.into()));
@@ -126,20 +138,25 @@ impl Simplifier<'_> {
         })
     }
 
+    /// What `value` is, or chooses, where the condition is known.
+    pub fn given(&mut self, condition: Value, holds: bool, value: Value) -> Value {
+        match &self.func[value] {
+            _ if value == condition => self.constant(self.ty(value), holds.into()),
+            Inst { op: Op::Select, args, .. } if args[0] == condition => args[2 - usize::from(holds)],
+            _ => value,
+        }
+    }
+
     pub(super) fn selection(&mut self, ty: Type, condition: Value, x: Value, y: Value) -> Option<Value> {
         if let Some(plain) = self.negated(condition) {
             return Some(self.select(plain, y, x));
         }
-        let arm = |value: Value, index: usize| match &self.func[value] {
-            Inst { op: Op::Select, args, .. } if args[0] == condition => args[index],
-            _ => value,
-        };
-        if (arm(x, 1), arm(y, 2)) != (x, y) {
-            return Some(self.select(condition, arm(x, 1), arm(y, 2)));
+        let arms = (self.given(condition, true, x), self.given(condition, false, y));
+        if arms != (x, y) {
+            return Some(self.select(condition, arms.0, arms.1));
         }
         if ty == self.ty(condition) {
-            let bit = |value, if_same| if value == condition { Some(if_same) } else { self.func.as_const(value) };
-            let (op, negate, other) = match (bit(x, 1), bit(y, 0)) {
+            let (op, negate, other) = match (self.func.as_const(x), self.func.as_const(y)) {
                 (Some(1), _) => (Or, false, y),
                 (_, Some(0)) => (And, false, x),
                 (Some(_), _) => (And, true, y),

@@ -13,6 +13,8 @@ use weft_ir::*;
 
 /// A value is forgotten after this many writes to its space, which keeps the time linear.
 const MAX_WRITES: usize = 64;
+/// How deep a load looks into a choice of addresses.
+const MAX_CHOICES: u32 = 4;
 
 #[derive(Clone, Copy)]
 struct Content {
@@ -22,6 +24,7 @@ struct Content {
     logged: [u32; 3],
     /// The store that put it there, and how many reads had been counted by then.
     store: Option<(Value, u32)>,
+    space: Space,
 }
 
 #[derive(Default)]
@@ -29,8 +32,7 @@ pub struct Memory {
     logs: [Vec<Region>; 3],
     /// The number of instructions so far that may have read each space.
     reads: [u32; 3],
-    /// By address, space and width.
-    contents: FxHashMap<(Value, Access), Content>,
+    contents: FxHashMap<(Value, Width), Content>,
     /// Stores that a later one hides.
     pub overwritten: EntitySet<Value>,
 }
@@ -51,26 +53,41 @@ impl Memory {
     fn remember(&mut self, access: Access, address: Value, value: Value, block: Block, store: Option<Value>) {
         let logged = self.logs.each_ref().map(|log| log.len() as u32);
         let store = store.map(|store| (store, self.reads_of(access)));
-        self.contents.insert((address, access), Content { value, block, logged, store });
+        self.contents.insert((address, access.width), Content { value, block, logged, store, space: access.space });
     }
 
     fn recall(&self, s: &Simplifier, access: Access, ty: Type, address: Value) -> Option<Content> {
-        let content = *self.contents.get(&(address, access))?;
+        let content = *self.contents.get(&(address, access.width))?;
         if s.ty(content.value).as_int() != ty.as_int() || !s.tree.dominates(content.block, s.block) {
             return None;
         }
-        let region = Region::accessed(&s.func, s.known, Op::Load(access), ty, address);
+        let space = if access.space == Space::Generic { content.space } else { access.space };
+        let region = Region::accessed(&s.func, s.known, Op::Load(Access { space, ..access }), ty, address);
         let mut since = region.spaces.indices().map(|space| &self.logs[space][content.logged[space] as usize..]);
         since
             .all(|writes| writes.len() <= MAX_WRITES && !writes.iter().any(|write| write.may_overlap(&region)))
             .then_some(content)
     }
 
+    /// Whether every address that this one may be is in a slot, or holds a known value.
+    fn is_free_to_load(&self, s: &Simplifier, access: Access, ty: Type, address: Value, choices: u32) -> bool {
+        match &s.func[address] {
+            Inst { op: Op::Select, args, .. } => {
+                choices > 0 && args[1..].iter().all(|&arm| self.is_free_to_load(s, access, ty, arm, choices - 1))
+            }
+            _ => {
+                is_within_slot(&s.func, address, access.lane_bytes(ty) * u32::from(ty.lanes))
+                    || self.recall(s, access, ty, address).is_some()
+            }
+        }
+    }
+
     pub fn load(&mut self, s: &mut Simplifier, access: Access, ty: Type, address: Value) -> Value {
-        // Reading both of two slots frees them from memory. C++ has this wherever `min` returns a reference.
+        // Choosing between values, not addresses, frees slots from memory. C++'s `min` returns such an address.
         if let Inst { op: Op::Select, ref args, .. } = s.func[address]
             && let [condition, yes, no] = args[..]
-            && [yes, no].iter().all(|&arm| is_within_slot(&s.func, arm, access.lane_bytes(ty) * u32::from(ty.lanes)))
+            && s.may_add_operations()
+            && self.is_free_to_load(s, access, ty, address, MAX_CHOICES)
         {
             let [yes, no] = [yes, no].map(|arm| self.load(s, access, ty, arm));
             return s.select(condition, yes, no);
@@ -96,8 +113,9 @@ impl Memory {
         if access.width != Width::Full {
             value = s.only_bits(value, (1 << (8 * access.lane_bytes(ty))) - 1);
         }
-        if let Some(&Content { store: Some((earlier, reads)), value: hidden, block, .. }) =
-            self.contents.get(&(address, access))
+        if let Some(&Content { store: Some((earlier, reads)), value: hidden, block, space, .. }) =
+            self.contents.get(&(address, access.width))
+            && space == access.space
             && (block, reads, s.ty(hidden).as_int()) == (s.block, self.reads_of(access), ty.as_int())
         {
             self.overwritten.insert(earlier);

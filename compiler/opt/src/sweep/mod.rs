@@ -248,7 +248,14 @@ impl<'k> Sweep<'k> {
                 let edges = [&edges[negated], &edges[1 - negated]];
                 match self.s.func.as_const(condition) {
                     Some(bit) => Terminator::Jump(self.edge(source, frame, block, edges[1 - bit as usize], 0)),
-                    None => Terminator::Branch(condition, [0, 1].map(|i| self.edge(source, frame, block, edges[i], i))),
+                    None => Terminator::Branch(
+                        condition,
+                        [0, 1].map(|side| {
+                            let mut edge = self.edge(source, frame, block, edges[side], side);
+                            edge.args.iter_mut().for_each(|arg| *arg = self.s.given(condition, side == 0, *arg));
+                            edge
+                        }),
+                    ),
                 }
             }
             Terminator::Return(result) => {

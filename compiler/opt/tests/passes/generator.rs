@@ -185,6 +185,11 @@ impl<'a> Scope<'a> {
         let count = if rng.bool() { b.int(Type::I32, rng.i64(0..5)) } else { self.expression(rng, b, Type::I32, 1) };
         let count = b.binary_imm(Binary::UMin, count, 4);
         b.store(PRIVATE, counter, zero);
+        let walker = (rng.u8(..4) == 0).then(|| {
+            let (walker, start) = (slot(b, 8), self.pointer(rng, b).1);
+            b.store(PRIVATE, walker, start);
+            walker
+        });
         let [test, body, step, exit] = [(); 4].map(|()| b.func.add_block());
         let first = if rng.u8(..4) == 0 { body } else { test };
         b.func[first].hint = if rng.u8(..3) == 0 { Hint::Unroll } else { Hint::None };
@@ -203,6 +208,13 @@ impl<'a> Scope<'a> {
         }
         b.block = body;
         self.counters.push(counter);
+        if let Some(walker) = walker {
+            let (at, byte) =
+                (b.load(PRIVATE, Type::I64, walker), Access { width: Width::Byte, ..Access::new(Space::Generic) });
+            let (value, next) = (b.load(byte, Type::I32, at), b.ptr_add_imm(at, 2));
+            b.store(PRIVATE, self.variables[1].1, value);
+            b.store(PRIVATE, walker, next);
+        }
         let depth = rng.u32(..depth);
         self.statements(rng, b, fuel, depth);
         if rng.u8(..3) == 0 {
