@@ -1,4 +1,6 @@
 // Braces left out, designators, unions, strings and addresses, in static and in automatic objects.
+//! producers source
+// Clang's translator cannot write so long an array.
 //! int out[32] = -1
 //! run check(out, int(1))
 //! expect out = 1, 2, 3, 0, 9, 0, 7, 7, 7, 8, 98, 0, 1065353216, 116, 20, 5,

@@ -1,4 +1,6 @@
 // Promotions, shifts, compound assignments and vector components.
+//! producers source clang-o0
+// Clang's translator cannot write the `freeze` that its optimizer makes here.
 //! int out[24] = -1
 //! run check(out, int(1))
 //! expect out = 2, -1, 0, 44, 1, 3, 0, -1, 1, 6, 2, -3, -1, 4, 3, 2, 7, -1, 0, 5, 12, 1, 3, 67305985
@@ -19,7 +21,7 @@ kernel void check(global int *out, int one) {
     out[6] = (int)(uchar)(256 * one);
     int2 spread = (int2)flag;
     out[7] = spread.y;
-    out[8] = one || out[one / (one - 1)];
+    out[8] = one || out[one << 28];
     char4 bytes = (char4)(3) << (char4)(9 * one);
     out[9] = bytes.z;
     out[10] = &out[3] - &out[one];
