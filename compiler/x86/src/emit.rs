@@ -135,8 +135,8 @@ impl<'m> Writer<'m> {
         Self { machine, buffer, calls: Vec::new(), saved: frame.saved, frame_bytes }
     }
 
-    /// Encodes the blocks that do more than jump, the cold ones last.
-    fn pieces(&mut self) -> Vec<Piece> {
+    /// The blocks that do more than jump, with the cold ones last, and where a jump to each block should go.
+    fn order(&self) -> (Vec<usize>, Vec<usize>) {
         let blocks = &self.machine.blocks;
         // Going backward finds the end of a chain of forward jumps in one step. A jump back is followed only to a
         // block that stays, so an empty endless loop keeps its jump.
@@ -151,7 +151,31 @@ impl<'m> Writer<'m> {
         }
         let mut order: Vec<usize> = (0..blocks.len()).filter(|&index| targets[index] == index).collect();
         order.sort_by_key(|&index| index > 0 && blocks[index].cold);
+        (order, targets)
+    }
 
+    /// Turns each innermost loop that would end in a jump so that it ends in a test. Returns
+    /// which blocks the loops then start with.
+    fn rotate_loops(&self, order: &mut [usize]) -> Vec<bool> {
+        let (blocks, mut tops) = (&self.machine.blocks, vec![false; self.machine.blocks.len()]);
+        for run in order.chunk_by_mut(|&one, &next| blocks[one].innermost_loop == blocks[next].innermost_loop) {
+            let around = self.machine.loops_around(run[0] as u32).next();
+            let Some(around) = around.filter(|around| !around.has_inner && !blocks[run[0]].cold) else { continue };
+            let leaves = |&block: &usize| blocks[block].successors.iter().any(|next| !around.blocks.contains(next));
+            let last = run[run.len() - 1];
+            if matches!(blocks[last].exit, Exit::Jump(_))
+                && let Some(test) = run.iter().rposition(leaves)
+            {
+                run.rotate_left(test + 1);
+            }
+            tops[run[0]] = true;
+        }
+        tops
+    }
+
+    fn pieces(&mut self) -> Vec<Piece> {
+        let (blocks, (mut order, targets)) = (&self.machine.blocks, self.order());
+        let tops = self.rotate_loops(&mut order);
         let mut pieces = Vec::with_capacity(order.len());
         for (position, &index) in order.iter().enumerate() {
             let (block, next, start) = (&blocks[index], order.get(position + 1).copied(), self.buffer.bytes.len());
@@ -172,9 +196,7 @@ impl<'m> Writer<'m> {
                 Exit::Branch(condition) => jumps.extend([(Some(condition), target(0)), (None, target(1))]),
             }
             jumps.retain(|jump: &mut (Option<Condition>, usize)| jump.0.is_some() || Some(jump.1) != next);
-            let around = self.machine.loops_around(index as u32).next();
-            let aligned = !block.cold && around.is_some_and(|it| !it.has_inner && it.blocks.start == index as u32);
-            pieces.push(Piece { block: index, bytes: start..self.buffer.bytes.len(), aligned, jumps });
+            pieces.push(Piece { block: index, bytes: start..self.buffer.bytes.len(), aligned: tops[index], jumps });
         }
         pieces
     }

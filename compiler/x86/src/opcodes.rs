@@ -148,11 +148,12 @@ pub struct Condition(pub u8);
 
 impl Condition {
     pub const BELOW: Self = Self(2);
+    pub const NOT_BELOW: Self = Self(3);
     pub const EQUAL: Self = Self(4);
     pub const NOT_EQUAL: Self = Self(5);
     pub const NOT_ABOVE: Self = Self(6);
     pub const ABOVE: Self = Self(7);
-    pub const NOT_BELOW: Self = Self(3);
+    pub const SIGN: Self = Self(8);
     pub const LESS: Self = Self(12);
     pub const NOT_LESS: Self = Self(13);
     pub const NOT_GREATER: Self = Self(14);

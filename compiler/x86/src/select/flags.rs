@@ -24,6 +24,10 @@ impl Selector<'_> {
 
     /// Compares an integer or a `bool` with zero.
     fn nonzero(&mut self, value: Value) -> Condition {
+        if let Some((x, y)) = self.inner_binary(value, Binary::Xor).or(self.inner_binary(value, Binary::Sub)) {
+            self.subtract(x, y);
+            return Condition::NOT_EQUAL;
+        }
         let shape = Shape::scalar(self.func.ty(value));
         let inst = match self.inner_binary(value, Binary::And) {
             Some((x, y)) if let Some(bits) = self.immediate(y) => {
@@ -60,17 +64,29 @@ impl Selector<'_> {
             }
             Compare::FEq | Compare::FNe => return self.float_equality(op, x, y),
         };
-        let (x, y, condition) = if self.prefers_memory(x, y) { (y, x, swapped) } else { (x, y, straight) };
-        let inst = match self.immediate(y) {
-            Some(0) => {
-                self.nonzero(x);
-                return condition;
+        match (op, self.immediate(y)) {
+            (Compare::Ne, Some(0)) => return self.nonzero(x),
+            (Compare::Eq, Some(0)) => return self.nonzero(x).inverse(),
+            (Compare::SLt, Some(0)) if let Some((x, y)) = self.inner_binary(x, Binary::Sub) => {
+                self.subtract(x, y);
+                return Condition::SIGN;
             }
+            _ => {}
+        }
+        let (x, y, condition) = if self.prefers_memory(x, y) { (y, x, swapped) } else { (x, y, straight) };
+        self.subtract(x, y);
+        condition
+    }
+
+    /// Sets the flags as `x - y` does.
+    fn subtract(&mut self, x: Value, y: Value) {
+        let shape = Shape::scalar(self.func.ty(x));
+        let inst = match self.immediate(y) {
+            Some(0) if !self.is_in_memory(x) => TEST.binary(shape, self.reg(x), self.reg(x)),
             Some(immediate) => Alu::Cmp.with_immediate().unary(shape, self.whole(x)).immediate(immediate),
             None => self.ordered(Alu::Cmp.to_register(), shape, x, y),
         };
         self.emit(inst);
-        condition
     }
 
     /// No one condition code tells equal from unordered, so this goes through a mask.

@@ -23,6 +23,7 @@ impl Selector<'_> {
             Op::Convert(Convert::Bitcast) => self.class(ty) == self.class(func.ty(source)),
             Op::Convert(Convert::Wrap) => true,
             Op::Convert(Convert::ZExt) => self.clears_upper_half(source),
+            Op::Convert(Convert::SExt) => matches!(func[source].op, Op::Load(access) if access.width != Width::Full),
             Op::Extract(0) => ty.is_float(),
             Op::Widen(_, Half::Low) => ty.is_bool() && self.target.avx512,
             Op::Select if ty == Type::I32 => {
