@@ -1,5 +1,6 @@
 //! Replaces branches around a few pure instructions with selects, and chains of tests with one `and` or `or`.
 //!
+//! Where both arms store to one address, one store of a selected value is left.
 //! Only pure instructions run ahead of their guard, and work-items can only meet sooner than they did.
 
 use crate::straighten::absorb;
@@ -22,7 +23,9 @@ pub fn if_convert(func: &mut Function) -> bool {
     for &block in cfg.order.iter().rev() {
         converter.b.block = block;
         while let Terminator::Branch(condition, edges) = converter.b.func[block].terminator.clone()
-            && converter.diamond(condition, &edges).or_else(|| converter.chain(condition, &edges)).is_some()
+            && [Converter::diamond, Converter::twin_stores, Converter::chain]
+                .iter()
+                .any(|rule| rule(&mut converter, condition, &edges).is_some())
         {
             changed = true;
         }
@@ -34,10 +37,15 @@ pub fn if_convert(func: &mut Function) -> bool {
     changed
 }
 
-fn cost(op: Op) -> Option<usize> {
+fn cost(func: &Function, inst: Value) -> Option<usize> {
     use Binary::*;
-    (op.effect() == Effect::Pure).then_some(match op {
-        Op::Binary(SDiv | UDiv | SRem | URem) => MAX_COST + 1,
+    let Inst { op, ref args, .. } = func[inst];
+    (op.effect() == Effect::Pure).then(|| match op {
+        Op::Binary(SDiv | UDiv | SRem | URem) => match func.as_const(args[1]) {
+            Some(divisor) if divisor.is_power_of_two() => 2,
+            Some(_) => MAX_COST / 2,
+            None => MAX_COST + 1,
+        },
         Op::Binary(FDiv | SMulHi | UMulHi) | Op::Unary(Unary::Sqrt) => MAX_COST / 2,
         Op::Convert(Convert::Bitcast) | Op::Argument(_) | Op::Slot(_) | Op::Global(_) => 0,
         _ => 1,
@@ -54,11 +62,49 @@ struct Converter<'f> {
 impl Converter<'_> {
     /// What it costs to run the target of an edge whether or not the edge is taken, if that can be done.
     fn arm_cost(&self, edge: &Edge) -> Option<usize> {
+        self.arm(edge)?.iter().map(|&inst| cost(self.b.func, inst)).sum()
+    }
+
+    /// The instructions of the edge's target, if they are few and nothing else leads to them.
+    fn arm(&self, edge: &Edge) -> Option<&[Value]> {
         let BlockData { params, insts, hint, .. } = &self.b.func[edge.to];
-        if self.entries[edge.to] != 1 || !params.is_empty() || *hint == Hint::Cold || insts.len() > 2 * MAX_COST {
+        (self.entries[edge.to] == 1 && params.is_empty() && *hint != Hint::Cold && insts.len() <= 2 * MAX_COST)
+            .then_some(insts)
+    }
+
+    /// Two arms that meet again, and whose only effects are stores to the same addresses in the same order.
+    fn twin_stores(&mut self, condition: Value, edges: &[Edge; 2]) -> Option<()> {
+        let func = &*self.b.func;
+        let arms = [self.arm(&edges[0])?, self.arm(&edges[1])?];
+        let [Terminator::Jump(yes), Terminator::Jump(no)] = edges.each_ref().map(|edge| &func[edge.to].terminator)
+        else {
+            return None;
+        };
+        let stores =
+            arms.map(|insts| insts.iter().copied().filter(|&inst| cost(func, inst).is_none()).collect::<Values>());
+        let twins = |(&one, &other): (&Value, &Value)| {
+            let (one, other) = (&func[one], &func[other]);
+            matches!(one.op, Op::Store(access) if !access.volatile)
+                && (one.op, one.args.first()) == (other.op, other.args.first())
+                && func.ty(one.args[1]) == func.ty(other.args[1])
+        };
+        let total: usize = arms.iter().copied().flatten().filter_map(|&inst| cost(func, inst)).sum();
+        let alike = stores[0].len() == stores[1].len() && stores[0].iter().zip(&stores[1]).all(twins);
+        if yes.to != no.to || !alike || total + selects(yes, no) > MAX_COST {
             return None;
         }
-        insts.iter().map(|&inst| cost(self.b.func[inst].op)).sum()
+        let onward = [yes.clone(), no.clone()];
+        for (edge, stores) in edges.iter().zip(&stores) {
+            self.b.func[edge.to].insts.retain(|inst| !stores.contains(inst));
+            self.take_arm(edge.to);
+        }
+        for (&kept, &dropped) in stores[0].iter().zip(&stores[1]) {
+            self.b.func[kept].args[1] =
+                self.b.select(condition, self.b.func[kept].args[1], self.b.func[dropped].args[1]);
+            self.b.func[self.b.block].insts.push(kept);
+        }
+        self.join(condition, onward);
+        Some(())
     }
 
     fn take_arm(&mut self, arm: Block) {
@@ -87,6 +133,11 @@ impl Converter<'_> {
                 fits.then(|| (taken, [yes.clone(), no.clone()]))
             })?;
         (0..2).filter(|&side| taken[side]).for_each(|side| self.take_arm(edges[side].to));
+        self.join(condition, onward);
+        Some(())
+    }
+
+    fn join(&mut self, condition: Value, onward: [Edge; 2]) {
         let edge = self.either(condition, onward.each_ref());
         // A small join is taken in too, so that the whole can be the arm of an outer branch.
         if self.entries[edge.to] == 1
@@ -99,7 +150,6 @@ impl Converter<'_> {
         } else {
             self.b.terminate(Terminator::Jump(edge));
         }
-        Some(())
     }
 
     /// One edge leads to a second test, which shares a target with the other edge.

@@ -8,6 +8,7 @@ use super::rotate::guard_of;
 use crate::alias::Region;
 use crate::flow::{Flow, cold_blocks};
 use crate::known::Known;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use weft_ir::analysis::Loop;
 use weft_ir::*;
@@ -70,10 +71,26 @@ pub fn hoist(func: &mut Function, flow: &Flow, known: &Known) -> Outcome {
         }
         func[block].insts = staying;
     }
-    for (id, insts) in hoisted.iter_mut().filter(|(_, insts)| !insts.is_empty()) {
+    // Equal instructions from two branches of a loop meet here for the first time.
+    let (mut renames, mut merged) = (Renames::default(), false);
+    for (id, insts) in hoisted.iter().filter(|(_, insts)| !insts.is_empty()) {
         let preheader = flow.make_preheader(func, id);
-        func[preheader].insts.append(insts);
+        let mut seen = FxHashMap::with_capacity_and_hasher(insts.len(), Default::default());
+        for &inst in insts {
+            let Inst { op, ty, ref args, .. } = func[inst];
+            let args: Values = args.iter().map(|&arg| renames.resolve(arg)).collect();
+            let first = *seen.entry((op, ty, args)).or_insert(inst);
+            if first == inst {
+                func[preheader].insts.push(inst)
+            } else {
+                renames.insert(inst, first);
+                merged = true;
+            }
+        }
         outcome.moved = true;
+    }
+    if merged {
+        func.rename(&renames);
     }
     outcome
 }

@@ -4,7 +4,7 @@
 
 use crate::flow::{Flow, edge};
 use crate::promote::Uses;
-use weft_ir::analysis::{Loop, root};
+use weft_ir::analysis::Loop;
 use weft_ir::*;
 
 /// A larger array would not stay in registers anyway.
@@ -60,9 +60,7 @@ fn needs(func: &Function, flow: &Flow) -> SecondaryMap<Value, Needs> {
             for &inst in &func[block].insts {
                 let Inst { op, ref args, .. } = func[inst];
                 let folds = match op {
-                    Op::Load(access) => {
-                        access.space == Space::Constant && matches!(func[root(func, args[0])].op, Op::Global(_))
-                    }
+                    Op::Load(access) => access.space == Space::Constant,
                     Op::Global(_) => true,
                     _ => op.effect() == Effect::Pure && !args.is_empty(),
                 };

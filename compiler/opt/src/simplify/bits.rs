@@ -30,6 +30,14 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn bitwise(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
+        // Conditions that were made numbers.
+        if let Some(((first, one), (second, same))) = self.as_flag(x).zip(self.as_flag(y))
+            && one == same
+            && self.ty(first) == self.ty(second)
+        {
+            let (both, zero) = (self.binary(op, first, second), self.constant(ty, 0));
+            return Some(self.select(both, one, zero));
+        }
         let Some(constant) = self.func.as_const(y) else {
             return self.absorbed(op, x, y).or_else(|| self.rotation(op, ty, x, y)).or_else(|| self.rejoined(op, x, y));
         };
@@ -45,6 +53,12 @@ impl Simplifier<'_> {
             Or if constant.ilog2() < possible.trailing_zeros() => Some(self.binary(Add, x, y)),
             _ => None,
         }
+    }
+
+    /// The condition and `k`, if the value is `condition ? k : 0`.
+    fn as_flag(&self, value: Value) -> Option<(Value, Value)> {
+        let (condition, yes, no) = self.choice_of_constants(value)?;
+        (self.func.as_const(no) == Some(0)).then_some((condition, yes))
     }
 
     /// The laws that `and`, `or` and `xor` obey when one operand holds the other.

@@ -31,8 +31,8 @@ pub struct Refinement {
 pub struct Counter {
     pub step: i64,
     pub test: Test,
-    /// Whether the test is of the next value, not the current one.
-    pub tests_next: bool,
+    /// The test is of the counter plus this.
+    pub lead: i64,
 }
 
 /// That an order holds between some value and `limit`.
@@ -61,6 +61,13 @@ impl Simplifier<'_> {
             self.facts.push(Facts { bounds, block: self.block, uses: 0, refined: None });
         }
         value
+    }
+
+    /// Forgets what only held in the block that the instruction has left.
+    pub(super) fn move_facts(&mut self, inst: Value, to: Block) {
+        let current = std::mem::replace(&mut self.block, to);
+        self.facts[inst.index()] = Facts { bounds: self.derive_bounds(inst), block: to, ..self.facts[inst.index()] };
+        self.block = current;
     }
 
     fn derive_bounds(&self, value: Value) -> Bounds {
@@ -162,19 +169,21 @@ impl Simplifier<'_> {
     }
 
     /// Bounds a loop's counter, given its first values, unless it may wrap.
-    pub fn bound_counter(&mut self, param: Value, first: &[Value], Counter { step, test, tests_next }: Counter) {
+    pub fn bound_counter(&mut self, param: Value, first: &[Value], Counter { step, test, lead }: Counter) {
         let (ty, first) = (self.ty(param), self.union(first));
         let any = Bounds::any(ty);
-        let ahead = if step > 0 { Bounds { min: first.min, ..any } } else { Bounds { max: first.max, ..any } };
-        let Some(passing) = self.passing(ty, ahead, test) else { return };
-        let stepped = |bounds: Bounds| [bounds.min, bounds.max].map(|end| i128::from(end) + i128::from(step));
-        let all = first.union(passing);
-        let [low, high] = stepped(if tests_next { all } else { passing });
-        if low >= any.min.into() && high <= any.max.into() {
-            let [low, high] = if tests_next { [all.min, all.max].map(i128::from) } else { [low, high] };
+        let moved = |bounds: Bounds, by: i128| {
+            let (min, max) = (i128::from(bounds.min) + by, i128::from(bounds.max) + by);
+            (min >= any.min.into() && max <= any.max.into()).then(|| Bounds::new(ty, min, max, u64::MAX))
+        };
+        let all = moved(first, lead.into()).and_then(|tested| {
+            let ahead = if step > 0 { Bounds { min: tested.min, ..any } } else { Bounds { max: tested.max, ..any } };
+            let all = first.union(moved(self.passing(ty, ahead, test)?, i128::from(step) - i128::from(lead))?);
+            moved(all, lead.into()).map(|_| all)
+        });
+        if let Some(Bounds { min, max, .. }) = all {
             let bits = u64::MAX << (first.bits | step as u64).trailing_zeros();
-            self.facts[param.index()].bounds =
-                Bounds::new(ty, low.min(first.min.into()), high.max(first.max.into()), bits);
+            self.facts[param.index()].bounds = Bounds::new(ty, min.into(), max.into(), bits);
         }
     }
 

@@ -127,7 +127,8 @@ impl Simplifier<'_> {
 
     fn division(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
         let (dividend, divisor) = (self.bounds(x), self.bounds(y));
-        let natural = dividend.is_natural() && divisor.is_natural();
+        // Even if the one bit is the sign, the quotient is zero either way.
+        let natural = dividend.is_natural() && (divisor.is_natural() || self.is_one_bit(y));
         match op {
             SDiv | SRem if natural => Some(self.binary(if op == SDiv { UDiv } else { URem }, x, y)),
             URem if dividend.unsigned(ty).1 < divisor.unsigned(ty).0 => Some(x),

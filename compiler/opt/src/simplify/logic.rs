@@ -115,6 +115,10 @@ impl Simplifier<'_> {
         let constant = self.func.as_const(y)?;
         match self.as_binary(x)? {
             (Sub | Xor, a, b) if constant == 0 => Some(self.compare(op, a, b)),
+            (SRem, a, b) if constant == 0 && self.func.as_const(b).is_some_and(u64::is_power_of_two) => {
+                let unsigned = self.binary(URem, a, b);
+                Some(self.compare(op, unsigned, y))
+            }
             (inner @ (Add | Xor), a, b) if self.func[b].op.is_constant() && !self.is_shared(x) => {
                 let moved = self.binary(if inner == Add { Sub } else { Xor }, y, b);
                 Some(self.compare(op, a, moved))
@@ -165,6 +169,23 @@ impl Simplifier<'_> {
             };
             let condition = if negate { self.not(condition) } else { condition };
             return Some(self.binary(op, condition, other));
+        }
+        // Two tests that lead to one value.
+        for (side, inner, shared) in [(1, y, x), (2, x, y)] {
+            if let Inst { op: Op::Select, ref args, .. } = self.func[inner]
+                && args[side] == shared
+                && self.ty(args[0]) == self.ty(condition)
+                && !self.is_shared(inner)
+            {
+                let (second, other) = (args[0], args[3 - side]);
+                return Some(if side == 1 {
+                    let either = self.binary(Or, condition, second);
+                    self.select(either, shared, other)
+                } else {
+                    let both = self.binary(And, condition, second);
+                    self.select(both, other, shared)
+                });
+            }
         }
         let (op, a, b) = self.as_comparison(condition)?;
         let takes_first = [(b, a), (a, b)].iter().position(|&arms| arms == (x, y))? == 1;

@@ -51,6 +51,10 @@ pub struct Simplifier<'k> {
     form: Form,
     facts: Vec<Facts>,
     refinements: Vec<Refinement>,
+    /// The blocks that only a branch leads to, are not cold, and head no loop.
+    pub arms: EntitySet<Block>,
+    /// Whether some block still lists an instruction that has left it.
+    has_lifted: bool,
     /// The latest instruction of each kind. Missing operands repeat value 0.
     numbering: FxHashMap<(Op, Type, [Value; 3]), Value>,
     depth: u32,
@@ -74,6 +78,8 @@ impl<'k> Simplifier<'k> {
             form,
             facts,
             refinements: Vec::new(),
+            arms: EntitySet::new(),
+            has_lifted: false,
             numbering,
             depth: 0,
         }
@@ -111,7 +117,7 @@ impl<'k> Simplifier<'k> {
         }
         let key = key(op, ty, args);
         if let Some(&earlier) = self.numbering.get(&key)
-            && self.tree.dominates(self.facts[earlier.index()].block, self.block)
+            && (self.tree.dominates(self.facts[earlier.index()].block, self.block) || self.lift(earlier))
         {
             return earlier;
         }
@@ -124,15 +130,36 @@ impl<'k> Simplifier<'k> {
         value
     }
 
+    /// If the instruction is in the other arm of the branch that leads here, moves it up to that branch.
+    fn lift(&mut self, inst: Value) -> bool {
+        let (other, above) = (self.facts[inst.index()].block, self.tree.parent(self.block));
+        let is_arm = |block| self.arms.contains(block) && self.tree.parent(block) == above;
+        let lifts = is_arm(self.block) && is_arm(other);
+        if lifts {
+            self.func[above].insts.push(inst);
+            self.move_facts(inst, above);
+            self.has_lifted = true;
+        }
+        lifts
+    }
+
+    pub fn finish(mut self) -> Function {
+        if self.has_lifted {
+            for (block, data) in self.func.blocks.iter_mut() {
+                data.insts.retain(|inst| self.facts[inst.index()].block == block);
+            }
+        }
+        self.func
+    }
+
     fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match (op, args) {
             (Op::Select, &[_, x, y]) if x == y => Some(x),
             (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) if self.ty(x) == ty => Some(x),
             _ if self.form == Form::Legal => self.rewrite_legal(op, ty, args),
-            (Op::Binary(op), &[x, y]) if ty.is_int() => self.integer(op, ty, x, y).or_else(|| {
-                let constant = self.func.as_const(y).filter(|_| self.form == Form::Reduced)?;
-                self.reduce_strength(op, ty, x, constant)
-            }),
+            (Op::Binary(op), &[x, y]) if ty.is_int() => {
+                self.integer(op, ty, x, y).or_else(|| self.reduce_strength(op, ty, x, y))
+            }
             (Op::Binary(op), &[x, y]) if ty.is_bool() => self.logical(op, ty, x, y),
             (Op::Binary(_) | Op::Unary(_) | Op::Fma, _) => self.float(op, ty, args),
             (Op::Compare(op), &[x, y]) => self.comparison(op, x, y),

@@ -1,12 +1,16 @@
 //! Multiplication and division by constants, with cheaper operations, where the constant is a power of two or the
 //! other operand is known to be small. The legalizer has the general case of division.
 
-use super::Simplifier;
+use super::{Form, Simplifier};
 use weft_ir::Binary::*;
 use weft_ir::*;
 
 impl Simplifier<'_> {
-    pub(super) fn reduce_strength(&mut self, op: Binary, ty: Type, x: Value, constant: u64) -> Option<Value> {
+    pub(super) fn reduce_strength(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
+        if self.form != Form::Reduced {
+            return None;
+        }
+        let Some(constant) = self.func.as_const(y) else { return self.divide_by_shifting(op, x, y) };
         match op {
             Mul if constant.is_power_of_two() => Some(self.binary_imm(Shl, x, constant.ilog2().into())),
             // Vectors of 64-bit lanes multiply slowly, if at all.
@@ -25,6 +29,31 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    fn divide_by_shifting(&mut self, op: Binary, x: Value, y: Value) -> Option<Value> {
+        if !matches!(op, UDiv | URem) || !self.is_one_bit(y) {
+            return None;
+        }
+        let (scalar, ty) = (self.unsplat(y), self.ty(x));
+        let (op, operand) = match op {
+            UDiv => (LShr, self.emit(Op::Unary(Unary::Ctz), self.ty(scalar), &[scalar])),
+            _ => (And, self.binary_imm(Add, scalar, u64::MAX)),
+        };
+        let operand = self.emit(Op::Splat, ty, &[operand]);
+        Some(self.binary(op, x, operand))
+    }
+
+    fn unsplat(&self, value: Value) -> Value {
+        if self.func[value].op == Op::Splat { self.func[value].args[0] } else { value }
+    }
+
+    /// Whether the value is `1 << n`, perhaps zero-extended.
+    pub(super) fn is_one_bit(&self, value: Value) -> bool {
+        let value = self.unsplat(value);
+        let narrow = self.extended(value).filter(|_| self.bounds(value).is_natural());
+        let shift = self.operands_of(narrow.map_or(value, |(_, narrow)| narrow), Shl);
+        shift.is_some_and(|(one, _)| self.func.as_const(one) == Some(1))
     }
 
     /// `x * m >> p` for `m = ceil(2^p / d)`, if the product fits. It is exact while `x * (m * d - 2^p) < 2^p`.

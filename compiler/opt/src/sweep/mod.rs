@@ -114,7 +114,7 @@ impl<'k> Sweep<'k> {
     }
 
     pub fn finish(self) -> Function {
-        let mut func = self.s.func;
+        let mut func = self.s.finish();
         if !self.memory.overwritten.is_empty() {
             func.blocks.values_mut().for_each(|b| b.insts.retain(|&inst| !self.memory.overwritten.contains(inst)));
         }
@@ -350,6 +350,9 @@ impl<'k> Sweep<'k> {
             && let Terminator::Branch(condition, _) = s.func[from].terminator
         {
             s.assume(condition, index == 0);
+            if header.is_none() && hint != Hint::Cold {
+                s.arms.insert(s.block);
+            }
         }
         (values, kept)
     }

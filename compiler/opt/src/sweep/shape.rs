@@ -73,12 +73,15 @@ impl Header {
         for (position, &param) in func[flow.loops[id].header].params.iter().enumerate() {
             let next = unanimous(flow.back_edges(id).map(|back| edge(func, back).args[position]));
             this.varies.push(next != Some(param));
-            if let Some(next) = next
-                && let Inst { op: Op::Binary(Binary::Add), ref args, .. } = func[next]
-                && let Some(step) = func.as_signed(args[1]).filter(|&step| args[0] == param && step != 0)
-                && let Some(&(tested, test)) = tests.iter().find(|(tested, _)| [param, next].contains(tested))
+            let offset = |value: Value| match func[value] {
+                _ if value == param => Some(0),
+                Inst { op: Op::Binary(Binary::Add), ref args, .. } if args[0] == param => func.as_signed(args[1]),
+                _ => None,
+            };
+            if let Some(step) = next.and_then(offset).filter(|&step| step != 0)
+                && let Some((lead, test)) = tests.iter().find_map(|&(tested, test)| Some((offset(tested)?, test)))
             {
-                this.counters.push((position, Counter { step, test, tests_next: tested == next }));
+                this.counters.push((position, Counter { step, test, lead }));
             }
         }
         this

@@ -86,6 +86,11 @@ impl Palette {
                 let condition = b.inst(choose(rng, ty), Type::BOOL, &[x, y]);
                 return if rng.bool() { b.select(condition, x, y) } else { b.select(condition, y, x) };
             }
+            (Scalar::I32 | Scalar::I64, 8) => {
+                let (x, count, one) = (operand(rng, b, ty), operand(rng, b, ty), b.int(ty, 1));
+                let power = b.binary(Binary::Shl, one, count);
+                return b.binary(Binary::ALL[Binary::SDiv as usize + rng.usize(..4)], x, power);
+            }
             (Scalar::I32, 2..4) => (Op::Convert(Wrap), vec![Type::I64]),
             (Scalar::I64, 2..7) => (Op::Convert(if rng.bool() { SExt } else { ZExt }), vec![Type::I32]),
             (Scalar::I32 | Scalar::I64, 7) if rng.bool() => (Op::Convert(FToS), vec![float]),
@@ -176,8 +181,7 @@ pub fn counting(rng: &mut Rng) -> (Module, Func) {
             let value = chain(rng, palette, b, inputs, ty, 2);
             [value, b.binary_imm(Binary::And, value, 15), palette.constant(rng, b, ty)][rng.usize(..3)]
         });
-        let (step, tests_next, order) =
-            (rng.choice([1, 1, -1, -1, 2, -4, 1 << 30]).unwrap(), rng.bool(), Compare::ALL[rng.usize(..6)]);
+        let (step, order) = (rng.choice([1, 1, -1, -1, 2, -4, 1 << 30]).unwrap(), Compare::ALL[rng.usize(..6)]);
         let ((header, params), [body, latch, exit]) =
             (b.block_like(&[first, buffer]), [(); 3].map(|()| b.func.add_block()));
         let zero = b.int(Type::I64, 0);
@@ -191,7 +195,7 @@ pub fn counting(rng: &mut Rng) -> (Module, Func) {
         };
         record(rng, b, 0);
         let next = b.binary_imm(Binary::Add, counter, step);
-        let mut operands = [if tests_next { next } else { counter }, limit];
+        let mut operands = [b.binary_imm(Binary::Add, counter, rng.choice([0, step, step, -8]).unwrap()), limit];
         rng.shuffle(&mut operands);
         let (condition, mut targets) = (b.compare(order, operands[0], operands[1]), [body, exit]);
         rng.shuffle(&mut targets);
