@@ -1,8 +1,6 @@
 //! Living in another program's process: its forks, its threads' small stacks, and our own panics.
 
 use crate::{Result, error, log};
-use corosensei::stack::DefaultStack;
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
@@ -66,29 +64,13 @@ impl<T: Default + Sync> Default for PerProcess<T> {
     }
 }
 
-/// Address space only: a page is not backed until it is touched.
-const LARGE_STACK: usize = 256 << 20;
-
-/// Runs a compiler or a kernel on a stack of our own, since the host's thread may have very little.
+/// Runs a compiler or a kernel, and contains its panics. If the host's thread is short of stack, it gets one of ours.
 /// The application's callbacks must not run inside: language runtimes check the stack pointer.
+#[inline]
 pub fn on_large_stack<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    thread_local! {
-        static SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) };
-        static SWITCHED: Cell<bool> = const { Cell::new(false) };
-    }
-    if SWITCHED.get() {
-        return work();
-    }
-    // Thread-locals are gone when the application calls from an exit handler.
-    let spare = SPARE.try_with(Cell::take).ok().flatten();
-    let mut stack = spare
-        .map_or_else(|| DefaultStack::new(LARGE_STACK), Ok)
-        .map_err(|cause| error!(OutOfHostMemory, "cannot map a stack: {cause}"))?;
-    SWITCHED.set(true);
-    let result = corosensei::on_stack(&mut stack, || contain(work));
-    SWITCHED.set(false);
-    let _ = SPARE.try_with(|spare| spare.set(Some(stack)));
-    result
+    const NEEDED: usize = 768 << 10;
+    const FRESH: usize = 8 << 20;
+    contain(|| stacker::maybe_grow(NEEDED, FRESH, work))
 }
 
 /// Does arithmetic that must not depend on, or leave a trace in, the host's floating-point environment.

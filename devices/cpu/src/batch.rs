@@ -8,15 +8,17 @@ use crate::queue::{self, BRIEF, Executor};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use weft_runtime::{Batch, Command, Lock, Result};
+use weft_runtime::{Batch, Command, Lock, Result, Step};
 
 /// Kept launches are not timed, so they are made afresh on replays 0, 1, 2, 4, ... and then this often.
 const REVIEW_INTERVAL: u64 = 256;
 
 #[derive(Default)]
 struct Replays {
+    /// Whether one replay's time is a guide to the next's.
+    predictable: bool,
     count: AtomicU64,
-    /// Of the last replay; zero before the first.
+    /// Of the last replay, if it is; else zero.
     nanoseconds: AtomicU64,
     plan: Lock<Option<std::sync::Arc<Plan>>>,
 }
@@ -29,7 +31,9 @@ struct Plan {
 }
 
 fn replays(batch: &Batch) -> &Replays {
-    batch.prepared.get_or_init(|| Box::new(Replays::default())).downcast_ref().expect("a batch runs on one device")
+    let waits = |step: &Step| matches!(&step.command, Command::Launch(launch) if kernel::may_wait_for_host(launch));
+    let first = || Box::new(Replays { predictable: !batch.steps.iter().any(waits), ..Replays::default() }) as _;
+    batch.prepared.get_or_init(first).downcast_ref().expect("a batch runs on one device")
 }
 
 pub fn expected_time(batch: &Batch) -> Option<Duration> {
@@ -82,7 +86,9 @@ pub fn run(executor: Executor, batch: &Batch) -> Result {
         Some(plan) => plan.run(executor, batch)?,
         None => batch.steps.iter().try_for_each(|step| executor.run(&step.command))?,
     }
-    replays.nanoseconds.store((start.elapsed().as_nanos() as u64).max(1), Relaxed);
+    if replays.predictable {
+        replays.nanoseconds.store(start.elapsed().as_nanos() as u64, Relaxed);
+    }
     if plan.is_none() && count > 0 {
         *replays.plan.lock() = Some(Plan::new(batch)?.into());
     }

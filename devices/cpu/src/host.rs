@@ -22,9 +22,14 @@ pub fn memory() -> usize {
     physical.min(limit.unwrap_or(usize::MAX))
 }
 
+/// The largest cache that one core can use. `sysconf` gives the sum over a package of chiplets.
 pub fn last_level_cache() -> usize {
     static SIZE: LazyLock<usize> = LazyLock::new(|| {
-        setting(libc::_SC_LEVEL3_CACHE_SIZE).or_else(|| setting(libc::_SC_LEVEL2_CACHE_SIZE)).unwrap_or(8 << 20)
+        let kibibytes = |index| {
+            let text = fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size")).ok()?;
+            text.trim().strip_suffix('K')?.parse::<usize>().ok()
+        };
+        (2..4).rev().find_map(kibibytes).unwrap_or(8192) << 10
     });
     *SIZE
 }

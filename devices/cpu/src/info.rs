@@ -19,8 +19,7 @@ const EXTENSIONS: &str = "
     cl_khr_spirv_queries cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types
     cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate
     cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_suggested_local_work_size
-    cl_khr_work_group_uniform_arithmetic cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups
-    cl_intel_subgroups";
+    cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups cl_intel_subgroups";
 
 const OTHER_EXTENSIONS: [Named; 5] = [
     ("cl_khr_command_buffer", version(0, 9, 8)),

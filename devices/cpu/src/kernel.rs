@@ -15,15 +15,20 @@ use weft_runtime::{
     Argument, Code, DeviceKernel, DeviceProgram, Domain, Error, Flags, ImageKind, ImageLayout, KernelFacts, Launch,
     NdRange, Result, Signature, error,
 };
+use weft_spirv::spirv::{Op, Scope};
 
 /// The parts of a nanosecond that a work-item is timed in.
 const TICKS: u64 = 1 << 12;
 
-pub struct Program(jit::Program);
+pub struct Program {
+    code: jit::Program,
+    watches_host: bool,
+}
 
 struct Kernel {
     code: Arc<jit::Kernel>,
     facts: KernelFacts,
+    watches_host: bool,
     /// What a work-item took in the last launch, in [`TICKS`]; zero before the first.
     item_time: AtomicU64,
 }
@@ -32,11 +37,20 @@ fn failure(cause: jit::Error) -> Error {
     Error::new(Code::OutOfResources, cause)
 }
 
+/// Whether the module reads an atomic at a scope that takes in the host, as a kernel that waits for the host must.
+fn watches_host(module: &weft_spirv::Module) -> bool {
+    let reads = |op| {
+        matches!(op, Op::AtomicLoad | Op::AtomicFlagTestAndSet) || (Op::AtomicExchange..=Op::AtomicXor).contains(&op)
+    };
+    let mut scopes = module.instructions().filter(|inst| reads(inst.op)).filter_map(|inst| inst.args.get(1));
+    scopes.any(|&scope| module.integer(scope).ok().is_none_or(|scope| scope == Scope::CrossDevice as u64))
+}
+
 impl Program {
     pub fn build(module: &weft_spirv::Module, flags: Flags) -> Result<Self> {
         let relaxed_math = flags.contains(Flags::FAST_RELAXED_MATH);
         let options = jit::BuildOptions { relaxed_math, flush_denormals: flags.contains(Flags::DENORMS_ARE_ZERO) };
-        jit::Program::build(module, options).map(Self).map_err(failure)
+        Ok(Self { code: jit::Program::build(module, options).map_err(failure)?, watches_host: watches_host(module) })
     }
 }
 
@@ -46,12 +60,12 @@ impl DeviceProgram for Program {
     }
 
     fn variables_size(&self) -> usize {
-        self.0.variable_bytes()
+        self.code.variable_bytes()
     }
 
     fn kernel(&self, Signature { name, .. }: &Signature) -> Result<Arc<dyn DeviceKernel>> {
         let code =
-            self.0.kernel(name).ok_or_else(|| error!(InvalidKernelName, "the program has no kernel {name:?}"))?;
+            self.code.kernel(name).ok_or_else(|| error!(InvalidKernelName, "the program has no kernel {name:?}"))?;
         let facts = KernelFacts {
             max_work_group_size: jit::MAX_GROUP_SIZE,
             preferred_size_multiple: code.sub_group_size() as usize,
@@ -59,7 +73,7 @@ impl DeviceProgram for Program {
             private_memory: code.private_bytes(),
             spill_memory: 0,
         };
-        Ok(Arc::new(Kernel { code, facts, item_time: AtomicU64::new(0) }))
+        Ok(Arc::new(Kernel { code, facts, watches_host: self.watches_host, item_time: AtomicU64::new(0) }))
     }
 }
 
@@ -83,6 +97,11 @@ fn kernel_of(launch: &Launch) -> &Kernel {
 
 fn items(launch: &Launch) -> u64 {
     launch.global_size.iter().product::<usize>() as u64
+}
+
+/// Such a launch must not run inside its enqueue, however brief it was the last time.
+pub fn may_wait_for_host(launch: &Launch) -> bool {
+    kernel_of(launch).watches_host
 }
 
 pub fn expected_time(launch: &Launch) -> Option<Duration> {

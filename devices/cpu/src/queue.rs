@@ -50,6 +50,7 @@ pub fn expected_time(command: &Command) -> Option<Duration> {
     match command {
         Command::Nothing | Command::Prefetch { .. } => Some(Duration::ZERO),
         Command::Copy { extent, .. } | Command::Fill { extent, .. } => Some(transfer::expected_time(*extent)),
+        Command::Launch(launch) if kernel::may_wait_for_host(launch) => None,
         Command::Launch(launch) => kernel::expected_time(launch),
         Command::Batch(batch) => batch::expected_time(batch),
         Command::Native { .. } | Command::Host(_) => None,

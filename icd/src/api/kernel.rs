@@ -51,21 +51,19 @@ pub fn binding(kernel: &Kernel, index: u32, size: usize, value: In<c_void>) -> R
         _ => size_of::<cl_mem>(),
     };
     ensure!(size == expected, InvalidArgSize, "argument {index} has {expected} bytes, not {size}");
-    let is_pointer = matches!(parameter, Parameter::Pointer { .. });
-    ensure!(is_pointer || !value.is_null(), InvalidArgValue, "the value of argument {index} is null");
     match parameter {
-        Parameter::Value { .. } => Ok(Binding::Bytes(value.bytes(size, "the value")?.into())),
-        Parameter::Sampler => kernel.sampler_binding(&*value.cast::<Handle<Sampler>>().read("the value")?.get()?),
-        _ => {
-            let memory =
-                if value.is_null() { Handle::NULL } else { value.cast::<Handle<Memory>>().read("the value")? };
-            if is_pointer && memory.is_null() {
-                Ok(Binding::NULL)
-            } else {
-                kernel.memory_binding(index, &*memory.get()?)
-            }
-        }
+        Parameter::Value { .. } => Ok(Binding::Bytes(
+            value.bytes(size, "the value").map_err(|error| error.with_code(Code::InvalidArgValue))?.into(),
+        )),
+        Parameter::Sampler => kernel.sampler_binding(&*handle_at(value).get()?),
+        Parameter::Pointer { .. } if handle_at::<Memory>(value).is_null() => Ok(Binding::NULL),
+        _ => kernel.memory_binding(index, &*handle_at(value).get()?),
     }
+}
+
+/// A null pointer counts as pointing to a null handle.
+fn handle_at<T: Object>(value: In<c_void>) -> Handle<T> {
+    if value.is_null() { Handle::NULL } else { value.cast().read("the value").unwrap_or(Handle::NULL) }
 }
 
 pub fn clSetKernelArg(kernel: Handle<Kernel>, index: u32, size: usize, value: In<c_void>) -> Result {
@@ -103,7 +101,7 @@ pub fn clSetKernelArgMemPointerINTEL(kernel: Handle<Kernel>, index: u32, pointer
 pub fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: u32, address: u64) -> Result {
     let kernel = kernel.get()?;
     check_device_addresses(&kernel)?;
-    set_pointer(&kernel, index, address as usize)
+    set_pointer(&kernel, index, address as usize).map_err(|error| error.with_code(Code::InvalidArgIndex))
 }
 
 /// Applies a setting of `clSetKernelExecInfo`. SVM and USM are always resident, so only buffers need noting.

@@ -4,6 +4,7 @@ use crate::rig::*;
 use crate::{call, create, tests};
 use libtest_mimic::Trial;
 use std::process::Command;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 /// The variable that tells this program to play one scenario.
 pub const SCENARIO: &str = "WEFT_TEST_SCENARIO";
@@ -13,6 +14,7 @@ const SCENARIOS: crate::Tests = tests![
     a_process_may_exit_with_work_queued,
     an_exit_handler_may_launch_a_kernel,
     a_small_stack_is_enough,
+    a_kernel_may_wait_for_the_host,
     signal_handlers_and_the_rounding_mode_are_left_alone,
     a_failed_allocation_is_an_error,
     a_fault_in_a_kernel_fails_its_command,
@@ -114,6 +116,22 @@ fn signal_handlers_and_the_rounding_mode_are_left_alone() {
     assert!(handlers().eq(before));
     assert_eq!(unsafe { fegetround() }, TOWARD_ZERO);
     assert_ne!(std::hint::black_box(1.0f32) / 10.0, 0.1);
+}
+
+fn a_kernel_may_wait_for_the_host() {
+    let (rig, flag) = (Rig::new(0), AtomicI32::new(1));
+    let kernel = rig.kernel(
+        "kernel void k(global atomic_int *flag) {
+             while (!atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_devices));
+         }",
+    );
+    call!(clSetKernelArgSVMPointer(kernel, 0, flag.as_ptr().cast()));
+    for initial in [1, 1, 1, 0] {
+        flag.store(initial, SeqCst);
+        rig.launch(kernel, 1);
+        flag.store(1, SeqCst);
+        call!(clFinish(rig.queue));
+    }
 }
 
 fn a_failed_allocation_is_an_error() {

@@ -9,6 +9,8 @@ pub const TESTS: crate::Tests = tests![
     objects_link_with_headers_and_libraries,
     a_program_with_kernels_cannot_be_built_again,
     launches_are_checked,
+    bad_arguments_get_their_codes,
+    a_sub_device_uses_its_parents_build,
     a_brief_kernel_may_turn_long,
 ];
 
@@ -73,6 +75,37 @@ fn a_program_with_kernels_cannot_be_built_again() {
     assert_eq!(rig.build(program, ""), CL_INVALID_OPERATION);
     call!(clReleaseKernel(kernel));
     assert_eq!(rig.build(program, ""), CL_SUCCESS);
+}
+
+fn a_sub_device_uses_its_parents_build() {
+    let rig = Rig::new(0);
+    let (mut devices, one_unit) = ([rig.device; 2], [CL_DEVICE_PARTITION_BY_COUNTS as isize, 1, 0, 0]);
+    if query!(u32, clGetDeviceInfo(rig.device, CL_DEVICE_MAX_COMPUTE_UNITS)) > 1 {
+        call!(clCreateSubDevices(rig.device, one_unit.as_ptr(), 1, &mut devices[0], null_mut()));
+    }
+    let context = create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()));
+    let part = Rig { device: devices[0], context, queue: create!(clCreateCommandQueue(context, devices[0], 0)), ..rig };
+    let (program, buffer) = (part.program(ADD), part.buffer(&[1]));
+    call!(clBuildProgram(program, 1, &rig.device, null(), None, null_mut()));
+    assert_eq!(
+        query!(i32, clGetProgramBuildInfo(program, part.device, CL_PROGRAM_BUILD_STATUS)),
+        CL_BUILD_SUCCESS as i32
+    );
+    part.add(create!(clCreateKernel(program, c"k".as_ptr())), buffer, 2, 1);
+    assert_eq!(part.read(buffer), [3]);
+}
+
+fn bad_arguments_get_their_codes() {
+    let (rig, other) = (Rig::new(0), Rig::new(0));
+    let kernel = rig.kernel("kernel void k(long n, sampler_t s, read_only image2d_t i, global int *p) {}");
+    for (index, status) in
+        (0..).zip([CL_INVALID_ARG_VALUE, CL_INVALID_SAMPLER, CL_INVALID_MEM_OBJECT, CL_SUCCESS, CL_INVALID_ARG_INDEX])
+    {
+        call!(clSetKernelArg(kernel, index, 8, null()) => status);
+    }
+    call!(clSetKernelArg(kernel, 3, 8, [other.buffer(&[0])].as_ptr().cast()) => CL_INVALID_CONTEXT);
+    let set_address = rig.extension::<opencl_sys::clSetKernelArgDevicePointerEXT_t>(c"clSetKernelArgDevicePointerEXT");
+    call!(set_address.unwrap()(kernel, 0, 128) => CL_INVALID_ARG_INDEX);
 }
 
 fn launches_are_checked() {

@@ -68,11 +68,8 @@ impl Memory {
         if let Some(host) = host.filter(|_| borrowed.is_none()) {
             buffer.initialize(host, [0; 2], [0; 2], [size, 1, 1])?;
         }
-        if buffer.has_device_address() {
-            for device in &context.devices {
-                let domain = context.domain_of(device)?;
-                context.allocations.add_buffer(domain, buffer.address_in(domain)?, &buffer);
-            }
+        for domain in buffer.addressed_domains() {
+            context.allocations.add_buffer(domain, buffer.address_in(domain)?, &buffer);
         }
         Ok(buffer)
     }
@@ -167,6 +164,12 @@ impl Memory {
         self.image.is_none() && root.properties.chunks_exact(2).any(asked)
     }
 
+    /// The domains in which a launch must be able to find this buffer by its address, to make it resident.
+    fn addressed_domains(&self) -> impl Iterator<Item = Domain> {
+        let listed = self.storage.moves() && self.parent.is_none() && self.has_device_address();
+        (0..=self.context.heaps.len()).filter(move |_| listed).map(Domain)
+    }
+
     /// Where the object is, or will be, in `domain`.
     pub fn address_in(&self, domain: Domain) -> Result<usize> {
         Ok(self.storage.allocate(&self.context, domain)?.address() + self.start)
@@ -205,8 +208,8 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if self.has_device_address() {
-            self.context.allocations.forget_dead_buffers();
+        for domain in self.addressed_domains().filter(|&domain| self.storage.is_allocated(domain)) {
+            self.context.allocations.remove(domain, self.locate(domain, 0).address());
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Memory that is known by its address: SVM, USM, and buffers with a device address. A context has one table of it.
+//! Memory that is known by its address: SVM, USM, and buffers that have a device address and move between
+//! devices. A context has one table of it.
 
 use super::host::HostBlock;
 use crate::process::Lock;
@@ -65,11 +66,11 @@ impl Allocations {
     }
 
     pub fn add_buffer(&self, domain: Domain, address: usize, buffer: &Arc<Memory>) {
-        self.0.lock().entry((domain, address)).or_insert((buffer.size, Entry::Buffer(Arc::downgrade(buffer))));
+        self.0.lock().insert((domain, address), (buffer.size, Entry::Buffer(Arc::downgrade(buffer))));
     }
 
-    pub fn forget_dead_buffers(&self) {
-        self.0.lock().retain(|_, (_, entry)| !matches!(entry, Entry::Buffer(buffer) if buffer.strong_count() == 0));
+    pub fn remove(&self, domain: Domain, address: usize) {
+        self.0.lock().remove(&(domain, address));
     }
 
     pub fn buffer_at(&self, domain: Domain, address: usize) -> Option<Arc<Memory>> {
@@ -132,7 +133,7 @@ impl Context {
     pub fn free_shared(&self, address: usize, wait: bool) -> Result {
         let allocation = self.shared_allocation(address).filter(|allocation| allocation.address == address);
         ensure!(allocation.is_some(), InvalidValue, "{address:#x} is not the start of an allocation of this context");
-        self.allocations.0.lock().remove(&(Domain::HOST, address));
+        self.allocations.remove(Domain::HOST, address);
         for event in self.frontier() {
             if wait && self.unset_user_events.load(Ordering::Relaxed) == 0 {
                 event.wait();

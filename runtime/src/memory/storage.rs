@@ -92,6 +92,17 @@ impl Storage {
         matches!(self.host.get(), Some(HostCopy::Borrowed { _shared: Some(_), .. }))
     }
 
+    pub fn moves(&self) -> bool {
+        self.residency.is_some()
+    }
+
+    pub fn is_allocated(&self, domain: Domain) -> bool {
+        match self.residency.as_ref().zip(domain.0.checked_sub(1)) {
+            Some((residency, heap)) => residency.blocks[heap].get().is_some(),
+            None => self.host.get().is_some(),
+        }
+    }
+
     /// Makes room for the copy in `domain`, whose address never changes afterwards.
     pub fn allocate(&self, context: &Context, domain: Domain) -> Result<Location<'_>> {
         match self.residency.as_ref().zip(domain.0.checked_sub(1)) {

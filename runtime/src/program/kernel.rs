@@ -117,8 +117,7 @@ impl Kernel {
     }
 
     pub fn memory_binding(&self, index: u32, memory: &Arc<Memory>) -> Result<Binding> {
-        let ours = Arc::ptr_eq(&memory.context, &self.program.context);
-        ensure!(ours, InvalidMemObject, "the memory object for argument {index} belongs to another context");
+        self.program.context.check_owns(&memory.context, "memory object")?;
         match (*self.parameter(index)?, &memory.image, memory.flags) {
             (Parameter::Pointer { .. }, None, _) => {}
             (Parameter::Image { readable, writable }, Some(_), flags) => {
@@ -135,11 +134,7 @@ impl Kernel {
     }
 
     pub fn sampler_binding(&self, sampler: &Sampler) -> Result<Binding> {
-        ensure!(
-            Arc::ptr_eq(&sampler.context, &self.program.context),
-            InvalidSampler,
-            "the sampler is another context's"
-        );
+        self.program.context.check_owns(&sampler.context, "sampler")?;
         Ok(Binding::Sampler(sampler.mode))
     }
 

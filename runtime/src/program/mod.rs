@@ -127,8 +127,11 @@ impl Program {
         device.position_in(&self.devices).ok_or_else(|| error!(InvalidDevice, "the device is not one of the program's"))
     }
 
+    /// A sub-device that has no build of its own has its parent's.
     pub fn build_for(&self, device: &DeviceNode) -> Result<Build> {
-        self.index_of(device).map(|index| self.state.lock().builds[index].clone())
+        let (own, builds) = (self.index_of(device)?, &self.state.lock().builds);
+        let mut inherited = device.lineage().filter_map(|device| Some(&builds[device.position_in(&self.devices)?]));
+        Ok(inherited.find(|build| build.status != BuildStatus::None).unwrap_or(&builds[own]).clone())
     }
 
     /// By device, of which at least one has one.

@@ -52,11 +52,16 @@ impl Rig {
     }
 
     fn increment(&self, queue: usize, buffer: &Arc<Memory>) -> Command {
+        self.increment_reaching(queue, buffer, Vec::new())
+    }
+
+    fn increment_reaching(&self, queue: usize, buffer: &Arc<Memory>, addresses: Vec<usize>) -> Command {
         let program =
             Program::from_source(&self.context, "kernel void k(global char *p) { p[get_global_id(0)]++; }".into());
         program.build(&[], "").unwrap();
         let kernel = Kernel::new(&program, "k").unwrap();
         let mut bindings = kernel.bindings();
+        bindings.indirect = addresses;
         bindings.set(0, kernel.memory_binding(0, buffer).unwrap());
         let range = NdRange { dimensions: 1, offset: [0; 3], global: [buffer.size, 1, 1], local: None };
         kernel.launch(&self.queues[queue], &bindings, &range).unwrap()
@@ -187,6 +192,17 @@ fn device_memory_is_freed_once_its_commands_have_ended() {
     assert_eq!(rig.gpus[0].allocated.load(SeqCst), 96);
     rig.settle();
     assert_eq!(rig.gpus[0].allocated.load(SeqCst), 0);
+}
+
+#[test]
+fn a_buffer_that_a_kernel_reaches_by_address_is_made_resident() {
+    let (rig, properties) = (Rig::new(0), vec![cl::CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0]);
+    let hidden =
+        Memory::new_buffer(&rig.context, MemoryFlags::COPY_HOST_PTR, 8, Some(pointer(&mut [1; 8])), properties)
+            .unwrap();
+    let address = hidden.address_in(rig.context.domain_of(&rig.queues[1].device).unwrap()).unwrap();
+    rig.enqueue(1, rig.increment_reaching(1, &rig.buffer(vec![0]), vec![address + 4]), &[]).wait();
+    assert_eq!(rig.traffic(), [(0, 0), (9, 0)]);
 }
 
 #[test]
