@@ -51,6 +51,15 @@ pub struct Variable<'a> {
     pub constant: Cell<Option<&'a Data<'a>>>,
 }
 
+impl Variable<'_> {
+    /// The value of a scalar or a sampler that counts as a constant.
+    pub fn folded(&self) -> Option<Bits> {
+        let ty = self.ty.get().ty;
+        let data = self.constant.get().filter(|_| ty.scalar().is_some() || ty == Type::Sampler)?;
+        data.addresses.is_empty().then(|| data.scalar(ty.element(), 0))
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct FunctionAttributes<'a> {
     pub is_kernel: bool,

@@ -23,7 +23,9 @@ type Cost = u32;
 const PROMOTION: Cost = 1 << 8;
 const CONVERSION: Cost = 2 << 8;
 const SPREAD: Cost = 3 << 8;
-const MISMATCH: Cost = 4 << 8;
+/// Added for a built-in function's argument that would be narrowed, so that `clamp(x, 0, 1)` keeps the type of `x`.
+const LOSS: Cost = 8 << 8;
+const MISMATCH: Cost = 64 << 8;
 
 fn scalar_cost(from: Scalar, to: Scalar) -> Cost {
     let distance = (from as Cost).abs_diff(to as Cost);
@@ -65,7 +67,10 @@ fn conversion_cost<'a>(value: &Expr<'a>, to: Type<'a>) -> Option<Cost> {
 
 fn wanted_cost<'a>(value: &Expr<'a>, wanted: Wanted<'a>) -> Option<Cost> {
     match wanted {
-        Wanted::Value(ty) => conversion_cost(value, ty),
+        Wanted::Value(ty) => {
+            let narrows = value.ty.scalar().is_some_and(|from| from > ty.element());
+            Some(conversion_cost(value, ty)? + if narrows { LOSS } else { 0 })
+        }
         Wanted::Pointer(to, spaces) => {
             let pointee = value.ty.pointee().filter(|pointee| spaces.contains(&pointee.qualifiers.space()))?;
             Some(to.map_or(0, |to| pointee_cost(pointee.ty, to)))

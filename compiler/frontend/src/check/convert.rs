@@ -30,12 +30,7 @@ impl<'a> Checker<'a, '_> {
         let kind = match expr.kind {
             ExprKind::Dereference(pointer) if ty == Type::Void => ExprKind::Convert(pointer),
             _ if !ty.is_complete() => fail!(pos, "a value cannot have the incomplete type '{ty}'"),
-            ExprKind::Variable(variable) if ty.scalar().is_some() || ty == Type::Sampler => {
-                match variable.constant.get().filter(|data| data.addresses.is_empty()) {
-                    Some(data) => ExprKind::Constant(data.scalar(ty.element(), 0)),
-                    None => ExprKind::Load(expr),
-                }
-            }
+            ExprKind::Variable(variable) if let Some(bits) = variable.folded() => ExprKind::Constant(bits),
             ExprKind::Swizzle(vector, lanes) if !reads_one_lane => ExprKind::Swizzle(self.value(vector)?, lanes),
             ExprKind::Lane(vector, index) if !reads_one_lane => ExprKind::Lane(self.value(vector)?, index),
             _ => ExprKind::Load(expr),

@@ -73,6 +73,8 @@ impl<'a, 'c> Checker<'a, 'c> {
 
     pub fn pointer_to(&self, mut pointee: Qualified<'a>) -> Type<'a> {
         pointee.qualifiers.space.get_or_insert(self.cx.dialect.default_pointee_space());
+        // One object may be better aligned than its type is, but the pointer can move on to others.
+        pointee.qualifiers.align.take_if(|&mut align| align >= pointee.ty.align());
         Type::Pointer(self.cx.arena.alloc(pointee))
     }
 

@@ -123,13 +123,7 @@ impl<'a> Checker<'a, '_> {
         self.stride(pointer, pos)?;
         let count = self.convert(count, Type::LONG);
         let count = if is_back { self.negated(count) } else { count };
-        // An array or a member may be better aligned than its type is, and the next element need not be.
-        let ty = pointer
-            .ty
-            .pointee()
-            .filter(|pointee| pointee.align() > pointee.ty.align())
-            .map_or(pointer.ty, |to| self.pointer_to(to.ty.qualified(Qualifiers { align: None, ..to.qualifiers })));
-        Ok(self.node(ExprKind::Offset(pointer, count), ty, pos))
+        Ok(self.node(ExprKind::Offset(pointer, count), pointer.ty, pos))
     }
 
     fn difference(&mut self, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
@@ -158,7 +152,7 @@ impl<'a> Checker<'a, '_> {
                     fail!(pos, "'{}' and '{}' point to different address spaces", left.ty, right.ty);
                 }
                 let ty = if a.ty.is_compatible(b.ty) { a.ty } else { Type::Void };
-                let align = Some(a.align().min(b.align())).filter(|&align| align < ty.align());
+                let align = Some(a.align().min(b.align()));
                 Ok(self.pointer_to(ty.qualified(Qualifiers { align, ..outer.qualifiers.union(inner.qualifiers) })))
             }
             _ => invalid_operands(left, right, pos),

@@ -47,7 +47,9 @@ impl<'a> Emitter<'a, '_> {
     }
 
     fn declare(&mut self, variable: &'a Variable<'a>, parts: &[Part<'a>]) -> Result<()> {
-        if Self::is_table(variable) {
+        // Each read of such a constant has been replaced by its value.
+        let is_folded = variable.folded().is_some() && !variable.needs_memory.get();
+        if is_folded || Self::is_table(variable) {
             return Ok(());
         }
         self.locate(variable.pos);

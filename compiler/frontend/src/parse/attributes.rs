@@ -25,6 +25,9 @@ pub enum VectorSize {
 const WIDEST_ALIGNMENT: u32 = 128;
 const LARGEST_ALIGNMENT: u32 = 1 << 16;
 
+/// To skip one of these would change what the program means.
+const UNSUPPORTED: [&str; 5] = ["address_space", "alias", "cleanup", "mode", "transparent_union"];
+
 type Reader = for<'a, 'c> fn(&mut Parser<'a, 'c>, &mut Attributes<'a>) -> Result<()>;
 
 fn store<T>(slot: &mut T, value: T) -> Result<()> {
@@ -75,9 +78,13 @@ impl<'a> Parser<'a, '_> {
     fn attribute_list(&mut self, into: &mut Attributes<'a>) -> Result<()> {
         loop {
             if let Kind::Identifier | Kind::Keyword(_) = self.kind() {
-                let name = self.advance().name;
-                match reader(self.text(name)) {
+                let (pos, name) = (self.pos(), self.advance().name);
+                let text = self.text(name);
+                match reader(text) {
                     Some(read) => read(self, into)?,
+                    None if UNSUPPORTED.contains(&text.trim_matches('_')) => {
+                        fail!(pos, "attribute '{text}' is not supported")
+                    }
                     None => self.skip_parentheses(),
                 }
             }

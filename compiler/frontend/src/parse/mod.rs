@@ -38,6 +38,8 @@ struct Parser<'a, 'c> {
     scopes: Scopes<'a>,
     function: FunctionState<'a>,
     unit: Unit<'a>,
+    /// The state of `#pragma pack`.
+    packing: Option<u32>,
     range_values: u64,
     string_total: usize,
     depth: Depth,
@@ -65,6 +67,7 @@ pub fn run<'a>(cx: &mut Context<'a>, Tokens { tokens, pragmas }: Tokens) -> Resu
         scopes: Scopes::default(),
         function: FunctionState::default(),
         unit,
+        packing: None,
         range_values: 0,
         string_total: 0,
         depth: Depth::new(limits::NESTING),
@@ -154,6 +157,7 @@ impl<'a> Parser<'a, '_> {
         let mut unroll = None;
         while let Some((index, pragma)) = self.pragmas.next_if(|&(index, _)| index <= self.at) {
             match pragma {
+                Pragma::Pack(packing) => self.packing = packing,
                 Pragma::Contract(is_on) => self.check.contracts = is_on,
                 Pragma::Unroll(hint) => unroll = Some(hint).filter(|_| index == self.at),
             }

@@ -40,7 +40,9 @@ impl<'a> Parser<'a, '_> {
         if tag != Name::NONE && (declares_anew || self.scopes.tags.get(tag).is_none()) {
             self.scopes.tags.set(tag, Tag::Record(record));
         }
-        if self.eat(Kind::OpenBrace) {
+        if self.kind() == Kind::OpenBrace {
+            self.obey_pragmas();
+            self.advance();
             let mut members = Vec::new();
             while !self.eat(Kind::CloseBrace) {
                 self.member_declaration(&mut members)?;
@@ -94,7 +96,7 @@ impl<'a> Parser<'a, '_> {
                 fail!(member.pos, "a member cannot have an address space");
             }
             let natural = if member.is_packed || whole.is_packed { 1 } else { member.ty.align() };
-            let member_align = natural.max(member.align.unwrap_or(1));
+            let member_align = natural.max(member.align.unwrap_or(1)).min(self.packing.unwrap_or(u32::MAX));
             let offset = if is_union { 0 } else { size.next_multiple_of(member_align.into()) };
             (size, align, depth) = (size.max(offset + ty.size()), align.max(member_align), depth.max(ty.depth() + 1));
             fields.push(Field { name: member.name, ty: member.ty, offset });

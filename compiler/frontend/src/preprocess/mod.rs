@@ -67,6 +67,8 @@ struct Preprocessor<'a, 'c> {
     expansion_tokens: usize,
     expansion_bytes: usize,
     counter: u32,
+    packing: Option<u32>,
+    saved_packings: Vec<Option<u32>>,
     depth: Depth,
     output: Tokens,
 }
@@ -92,6 +94,8 @@ pub fn run<'c>(cx: &'c mut Context, source: &[u8], options: &'c Options, headers
         expansion_tokens: 0,
         expansion_bytes: 0,
         counter: 0,
+        packing: None,
+        saved_packings: Vec::new(),
         depth: Depth::new(limits::NESTING),
         output: Tokens { tokens: Vec::with_capacity(source.len().min(1 << 20) / 2), pragmas: Vec::new() },
     };

@@ -13,9 +13,11 @@ pub enum Pragma {
     /// Whether a multiplication may fuse with an addition.
     Contract(bool),
     Unroll(Unroll),
+    /// The most alignment that a member may have.
+    Pack(Option<u32>),
 }
 
-impl Preprocessor<'_, '_> {
+impl<'a> Preprocessor<'a, '_> {
     pub(super) fn pragma_operator(&mut self, pos: Pos) -> Result<()> {
         let [open, string, close] = [self.next_expanded()?, self.next_expanded()?, self.next_expanded()?];
         if [open.kind, string.kind, close.kind] != [Kind::OpenParen, Kind::String, Kind::CloseParen] {
@@ -25,9 +27,14 @@ impl Preprocessor<'_, '_> {
         self.pragma(&line)
     }
 
-    pub(super) fn pragma(&mut self, line: &[Token]) -> Result<()> {
+    /// The spellings of the tokens that are not punctuators.
+    fn words(&self, line: &[Token]) -> Vec<&'a str> {
         let spelled = line.iter().filter(|token| token.kind.punctuator().is_none());
-        let words: Vec<&str> = spelled.map(|token| self.cx.names.text(token.name)).collect();
+        spelled.map(|token| self.cx.names.text(token.name)).collect()
+    }
+
+    pub(super) fn pragma(&mut self, line: &[Token]) -> Result<()> {
+        let words = self.words(line);
         let pragma = match words[..] {
             ["OPENCL" | "STDC", "FP_CONTRACT", switch] | ["clang", "fp", "contract", switch] => {
                 Pragma::Contract(!switch.eq_ignore_ascii_case("off"))
@@ -40,12 +47,28 @@ impl Preprocessor<'_, '_> {
                 Pragma::Unroll(Unroll::Never)
             }
             ["clang", "loop", "unroll" | "unroll_count", ..] => Pragma::Unroll(Unroll::Wanted),
-            _ => {
-                return self.immediate_pragma(&words, line);
+            ["pack", ..] => {
+                let operands = self.expand_all(&line[1..], line[0].pos)?;
+                Pragma::Pack(self.pack(&self.words(&operands)))
             }
+            _ => return self.immediate_pragma(&words, line),
         };
         self.output.pragmas.push((self.output.tokens.len(), pragma));
         Ok(())
+    }
+
+    /// Obeys `pack()`, `pack(n)`, `pack(push, n)` or `pack(pop)`, and returns the packing that is then in force.
+    fn pack(&mut self, operands: &[&str]) -> Option<u32> {
+        let given = operands.last().and_then(|word| word.parse::<u32>().ok()).filter(|align| align.is_power_of_two());
+        self.packing = match operands.first() {
+            Some(&"push") => {
+                self.saved_packings.push(self.packing);
+                given.or(self.packing)
+            }
+            Some(&"pop") => given.or(self.saved_packings.pop().flatten()),
+            _ => given,
+        };
+        self.packing
     }
 
     /// Obeys a pragma that concerns the preprocessor alone.

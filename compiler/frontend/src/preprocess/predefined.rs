@@ -98,7 +98,12 @@ fn fixed(name: &str, dialect: &Dialect) -> Option<&'static str> {
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
         "CL_VERSION_3_1" => "310",
-        "__WEFT__" | "__ENDIAN_LITTLE__" | "__STDC__" => "1",
+        "__WEFT__" | "__ENDIAN_LITTLE__" | "__STDC__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64" => "1",
+        "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
+        "__ORDER_BIG_ENDIAN__" => "4321",
+        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" | "__SIZEOF_LONG__" | "__CHAR_BIT__" => "8",
+        "__SIZE_TYPE__" => "unsigned long",
+        "__PTRDIFF_TYPE__" => "long",
         "__STDC_VERSION__" => "199901L",
         "__ROUNDING_MODE__" => "rte",
         // A build's result does not depend on when it ran. C allows any valid date then.

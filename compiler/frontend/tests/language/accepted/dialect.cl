@@ -11,6 +11,12 @@ enum { A, B = 5, C, };
 struct node { global struct node *next, *children[2]; union { int i; struct { short lo, hi; }; float f; }; };
 struct __attribute__((packed)) tight { char c; int i; double d; };
 struct loose { char c; int i __attribute__((aligned(32))); bool b; char tail[]; };
+#pragma pack(push, 2)
+struct paired { char c; long l; };
+#pragma pack(pop)
+_Static_assert(sizeof(struct paired) == 10 && sizeof(struct { char c; long l; }) == 16, "packing");
+#define HAS_TYPE(value, type) _Generic(value, type: 1, default: 0)
+_Static_assert(HAS_TYPE(clamp(0.5f, 0, 1), float) && HAS_TYPE(clamp(1L, 0, 1), long) && HAS_TYPE(sqrt(2), float), "");
 struct opaque;
 ;;
 constant struct tight tights[] = { { 1, 2, 3.0 }, [3] = { .d = 4 } };

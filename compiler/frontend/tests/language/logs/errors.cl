@@ -38,6 +38,8 @@ void f(image2d_t i) { write_imagef(i, (int2)(0), (float4)(0)); }
 
 struct s { int a : 3; };
 
+typedef int byte __attribute__((mode(QI)));
+
 void f(int (*callback)(int));
 
 int f(int); float f(int);
