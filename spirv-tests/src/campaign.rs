@@ -38,7 +38,15 @@ impl Campaign {
         for seed in (self.first..=u64::MAX).take(self.count) {
             let generated = Generated::new(seed);
             let case = generated.case()?;
-            let spirv = producer.spirv(&case)?;
+            let spirv = match producer.spirv(&case) {
+                Ok(spirv) => spirv,
+                // llvm-spirv refuses some of what clang's optimizer makes. That says nothing of the driver.
+                Err(error) if producer == Producer::ClangO2 => {
+                    println!("skipped seed {seed}: {}", error.to_string().replace('\n', " "));
+                    continue;
+                }
+                Err(error) => return Err(error.context(format!("seed {seed}"))),
+            };
             let mut failures =
                 workers.iter_mut().filter_map(|worker| Some((worker.check(&case, &spirv).err()?, worker)));
             if let Some((error, worker)) = failures.next() {

@@ -23,8 +23,8 @@ struct Arguments {
     /// The driver [default: libweftcl.so beside this program]
     #[arg(long, short, global = true)]
     library: Option<PathBuf>,
-    /// The values of WEFT_ISA to run under
-    #[arg(long, short, global = true, value_delimiter = ',', default_values_t = worker::available_isas().into_iter().map(String::from))]
+    /// The values of WEFT_ISA to run under, each with +arbitrary for that value of WEFT_TILES
+    #[arg(long, short, global = true, value_delimiter = ',', default_values_t = worker::available_isas())]
     isa: Vec<String>,
     /// Use this producer alone
     #[arg(long, short, global = true)]

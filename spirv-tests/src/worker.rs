@@ -15,8 +15,9 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::case::{Case, Language};
 use crate::host::Host;
 
-/// The values of `WEFT_ISA` that this machine can run.
-pub fn available_isas() -> Vec<&'static str> {
+/// The back ends that this machine can run, as values of `WEFT_ISA`. Each comes a second time with a value of
+/// `WEFT_TILES` after a `+`, since the cost model alone would leave most shapes of tile untried.
+pub fn available_isas() -> Vec<String> {
     let portable = ["scalar", "simd128"].into_iter();
     #[cfg(target_arch = "x86_64")]
     let portable = {
@@ -25,7 +26,7 @@ pub fn available_isas() -> Vec<&'static str> {
         let avx512 = avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
         portable.chain(avx2.then_some("avx2")).chain(avx512.then_some("avx512"))
     };
-    portable.collect()
+    portable.flat_map(|isa| [isa.to_owned(), format!("{isa}+arbitrary")]).collect()
 }
 
 /// The driver under test, and how to run it.
@@ -94,11 +95,13 @@ impl Worker {
         let library = library.canonicalize().with_context(|| format!("no driver at {}", library.display()))?;
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(self.driver.time_limit))?;
+        let (isa, tiles) = self.isa.split_once('+').unwrap_or((&self.isa, ""));
         let child = Command::new(&self.driver.server)
             .arg("serve")
             .env("OCL_ICD_VENDORS", library)
             .env_remove("OCL_ICD_FILENAMES")
-            .env("WEFT_ISA", &self.isa)
+            .env("WEFT_ISA", isa)
+            .env("WEFT_TILES", tiles)
             .stdin(OwnedFd::from(theirs))
             .spawn()?;
         Ok(Process { child, socket })

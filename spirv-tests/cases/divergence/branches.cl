@@ -1,3 +1,5 @@
+// At -O2 clang makes a 3-bit integer, which llvm-spirv-15 cannot translate.
+//! producers source clang-o0
 //! int out[50]
 //! run uniform_arms(out, int(3), int(4)) global 50
 //! expect out = i % 3 ? 3 : 4

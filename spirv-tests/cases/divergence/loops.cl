@@ -1,4 +1,6 @@
 // Work-items leave loops at different times and by different exits, and use what the loop left behind.
+// At -O2 clang makes `freeze`, which llvm-spirv-15 cannot translate.
+//! producers source clang-o0
 //! int out[70] = -1
 //! run counter_after_exit(out, int(50)) global 70
 //! expect out = min(i, 50) * 7

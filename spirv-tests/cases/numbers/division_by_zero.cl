@@ -1,4 +1,6 @@
 // Division by zero and the one that overflows give some value, and neither traps nor disturbs other work-items.
+// At -O2 clang makes `freeze`, which llvm-spirv-15 cannot translate.
+//! producers source clang-o0
 //! int top[32] = -2147483648, 100, 100, 100
 //! int bottom[32] = -1, 0, 7, -3
 //! int out[32]

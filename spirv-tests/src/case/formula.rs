@@ -94,7 +94,7 @@ impl<'a> Tokens<'a> {
         }
         let then = self.formula()?;
         self.expect(":")?;
-        Ok(Formula { head: "?", operands: vec![condition, then, self.formula()?] })
+        Ok(Formula { head: "?", operands: vec![condition, then, self.formula()?], literal: None })
     }
 
     /// A formula that names nothing.
@@ -110,7 +110,7 @@ impl<'a> Tokens<'a> {
                 return Ok(left);
             };
             self.take();
-            left = Formula { head, operands: vec![left, self.binary(level + 1)?] };
+            left = Formula { head, operands: vec![left, self.binary(level + 1)?], literal: None };
         }
     }
 
@@ -121,14 +121,14 @@ impl<'a> Tokens<'a> {
             return self.expect(")").map(|()| inner);
         }
         if matches!(head, "-" | "!" | "~") {
-            return Ok(Formula { head, operands: vec![self.operand()?] });
+            return Ok(Formula { head, operands: vec![self.operand()?], literal: None });
         }
         ensure!(head.starts_with(|c: char| c.is_alphanumeric() || c == '_'), "expected a value, found `{head}`");
         let Some((_, close)) = [("(", ")"), ("[", "]")].into_iter().find(|(open, _)| self.eat(open)) else {
-            return Ok(Formula { head, operands: Vec::new() });
+            return Ok(Formula { head, operands: Vec::new(), literal: literal(head) });
         };
         let operands = self.list(Self::formula)?;
-        self.expect(close).map(|()| Formula { head, operands })
+        self.expect(close).map(|()| Formula { head, operands, literal: None })
     }
 }
 
@@ -136,11 +136,16 @@ impl<'a> Tokens<'a> {
 pub(super) struct Formula<'a> {
     head: &'a str,
     operands: Vec<Formula<'a>>,
+    /// Its value, if it is a number.
+    literal: Option<Number>,
 }
 
 impl<'a> Formula<'a> {
     /// The value, or `None` where any will do. A buffer's name stands for its first contents.
     pub fn evaluate(&self, variables: &mut Vec<(&'a str, i128)>, memory: &[Memory]) -> Result<Option<Number>> {
+        if self.literal.is_some() {
+            return Ok(self.literal);
+        }
         let mut value = |formula: &Self| formula.evaluate(variables, memory)?.context("`_` cannot be an operand");
         let number = match (self.head, &self.operands[..]) {
             ("_", []) => return Ok(None),
@@ -160,7 +165,7 @@ impl<'a> Formula<'a> {
             (head, [operand]) => unary(head, value(operand)?, memory)?,
             (head, []) => match variables.iter().rfind(|variable| variable.0 == head) {
                 Some(variable) => Integer(variable.1),
-                None => literal(head).with_context(|| format!("`{head}` is neither a number nor a variable"))?,
+                None => bail!("`{head}` is neither a number nor a variable"),
             },
             (head, operands) => bail!("`{head}` does not take {} operands", operands.len()),
         };

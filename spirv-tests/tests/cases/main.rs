@@ -28,7 +28,7 @@ fn driver() -> Driver {
     Driver {
         server: env!("CARGO_BIN_EXE_weft-test").into(),
         library: env::current_exe().expect("a test has a path").with_file_name("libweftcl.so"),
-        isas: worker::available_isas().into_iter().map(String::from).collect(),
+        isas: worker::available_isas(),
         time_limit: Duration::from_secs(120),
     }
 }

@@ -5,12 +5,13 @@ use crate::number::Scalar::*;
 
 const DEEPEST: usize = 5;
 /// A bound on how often a statement is run, over all work-items.
-const MOST_VISITS: usize = 12_000;
+const MOST_VISITS: usize = 24_000;
 
 impl Builder {
     /// Whether the next construct's conditions are to be uniform. Barriers can stand only in those.
     fn stays_uniform(&mut self, context: Context) -> bool {
-        self.chance(if context.is_converged { 55 } else { 25 })
+        let percent = if context.is_converged { 55 } else { 25 };
+        self.chance(if self.is_regular { percent + 25 } else { percent })
     }
 
     pub(super) fn branch(&mut self, context: Context) -> Option<Block> {
@@ -24,14 +25,14 @@ impl Builder {
     }
 
     /// How many iterations a loop may have here, if it may stand here at all.
-    fn trips(&mut self, context: Context) -> Option<usize> {
+    pub(super) fn trips(&mut self, context: Context) -> Option<usize> {
         let affordable = MOST_VISITS / (context.visits * self.work_items() * self.program.launch.times);
         let trips = self.pick(&[2, 3, 3, 4, 5, 8, 9, 20]).min(affordable);
         (trips > 1 && context.depth < DEEPEST).then_some(trips)
     }
 
     /// A number of iterations in `0..=trips`.
-    fn trip_count(&mut self, trips: usize, is_uniform: bool) -> Expr {
+    pub(super) fn trip_count(&mut self, trips: usize, is_uniform: bool) -> Expr {
         match (is_uniform, self.chance(50)) {
             (true, true) => Expr::number(Int, trips as u64),
             (true, false) => self.small(trips),
@@ -42,7 +43,7 @@ impl Builder {
     pub(super) fn repeat(&mut self, context: Context) -> Option<Block> {
         let trips = self.trips(context)?;
         // A loop whose own test is uniform may still be left early by some.
-        let has_uniform_test = self.chance(55);
+        let has_uniform_test = self.chance(if self.is_regular { 75 } else { 55 });
         let inner = Context {
             visits: context.visits * trips,
             ..context.inside(has_uniform_test && self.stays_uniform(context))
@@ -65,7 +66,12 @@ impl Builder {
             }
             None => ([number(0), self.trip_count(trips, has_uniform_test).cast(scalar), number(1)], trips),
         };
-        self.scope.bounded.push(Bounded { value: counter.clone(), highest, is_uniform: inner.is_converged });
+        self.scope.bounded.push(Bounded {
+            value: counter.clone(),
+            highest,
+            is_uniform: inner.is_converged,
+            is_exact: false,
+        });
         let body = self.block(inner);
         self.scope.bounded.pop();
         // What is left in the counter differs between work-items that left at different times.

@@ -33,20 +33,21 @@ pub(super) struct Helper {
 impl Builder {
     /// Declares a function's variables and builds its statements.
     pub(super) fn body(&mut self, context: Context) {
-        for index in 0..2 + self.below(4) {
+        for index in 0..if self.is_regular { 1 + self.below(2) } else { 2 + self.below(4) } {
             let ty = if index == 0 { UInt.into() } else { self.number_type() };
             let is_uniform = index > 0 && self.chance(25);
             let value = self.uniformly(is_uniform, |builder| builder.value(ty, 1));
             let variable = self.define(value);
             self.expose(variable, is_uniform, true);
         }
-        for _ in 0..self.pick(&[0, 0, 1, 1, 2]) {
+        let is_plain = self.is_regular && self.chance(70);
+        for _ in 0..if is_plain { 0 } else { self.pick(&[0, 0, 1, 1, 2]) } {
             let (scalar, length) = (self.scalar(), self.pick(&[1, 2, 3, 4, 4, 7, 8, 16, 33]));
             let initial = (0..=self.below(length.min(5))).map(|_| self.bits(scalar)).collect();
             let array = self.declare(Type::Array(Space::Private, scalar, length), initial);
             self.expose(array, false, true);
         }
-        for _ in 0..self.pick(&[0, 0, 0, 1, 2]) {
+        for _ in 0..if is_plain { 0 } else { self.pick(&[0, 0, 0, 1, 2]) } {
             let structure = self.declare(Type::Struct, vec![0]);
             self.expose(structure, false, true);
         }

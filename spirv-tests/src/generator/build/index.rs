@@ -48,7 +48,7 @@ impl Builder {
 
     fn add_id(&mut self, id: Expr, count: usize, is_uniform: bool) -> Expr {
         let value = if self.chance(75) { self.define(id) } else { id };
-        self.scope.bounded.push(Bounded { value: value.clone(), highest: count - 1, is_uniform });
+        self.scope.bounded.push(Bounded { value: value.clone(), highest: count - 1, is_uniform, is_exact: false });
         value
     }
 
@@ -152,13 +152,25 @@ impl Builder {
         if length == 1 || self.chance(10) {
             return Expr::number(Int, self.below(length) as u64);
         }
-        let Affine { value, lowest, highest } = self.affine();
+        // One that nearly fits is wrapped or clamped in a few tiles only, which is what speculation is for.
+        let tries = if self.is_regular { 4 } else { 1 };
+        let excess = |affine: &Affine| (affine.highest - length as i128 - 8).max(-affine.lowest - 8).max(0);
+        let first = self.affine();
+        let Affine { value, lowest, highest } =
+            (1..tries).fold(first, |best, _| if excess(&best) == 0 { best } else { self.affine() });
         let (scalar, length) = (value.ty.scalar(), length as i128);
         if lowest >= 0 && highest < length && self.chance(85) {
             return value;
         }
         let (signed, unsigned) = (value.clone().cast(scalar.integer(true)), value.clone().cast(scalar.integer(false)));
-        match self.below(11) {
+        match self.below(13) {
+            10 | 11 => {
+                // A large constant goes in with 32 bits and comes out with 64.
+                let (large, narrow) =
+                    (self.pick(&[1 << 16, 1 << 24, 1 << 31, (1 << 32) - length]), self.pick(&[Int, UInt]));
+                let wrapped = unsigned.by(Op::Rem, length).cast(UInt).by(Op::Add, large).cast(narrow);
+                wrapped.cast(Long).by(Op::Sub, narrow.decode(large as u64).integer())
+            }
             0 => {
                 let [first, last] = [0, length - 1].map(|bound| Expr::number(signed.ty, bound));
                 Expr::new(ExprKind::Apply(Op::Clamp), signed.ty, [signed, first, last])
@@ -176,7 +188,12 @@ impl Builder {
                 let narrow = self.pick(&[UShort, UInt]);
                 unsigned.cast(UInt).by(Op::Add, narrow.range().1 - 4).cast(narrow).cast(ULong).by(Op::Rem, length)
             }
-            _ => unsigned.by(Op::Rem, length),
+            _ => {
+                let is_fit = |one: &Bounded| one.is_exact && (1..=length).contains(&(one.highest as i128));
+                let modulus = self.find(|scope| &scope.bounded, is_fit).filter(|_| self.chance(50));
+                let modulus = modulus.map_or(Expr::number(unsigned.ty, length), |known| known.value.cast(unsigned.ty));
+                unsigned.op(Op::Rem, modulus)
+            }
         }
     }
 

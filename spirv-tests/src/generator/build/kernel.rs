@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::statement::MAKERS;
+use super::statement::{MAKERS, REGULAR_MAKERS};
 use super::*;
 use crate::case::{Argument, Launch, Memory};
 use crate::number::Number;
@@ -13,6 +13,7 @@ const ROW_COUNTS: [usize; 8] = [1, 2, 2, 3, 4, 4, 5, 8];
 /// The last few make 32-bit ids wrap in the middle of a group.
 const OFFSETS: [usize; 8] = [0, 1, 5, 16, 250, 65530, (1 << 31) - 5, (1 << 32) - 9];
 const LARGEST_GROUP: usize = 256;
+const LARGEST_BUFFER: usize = 4500;
 
 pub fn program(rng: Rng) -> Program {
     let mut builder = Builder {
@@ -24,6 +25,7 @@ pub fn program(rng: Rng) -> Program {
         widths: vec![1, 1],
         weights: Vec::new(),
         has_sub_groups: false,
+        is_regular: false,
         budget: 0,
         labels: 0,
         wants_uniform: false,
@@ -47,7 +49,11 @@ impl Builder {
         }
         self.weights = MAKERS.iter().map(|maker| maker.0 * self.pick(&[0, 1, 1, 1, 3])).collect();
         self.weights[0] += 1;
-        self.budget = self.pick(&[6, 12, 20, 30, 45, 70]);
+        self.is_regular = self.chance(45);
+        self.budget = self.pick(if self.is_regular { &[1, 2, 3, 4, 6, 9] } else { &[6, 12, 20, 30, 45, 70] });
+        if self.is_regular {
+            self.weights[MAKERS.len() - REGULAR_MAKERS..].iter_mut().for_each(|weight| *weight *= 4);
+        }
         for _ in 0..1 + self.below(4) {
             let length = 1 + self.below(6);
             let field =
@@ -58,18 +64,23 @@ impl Builder {
 
     fn choose_launch(&mut self) {
         let rank = self.pick(&[1, 1, 1, 2, 2, 3]);
-        let most = self.pick(&[80, 200, 200, 400, 1100]);
-        let (has_groups, has_partial_groups) = (self.chance(85), self.chance(12));
+        let most = self.pick(if self.is_regular { &[300, 600, 1100, 2200] } else { &[80, 200, 200, 400, 1100] });
+        let least = if self.is_regular { most / 4 } else { 4 };
+        let (lengths, counts): (&[usize], &[usize]) = if self.is_regular && self.chance(75) {
+            (&[4, 8, 16, 16, 32, 32, 64, 128, 256], &[1, 2, 4, 4, 8, 16])
+        } else {
+            (&ROW_LENGTHS, &ROW_COUNTS)
+        };
+        let (has_groups, has_partial_groups) = (self.chance(if self.is_regular { 60 } else { 85 }), self.chance(12));
         let (local, global) = loop {
-            let local: Vec<_> =
-                (0..rank).map(|axis| self.pick(if axis == 0 { &ROW_LENGTHS } else { &ROW_COUNTS })).collect();
+            let local: Vec<_> = (0..rank).map(|axis| self.pick(if axis == 0 { lengths } else { counts })).collect();
             let mut extent = |local: usize| {
                 let rest = if has_partial_groups || !has_groups { self.below(local) } else { 0 };
                 local * self.pick(&[1, 1, 2, 2, 3, 4, 9]) + rest
             };
             let global: Vec<_> = local.iter().map(|&local| extent(local)).collect();
             if local.iter().product::<usize>() <= LARGEST_GROUP
-                && (4..=most).contains(&global.iter().product::<usize>())
+                && (least..=most).contains(&global.iter().product::<usize>())
             {
                 break (local, global);
             }
@@ -144,11 +155,12 @@ impl Builder {
     fn value_parameters(&mut self) {
         let (items, group_size) = (self.work_items(), self.group_size());
         for _ in 0..1 + self.below(2) {
-            let highest = self.pick(&[0, 1, 2, 3, 5, 8, group_size / 2, items - 3, items]);
+            let highest =
+                self.pick(&[0, 1, 2, 3, 5, 8, group_size / 2, self.program.launch.global[0], items - 3, items]);
             let scalar = self.pick(&[Int, Int, UInt, ULong]);
             let value = self.parameter(scalar.into(), Argument::Value(scalar.bytes(highest as u64).collect()));
             self.expose(value.clone(), true, false);
-            self.scope.bounded.push(Bounded { value, highest, is_uniform: true });
+            self.scope.bounded.push(Bounded { value, highest, is_uniform: true, is_exact: true });
         }
         for _ in 0..self.below(3) {
             let ty = if self.chance(25) { Type::Struct } else { self.number_type() };
@@ -173,7 +185,9 @@ impl Builder {
         for _ in 0..1 + self.below(3) {
             // A multiple of 128 bytes ends right at an inaccessible page.
             let scalar = self.scalar();
-            let length = self.pick(&[16, 64, 256, items, items, items + 8, items * 2, items.min(400) * 4 + 3]);
+            let length = self
+                .pick(&[16, 64, 256, items, items, items + 8, items * 2, items * 4 + 3, items * 8])
+                .min(LARGEST_BUFFER);
             let length = if self.chance(70) { length.next_multiple_of(128 / scalar.size()) } else { length };
             let (space, buffer) =
                 (self.pick(&[Space::Global, Space::Global, Space::Constant]), self.buffer(scalar, length));
@@ -190,7 +204,8 @@ impl Builder {
 
     /// One or two parameters that point to the same buffer, and how many elements of it a work-item has.
     fn output_parameters(&mut self) -> (Vec<Expr>, usize) {
-        let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 3, 4]));
+        let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 2, 3, 4, 4, 5, 8]));
+        let slots = slots.min(LARGEST_BUFFER / self.work_items());
         let buffer = self.buffer(scalar, self.work_items() * slots);
         let aliases = 0..self.pick(&[1, 1, 2]);
         (aliases.map(|_| self.parameter(Type::Pointer(Space::Global, scalar), buffer.clone())).collect(), slots)
@@ -198,7 +213,7 @@ impl Builder {
 
     /// Memory for each group: a local parameter, a slice of a buffer, or with no parameter a local array.
     fn shared_parameter(&mut self) -> (Option<Expr>, Scalar, usize) {
-        let (scalar, length) = (self.scalar(), self.group_size() * self.pick(&[1, 1, 2]));
+        let (scalar, length) = (self.scalar(), self.group_size() * self.pick(&[1, 1, 1, 2, 2, 4]));
         let Launch { global, local, .. } = &self.program.launch;
         let groups: usize = global.iter().zip(local).map(|(global, &local)| global.div_ceil(local)).product();
         let argument = match self.below(5) {

@@ -7,6 +7,7 @@ mod expression;
 mod function;
 mod index;
 mod kernel;
+mod regular;
 mod statement;
 
 use fastrand::Rng;
@@ -31,6 +32,8 @@ struct Bounded {
     value: Expr,
     highest: usize,
     is_uniform: bool,
+    /// Whether it is always `highest`, though the compiler cannot know.
+    is_exact: bool,
 }
 
 /// Memory that the function being built can reach.
@@ -131,6 +134,8 @@ struct Builder {
     /// How often it draws each of [`statement::MAKERS`].
     weights: Vec<usize>,
     has_sub_groups: bool,
+    /// Whether it is a short, mostly uniform kernel on a large range: the kind that gets the boldest code.
+    is_regular: bool,
     /// How many more statements it may have.
     budget: usize,
     labels: usize,

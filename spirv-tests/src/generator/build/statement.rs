@@ -8,7 +8,7 @@ use crate::number::Scalar::*;
 type Maker = fn(&mut Builder, Context) -> Option<Block>;
 
 /// Each with its usual weight. The first never fails.
-pub(super) const MAKERS: [(usize, Maker); 18] = [
+pub(super) const MAKERS: [(usize, Maker); 23] = [
     (6, Builder::trace),
     (8, Builder::assignment),
     (8, Builder::store),
@@ -27,7 +27,14 @@ pub(super) const MAKERS: [(usize, Maker); 18] = [
     (9, Builder::exit),
     (2, Builder::tangle),
     (1, Builder::guarded_store),
+    (2, Builder::stencil),
+    (2, Builder::record),
+    (1, Builder::dot_product),
+    (1, Builder::induction),
+    (1, Builder::bounds_check),
 ];
+/// How many at the end of [`MAKERS`] build the idioms of regular kernels.
+pub(super) const REGULAR_MAKERS: usize = 5;
 
 impl Builder {
     pub(super) fn statements(&mut self, context: Context, count: usize) -> Block {
@@ -94,7 +101,7 @@ impl Builder {
         Some(vec![self.uniformly(is_uniform, |builder| builder.update(place))])
     }
 
-    fn update(&mut self, place: Expr) -> Statement {
+    pub(super) fn update(&mut self, place: Expr) -> Statement {
         let depth = self.below(4);
         let (value, scalar) = (self.value(place.ty, depth), place.ty.scalar());
         let op = if scalar.is_signed() { Op::Xor } else { Op::Add };
@@ -109,6 +116,11 @@ impl Builder {
     }
 
     fn store_to(&mut self, window: Window) -> Block {
+        if self.chance(15)
+            && let Some(block) = self.record_in(window.clone())
+        {
+            return block;
+        }
         let (lanes, is_uniform) = (self.number_type().lanes(), self.chance(10));
         let place = self.element(window, lanes, 1);
         vec![self.uniformly(is_uniform, |builder| builder.update(place))]

@@ -18,7 +18,7 @@ use evaluate::Undefined;
 use memory::{Memory, Pointer, Use};
 
 /// How many instructions all work-items together may run.
-const STEP_LIMIT: usize = 500_000;
+const STEP_LIMIT: usize = 800_000;
 
 /// Why a program has no one right result. The addresses serve only to find the node again.
 pub enum Flaw {
