@@ -7,6 +7,8 @@ mod build;
 mod interpret;
 mod print;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::ptr;

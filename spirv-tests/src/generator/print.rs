@@ -11,28 +11,12 @@ pub fn case_text(program: &Program, outputs: &[Vec<u8>]) -> String {
     let mut printer = Printer { program, lines: Vec::new() };
     printer.directives(outputs);
     printer.lines.extend(["", "#pragma OPENCL FP_CONTRACT OFF"].map(String::from));
-    let mut uses_struct = false;
-    for function in &program.functions {
-        let mut types = function.variables.iter().zip(used_variables(function)).filter(|pair| pair.1);
-        uses_struct |= types.any(|(variable, _)| variable.ty == Type::Struct);
-    }
-    let live = || program.functions.iter().enumerate().filter(|(_, function)| !function.body.is_empty());
-    let takes_struct = |function: &Function| {
-        function.variables[..function.parameter_count].iter().any(|parameter| parameter.ty == Type::Struct)
-    };
-    if uses_struct || live().any(|(index, function)| index + 1 < program.functions.len() && takes_struct(function)) {
+    let start = printer.lines.len();
+    program.live_functions().into_iter().rev().for_each(|index| printer.function(index));
+    if printer.lines[start..].iter().any(|line| line.contains("S v")) {
         let fields = program.fields.iter().enumerate().map(|(index, &ty)| declaration(ty, &format!("m{index}")) + ";");
-        printer.lines.push(format!("\ntypedef struct {{ {} }} S;", joined(fields, " ")));
+        printer.lines.insert(start, format!("\ntypedef struct {{ {} }} S;", joined(fields, " ")));
     }
-    let mut called = vec![program.functions.len() - 1];
-    for function in &program.functions {
-        visit_statements(&function.body, &mut |statement| {
-            if let StatementKind::Call(callee) = statement.kind {
-                called.push(callee);
-            }
-        });
-    }
-    (0..program.functions.len()).filter(|index| called.contains(index)).for_each(|index| printer.function(index));
     printer.lines.join("\n") + "\n"
 }
 
@@ -69,13 +53,14 @@ impl Printer<'_> {
         let clauses = clauses.iter().filter(|clause| !clause.1.is_empty());
         let clauses = joined(clauses.map(|(name, extents)| format!("{name} {}", joined(*extents, ", "))), " ");
         self.lines.push(format!("//! run test({}) {clauses} times {}", arguments.join(", "), launch.times));
-        // A buffer that is only read is checked too; with no buffer at all, the launch must merely succeed.
+
         for (Buffer { memory, .. }, output) in passed() {
             self.lines.push(match &memory.name {
                 name if *output == memory.bytes => format!("//! expect {name} = {name}[i]"),
                 name => Language::OpenClC.expectation(name, memory.scalar, output),
             });
         }
+        // A case must expect something, even one that has shrunk to a crash.
         if !is_passed.contains(&true) {
             self.lines.extend(["//! int unused[1]", "//! expect unused = 0"].map(String::from));
         }

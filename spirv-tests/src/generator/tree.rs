@@ -365,21 +365,35 @@ impl Program {
         });
     }
 
-    /// Removes each `goto` that has lost its label, and empties each function that has lost its callers.
-    pub fn tidy(&mut self) {
+    /// The kernel and the functions that it reaches, callers first.
+    pub fn live_functions(&self) -> Vec<usize> {
         let mut called = vec![self.functions.len() - 1];
-        for (index, function) in self.functions.iter_mut().enumerate().rev() {
-            if !called.contains(&index) {
-                function.body.clear();
-            }
-            let mut labels = Vec::new();
-            visit_statements(&function.body, &mut |statement| match statement.kind {
-                StatementKind::Label(label) => labels.push(label),
-                StatementKind::Call(callee) => called.push(callee),
+        let mut is_live = |index: &usize| {
+            let is_called = called.contains(index);
+            visit_statements(&self.functions[*index].body, &mut |statement| match statement.kind {
+                StatementKind::Call(callee) if is_called => called.push(callee),
                 _ => {}
             });
-            let is_lost = |kind: &StatementKind| matches!(kind, StatementKind::Goto(label) if !labels.contains(label));
-            edit_blocks(&mut function.body, &mut |block| block.retain(|statement| !is_lost(&statement.kind)));
+            is_called
+        };
+        (0..self.functions.len()).rev().filter(&mut is_live).collect()
+    }
+
+    /// Removes each `goto` that has lost its label, and empties each function that has lost its callers.
+    pub fn tidy(&mut self) {
+        let live = self.live_functions();
+        for (index, function) in self.functions.iter_mut().enumerate() {
+            if !live.contains(&index) {
+                function.body.clear();
+            }
+            let mut kinds = Vec::new();
+            visit_statements(&function.body, &mut |statement| kinds.push(statement.kind.clone()));
+            edit_blocks(&mut function.body, &mut |block| {
+                block.retain(|statement| match statement.kind {
+                    StatementKind::Goto(label) => kinds.contains(&StatementKind::Label(label)),
+                    _ => true,
+                });
+            });
         }
     }
 }

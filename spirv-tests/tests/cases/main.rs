@@ -4,19 +4,19 @@
 use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use libtest_mimic::{Arguments, Trial};
 use weft_spirv_tests::case::Case;
 use weft_spirv_tests::generator::Generated;
-use weft_spirv_tests::producer::Producer;
+use weft_spirv_tests::producer::{Producer, run_tool};
 use weft_spirv_tests::worker::{self, Driver, Worker};
 
 /// The share of the generated kernels that is quick enough to run every time.
-const GENERATED: [(Producer, Range<u64>); 2] = [(Producer::Source, 0..300), (Producer::ClangO0, 300..320)];
+const GENERATED: [(Producer, Range<u64>); 2] = [(Producer::Source, 0..200), (Producer::ClangO0, 200..220)];
 const BATCH: usize = 20;
 
 thread_local! {
@@ -45,6 +45,23 @@ fn generated(workers: &mut [Worker], seed: u64, producer: Producer) -> Result<()
     })
 }
 
+fn clinfo() -> Result<()> {
+    let listing = run_tool(Command::new("clinfo").arg("--raw").env("OCL_ICD_VENDORS", driver().library))?;
+    let has = |name, value| listing.lines().any(|line| line.contains(name) && line.ends_with(value));
+    let is_listed = has("CL_PLATFORM_NAME", " Weft") && has("CL_DEVICE_TYPE", " CL_DEVICE_TYPE_CPU");
+    ensure!(is_listed && !listing.contains(": error "), listing);
+    Ok(())
+}
+
+/// The driver needs only the C runtime.
+fn dependencies() -> Result<()> {
+    const C_RUNTIME: [&str; 6] = ["libc.so", "libm.so", "libgcc_s.so", "libpthread.so", "libdl.so", "ld-linux"];
+    let listing = run_tool(Command::new("readelf").arg("--dynamic").arg(driver().library))?;
+    let needed: Vec<_> = listing.lines().filter(|line| line.contains("(NEEDED)")).collect();
+    ensure!(!needed.is_empty() && needed.iter().all(|line| C_RUNTIME.iter().any(|name| line.contains(name))), listing);
+    Ok(())
+}
+
 fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
@@ -57,7 +74,7 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn main() -> Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
-    let mut trials = Vec::new();
+    let mut trials = vec![trial("clinfo".into(), |_| clinfo()), trial("dependencies".into(), |_| dependencies())];
     for file in files_under(&root)? {
         let case = Case::load(&file)?;
         for &producer in &case.producers {

@@ -1,0 +1,52 @@
+"""Tests the runner on a stand-in for a CTS program, whose tests do what their names say."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = """#!/bin/sh
+report() { echo "{\\"results\\": {\\"test\\": \\"$1\\"}}" > "$CL_CONFORMANCE_RESULTS_FILENAME"; }
+echo "$1" >> calls
+case $1 in
+--list) echo passes skips fails crashes hangs says_nothing ;;
+passes) report pass ;;
+skips) report skip ;;
+fails) report fail; exit 1 ;;
+crashes) kill -KILL $$ ;;
+hangs) exec sleep 600 ;;
+esac
+"""
+
+
+class RunnerTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.build = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" é")))
+        self.program = self.build / "test_conformance/basic/test_basic"
+        self.program.parent.mkdir(parents=True)
+        self.program.write_text(PROGRAM)
+        self.program.chmod(0o755)
+
+    def run_cts(self, *arguments: str) -> tuple[int, list[int]]:
+        """The exit status, and the table's totals."""
+        places = [self.build, "--library", self.program, "--results", self.build / "results"]
+        command = [sys.executable, str(Path(__file__).with_name("run.py")), *map(str, places), *arguments]
+        run = subprocess.run(command, cwd=self.build, capture_output=True, text=True, check=False)
+        total = next(line for line in run.stdout.splitlines() if line.startswith("total"))
+        return run.returncode, [int(count) for count in total.split()[1:]]
+
+    def test_each_outcome_is_told_apart(self) -> None:
+        self.assertEqual(self.run_cts("basic:passes", "basic:skips"), (0, [1, 0, 1, 0, 0]))
+        self.assertEqual(self.run_cts("basic:fails", "basic:crashes", "basic:says*"), (1, [0, 2, 0, 1, 0]))
+        self.assertEqual(self.run_cts("basic:hangs", "--time-limit", "0.1"), (1, [0, 0, 0, 0, 1]))
+
+    def test_a_suite_that_runs_nothing_fails(self) -> None:
+        self.assertEqual(self.run_cts("basic:absent"), (1, [0, 0, 0, 0, 0]))
+        self.assertEqual(self.run_cts("basic:skips"), (1, [0, 0, 1, 0, 0]))
+
+    def test_resuming_reruns_only_what_did_not_pass(self) -> None:
+        for _ in range(2):
+            self.assertEqual(self.run_cts("basic:passes", "basic:fails", "--resume"), (1, [1, 1, 0, 0, 0]))
+        calls = self.program.with_name("calls").read_text().split()
+        self.assertEqual((calls.count("passes"), calls.count("fails")), (1, 2))
