@@ -6,9 +6,10 @@ use crate::{Error, map};
 use memmap2::Mmap;
 use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 use weft_ir::{Func, Function, Module, Target};
 use weft_opt::Known;
-use weft_vectorize::{Frame, Needs, Range, Request, Symbol};
+use weft_vectorize::{Frame, Needs, Range, Request, Symbol, Tile};
 
 /// A kernel after scalar optimization, with the library functions that it needs.
 pub(crate) struct Optimized {
@@ -54,14 +55,21 @@ pub(crate) struct Variant {
     pub block: [u64; 3],
     pub nesting: [usize; 3],
     pub flush_denormals: bool,
+    tiles: Vec<Tile>,
+    pub compile_time: Duration,
     /// It owns the variables that the symbols point to.
-    _source: Arc<Optimized>,
+    pub source: Arc<Optimized>,
 }
 
 impl Variant {
-    pub fn new(source: Arc<Optimized>, request: &Request<'_>) -> Result<Self, Error> {
+    /// Gives nothing if the plan is the same as `rival`'s.
+    pub fn new(source: Arc<Optimized>, request: &Request<'_>, rival: Option<&Self>) -> Result<Option<Self>, Error> {
+        let start = Instant::now();
         let mut vectorized = weft_vectorize::vectorize(&source.module, source.entry, request)
             .map_err(|cause| Error::OutOfResources(cause.to_string()))?;
+        if rival.is_some_and(|rival| rival.tiles == vectorized.tiles) {
+            return Ok(None);
+        }
         for remark in &vectorized.remarks {
             dump("plan", format_args!("{}: {}\n", remark.location.line, remark.text));
         }
@@ -77,7 +85,7 @@ impl Variant {
         for (&symbol, &offset) in &vectorized.frame.symbols {
             prefix[offset as usize..][..8].copy_from_slice(&source.address(symbol)?.to_ne_bytes());
         }
-        Ok(Self {
+        Ok(Some(Self {
             code: memory
                 .make_exec()
                 .map_err(|cause| Error::OutOfResources(format!("cannot run generated code: {cause}")))?,
@@ -89,8 +97,10 @@ impl Variant {
             block: vectorized.block,
             nesting: vectorized.nesting,
             flush_denormals: source.program.options.flush_denormals,
-            _source: source,
-        })
+            tiles: vectorized.tiles,
+            compile_time: start.elapsed(),
+            source,
+        }))
     }
 
     /// Takes the frame and returns a status.

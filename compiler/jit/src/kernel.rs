@@ -1,8 +1,10 @@
 //! A kernel, and the variants of its code that launches have called for.
 
-use crate::compile::{Optimized, Variant};
+use crate::argument::Assumptions;
+use crate::compile::{Optimized, Variant, dumps};
 use crate::program::Translated;
-use crate::{Error, FloatMode, Launch, NdRange};
+use crate::tuner::{Contender, Tuner};
+use crate::{Argument, Error, FloatMode, Launch, NdRange};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -10,37 +12,14 @@ use weft_builtins::ImageDescriptor;
 use weft_ir::{Axis, EntitySet, Fact, Func, Op, Query, Space};
 use weft_opt::Known;
 use weft_spirv::ArgumentKind;
-use weft_vectorize::{Parameter, Range, Request, SMALL_OBJECT, Style};
+use weft_vectorize::{Parameter, Range, Request, Style};
 
 /// The most sets of image formats and samplers that a kernel keeps code for. The oldest makes room.
 const MAX_FAMILIES: usize = 16;
-/// After this many variants in a family, new work-group sizes share one that takes any.
-const MAX_VARIANTS: usize = 12;
+/// After this many shapes in a family, new ones share code that takes any.
+const MAX_SHAPES: usize = 12;
 /// A range counts as reaching the largest of these that it does, so that similar ranges share code.
-const EXTENT_CLASSES: [&[u32]; 3] = [&[256, 16], &[16, 4], &[16]];
-
-#[derive(Clone, Copy)]
-pub enum Argument<'a> {
-    /// A value, or a sampler's bits.
-    Bytes(&'a [u8]),
-    Pointer {
-        address: usize,
-        /// The size of the whole allocation that it points into, if that is known.
-        extent: Option<usize>,
-    },
-    Local(usize),
-    Image(&'a ImageDescriptor),
-}
-
-impl Argument<'_> {
-    fn is_small(&self) -> bool {
-        match *self {
-            Self::Pointer { extent, .. } => extent.is_some_and(|bytes| bytes as u64 <= SMALL_OBJECT),
-            Self::Image(image) => image.extent() <= SMALL_OBJECT,
-            Self::Bytes(_) | Self::Local(_) => true,
-        }
-    }
-}
+const EXTENT_CLASSES: [&[u32]; 3] = [&[4096, 512, 64, 16], &[256, 16, 4], &[16]];
 
 pub struct Kernel {
     program: Arc<Translated>,
@@ -64,13 +43,20 @@ struct Constants {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Shape {
     range: Range,
+    small_ids: bool,
     small_objects: bool,
 }
 
 struct Family {
     constants: Constants,
     optimized: Arc<Optimized>,
-    variants: Vec<(Shape, Arc<Variant>)>,
+    shapes: Vec<(Shape, Arc<Mutex<Tuner>>)>,
+}
+
+impl Family {
+    fn find(&self, shape: Shape) -> Option<Arc<Mutex<Tuner>>> {
+        self.shapes.iter().find(|(own, _)| *own == shape).map(|(_, tuner)| tuner.clone())
+    }
 }
 
 impl Kernel {
@@ -119,37 +105,47 @@ impl Kernel {
 
     /// The arguments must be of the kinds and sizes that the kernel declares.
     pub fn prepare(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Launch, Error> {
-        Launch::new(self.variant(range, arguments)?, range, arguments)
+        let (shape, tuner) = self.tuner(range, arguments)?;
+        let challenge = |champion: &Contender, style: Style, assumptions: &Assumptions| {
+            let (same_source, rival) = (*assumptions == champion.assumptions, &*champion.variant);
+            let source =
+                if same_source { rival.source.clone() } else { self.optimize(range, arguments, assumptions).ok()? };
+            self.compile(&source, shape, style, same_source.then_some(rival)).ok()?
+        };
+        let mut locked = tuner.lock();
+        let (variant, settled) = (locked.choose(range, arguments, challenge), locked.is_settled());
+        drop(locked);
+        Launch::new(variant, (!settled).then_some(tuner), range, arguments)
     }
 
-    fn variant(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Arc<Variant>, Error> {
+    fn tuner(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<(Shape, Arc<Mutex<Tuner>>), Error> {
         let bytes = self.specialized(arguments).flat_map(|(_, _, bytes)| bytes).copied().collect();
-        let constants = Constants { small_ids: range.has_small_ids(), bytes };
+        let small_ids = range.has_small_ids();
+        let constants = Constants { small_ids, bytes };
         let mut families = self.families.lock();
         let position = match families.iter().position(|family| family.constants == constants) {
             Some(position) => position,
             None => {
-                let optimized = Arc::new(self.optimize(&constants, arguments)?);
+                let optimized = self.optimize(range, arguments, &Assumptions::default())?;
                 let excess = (families.len() + 1).saturating_sub(MAX_FAMILIES);
                 families.drain(..excess);
-                families.push(Family { constants, optimized, variants: Vec::new() });
+                families.push(Family { constants, optimized, shapes: Vec::new() });
                 families.len() - 1
             }
         };
         let family = &mut families[position];
-        let mut shape =
-            Shape { range: self.classify(range, family), small_objects: arguments.iter().all(Argument::is_small) };
-        let find =
-            |shape: Shape| family.variants.iter().find(|(own, _)| *own == shape).map(|(_, variant)| variant.clone());
-        if matches!(shape.range, Range::Groups(_)) && family.variants.len() >= MAX_VARIANTS && find(shape).is_none() {
-            shape.range = Range::AnyGroups;
+        let small_objects = arguments.iter().all(Argument::is_small);
+        let mut shape = Shape { range: self.classify(range, family), small_ids, small_objects };
+        if family.shapes.len() >= MAX_SHAPES && family.find(shape).is_none() {
+            shape.range = if let Range::Items(_) = shape.range { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
         }
-        if let Some(variant) = find(shape) {
-            return Ok(variant);
+        if let Some(tuner) = family.find(shape) {
+            return Ok((shape, tuner));
         }
-        let variant = Arc::new(self.compile(&family.optimized, shape)?);
-        family.variants.push((shape, variant.clone()));
-        Ok(variant)
+        let variant = self.compile(&family.optimized, shape, Tuner::first_style(), None)?;
+        let tuner = Arc::new(Mutex::new(Tuner::new(Arc::new(variant.expect("it has no rival")), arguments)));
+        family.shapes.push((shape, tuner.clone()));
+        Ok((shape, tuner))
     }
 
     /// The argument bytes that code is specialized on, each with its argument and offset.
@@ -174,9 +170,15 @@ impl Kernel {
         }
     }
 
-    fn optimize(&self, constants: &Constants, arguments: &[Argument<'_>]) -> Result<Optimized, Error> {
+    fn optimize(
+        &self,
+        range: &NdRange,
+        arguments: &[Argument<'_>],
+        assumptions: &Assumptions,
+    ) -> Result<Arc<Optimized>, Error> {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
         let mut known = Known::default();
+        assumptions.tell(&mut known);
         self.specialized(arguments).for_each(|(index, offset, bytes)| known.set_bytes(index, offset, bytes));
         for (index, (kind, _)) in (0..).zip(&self.parameters) {
             match kind {
@@ -187,14 +189,21 @@ impl Kernel {
         }
         known.set_query(Query::Fact(Fact::SubGroupMaxSize), self.sub_group_size.into());
         for axis in [Axis::GlobalId, Axis::GlobalSize, Axis::GlobalOffset, Axis::GroupId, Axis::NumGroups] {
-            for dimension in (0..3).filter(|_| constants.small_ids) {
+            for dimension in (0..3).filter(|_| range.has_small_ids()) {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
         }
-        Optimized::new(self.program.clone(), self.entry, &known)
+        Optimized::new(self.program.clone(), self.entry, &known).map(Arc::new)
     }
 
-    fn compile(&self, optimized: &Arc<Optimized>, shape: Shape) -> Result<Variant, Error> {
+    /// Gives nothing if the code would be the same as `rival`'s.
+    fn compile(
+        &self,
+        source: &Arc<Optimized>,
+        shape: Shape,
+        style: Style,
+        rival: Option<&Variant>,
+    ) -> Result<Option<Variant>, Error> {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
         // Nothing is known of the pointers inside a struct.
         let parameter = |&(kind, bytes): &(ArgumentKind, u32)| match kind {
@@ -206,9 +215,10 @@ impl Kernel {
             arguments: &self.parameters.iter().map(parameter).collect::<Vec<_>>(),
             range: shape.range,
             sub_group_size: self.sub_group_size as u16,
-            style: Style::Cheapest,
-            explain: crate::compile::dumps("plan"),
+            small_ids: shape.small_ids,
+            style,
+            explain: dumps("plan"),
         };
-        Variant::new(optimized.clone(), &request)
+        Variant::new(source.clone(), &request, rival)
     }
 }

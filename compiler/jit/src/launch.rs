@@ -2,7 +2,9 @@
 
 use crate::compile::Variant;
 use crate::range::Grid;
+use crate::tuner::Tuner;
 use crate::{Argument, Error, FloatMode, NdRange, Worker};
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,6 +22,9 @@ const SPARE_STACK: usize = 16 << 10;
 
 pub struct Launch {
     variant: Arc<Variant>,
+    /// Only while it wants to hear of times.
+    tuner: Option<Arc<Mutex<Tuner>>>,
+    range: NdRange,
     grid: Grid,
     header: Header,
     /// The frame's prefix, whose header is written separately.
@@ -31,7 +36,12 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub(crate) fn new(variant: Arc<Variant>, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Self, Error> {
+    pub(crate) fn new(
+        variant: Arc<Variant>,
+        tuner: Option<Arc<Mutex<Tuner>>>,
+        range: &NdRange,
+        arguments: &[Argument<'_>],
+    ) -> Result<Self, Error> {
         let groups = range.groups();
         let (first, size) = if variant.runs_groups { ([0; 3], groups) } else { (range.offset, range.global) };
         let grid = Grid::new(first, size, variant.block, variant.nesting)
@@ -56,7 +66,17 @@ impl Launch {
                 }
             }
         }
-        Ok(Self { variant, grid, header, prefix, locals, local_bytes, output: Output::new(OUTPUT_BYTES) })
+        Ok(Self {
+            variant,
+            tuner,
+            range: *range,
+            grid,
+            header,
+            prefix,
+            locals,
+            local_bytes,
+            output: Output::new(OUTPUT_BYTES),
+        })
     }
 
     /// Each is one work-group, or one tile of work-items. Neighbours tend to share memory.
@@ -105,5 +125,9 @@ impl Launch {
     }
 
     /// Notes the processor time of a whole run.
-    pub fn record(&self, _elapsed: Duration) {}
+    pub fn record(&self, elapsed: Duration) {
+        if let Some(tuner) = &self.tuner {
+            tuner.lock().record(&self.variant, &self.range, elapsed);
+        }
+    }
 }

@@ -4,6 +4,7 @@
 //! [prepared](Kernel::prepare) for a kind of launch, since the launch tells the compiler much. The resulting
 //! [`Launch`] is a number of tasks that any threads may share out, each with a [`Worker`] of its own.
 
+mod argument;
 mod compile;
 mod float_mode;
 mod isa;
@@ -11,12 +12,14 @@ mod kernel;
 mod launch;
 mod program;
 mod range;
+mod tuner;
 mod variables;
 mod worker;
 
+pub use argument::Argument;
 pub use float_mode::FloatMode;
 pub use isa::Isa;
-pub use kernel::{Argument, Kernel};
+pub use kernel::Kernel;
 pub use launch::Launch;
 pub use program::{BuildOptions, Program};
 pub use range::{NdRange, suggest_local_size};

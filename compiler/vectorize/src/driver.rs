@@ -33,14 +33,14 @@ struct Bounds {
 
 pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Vectorized {
     let Prepared { kernel, callees, needs, geometry } = prepared;
-    let name = kernel.name.clone();
+    let (name, planner) = (kernel.name.clone(), Planner { request, geometry });
     let (mut bodies, mut transitions) = (Vec::new(), Vec::new());
     for region in regions::split(kernel, &geometry, &mut frame) {
-        bodies.push(Body::new(region.func, !needs.barriers));
+        bodies.push(planner.adapt(region.func, !needs.barriers));
         transitions.push((region.updates, region.next));
     }
-    bodies.extend(callees.into_iter().map(|callee| Body::new(callee, false)));
-    let planner = Planner { request, geometry };
+    bodies.extend(callees.into_iter().map(|callee| planner.adapt(callee, false)));
+
     let shared = (bodies.len() > transitions.len()).then(|| planner.plan_together(&bodies.iter().collect::<Vec<_>>()));
     let stage = |body: Body| {
         let general = |tile| Plan { general: body.analyze(View::General(tile)), fast: None };
@@ -51,13 +51,23 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
     let (regions, callees) = stages.split_at(transitions.len());
 
     let (scratch, register_lanes) = (frame.allocate(SCRATCH_BYTES, 64), request.target.lanes());
+    let small_coordinates = request.small_ids || !matches!(geometry.range, Range::Items(_));
     let mut module = Module::default();
     let mut define = |name: &str, result: Type, body: &mut dyn FnMut(&mut Builder<'_>, Place<'_>)| {
         let mut func = Function::new(name, result);
         let entry = func.add_block();
         let (frame, zeros) = (func.add_param(entry, Type::I64), [func.constant(Type::I64, 0); 3]);
         let slots = &PrimaryMap::new();
-        let place = Place { frame, group_id: zeros, local_size: zeros, origin: zeros, slots, scratch, register_lanes };
+        let place = Place {
+            frame,
+            group_id: zeros,
+            local_size: zeros,
+            origin: zeros,
+            slots,
+            scratch,
+            register_lanes,
+            small_coordinates,
+        };
         body(&mut Builder::new(&mut func, entry), place);
         module.define_function(func)
     };
@@ -87,7 +97,8 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
     notes.sort();
     notes.dedup();
     let outermost = if let Range::Items(_) = geometry.range { regions[0].plan.main_tile() } else { Tile::SCALAR };
-    Vectorized { module, entry, frame, block: outermost.size(), nesting: outermost.nesting(), remarks: notes }
+    let tiles = stages.iter().map(|stage| stage.plan.main_tile()).collect();
+    Vectorized { module, entry, frame, tiles, block: outermost.size(), nesting: outermost.nesting(), remarks: notes }
 }
 
 fn load_header(b: &mut Builder<'_>, frame: Value, offset: i64) -> Value {
@@ -240,10 +251,15 @@ fn each_tile(b: &mut Builder<'_>, tile: Tile, bounds: Bounds, visit: Visit<'_>) 
             let mut first = bounds.first;
             first[axis] = state[0];
             nest(b, inner, size, Bounds { first, ..bounds }, visit);
-            // The distance, unlike the next position, cannot wrap.
-            let (next, left) = (b.binary_imm(Binary::Add, state[0], size[axis] as i64), bounds.end[axis]);
-            let left = b.binary(Binary::Sub, next, left);
-            (b.compare_imm(Compare::SLt, left, 0), [next][..].into())
+            let next = b.binary_imm(Binary::Add, state[0], size[axis] as i64);
+            let again = if divides(b, size[axis], bounds, axis) {
+                b.compare(Compare::Ne, next, bounds.end[axis])
+            } else {
+                // The distance, unlike the next position, cannot wrap.
+                let beyond = b.binary(Binary::Sub, next, bounds.end[axis]);
+                b.compare_imm(Compare::SLt, beyond, 0)
+            };
+            (again, [next][..].into())
         });
     }
     nest(b, &tile.nesting(), tile.size(), bounds, visit);

@@ -33,6 +33,8 @@ pub struct Request<'a> {
     pub target: &'a dyn Target,
     pub arguments: &'a [Parameter],
     pub range: Range,
+    /// Every global id fits an `i32`.
+    pub small_ids: bool,
     pub sub_group_size: u16,
     pub style: Style,
     /// Whether to make [`Remark`]s.
@@ -73,6 +75,8 @@ pub struct Vectorized {
     pub block: [u64; 3],
     /// The dimensions, from the innermost loop out.
     pub nesting: [usize; 3],
+    /// The tile that most work-items run, in each region.
+    pub tiles: Vec<Tile>,
     pub remarks: Vec<Remark>,
 }
 

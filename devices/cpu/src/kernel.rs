@@ -140,11 +140,14 @@ pub fn prepare(launch: &Launch) -> Result<jit::Launch> {
     let arguments = launch.arguments.iter().filter_map(|argument| match argument {
         Argument::Bytes(bytes) => Some(jit::Argument::Bytes(bytes)),
         Argument::Memory { memory, .. } if memory.image.is_some() => images.next().map(jit::Argument::Image),
-        Argument::Memory { memory, .. } => Some(jit::Argument::Pointer {
-            address: memory.locate(Domain::HOST, 0).address(),
-            extent: Some(memory.size),
-        }),
-        &Argument::Pointer { address, extent } => Some(jit::Argument::Pointer { address, extent }),
+        Argument::Memory { memory, .. } => {
+            let address = memory.locate(Domain::HOST, 0).address();
+            Some(jit::Argument::Pointer { address, reach: Some(address..address + memory.size) })
+        }
+        &Argument::Pointer { address, extent } => {
+            let reach = extent.map(|bytes| address.saturating_sub(bytes)..address.saturating_add(bytes));
+            Some(jit::Argument::Pointer { address, reach })
+        }
         &Argument::Local(size) => Some(jit::Argument::Local(size)),
         Argument::Sampler(_) => samplers.next().map(|bits| jit::Argument::Bytes(bits)),
     });

@@ -59,3 +59,11 @@ pub fn clusters(func: &Function, block: Block, wanted: impl Fn(&Site) -> bool) -
     }
     found
 }
+
+/// Cuts a cluster's sites into runs of adjacent words, each within one register of `register_lanes`.
+pub fn runs(sites: &[Site], register_lanes: u16) -> impl Iterator<Item = &[Site]> {
+    let longest = if sites[0].bytes() < 4 { 1 } else { (4 * i64::from(register_lanes) / sites[0].bytes()).max(1) };
+    sites
+        .chunk_by(|low, high| low.offset + low.bytes() == high.offset)
+        .flat_map(move |run| run.chunks(longest as usize))
+}

@@ -7,11 +7,11 @@ mod layout;
 mod restart;
 mod shape;
 
-pub use cluster::{Cluster, clusters};
+pub use cluster::{Cluster, clusters, runs};
 pub use divergence::Analysis;
 pub use flow::Flow;
 pub use layout::Layout;
-pub use shape::{Rows, Shape, Stride, View};
+pub use shape::{Rows, Shape, Stride, View, coordinate};
 
 use weft_ir::*;
 

@@ -216,3 +216,12 @@ fn piecewise(func: &Function, inst: Value, stride: impl Fn(usize) -> Stride, lan
         _ => None,
     }
 }
+
+/// The dimension whose coordinate `value` is, in any integer type.
+pub fn coordinate(func: &Function, value: Value) -> Option<u8> {
+    match func[value].op {
+        Op::Query(Query::Axis(Axis::Lane, dimension)) => Some(dimension),
+        Op::Convert(Convert::Wrap | Convert::SExt | Convert::ZExt) => coordinate(func, func[value].args[0]),
+        _ => None,
+    }
+}

@@ -94,7 +94,8 @@ impl Emitter<'_, '_> {
         if let Some(earlier) = waiting.get(&position) {
             values[0] = self.b.binary(Binary::Or, earlier[0], lanes);
             for (new, &old) in values.iter_mut().zip(earlier).skip(1) {
-                *new = self.b.select(lanes, *new, old);
+                // The lanes that take another edge get a value too, which spares a mask, as they will get another if they come here.
+                *new = self.b.select(self.mask, *new, old);
             }
         }
         waiting.insert(position, values);

@@ -4,7 +4,7 @@
 //! So what holds for the first lane and the last holds for all, and the test is scalar.
 
 use super::Emitter;
-use crate::analysis::Stride;
+use crate::analysis::{Stride, coordinate};
 use weft_ir::*;
 
 impl Emitter<'_, '_> {
@@ -62,7 +62,7 @@ impl Emitter<'_, '_> {
     fn last_lane(&mut self, value: Value, first: Value, at_most: Compare) -> Value {
         let span = self.span(value);
         let last = self.b.binary_imm(Binary::Add, first, span);
-        if span != 0 {
+        if span != 0 && !(self.place.small_coordinates && coordinate(self.func, value).is_some()) {
             let ordered =
                 if span > 0 { self.b.compare(at_most, first, last) } else { self.b.compare(at_most, last, first) };
             self.require(ordered);

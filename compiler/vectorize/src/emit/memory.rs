@@ -28,7 +28,14 @@ impl Emitter<'_, '_> {
             stored.push(if is_scalar { self.get(value, row) } else { self.vector(value, row) });
         }
         let scratch = self.b.ptr_add_imm(self.place.frame, self.place.scratch);
-        let transfer = Transfer { sites: &cluster.sites, stored: &stored, mask: self.mask, lanes, scratch };
+        let transfer = Transfer {
+            sites: &cluster.sites,
+            stored: &stored,
+            mask: self.mask,
+            lanes,
+            scratch,
+            register_lanes: self.place.register_lanes,
+        };
 
         let base = match first.index {
             Some(_) if self.analysis.stride(first.base) != Stride::UNIFORM => {
@@ -67,7 +74,7 @@ impl Emitter<'_, '_> {
 }
 
 /// The address that an index stands for. Without a base, the position is the address.
-fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) -> Value {
+pub(super) fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) -> Value {
     let Some(base) = base else { return position };
     let index = b.convert(Convert::SExt, Scalar::I64, position);
     let bytes = b.binary_imm(Binary::Shl, index, unit.ilog2().into());
@@ -75,13 +82,14 @@ fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) 
 }
 
 /// One row of a cluster. Its methods return what is loaded, for each site, and take addresses without the offsets.
-struct Transfer<'a> {
-    sites: &'a [Site],
+pub(super) struct Transfer<'a> {
+    pub sites: &'a [Site],
     /// Empty for loads.
-    stored: &'a [Value],
-    mask: Value,
-    lanes: u16,
-    scratch: Value,
+    pub stored: &'a [Value],
+    pub mask: Value,
+    pub lanes: u16,
+    pub scratch: Value,
+    pub register_lanes: u16,
 }
 
 impl Transfer<'_> {
@@ -186,46 +194,9 @@ impl Transfer<'_> {
             Some(b.convert(Convert::Bitcast, site.ty.scalar, value))
         })
     }
-
-    /// A gather costs by the element, so two neighbouring words move as one.
-    fn scattered(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Values {
-        let (mut loaded, mut at) = (Values::new(), 0);
-        while let Some(site) = self.sites.get(at) {
-            let pair = self.sites.get(at + 1).filter(|next| site.bytes() == 4 && next.offset - site.offset == 4);
-            let base = b.ptr_add_imm(base, site.offset);
-            if let Some(&value) = self.stored.get(at) {
-                let value = if pair.is_some() { join_words(b, value, self.stored[at + 1]) } else { value };
-                b.inst(Op::Scatter(site.access, scale), Type::VOID, &[base, self.mask, value, indices]);
-            } else {
-                let ty = if pair.is_some() { Type::I64 } else { site.ty };
-                let value = b.inst(Op::Gather(site.access, scale), ty.by(self.lanes), &[base, self.mask, indices]);
-                match pair {
-                    Some(next) => loaded.extend([word(b, value, 0, site.ty), word(b, value, 32, next.ty)]),
-                    None => loaded.push(value),
-                }
-            }
-            at += 1 + usize::from(pair.is_some());
-        }
-        loaded
-    }
 }
 
-fn join_words(b: &mut Builder<'_>, low: Value, high: Value) -> Value {
-    let [low, high] = [low, high].map(|word| {
-        let bits = b.convert(Convert::Bitcast, Scalar::I32, word);
-        b.convert(Convert::ZExt, Scalar::I64, bits)
-    });
-    let high = b.binary_imm(Binary::Shl, high, 32);
-    b.binary(Binary::Or, low, high)
-}
-
-fn word(b: &mut Builder<'_>, pair: Value, shift: i64, ty: Type) -> Value {
-    let shifted = b.binary_imm(Binary::LShr, pair, shift);
-    let bits = b.convert(Convert::Wrap, Scalar::I32, shifted);
-    b.convert(Convert::Bitcast, ty.scalar, bits)
-}
-
-fn move_vector(
+pub(super) fn move_vector(
     b: &mut Builder<'_>,
     access: Access,
     lane: Type,

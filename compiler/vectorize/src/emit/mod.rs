@@ -7,6 +7,7 @@ mod collective;
 mod control;
 mod guess;
 mod memory;
+mod scattered;
 mod serial;
 mod shuffles;
 
@@ -27,6 +28,8 @@ pub struct Place<'a> {
     pub slots: &'a PrimaryMap<Slot, i64>,
     pub scratch: i64,
     pub register_lanes: u16,
+    /// Every coordinate fits an `i32`.
+    pub small_coordinates: bool,
     /// The coordinates of the tile's first work-item.
     pub origin: [Value; 3],
 }

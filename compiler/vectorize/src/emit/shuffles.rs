@@ -52,3 +52,20 @@ pub fn interleave(b: &mut Builder<'_>, fields: &[Value]) -> Values {
         [0, 1].map(|first| interleave(b, &fields[first..].iter().copied().step_by(2).collect::<Values>()));
     evens.iter().zip(&odds).flat_map(|(&even, &odd)| interleave(b, &[even, odd])).collect()
 }
+
+/// The vectors, end to end. Their number is a power of two.
+pub fn concatenate(b: &mut Builder<'_>, vectors: &[Value]) -> Value {
+    if let [only] = *vectors {
+        return only;
+    }
+    let (low, high) = vectors.split_at(vectors.len() / 2);
+    let (low, high) = (concatenate(b, low), concatenate(b, high));
+    b.shuffle(low, high, &(0..2 * u64::from(b.ty(low).lanes)).collect::<Vec<_>>())
+}
+
+pub fn slice(b: &mut Builder<'_>, vector: Value, first: usize, lanes: usize) -> Value {
+    if usize::from(b.ty(vector).lanes) == lanes {
+        return vector;
+    }
+    b.shuffle(vector, vector, &(first as u64..(first + lanes) as u64).collect::<Vec<_>>())
+}

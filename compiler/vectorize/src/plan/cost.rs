@@ -4,7 +4,8 @@
 //! throughput, its recurrence, and the part of its critical path that the next pass is too far away to overlap.
 
 use crate::Tile;
-use crate::analysis::{Analysis, Body, Cluster, Layout, Rows, Stride};
+use crate::analysis::{Analysis, Body, Cluster, Layout, Rows, Stride, runs};
+use crate::prepare::index::Site;
 use weft_ir::*;
 
 /// The iterations assumed of a loop.
@@ -147,7 +148,9 @@ impl<'a> Model<'a> {
             let overhead = if index == 0 { 2.0 } else { 0.5 };
             // Lanes that have left a loop idle until the last one does.
             let idling = if load.divergent { 1.0 + 0.1 * f32::from(tile.lanes).log2() } else { 1.0 };
-            scope.weight * idling * (overhead + spilled + load.cycles.max(scope.recurrence).max(unhidden))
+            // Bounds that are close get in each other's way.
+            let busy = load.cycles.hypot(scope.recurrence.max(unhidden));
+            scope.weight * idling * (overhead + spilled + busy)
         });
         cycles.sum::<f32>() / f32::from(tile.width * tile.rows)
     }
@@ -221,7 +224,10 @@ impl Sizes<'_> {
         let (site, members) = (&cluster.sites[0], cluster.sites.len() as f32);
         let each = if site.stored.is_some() { 1.0 } else { 0.5 };
         let vectors = self.vectors(site.ty);
-        let scattered = 3.0 * each * f32::from(self.tile.lanes) * members.min(0.5 * members + 0.5);
+        let per_lane =
+            |run: &[Site]| if run.len() > 2 { 1.2 + 0.1 * run.len() as f32 } else { 1.5 + 0.5 * run.len() as f32 };
+        let scattered =
+            2.0 * each * f32::from(self.tile.lanes) * runs(&cluster.sites, self.lanes).map(per_lane).sum::<f32>();
         let regular = match Layout::of(cluster, self.analysis, self.lanes) {
             Layout::Same => each * members,
             // A whole vector is a cache line or two, which is seldom at hand.

@@ -5,17 +5,22 @@
 
 mod cost;
 mod remarks;
+mod strips;
 
 pub use remarks::remarks;
 
-use crate::analysis::{Analysis, Body, View};
+use crate::analysis::{Analysis, Body, View, coordinate};
 use crate::prepare::Geometry;
 use crate::{Range, Request, Tile};
 use cost::Model;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use weft_ir::*;
 
 /// A doubling must bring the cost down to this share.
 const WORTHWHILE: f32 = 0.93;
+/// How far off the cost model can be.
+const MODEL_ERROR: f32 = 3.0;
 /// The most instructions, times registers, in a fast tile.
 const MAX_FAST_SIZE: usize = 1600;
 /// Masks travel as 64 bits.
@@ -24,13 +29,27 @@ const MAX_ROWS: u16 = 16;
 /// With more private memory than this, a work-item runs alone.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 
-/// Which kind of code to make. All give the same results, so a caller may time them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Which way to lean where the cost model may be wrong. All give the same results, so a caller may time them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
-    #[default]
     Cheapest,
     Scalar,
     Vector,
+    /// Tiles of one more doubling.
+    Large,
+    /// Tiles of one doubling less.
+    Small,
+    /// Tiles picked by a hash, for tests.
+    Arbitrary,
+}
+
+impl Style {
+    fn bias(self, seed: Tile) -> f32 {
+        match (self, seed.lanes) {
+            (Self::Scalar, 1) | (Self::Vector, 2..) => 1.0 / MODEL_ERROR,
+            _ => 1.0,
+        }
+    }
 }
 
 pub struct Plan {
@@ -59,21 +78,37 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    /// The body, or one that suits vectors better.
+    pub fn adapt(&self, func: Function, scratch: bool) -> Body {
+        let body = Body::new(func, scratch);
+        let seed = self.seeds(&[&body])[0];
+        let may_gain = seed.lanes > 1 && !body.flow.loops.loops.is_empty();
+        let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(seed)), self.request.target.lanes());
+        may_gain.then(unroll).flatten().map_or(body, |func| Body::new(func, scratch))
+    }
+
     pub fn plan(&self, body: &Body) -> Plan {
         let model = Model::new(body, self.request.target);
-        let seeds = self.seeds(&[body]);
-        let grown = seeds.iter().map(|&seed| (seed, self.grow(body, &model, seed)));
-        let (seed, (_, fast)) = grown.min_by(|x, y| x.1.0.total_cmp(&y.1.0)).unwrap_or((Tile::SCALAR, (0.0, None)));
-        Plan { general: body.analyze(View::General(seed)), fast }
+        let grown = self.seeds(&[body]).into_iter().map(|seed| (seed, self.grow(body, &model, seed)));
+        let biased =
+            |(seed, growth): &(Tile, Vec<Rated>)| growth[growth.len() - 1].cost * self.request.style.bias(*seed);
+        let (_, mut growth) = grown.min_by(|x, y| biased(x).total_cmp(&biased(y))).expect("there is always a seed");
+        match self.request.style {
+            Style::Large if growth.len() > 1 => growth.extend(self.doubled(body, &model, &growth)),
+            Style::Small if growth.len() > 1 => drop(growth.pop()),
+            _ => {}
+        }
+        let fast = growth.drain(1..).next_back().filter(|fast| fast.tile != Tile::SCALAR).map(|fast| fast.analysis);
+        Plan { general: growth.remove(0).analysis, fast }
     }
 
     /// Functions that call each other pass values lane for lane, so they share one general tile.
     pub fn plan_together(&self, bodies: &[&Body]) -> Tile {
         let models: Vec<_> = bodies.iter().map(|body| Model::new(body, self.request.target)).collect();
         let cost = |tile: Tile| -> f32 {
-            bodies.iter().zip(&models).map(|(body, model)| model.cost(&body.analyze(View::General(tile)))).sum()
+            bodies.iter().zip(&models).map(|(body, model)| self.rate(body, model, View::General(tile)).cost).sum()
         };
-        let seeds = self.seeds(bodies).into_iter().map(|tile| (cost(tile), tile));
+        let seeds = self.seeds(bodies).into_iter().map(|tile| (cost(tile) * self.request.style.bias(tile), tile));
         seeds.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile)
     }
 
@@ -94,47 +129,90 @@ impl Planner<'_> {
         let private: u64 =
             bodies.iter().flat_map(|body| body.func.slots.values()).map(|slot| slot.size.min(1 << 40)).sum();
         let vectors_allowed = lanes > 1 && private <= MAX_PRIVATE_BYTES && !bodies.iter().any(|body| may_spin(body));
-        match self.request.style {
-            Style::Vector if vectors_allowed => rows.collect(),
-            Style::Cheapest if vectors_allowed => rows.chain([Tile::SCALAR]).collect(),
-            _ => vec![Tile::SCALAR],
-        }
+        rows.filter(|_| vectors_allowed).chain([Tile::SCALAR]).collect()
     }
 
-    /// The cost of the best tile that grows from `seed`, and its analysis if it is a fast one.
-    fn grow(&self, body: &Body, model: &Model<'_>, seed: Tile) -> (f32, Option<Analysis>) {
-        let rate = |tile: Tile| {
-            let analysis = body.analyze(View::Fast(tile));
-            (tile.rows == 1 || !analysis.has_divergence()).then(|| (model.cost(&analysis), tile, analysis))
-        };
-        let fits = |tile: &Tile| {
-            let registers = usize::from(tile.rows) * usize::from(tile.lanes / seed.lanes);
-            let extents = tile.size().into_iter().zip(self.geometry.extents().map(u64::from));
-            let mut extents = extents.map(|(size, extent)| match self.geometry.range {
-                Range::Groups(_) if *tile != seed => extent % size == 0,
-                _ => size <= extent,
-            });
-            tile.lanes <= MAX_LANES
-                && tile.rows <= MAX_ROWS
-                && registers * body.size <= MAX_FAST_SIZE
-                && extents.all(|fits| fits)
-        };
-        let Some(mut best) = Some(seed).filter(fits).and_then(rate) else {
-            let filled = (self.geometry.extents()[usize::from(seed.lane_axis)] as f32 / f32::from(seed.width)).min(1.0);
-            return (model.cost(&body.analyze(View::General(seed))) / filled, None);
-        };
-        let may_widen = seed.lanes > 1 && seed.width == seed.lanes && !uses_sub_groups(body);
-        loop {
-            let tile = best.1;
-            let wider = may_widen.then_some(Tile { lanes: 2 * tile.lanes, width: 2 * tile.width, ..tile });
-            let axes = (0..3).filter(|&axis| tile.rows == 1 || axis == tile.row_axis);
-            let taller = axes.map(|row_axis| Tile { rows: 2 * tile.rows, row_axis, ..tile });
-            match wider.into_iter().chain(taller).filter(fits).filter_map(rate).min_by(|x, y| x.0.total_cmp(&y.0)) {
-                Some(next) if next.0 < WORTHWHILE * best.0 => best = next,
-                _ => return (best.0, (best.1 != Tile::SCALAR).then_some(best.2)),
+    /// The general tile, then fast tiles of rising size, each better than the last.
+    fn grow(&self, body: &Body, model: &Model<'_>, seed: Tile) -> Vec<Rated> {
+        let mut growth = vec![self.rate(body, model, View::General(seed))];
+        if self.fits(body, seed, seed) {
+            growth.push(self.rate_fast(body, model, seed, &growth[0]));
+            while let Some(next) = self.doubled(body, model, &growth)
+                && next.cost < WORTHWHILE * growth[growth.len() - 1].cost
+            {
+                growth.push(next);
             }
         }
+        growth
     }
+
+    /// The best tile of twice the last one's size.
+    fn doubled(&self, body: &Body, model: &Model<'_>, growth: &[Rated]) -> Option<Rated> {
+        let (general, tile) = (&growth[0], growth[growth.len() - 1].tile);
+        let may_widen = tile.lanes > 1 && tile.width == tile.lanes && !uses_sub_groups(body);
+        let wider = may_widen.then_some(Tile { lanes: 2 * tile.lanes, width: 2 * tile.width, ..tile });
+        let axes = (0..3).filter(|&axis| tile.rows == 1 || axis == tile.row_axis);
+        let taller = axes.map(|row_axis| Tile { rows: 2 * tile.rows, row_axis, ..tile });
+        (wider.into_iter().chain(taller))
+            .filter(|&tile| self.fits(body, tile, general.tile))
+            .map(|tile| self.rate_fast(body, model, tile, general))
+            .filter(|rated| rated.tile.rows == 1 || !rated.analysis.has_divergence())
+            .min_by(|x, y| x.cost.total_cmp(&y.cost))
+    }
+
+    fn fits(&self, body: &Body, tile: Tile, seed: Tile) -> bool {
+        let size = body.size * (tile.items() / seed.items()) as usize;
+        let limit = if self.request.style == Style::Cheapest { MAX_FAST_SIZE } else { 4 * MAX_FAST_SIZE };
+        let within = |(size, extent): (u64, u32)| match self.geometry.range {
+            Range::Groups(_) if tile != seed => u64::from(extent) % size == 0,
+            _ => size <= extent.into(),
+        };
+        tile.lanes <= MAX_LANES
+            && tile.rows <= MAX_ROWS
+            && size <= limit
+            && tile.size().into_iter().zip(self.geometry.extents()).all(within)
+    }
+
+    fn rate(&self, body: &Body, model: &Model<'_>, view: View) -> Rated {
+        let (tile, analysis) = (view.tile().unwrap_or(Tile::SCALAR), body.analyze(view));
+        let filled = (self.geometry.extents()[usize::from(tile.lane_axis)] as f32 / f32::from(tile.width)).min(1.0);
+        let cost = match self.request.style {
+            Style::Arbitrary => {
+                let noise = FxBuildHasher.hash_one((tile.size(), tile.lanes, body.size)) % 1024;
+                (512 + noise) as f32 / (tile.items() as f32).sqrt()
+            }
+            _ => model.cost(&analysis) / filled,
+        };
+        Rated { tile, cost, analysis }
+    }
+
+    /// Also counts the work-items that a fast tile leaves to the general one, at the edges and at boundaries.
+    fn rate_fast(&self, body: &Body, model: &Model<'_>, tile: Tile, general: &Rated) -> Rated {
+        let mut rated = self.rate(body, model, View::Fast(tile));
+        let mut guesses = body.insts().filter(|&inst| rated.analysis.guessed.contains(inst)).peekable();
+        let mut lost_tiles = [0.0; 3];
+        if let Range::Items(_) = self.geometry.range {
+            // The extents are lower bounds.
+            lost_tiles = [if guesses.peek().is_some() { 0.5 } else { 0.2 }; 3];
+        } else {
+            let compared =
+                guesses.flat_map(|inst| &body.func[inst].args).filter_map(|&arg| coordinate(&body.func, arg));
+            compared.for_each(|axis| lost_tiles[usize::from(axis)] = 0.5);
+        }
+        let (sizes, extents) = (tile.size(), self.geometry.extents());
+        let lost = (0..3).map(|axis| lost_tiles[axis] * (sizes[axis] - 1) as f32 / extents[axis] as f32).sum::<f32>();
+        if self.request.style != Style::Arbitrary {
+            rated.cost += lost.min(1.0) * (general.cost - rated.cost).max(0.0);
+        }
+        rated
+    }
+}
+
+struct Rated {
+    tile: Tile,
+    /// In cycles per work-item.
+    cost: f32,
+    analysis: Analysis,
 }
 
 fn uses_sub_groups(body: &Body) -> bool {

@@ -6,7 +6,7 @@
 
 use super::private::{self, Owner};
 use super::rewrite;
-use super::sum::{Sum, Terms};
+use super::sum::{MAX_DISPLACEMENT, Sum, Terms};
 use crate::{Parameter, SMALL_OBJECT};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::split_offset;
@@ -35,7 +35,14 @@ impl Site {
             (Op::Scatter(access, scale), &[base, _, value, index]) => (access, base, Some((index, scale)), Some(value)),
             _ => return None,
         };
-        let (base, offset) = split_offset(func, address);
+        let (base, mut offset) = split_offset(func, address);
+        let index = index.map(|(index, scale)| match split_offset(func, index) {
+            (rest, constant) if constant.unsigned_abs() < MAX_DISPLACEMENT / 8 => {
+                offset += constant * i64::from(scale);
+                (rest, scale)
+            }
+            _ => (index, scale),
+        });
         Some(Self { inst, access, base, index, offset, stored, ty: func.ty(stored.unwrap_or(inst)) })
     }
 

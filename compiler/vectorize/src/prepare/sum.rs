@@ -7,7 +7,7 @@ use weft_ir::*;
 const DEPTH: u32 = 6;
 
 /// Larger constants stay out of an access's displacement, so that its index is as small as the true offset.
-const MAX_DISPLACEMENT: u64 = 1 << 24;
+pub const MAX_DISPLACEMENT: u64 = 1 << 24;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Terms(SmallVec<[(Value, i64); 3]>);

@@ -1,0 +1,110 @@
+//! Accesses whose lanes lie far apart. A gather costs by the element, so adjacent words are moved together: two as
+//! one wide element, and more as a piece of a vector for each lane, transposed in registers.
+
+use super::mask_bits;
+use super::memory::{Transfer, locate, move_vector};
+use super::shuffles::{concatenate, deinterleave, interleave, slice};
+use crate::analysis::runs;
+use crate::prepare::index::Site;
+use weft_ir::*;
+
+impl Transfer<'_> {
+    pub(super) fn scattered(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Values {
+        let (mut loaded, mut done) = (Values::new(), 0);
+        let mut addresses = None;
+        for sites in runs(self.sites, self.register_lanes) {
+            let (site, stored) = (&sites[0], self.stored.get(done..done + sites.len()).unwrap_or_default());
+            done += sites.len();
+            if sites.len() as i64 * site.bytes() > 8 {
+                let addresses = addresses.get_or_insert_with(|| self.lane_addresses(b, base, indices, scale));
+                loaded.extend(Transfer { sites, stored, ..*self }.transposed(b, addresses));
+                continue;
+            }
+            let base = b.ptr_add_imm(base, site.offset);
+            if let Some(&value) = stored.first() {
+                let value = stored.get(1).map_or(value, |&high| join_words(b, value, high));
+                b.inst(Op::Scatter(site.access, scale), Type::VOID, &[base, self.mask, value, indices]);
+                continue;
+            }
+            let ty = if sites.len() > 1 { Type::I64 } else { site.ty };
+            let value = b.inst(Op::Gather(site.access, scale), ty.by(self.lanes), &[base, self.mask, indices]);
+            match sites {
+                [low, high] => loaded.extend([word(b, value, 0, low), word(b, value, 32, high)]),
+                _ => loaded.push(value),
+            }
+        }
+        loaded
+    }
+
+    /// The address of each lane's first site. An inactive lane's is in the scratch memory, where it does no harm.
+    fn lane_addresses(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Vec<Value> {
+        let (private, ty) = (Access::new(Space::Private), b.ty(indices).lane());
+        let (first, active) = (b.ptr_add_imm(base, self.sites[0].offset), mask_bits(b, self.mask));
+        if !b.func[indices].op.is_constant() {
+            b.store(private, self.scratch, indices);
+        }
+        let spare = b.ptr_add_imm(self.scratch, i64::from(self.lanes) * 8);
+        let address = |lane: usize| {
+            let index = b.func.const_lane(indices, lane).map(|bits| b.func.constant(ty, bits)).unwrap_or_else(|| {
+                let cell = b.ptr_add_imm(self.scratch, (lane * ty.lane_bytes() as usize) as i64);
+                b.load(private, ty, cell)
+            });
+            let address =
+                if ty == Type::I64 { b.ptr_add(first, index) } else { locate(b, Some(first), index, scale.into()) };
+            let bit = b.binary_imm(Binary::And, active, 1 << lane);
+            let is_active = b.compare_imm(Compare::Ne, bit, 0);
+            let address = b.select(is_active, address, spare);
+            b.ptr_add_imm(address, self.sites[0].offset.wrapping_neg())
+        };
+        (0..self.lanes.into()).map(address).collect()
+    }
+
+    /// The sites are adjacent. Each lane's go to their place in a vector of records, by a masked access.
+    fn transposed(&self, b: &mut Builder<'_>, addresses: &[Value]) -> Values {
+        let (first, lanes) = (&self.sites[0], usize::from(self.register_lanes));
+        let fields = self.sites.len().next_power_of_two();
+        let mut loaded = vec![Values::new(); self.sites.len() - self.stored.len()];
+        for (register, addresses) in addresses.chunks(lanes).enumerate() {
+            let padded = self.stored.iter().cycle().take(fields).map(|&value| {
+                let value = slice(b, value, register * lanes, lanes);
+                b.convert(Convert::Bitcast, first.ty.scalar, value)
+            });
+            let padded: Values = padded.collect();
+            let mut parts = if padded.is_empty() { Values::new() } else { interleave(b, &padded) };
+            for (lane, &address) in addresses.iter().enumerate() {
+                let (part, place) = (lane * fields / lanes, lane * fields % lanes);
+                let within = |length: usize| move |lane: u64| (place..place + length).contains(&(lane as usize)).into();
+                let [used, own] =
+                    [self.sites.len(), fields].map(|n| b.func.lane_constant(Type::BOOL.by(lanes as u16), within(n)));
+                let address = b.ptr_add_imm(address, first.offset.wrapping_sub(place as i64 * first.bytes()));
+                let stored = (!padded.is_empty()).then(|| parts[part]);
+                match move_vector(b, first.access, first.ty, address, used, stored) {
+                    Some(record) if place == 0 => parts.push(record),
+                    Some(record) => parts[part] = b.select(own, record, parts[part]),
+                    None => {}
+                }
+            }
+            loaded.iter_mut().enumerate().for_each(|(field, pieces)| pieces.push(deinterleave(b, &parts, field)));
+        }
+        let whole = |(pieces, site): (&Values, &Site)| {
+            let value = concatenate(b, pieces);
+            b.convert(Convert::Bitcast, site.ty.scalar, value)
+        };
+        loaded.iter().zip(self.sites).map(whole).collect()
+    }
+}
+
+fn join_words(b: &mut Builder<'_>, low: Value, high: Value) -> Value {
+    let [low, high] = [low, high].map(|word| {
+        let bits = b.convert(Convert::Bitcast, Scalar::I32, word);
+        b.convert(Convert::ZExt, Scalar::I64, bits)
+    });
+    let high = b.binary_imm(Binary::Shl, high, 32);
+    b.binary(Binary::Or, low, high)
+}
+
+fn word(b: &mut Builder<'_>, pair: Value, shift: i64, site: &Site) -> Value {
+    let shifted = b.binary_imm(Binary::LShr, pair, shift);
+    let bits = b.convert(Convert::Wrap, Scalar::I32, shifted);
+    b.convert(Convert::Bitcast, site.ty.scalar, bits)
+}
