@@ -6,7 +6,7 @@ use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
 use crate::loops::{optimize_loops, unroll};
-use crate::promote::promote_slots;
+use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
 use crate::simplify::Form;
 use crate::spaces::infer_spaces;
@@ -35,10 +35,16 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
         let mut passes =
             Passes { func: inliner.inline_into(next)?, module: inliner.module, known, is_kernel: next == entry };
         passes.simplify();
-        if passes.apply(expand_copies) {
+        if passes.apply(make_tables) {
             passes.free_slots();
         }
-        passes.apply(|func| optimize_loops(func, known));
+        if passes.apply(|func, _| select_elements(func)) {
+            passes.free_slots();
+        }
+        if passes.apply(|func, _| expand_copies(func)) {
+            passes.free_slots();
+        }
+        passes.apply(|func, _| optimize_loops(func, known));
         let func = passes.func;
         pending.extend(
             func.insts().filter_map(|inst| if let Op::Call(callee) = func[inst].op { Some(callee) } else { None }),
@@ -66,16 +72,16 @@ pub fn optimize_library(module: &mut Module) {
 
 struct Passes<'a> {
     func: Function,
-    module: &'a Module,
+    module: &'a mut Module,
     known: &'a Known,
     is_kernel: bool,
 }
 
 impl Passes<'_> {
     /// Runs a pass that says whether it changed anything.
-    fn apply(&mut self, pass: impl FnOnce(&mut Function) -> bool) -> bool {
+    fn apply(&mut self, pass: impl FnOnce(&mut Function, &mut Module) -> bool) -> bool {
         check(&self.func);
-        let changed = pass(&mut self.func);
+        let changed = pass(&mut self.func, self.module);
         if changed {
             check(&self.func);
             rebuild(&mut self.func, Some(self.module), self.known, Form::Free);
@@ -86,11 +92,11 @@ impl Passes<'_> {
 
     fn simplify(&mut self) {
         self.free_slots();
-        if self.apply(thread_jumps) {
-            self.apply(if_convert);
+        if self.apply(|func, _| thread_jumps(func)) {
+            self.apply(|func, _| if_convert(func));
         }
         for _ in 0..MAX_UNROLLINGS {
-            if !self.apply(unroll) {
+            if !self.apply(|func, _| unroll(func)) {
                 break;
             }
             self.free_slots();
@@ -99,10 +105,10 @@ impl Passes<'_> {
 
     /// If-conversion belongs here as it turns a choice between two slots into a `select`, which loads see through.
     fn free_slots(&mut self) {
-        let Self { module, known, is_kernel, .. } = *self;
+        let Self { known, is_kernel, .. } = *self;
         for _ in 0..MAX_PROMOTIONS {
             let mut promoted = false;
-            let changed = self.apply(|func| {
+            let changed = self.apply(|func, module| {
                 promoted = promote_slots(func);
                 promoted || infer_spaces(func, module, known, is_kernel) | if_convert(func) || rebase_pointers(func)
             });

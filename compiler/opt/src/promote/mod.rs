@@ -9,9 +9,11 @@
 //!
 //! A slot whose address was kept in a promoted one is free to go in the next run. Control flow is not changed.
 
+mod arrays;
 mod layout;
 mod uses;
 
+pub use arrays::{make_tables, select_elements};
 pub use uses::Uses;
 
 use crate::bulk::access_of;

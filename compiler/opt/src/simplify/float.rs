@@ -35,6 +35,19 @@ impl Simplifier<'_> {
             _ => None,
         }
     }
+
+    /// The operation on floats, if its operands are doubles that are exactly floats, as with a literal that lacks its `f`.
+    pub(super) fn in_single(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let exact = |double: f64| f64::from(double as f32) == double && (double == 0.0 || (double as f32).is_normal());
+        let is_single = |&value: &Value| {
+            self.converted(value, Convert::FExtend).is_some()
+                || self.func.as_const(value).is_some_and(|bits| exact(f64::from_bits(bits)))
+        };
+        (self.ty(args[0]).scalar == Scalar::F64 && args.iter().all(is_single)).then(|| {
+            let args: Values = args.iter().map(|&wide| self.convert(Convert::FRound, Scalar::F32, wide)).collect();
+            self.emit(op, ty, &args)
+        })
+    }
 }
 
 /// For a power of two that is normal, as its reciprocal is.

@@ -133,16 +133,27 @@ impl Simplifier<'_> {
             SDiv | SRem if natural => Some(self.binary(if op == SDiv { UDiv } else { URem }, x, y)),
             URem if dividend.unsigned(ty).1 < divisor.unsigned(ty).0 => Some(x),
             // A 64-bit division is several times slower, and has no vector form.
-            UDiv | URem
-                if ty.scalar == Scalar::I64
-                    && (dividend.bits | divisor.bits) >> 32 == 0
-                    && !self.func.as_const(y).is_some_and(u64::is_power_of_two) =>
+            _ if ty.scalar != Scalar::I64 || self.func.as_const(y).is_some_and(u64::is_power_of_two) => None,
+            UDiv | URem if dividend.is_natural() && dividend.max < u32::MAX.into() => {
+                // A larger divisor gives the same as any other that exceeds the dividend.
+                let exceeds = divisor.fits_signed(32) && dividend.fits_signed(32);
+                let y = if exceeds { y } else { self.binary_imm(UMin, y, u32::MAX.into()) };
+                Some(self.in_32_bits(op, Convert::ZExt, x, y))
+            }
+            UDiv | URem if (dividend.bits | divisor.bits) >> 32 == 0 => Some(self.in_32_bits(op, Convert::ZExt, x, y)),
+            SDiv | SRem
+                if dividend.union(divisor).fits_signed(32)
+                    && (dividend.min > i32::MIN.into() || divisor.is_natural()) =>
             {
-                let [x, y] = [x, y].map(|value| self.convert(Convert::Wrap, Scalar::I32, value));
-                let narrow = self.binary(op, x, y);
-                Some(self.convert(Convert::ZExt, Scalar::I64, narrow))
+                Some(self.in_32_bits(op, Convert::SExt, x, y))
             }
             _ => None,
         }
+    }
+
+    fn in_32_bits(&mut self, op: Binary, extension: Convert, x: Value, y: Value) -> Value {
+        let [x, y] = [x, y].map(|value| self.convert(Convert::Wrap, Scalar::I32, value));
+        let narrow = self.binary(op, x, y);
+        self.convert(extension, Scalar::I64, narrow)
     }
 }

@@ -83,7 +83,7 @@ impl Simplifier<'_> {
             }
         }
         if op.is_float() {
-            return self.float_comparison(op, x, y);
+            return self.in_single(Op::Compare(op), ty.mask(), &[x, y]);
         }
         // No slot lies near either end of the address space, and an offset may be negative.
         if let Some([x, y]) = self.offsets_in_slot([x, y]) {
@@ -125,21 +125,6 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
-    }
-
-    /// A comparison of doubles that are both exactly floats, as with a literal that lacks its `f`.
-    fn float_comparison(&mut self, op: Compare, x: Value, y: Value) -> Option<Value> {
-        self.converted(x, Convert::FExtend).or(self.converted(y, Convert::FExtend))?;
-        let is_single = |value| {
-            let exact =
-                |double: f64| f64::from(double as f32) == double && (double == 0.0 || (double as f32).is_normal());
-            self.converted(value, Convert::FExtend).is_some()
-                || self.func.as_const(value).is_some_and(|bits| exact(f64::from_bits(bits)))
-        };
-        (is_single(x) && is_single(y)).then(|| {
-            let [x, y] = [x, y].map(|wide| self.convert(Convert::FRound, Scalar::F32, wide));
-            self.compare(op, x, y)
-        })
     }
 
     /// What `value` is, or chooses, where the condition is known.

@@ -189,7 +189,7 @@ impl<'k> Simplifier<'k> {
 
     /// Any instruction, as it is.
     pub fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let value = self.func.add_value(op, ty, args, self.location);
+        let value = self.func.values.push(Inst { op, ty, args: map_values(args, |arg| arg), location: self.location });
         self.func[self.block].insts.push(value);
         self.noted(value)
     }
@@ -252,6 +252,17 @@ impl<'k> Simplifier<'k> {
         let Op::Convert(op @ (Convert::SExt | Convert::ZExt)) = self.func[value].op else { return None };
         Some((op, self.func[value].args[0]))
     }
+}
+
+/// Most lists are short, and filling a whole buffer is much quicker than copying a varying number of bytes.
+#[inline]
+pub fn map_values(values: &[Value], mut map: impl FnMut(Value) -> Value) -> Values {
+    let mut buffer = [Value::new(0); 4];
+    if values.len() > buffer.len() {
+        return values.iter().copied().map(map).collect();
+    }
+    buffer = std::array::from_fn(|index| values.get(index).map_or(buffer[index], |&value| map(value)));
+    Values::from_buf_and_len(buffer, values.len())
 }
 
 fn commutes(op: Op) -> bool {

@@ -14,7 +14,7 @@ pub use shape::Shape;
 use crate::alias::Region;
 use crate::flow::{edge, is_back_edge, retain_flagged, unanimous};
 use crate::known::Known;
-use crate::simplify::{Counter, Form, Simplifier, Test};
+use crate::simplify::{Counter, Form, Simplifier, Test, map_values};
 use crate::straighten::straighten;
 use memory::{Memory, constant_at};
 use shape::Header;
@@ -182,9 +182,7 @@ impl<'k> Sweep<'k> {
     }
 
     fn values(&mut self, source: Source, frame: &mut Frame, old: &[Value]) -> Values {
-        let mut new = Values::from_slice(old);
-        new.iter_mut().for_each(|value| *value = self.value(source, frame, *value));
-        new
+        map_values(old, |value| self.value(source, frame, value))
     }
 
     fn value(&mut self, source: Source, frame: &mut Frame, old: Value) -> Value {

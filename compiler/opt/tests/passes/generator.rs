@@ -105,6 +105,11 @@ impl<'a> Scope<'a> {
                 (true, byte) => bulk(b, Op::Fill(Space::Private), array, byte, REACH),
                 (false, _) => bulk(b, Op::Copy(Space::Private, space), array, original, REACH),
             }
+            for _ in 0..rng.usize(..8).saturating_sub(4) {
+                let (at, constant) =
+                    (b.ptr_add_imm(array, rng.i64(0..=REACH - 4)), self.palette.constant(rng, b, Type::I32));
+                b.store(PRIVATE, at, constant);
+            }
             self.objects.push((Space::Private, array));
         }
         for _ in 0..rng.usize(..3) {
@@ -317,6 +322,12 @@ impl<'a> Scope<'a> {
         let index = b.binary_imm(Binary::Add, index, rng.i64(0..3));
         let index = b.convert(if rng.bool() { Convert::SExt } else { Convert::ZExt }, Scalar::I64, index);
         let offset = b.binary_imm(Binary::Mul, index, rng.choice([1, 2, 4, 4, 4, 4]).unwrap());
+        let offset = if ty.lane_bytes() == 8 && rng.bool() {
+            let whole = b.binary_imm(Binary::And, index, 3);
+            b.binary_imm(Binary::Shl, whole, 3)
+        } else {
+            offset
+        };
         (Access { space, width, volatile: rng.u8(..64) == 0 }, ty, b.ptr_add(base, offset))
     }
 
