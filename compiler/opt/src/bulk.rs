@@ -15,8 +15,9 @@ pub fn access_of(space: Space, bytes: i64) -> Access {
     Access { space, width, volatile: false }
 }
 
-fn type_of(bytes: i64) -> Type {
-    if bytes == 8 { Type::I64 } else { Type::I32 }
+/// The smallest integer type that holds this many bytes.
+pub fn integer_for(bytes: i64) -> Type {
+    if bytes <= 4 { Type::I32 } else { Type::I64 }
 }
 
 /// An integer whose low `count` bytes are each the low byte of `byte`.
@@ -62,7 +63,7 @@ fn expand(b: &mut Builder, inst: Value) {
                 // A computed offset may be out of bounds where it does not run.
                 let guarded = space == Space::Launch && b.func.as_const(offset).is_none();
                 let address = b.ptr_add(source, offset);
-                b.load(access_of(if guarded { Space::Constant } else { space }, bytes), type_of(bytes), address)
+                b.load(access_of(if guarded { Space::Constant } else { space }, bytes), integer_for(bytes), address)
             }
             None => repeat_byte(b, source, bytes),
         };

@@ -35,7 +35,7 @@ pub use pipeline::{optimize_kernel, optimize_library};
 pub use promote::promote_slots;
 pub use reducible::make_reducible;
 pub use sink::sink;
-pub use sweep::{clean_up, expand_divisions, inline_call, tidy};
+pub use sweep::{clean_up, expand_divisions, tidy};
 pub use variables::{Variable, Variables};
 
 #[derive(Debug, thiserror::Error)]

@@ -32,17 +32,15 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
         if inliner.module[next].is_declaration() || !seen.insert(next) {
             continue;
         }
-        let mut passes =
-            Passes { func: inliner.inline_into(next)?, module: inliner.module, known, is_kernel: next == entry };
-        passes.simplify();
-        if passes.apply(make_tables) {
-            passes.free_slots();
-        }
-        if passes.apply(|func, _| select_elements(func)) {
-            passes.free_slots();
-        }
-        if passes.apply(|func, _| expand_copies(func)) {
-            passes.free_slots();
+        let mut passes = Passes::simplify(inliner.inline_into(next)?, inliner.module, known, next == entry);
+        for pass in [
+            make_tables,
+            |func: &mut _, _: &mut _| select_elements(func),
+            |func: &mut _, _: &mut _| expand_copies(func),
+        ] {
+            if passes.apply(pass) {
+                passes.free_slots();
+            }
         }
         passes.apply(|func, _| optimize_loops(func, known));
         let func = passes.func;
@@ -62,9 +60,7 @@ pub fn optimize_library(module: &mut Module) {
         if !inliner.module[next].is_declaration()
             && let Ok(func) = inliner.inline_into(next)
         {
-            let mut passes = Passes { func, module: inliner.module, known: &known, is_kernel: false };
-            passes.simplify();
-            let func = passes.func;
+            let func = Passes::simplify(func, inliner.module, &known, false).func;
             inliner.replace(next, func);
         }
     }
@@ -77,10 +73,26 @@ struct Passes<'a> {
     is_kernel: bool,
 }
 
-impl Passes<'_> {
+impl<'a> Passes<'a> {
+    /// The passes that suit a library function as well as a kernel.
+    fn simplify(func: Function, module: &'a mut Module, known: &'a Known, is_kernel: bool) -> Self {
+        check(&func);
+        let mut this = Self { func, module, known, is_kernel };
+        this.free_slots();
+        if this.apply(|func, _| thread_jumps(func)) {
+            this.apply(|func, _| if_convert(func));
+        }
+        for _ in 0..MAX_UNROLLINGS {
+            if !this.apply(|func, _| unroll(func)) {
+                break;
+            }
+            this.free_slots();
+        }
+        this
+    }
+
     /// Runs a pass that says whether it changed anything.
     fn apply(&mut self, pass: impl FnOnce(&mut Function, &mut Module) -> bool) -> bool {
-        check(&self.func);
         let changed = pass(&mut self.func, self.module);
         if changed {
             check(&self.func);
@@ -90,19 +102,6 @@ impl Passes<'_> {
         changed
     }
 
-    fn simplify(&mut self) {
-        self.free_slots();
-        if self.apply(|func, _| thread_jumps(func)) {
-            self.apply(|func, _| if_convert(func));
-        }
-        for _ in 0..MAX_UNROLLINGS {
-            if !self.apply(|func, _| unroll(func)) {
-                break;
-            }
-            self.free_slots();
-        }
-    }
-
     /// If-conversion belongs here as it turns a choice between two slots into a `select`, which loads see through.
     fn free_slots(&mut self) {
         let Self { known, is_kernel, .. } = *self;
@@ -110,7 +109,7 @@ impl Passes<'_> {
             let mut promoted = false;
             let changed = self.apply(|func, module| {
                 promoted = promote_slots(func);
-                promoted || infer_spaces(func, module, known, is_kernel) | if_convert(func) || rebase_pointers(func)
+                promoted || (infer_spaces(func, module, known, is_kernel) | if_convert(func)) || rebase_pointers(func)
             });
             if !changed || (!promoted && self.func.slots.is_empty()) {
                 break;

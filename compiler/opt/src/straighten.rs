@@ -72,8 +72,9 @@ fn skip_empty_blocks(func: &mut Function, cfg: &Cfg) -> bool {
                 continue;
             };
             let joins_latches = cfg.incoming(empty).len() > 1 && is_back_edge(cfg, empty, onward.to);
-            let idle = params.is_empty() && insts.is_empty() && (*hint == Hint::None || onward.args.is_empty());
-            let marks_cold = *hint == Hint::Cold && func[block].terminator.edges().iter().all(|e| e.to != onward.to);
+            let idle = params.is_empty() && insts.is_empty();
+            let has_twin = func[block].terminator.edges().contains(onward);
+            let marks_cold = *hint == Hint::Cold && !has_twin;
             if idle && !is_header(cfg, empty) && !joins_latches && !marks_cold && cfg.incoming(onward.to).len() > 1 {
                 func[block].terminator.edges_mut()[index] = onward.clone();
             }

@@ -5,7 +5,7 @@
 
 use super::accesses::{Accesses, Runs};
 use super::rotate::guard_of;
-use crate::alias::Region;
+use crate::alias::{Region, Spaces};
 use crate::flow::Flow;
 use crate::known::Known;
 use crate::variables::Variables;
@@ -50,7 +50,7 @@ pub fn promote_accumulators(
         }
         let region = |inst: Value| match func[inst].op.effect() {
             Effect::Reads => Region::accessed(func, known, func[inst].op, func.ty(inst), func[inst].args[0]),
-            _ if matches!(func[inst].op, Op::Copy(..)) => Region::anywhere_in(crate::alias::Spaces::ALL),
+            _ if matches!(func[inst].op, Op::Copy(..)) => Region::anywhere_in(Spaces::ALL),
             _ => Region::written(func, known, inst),
         };
         let mut cells = Vec::new();

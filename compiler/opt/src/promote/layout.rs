@@ -4,8 +4,8 @@
 //! is also written byte by byte stays a word. Any layout is right; a good one needs no shifts.
 
 use super::uses::{SlotUse, Span, Uses};
+use crate::bulk::integer_for;
 use smallvec::SmallVec;
-use weft_ir::*;
 
 /// Lets slots that are copied to one another learn each other's spans, so that they are cut alike.
 pub fn share_spans(uses: &mut Uses) {
@@ -20,10 +20,6 @@ pub fn share_spans(uses: &mut Uses) {
             moved.collect::<SmallVec<[Span; 8]>>().into_iter().for_each(|span| slots[to].add_span(span));
         }
     }
-}
-
-pub fn integer_for(bytes: i64) -> Type {
-    if bytes <= 4 { Type::I32 } else { Type::I64 }
 }
 
 /// Covers `start..end` with aligned spans of 8, 4, 2 or 1 bytes.
@@ -41,15 +37,11 @@ pub fn pieces(slot: &SlotUse, size: u64) -> SmallVec<[Span; 1]> {
     let mut covered = 0;
     let mut rest = &slot.spans[..];
     while let Some(first) = rest.first() {
-        // A cluster of spans that overlap.
-        let mut end = first.end;
-        let overlapping = rest.iter().take_while(|span| {
-            span.start < end && {
-                end = end.max(span.end);
-                true
-            }
-        });
-        let (cluster, later) = rest.split_at(overlapping.count());
+        let (mut end, mut count) = (first.end, 1);
+        while let Some(overlapping) = rest.get(count).filter(|span| span.start < end) {
+            (end, count) = (end.max(overlapping.end), count + 1);
+        }
+        let (cluster, later) = rest.split_at(count);
         if slot.is_copied_from {
             pieces.extend(aligned_spans(covered, first.start.min(size as i64)));
         }

@@ -16,9 +16,9 @@ mod uses;
 pub use arrays::{make_tables, select_elements};
 pub use uses::Uses;
 
-use crate::bulk::access_of;
+use crate::bulk::{access_of, integer_for, repeat_byte};
 use crate::variables::{Variable, Variables};
-use layout::{aligned_spans, integer_for};
+use layout::aligned_spans;
 use smallvec::SmallVec;
 use uses::{Original, Pointer, Span};
 use weft_ir::analysis::Cfg;
@@ -151,7 +151,7 @@ impl<'a> Rewriter<'a> {
             (Op::Fill(space), Fate::Promoted(_)) => {
                 let (to, byte, size) = (self.place(first, space, renames), operand(1), args[2]);
                 for span in self.spans_of(to, size) {
-                    let value = crate::bulk::repeat_byte(&mut self.b, byte, span.end - span.start);
+                    let value = repeat_byte(&mut self.b, byte, span.end - span.start);
                     let value = self.b.convert(Convert::Bitcast, span.ty.scalar, value);
                     self.write(to, span, value);
                 }

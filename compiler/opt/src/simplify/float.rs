@@ -36,7 +36,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// The operation on floats, if its operands are doubles that are exactly floats, as with a literal that lacks its `f`.
+    /// The same on floats, if the operands are doubles that are exactly floats, as is a literal that lacks its `f`.
     pub(super) fn in_single(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         let exact = |double: f64| f64::from(double as f32) == double && (double == 0.0 || (double as f32).is_normal());
         let is_single = |&value: &Value| {

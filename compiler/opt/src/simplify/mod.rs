@@ -7,6 +7,7 @@
 //! - a constant offset is outermost in an address, and in a sum whose parts have no other use;
 //! - an operation on values that cannot be negative is the unsigned one, but their extension is `sext`, which is
 //!   what gathers take;
+//! - what both arms of a branch compute is computed ahead of it;
 //! - multiplications and divisions by constants stay whole, for the vectorizer to see.
 
 mod address;

@@ -46,27 +46,6 @@ pub(crate) fn rebuild(func: &mut Function, module: Option<&Module>, known: &Know
     *func = sweep.finish();
 }
 
-/// Replaces one call with the body of `callee`, and does a [`clean_up`].
-pub fn inline_call(func: &mut Function, call: Value, callee: &Function) {
-    let (known, mut callee) = (Known::default(), callee.clone());
-    let (shape, callee_shape) = (Shape::new(func), Shape::new(&mut callee));
-    let (source, callee) = (Source { func, shape: &shape }, Source { func: &callee, shape: &callee_shape });
-    let (mut sweep, mut frame) = Sweep::new(source, &known, Form::Free);
-    while let Some(met) = sweep.run(source, &mut frame, None) {
-        if met != call {
-            sweep.keep_call(source, &mut frame, met);
-            continue;
-        }
-        let args = sweep.operands(source, &mut frame, call);
-        let mut inner = sweep.begin_call(callee, &args);
-        while let Some(nested) = sweep.run(callee, &mut inner, None) {
-            sweep.keep_call(callee, &mut inner, nested);
-        }
-        sweep.end_call(source, &mut frame, inner);
-    }
-    *func = sweep.finish();
-}
-
 #[derive(Clone, Copy)]
 pub struct Source<'f> {
     pub func: &'f Function,

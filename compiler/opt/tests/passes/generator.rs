@@ -26,7 +26,7 @@ pub fn generate(rng: &mut Rng) -> (Module, Func) {
         let mut func = Function::new(format!("f{index}"), if is_kernel { Type::VOID } else { Type::I32 });
         func.inline = if rng.u8(..4) == 0 { Inline::Never } else { Inline::Auto };
         func.add_block();
-        let scope = Scope { palette: &palette, globals, callees: &funcs, is_kernel, ..Scope::new(&palette, globals) };
+        let scope = Scope { callees: &funcs, is_kernel, ..Scope::new(&palette, globals) };
         scope.body(rng, &mut Builder::new(&mut func, Function::ENTRY));
         funcs.push(module.define_function(func));
     }
