@@ -1,7 +1,8 @@
 //! Compiles `library/*.cl` into `library.txt`, the IR of every function one after another, and `index.rs`, which
 //! says where each is, in the order of their names.
 //!
-//! A file's `static` functions are inlined here, once. Calls between `__weft_*` functions are left to the JIT.
+//! A file's `static` functions are inlined here, once, and so are tiny `__weft_*` ones unless they are `noinline`.
+//! The other calls are left to the JIT.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
@@ -52,6 +53,7 @@ fn compile(path: &Path) -> Result<Vec<(String, String)>> {
         }
     }
     weft_opt::optimize_library(&mut module);
+    module.functions.values_mut().for_each(|function| function.inline = Inline::Auto);
     let exports = module.functions.values().filter(|function| is_exported(function) && !function.is_declaration());
     exports.map(|function| Ok((function.name.clone(), definition(&module, function)?))).collect()
 }

@@ -139,14 +139,18 @@ def even(name: str, terms: int, reach: Real, function: Curve) -> Fit:
     )
 
 
-def error_function_constants(precision: Precision) -> dict[str, Real]:
-    """The poles of the two mapped variables, and the points past which erf(x) rounds to 1 and erfc(x) to 0."""
+def special_constants(precision: Precision) -> dict[str, Real]:
+    """How each function maps its argument, and the limit past which its rounded result stays the same."""
     return {
         "ERF_POLE": mp.mpf(precision.choose(14, 22)),
         "ERF_CENTRE": mp.mpf(precision.choose(0.25, 0.375)),
         "ERF_SQUARED_LIMIT": mp.mpf(precision.choose(15, 35)),
         "ERFC_POLE": mp.mpf(precision.choose(3, 3.75)),
         "ERFC_LIMIT": mp.mpf(precision.choose(10.125, 27.25)),
+        "GAMMA_POLE": mp.mpf(precision.choose(0.25, 0.5)),
+        "GAMMA_CENTRE": mp.mpf(0.375),
+        "GAMMA_LIMIT": mp.mpf(precision.choose(36, 172)),
+        "LGAMMA_OFFSET": (mp.log(2 * mp.pi) - 1) / 2,
     }
 
 
@@ -197,7 +201,39 @@ def fits(precision: Precision) -> Iterator[Fit]:
     yield odd("asin", terms(5, 12), mp.mpf(0.5), mp.asin)
     yield odd("atan", terms(7, 19), mp.one, mp.atan)
 
-    named = error_function_constants(precision)
+    yield from error_function_fits(precision)
+    yield from gamma_fits(precision)
+
+
+def gamma_fits(precision: Precision) -> Iterator[Fit]:
+    terms, named = precision.choose, special_constants(precision)
+    pole, limit, centre = named["GAMMA_POLE"], named["GAMMA_LIMIT"], named["GAMMA_CENTRE"]
+
+    def beyond_stirling(v: Real) -> Real:
+        x = 1 / (v + centre) - pole
+        return mp.gamma(x) * mp.sqrt(x) * (mp.e / x) ** x
+
+    meaning = "gamma(x) sqrt(x) (e / x)^x, of 1 / (x + pole) - centre"
+    interval = (1 / (limit + pole) - centre, 1 / (1 + pole) - centre)
+    yield Fit("gamma", meaning, terms(6, 17), interval, beyond_stirling)
+
+    def without_zeros(q: Real) -> Real:
+        x = 1.75 * (1 + q) / (1 - q)
+        return mp.loggamma(x) / ((x - 1) * (x - 2))
+
+    meaning = "lgamma(x) / ((x - 1) (x - 2)), of (x - 1.75) / (x + 1.75)"
+    yield Fit("lgamma_near", meaning, terms(8, 18), (mp.mpf(-3) / 11, mp.mpf(5) / 19), without_zeros)
+
+    def remainder(z: Real) -> Real:
+        x = 1 / mp.sqrt(z)
+        return (mp.loggamma(x) - (x - 0.5) * (mp.log(x) - 1) - named["LGAMMA_OFFSET"]) * x
+
+    meaning = "x times what lgamma(x) has beyond Stirling's formula, of 1 / x^2"
+    yield Fit("lgamma_far", meaning, terms(3, 10), (mp.zero, mp.one / 9), remainder, mp.sqrt)
+
+
+def error_function_fits(precision: Precision) -> Iterator[Fit]:
+    terms, named = precision.choose, special_constants(precision)
     pole, limit, centre = named["ERF_POLE"], named["ERF_SQUARED_LIMIT"], named["ERF_CENTRE"]
 
     def erf_ratio(v: Real) -> Real:
@@ -233,7 +269,7 @@ def constants(precision: Precision) -> Iterator[tuple[str, Real]]:
     # Short enough that its product with any exponent is exact.
     short = mp.fadd(mp.ln2, 0, prec=precision.choose(16, 42))
     yield from {"LN2_SHORT": short, "LN2_SHORT_LOW": mp.ln2 - short}.items()
-    yield from error_function_constants(precision).items()
+    yield from special_constants(precision).items()
 
 
 def header(precision: Precision) -> Iterator[str]:

@@ -7,6 +7,9 @@
 
 #include "intrinsics.h"
 
+// Keeps a small function out of its callers until the JIT inlines it.
+#define APART __attribute__((noinline))
+
 typedef ulong Image;
 
 typedef enum { UNSIGNED_NORMALIZED, SIGNED_NORMALIZED, UNSIGNED, SIGNED, FLOATING, SRGB } Encoding;

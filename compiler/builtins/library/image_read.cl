@@ -16,22 +16,26 @@ enum { CLAMP_TO_EDGE = 2, CLAMP_TO_BORDER = 4, REPEAT = 6, MIRRORED_REPEAT = 8 }
 
 // ---- Decoding. A component's value travels as its 32 bits, whether it is a float or an integer.
 
-float __weft_image_from_srgb(float encoded) {
+APART float __weft_image_from_srgb(float encoded) {
     float curve = powr(fma(encoded, 1 / 1.055f, 0.055f / 1.055f), 2.4f), line = encoded * (1 / 12.92f);
     float below_one = encoded <= 0.04045f ? line : curve;
     return encoded == 1 ? 1 : below_one;
 }
 
-// For the widths in use, the product is within 1.5 ulp of the quotient, and exact at the ends.
-static float unsigned_fraction(uint field, uint bits) { return (float)(int)field * (1 / (float)ones(bits)); }
+// For the widths in use, the product is within 1.5 ulp of the quotient, and exact at the ends. A field is converted
+// where it stands, unless it holds the word's sign.
+static float unsigned_fraction(uint word, uint start, uint bits) {
+    uint shift = start + bits == 32 ? start : 0, mask = ones(bits) << (start - shift);
+    return (float)(int)(word >> shift & mask) * (1 / (float)mask);
+}
 
 // The encodings other than unsigned fractions.
-uint __weft_image_decode(Encoding encoding, int component, uint word, uint start, uint bits) {
+APART uint __weft_image_decode(Encoding encoding, int component, uint word, uint start, uint bits) {
     uint field = word >> start & ones(bits);
     if (encoding == FLOATING) return bits == 16 ? as_uint((float)as_half((ushort)field)) : field;
     if (encoding == UNSIGNED) return field;
     if (encoding == SRGB) {
-        float fraction = unsigned_fraction(field, 8);
+        float fraction = unsigned_fraction(word, start, 8);
         return as_uint(component == ALPHA ? fraction : __weft_image_from_srgb(fraction));
     }
     int extended = (int)(word << (32 - start - bits)) >> (32 - bits);
@@ -53,7 +57,7 @@ uint __weft_image_component(Image image, global uchar *texel, int inside, int co
     if (bits == 0) return component != ALPHA ? 0 : encoding == UNSIGNED || encoding == SIGNED ? 1 : as_uint(1.0f);
     uint word = __weft_image_load_word(image, texel, start);
     word = inside ? word : 0;
-    if (encoding == UNSIGNED_NORMALIZED) return as_uint(unsigned_fraction(word >> start % 32 & ones(bits), bits));
+    if (encoding == UNSIGNED_NORMALIZED) return as_uint(unsigned_fraction(word, start % 32, bits));
     return __weft_image_decode(encoding, component, word, start % 32, bits);
 }
 
@@ -71,7 +75,7 @@ void __weft_image_fetch(Image image, int x, int y, int z, int inside, private ui
 // ---- Addressing.
 
 // A coordinate in texels, with the repetitions taken out.
-float __weft_image_unnormalize(Image image, int sampler, int axis, float coordinate) {
+APART float __weft_image_unnormalize(Image image, int sampler, int axis, float coordinate) {
     if (!IS_NORMALIZED(sampler)) return coordinate;
     if (ADDRESSING(sampler) == REPEAT) coordinate -= floor(coordinate);
     if (ADDRESSING(sampler) == MIRRORED_REPEAT) coordinate = fabs(coordinate - 2 * rint(0.5f * coordinate));
@@ -83,7 +87,7 @@ float __weft_image_unnormalize(Image image, int sampler, int axis, float coordin
 static int to_index(float whole) { return (int)__weft_intrinsic_fmin_f32(whole, 0x1.fffffep30f); }
 
 // Brings an index into the image, and clears `inside` if it names the border.
-int __weft_image_address(Image image, int sampler, int axis, int index, private int *inside) {
+APART int __weft_image_address(Image image, int sampler, int axis, int index, private int *inside) {
     int size = size_along(image, axis);
     if (ADDRESSING(sampler) == CLAMP_TO_BORDER) *inside &= is_inside(image, axis, index);
     if (ADDRESSING(sampler) == REPEAT) index = index < 0 ? size - 1 : index < size ? index : 0;
@@ -92,7 +96,7 @@ int __weft_image_address(Image image, int sampler, int axis, int index, private 
 
 // ---- Filtering. `layer` is 0 unless the image is an array.
 
-void __weft_image_nearest(Image image, int sampler, int dims, int x, int y, int z, int layer, private uint *color) {
+APART void __weft_image_nearest(Image image, int sampler, int dims, int x, int y, int z, int layer, private uint *color) {
     int inside = 1;
     x = __weft_image_address(image, sampler, 0, x, &inside);
     y = dims > 1 ? __weft_image_address(image, sampler, 1, y, &inside) : 0;
@@ -107,7 +111,7 @@ typedef struct {
     float weight;
 } Neighbours;
 
-void __weft_image_neighbours(Image image, int sampler, int axis, float coordinate, private Neighbours *found) {
+APART void __weft_image_neighbours(Image image, int sampler, int axis, float coordinate, private Neighbours *found) {
     float centre = __weft_image_unnormalize(image, sampler, axis, coordinate) - 0.5f;
     int first = to_index(floor(centre));
     found->weight = centre - floor(centre);
@@ -119,14 +123,14 @@ void __weft_image_neighbours(Image image, int sampler, int axis, float coordinat
 // Unlike a + t (b - a), this cannot overflow, and it keeps a small `a` when b is large and t is small.
 static uint blend(uint a, uint b, float t) { return as_uint(fma(t, as_float(b), fma(-t, as_float(a), as_float(a)))); }
 
-void __weft_image_blend(private uint *color, private const uint *other, float weight) {
+APART void __weft_image_blend(private uint *color, private const uint *other, float weight) {
     color[0] = blend(color[0], other[0], weight);
     color[1] = blend(color[1], other[1], weight);
     color[2] = blend(color[2], other[2], weight);
     color[3] = blend(color[3], other[3], weight);
 }
 
-void __weft_image_line(Image image, private const Neighbours *x, int y, int z, int inside, private uint *color) {
+APART void __weft_image_line(Image image, private const Neighbours *x, int y, int z, int inside, private uint *color) {
     uint right[4];
     __weft_image_fetch(image, x->index[0], y, z, inside & x->inside[0], color);
     __weft_image_fetch(image, x->index[1], y, z, inside & x->inside[1], right);

@@ -14,7 +14,7 @@ float __weft_image_to_srgb(float linear) {
 }
 
 // The encodings other than unsigned fractions. `value` is the bits of a float, or an integer.
-uint __weft_image_encode(Encoding encoding, uint value, uint bits) {
+APART uint __weft_image_encode(Encoding encoding, uint value, uint bits) {
     float x = as_float(value);
     int largest = ones(bits - 1);
     if (bits == 32) return value;

@@ -25,6 +25,10 @@
 #define ERF_SQUARED_LIMIT (0x1.ep+3f)
 #define ERFC_POLE (0x1.8p+1f)
 #define ERFC_LIMIT (0x1.44p+3f)
+#define GAMMA_POLE (0x1p-2f)
+#define GAMMA_CENTRE (0x1.8p-2f)
+#define GAMMA_LIMIT (0x1.2p+5f)
+#define LGAMMA_OFFSET (0x1.acfe3ap-2f)
 
 // (e^r - 1) / r, with an error of 0.783.
 static real exp_polynomial(real x) {
@@ -190,4 +194,33 @@ static real erfc_polynomial(real x) {
     sum = fma(sum, x, 0x1.2e311cp-1f);
     sum = fma(sum, x, -0x1.c44c4cp-1f);
     return fma(sum, x, 0x1.12f22p+0f);
+}
+
+// gamma(x) sqrt(x) (e / x)^x, of 1 / (x + pole) - centre, with an error of 0.118.
+static real gamma_polynomial(real x) {
+    real sum = 0x1.e0a018p-10f;
+    sum = fma(sum, x, 0x1.051402p-9f);
+    sum = fma(sum, x, 0x1.70bcf6p-7f);
+    sum = fma(sum, x, 0x1.2a6f88p-4f);
+    sum = fma(sum, x, 0x1.093cf2p-2f);
+    return fma(sum, x, 0x1.4c0aeap+1f);
+}
+
+// lgamma(x) / ((x - 1) (x - 2)), of (x - 1.75) / (x + 1.75), with an error of 0.287.
+static real lgamma_near_polynomial(real x) {
+    real sum = -0x1.37a7bep-4f;
+    sum = fma(sum, x, 0x1.21661p-4f);
+    sum = fma(sum, x, -0x1.6e172p-4f);
+    sum = fma(sum, x, 0x1.5749e4p-4f);
+    sum = fma(sum, x, -0x1.27b32p-3f);
+    sum = fma(sum, x, 0x1.047e14p-3f);
+    sum = fma(sum, x, -0x1.ac38d2p-2f);
+    return fma(sum, x, 0x1.ccf152p-2f);
+}
+
+// x times what lgamma(x) has beyond Stirling's formula, of 1 / x^2, with an error of 0.027.
+static real lgamma_far_polynomial(real x) {
+    real sum = 0x1.6d8ccap-11f;
+    sum = fma(sum, x, -0x1.6b7002p-9f);
+    return fma(sum, x, 0x1.555544p-4f);
 }

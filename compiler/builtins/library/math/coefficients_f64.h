@@ -25,6 +25,10 @@
 #define ERF_SQUARED_LIMIT (0x1.18p+5)
 #define ERFC_POLE (0x1.ep+1)
 #define ERFC_LIMIT (0x1.b4p+4)
+#define GAMMA_POLE (0x1p-1)
+#define GAMMA_CENTRE (0x1.8p-2)
+#define GAMMA_LIMIT (0x1.58p+7)
+#define LGAMMA_OFFSET (0x1.acfe390c97d69p-2)
 
 // (e^r - 1) / r, with an error of 0.045.
 static real exp_polynomial(real x) {
@@ -271,4 +275,61 @@ static real erfc_polynomial(real x) {
     sum = fma(sum, x, 0x1.78fecb4e819fcp-1);
     sum = fma(sum, x, -0x1.eae02d0a1456bp-1);
     return fma(sum, x, 0x1.178842825349dp+0);
+}
+
+// gamma(x) sqrt(x) (e / x)^x, of 1 / (x + pole) - centre, with an error of 0.387.
+static real gamma_polynomial(real x) {
+    real sum = -0x1.e783edf93dcc3p-11;
+    sum = fma(sum, x, -0x1.1632f112f8dbep-13);
+    sum = fma(sum, x, 0x1.f912f08e6ba3p-11);
+    sum = fma(sum, x, 0x1.7e42674b8bbb2p-13);
+    sum = fma(sum, x, 0x1.696a05eba0947p-11);
+    sum = fma(sum, x, 0x1.7175c9b806ac9p-10);
+    sum = fma(sum, x, 0x1.c36e36308b656p-10);
+    sum = fma(sum, x, 0x1.e7d8f0b745f1dp-9);
+    sum = fma(sum, x, 0x1.8a86d7033606fp-8);
+    sum = fma(sum, x, 0x1.4231c3d124badp-7);
+    sum = fma(sum, x, 0x1.2f46100252061p-6);
+    sum = fma(sum, x, 0x1.00e891bb97e8fp-5);
+    sum = fma(sum, x, 0x1.bd3ffd743b6fdp-5);
+    sum = fma(sum, x, 0x1.b2b36e2de4d5ap-4);
+    sum = fma(sum, x, 0x1.975d94b5e2c11p-3);
+    sum = fma(sum, x, 0x1.4a10cf58dc342p-2);
+    return fma(sum, x, 0x1.4d57c9e19aed5p+1);
+}
+
+// lgamma(x) / ((x - 1) (x - 2)), of (x - 1.75) / (x + 1.75), with an error of 0.415.
+static real lgamma_near_polynomial(real x) {
+    real sum = -0x1.4191ad252d356p-5;
+    sum = fma(sum, x, 0x1.4304779fa574bp-5);
+    sum = fma(sum, x, -0x1.ee0f8ed8c6d6dp-6);
+    sum = fma(sum, x, 0x1.e49a729112653p-6);
+    sum = fma(sum, x, -0x1.2d2fb973e699bp-5);
+    sum = fma(sum, x, 0x1.2809c34afda42p-5);
+    sum = fma(sum, x, -0x1.5fbf6ce0f8b8ep-5);
+    sum = fma(sum, x, 0x1.58160270dc8c5p-5);
+    sum = fma(sum, x, -0x1.a98e8293f2082p-5);
+    sum = fma(sum, x, 0x1.9d5bed6d8f2a8p-5);
+    sum = fma(sum, x, -0x1.0d7dacf95a298p-4);
+    sum = fma(sum, x, 0x1.02840989f9e4p-4);
+    sum = fma(sum, x, -0x1.7088ef285fb23p-4);
+    sum = fma(sum, x, 0x1.589852ec3f5dp-4);
+    sum = fma(sum, x, -0x1.27ad0d4071c7bp-3);
+    sum = fma(sum, x, 0x1.047c26c1d0d27p-3);
+    sum = fma(sum, x, -0x1.ac38d56a6a1e2p-2);
+    return fma(sum, x, 0x1.ccf151e09cde9p-2);
+}
+
+// x times what lgamma(x) has beyond Stirling's formula, of 1 / x^2, with an error of 0.097.
+static real lgamma_far_polynomial(real x) {
+    real sum = -0x1.c383a3d4331c7p-5;
+    sum = fma(sum, x, 0x1.64b4a89244db7p-5);
+    sum = fma(sum, x, -0x1.231e90bf234e9p-6);
+    sum = fma(sum, x, 0x1.71ee2b75132c5p-8);
+    sum = fma(sum, x, -0x1.ed8e942d9c2bcp-10);
+    sum = fma(sum, x, 0x1.b8c5c72608386p-11);
+    sum = fma(sum, x, -0x1.3810e5a23974ap-11);
+    sum = fma(sum, x, 0x1.a019faac6c359p-11);
+    sum = fma(sum, x, -0x1.6c16c169f1714p-9);
+    return fma(sum, x, 0x1.55555555554f1p-4);
 }

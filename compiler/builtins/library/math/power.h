@@ -4,8 +4,8 @@
 #define MODEST_EXPONENT 8
 
 // log2(1 + f), and in `low` what that lacks. It is 2 atanh(s) / ln 2 with s = f / (2 + f), whose first term is
-// carried in two parts. This stays a call, so that a kernel whose exponent is a modest constant never loads it.
-real EXPORT(log2_extended)(real f, private real *low) {
+// carried in two parts.
+static real log2_extended(real f, private real *low) {
     real inverse = 1 / (f + 2), s = f * inverse, s_low = fma(-s, f, fused(s, -2, f)) * inverse;
     real square = s * s, cube = square * s, series = log2_ratio_polynomial(square);
     real first = s * (2 * LOG2_E), sum = fma(cube, series, first);
@@ -33,7 +33,8 @@ static real power(real x, real y, bool has_low, real y_low) {
     if (fabs(y) <= MODEST_EXPONENT) {
         high = log2_plain(split.fraction);
     } else {
-        high = EXPORT(log2_extended)(split.fraction, &low);
+        __weft_rarely();
+        high = log2_extended(split.fraction, &low);
     }
     real logarithm = split.exponent + high, product = y * logarithm;
     real shifted = within(product, -EXP2_LIMIT, EXP2_LIMIT) + WIDE_SHIFTER;
@@ -49,6 +50,9 @@ real EXPORT(powr)(real x, real y) { return power(x, y, false, 0); }
 real EXPORT(pow)(real x, real y) {
     if (y == 2) return x * x;
     real size = EXPORT(powr)(fabs(x), y);
+    if ((x > 0) & (size == size)) return size;
+
+    __weft_rarely();
     size = (y == 0) | (fabs(x) == 1) ? 1 : size;
     bool whole = trunc(y) == y;
     real result = as_real(as_word(size) ^ (as_word(x) & (whole & is_odd(y) ? SIGN_MASK : 0)));

@@ -24,11 +24,45 @@ real EXPORT(erfc)(real x) {
     return x < 0 ? mirrored : tail;
 }
 
-real EXPORT(tgamma)(real x) { return (real)__weft_host_tgamma(x); }
-real EXPORT(lgamma)(real x) { return (real)__weft_host_lgamma(x); }
+// Stirling's formula, (b / e)^b / sqrt(b), times a polynomial. Below 1 it takes gamma(x + 1) / x.
+real EXPORT(tgamma)(real x) {
+    real b = at_most(x < 1 ? x + 1 : x, GAMMA_LIMIT), low;
+    Split split = split_normal(b, SPLIT_BIAS + 1);
+
+    // log2(b / e) in three parts, as for a power. The exponent has taken the whole part of log2(e).
+    real plain = log2_extended(split.fraction, &low), high = plain - (LOG2_E - 1);
+    low += (plain - (high + (LOG2_E - 1))) - LOG2_E_LOW;
+    real shifted = fma(b, split.exponent + high, WIDE_SHIFTER);
+    real r = fma(b, low, fma(b, high, fma(b, split.exponent, WIDE_SHIFTER - shifted)));
+
+    real series = gamma_polynomial(1 / (b + GAMMA_POLE) - GAMMA_CENTRE);
+    real result = scale(exp2_near_zero(r) * series / sqrt(b), shifted) / at_most(x, 1);
+    // The smaller factorials come out exact.
+    result = x == rint(x) ? rint(result) : result;
+    if (!(x > 0)) {
+        __weft_rarely();
+        result = (real)__weft_host_tgamma(x);
+    }
+    return result;
+}
+
+// Below 3 the zeros at 1 and 2 are factors, which keeps the relative error small beside them.
+real EXPORT(lgamma)(real x) {
+    bool small = x < 1, large = x > 3;
+    real logarithm = EXPORT(log)(x), b = small ? x + 1 : x, zeros = (x - 1) * (small ? x : x - 2);
+    real ratio = (large ? 1 : b - 1.75f) / (large ? x : b + 1.75f);
+    real near = fma(zeros, lgamma_near_polynomial(ratio), small ? -logarithm : 0);
+    real far = fma(x - 0.5f, logarithm - 1, fma(ratio, lgamma_far_polynomial(ratio * ratio), LGAMMA_OFFSET));
+    real result = large ? far : near;
+    if (x < 0) {
+        __weft_rarely();
+        result = (real)__weft_host_lgamma(x);
+    }
+    return result;
+}
 
 real EXPORT(lgamma_r)(real x, private int *sign) {
     int between_poles = (x < 0) & is_odd(floor(x)) ? -1 : 1;
     *sign = (x <= 0) & (floor(x) == x) ? 0 : between_poles;
-    return (real)__weft_host_lgamma(x);
+    return EXPORT(lgamma)(x);
 }

@@ -34,38 +34,46 @@ real EXPORT(cos)(real x) {
     return result;
 }
 
+// A sine and a cosine, both to be negated if `sign` is negative.
 typedef struct {
     real sin;
     real cos;
+    real sign;
 } Direction;
 
-// The sine and cosine of x, both negated if bit 1 of `quarters` is set.
-static Direction direction(real x, private word *quarters) {
+// Half the shifter rounds to halves, so its low bits count quarter turns.
+static Direction direction(real x) {
     real shifted = fma(x, INVERSE_PI, SHIFTER / 2), r = minus_pi_times(x, shifted - SHIFTER / 2), square = r * r;
     real sin_r = r * fused(square, sin_octant_polynomial(square), 1);
     real cos_r = fused(square, cos_octant_polynomial(square), 1), minus_sin_r = -sin_r;
     bool odd = (as_word(shifted) & 1) != 0;
-    *quarters = as_word(shifted);
-    return (Direction){odd ? cos_r : sin_r, odd ? minus_sin_r : cos_r};
+    return (Direction){odd ? cos_r : sin_r, odd ? minus_sin_r : cos_r, as_real(as_word(shifted) << (SIGN_SHIFT - 1))};
+}
+
+// For a kernel that takes both the sine and the cosine. Alone each is slower than the one above, but the two share
+// nearly all their instructions if their argument is the same.
+real EXPORT(paired_sin)(real x) {
+    Direction found = direction(x);
+    real result = times_sign(found.sin, found.sign);
+    UNLESS_HUGE(x, result, __weft_host_sin)
+    return result;
+}
+
+real EXPORT(paired_cos)(real x) {
+    Direction found = direction(x);
+    real result = times_sign(found.cos, found.sign);
+    UNLESS_HUGE(x, result, __weft_host_cos)
+    return result;
 }
 
 real EXPORT(sincos)(real x, private real *cosine) {
-    word quarters;
-    Direction unsigned_result = direction(x, &quarters);
-    real sign = as_real(quarters << (SIGN_SHIFT - 1));
-    Direction result = {times_sign(unsigned_result.sin, sign), times_sign(unsigned_result.cos, sign)};
-    if (fabs(x) > LARGEST_ANGLE) {
-        __weft_rarely();
-        result = (Direction){(real)__weft_host_sin(x), (real)__weft_host_cos(x)};
-    }
-    *cosine = result.cos;
-    return result.sin;
+    *cosine = EXPORT(paired_cos)(x);
+    return EXPORT(paired_sin)(x);
 }
 
 real EXPORT(tan)(real x) {
-    word quarters;
-    Direction unsigned_result = direction(x, &quarters);
-    real result = unsigned_result.sin / unsigned_result.cos;
+    Direction found = direction(x);
+    real result = found.sin / found.cos;
     UNLESS_HUGE(x, result, __weft_host_tan)
     return result;
 }
