@@ -21,7 +21,7 @@ impl Argument {
 
     fn for_jit(&self) -> weft_jit::Argument<'_> {
         match self {
-            &Self::Buffer(address) => weft_jit::Argument::Pointer { address, extent: None },
+            &Self::Buffer(address) => weft_jit::Argument::Pointer { address, reach: None },
             Self::Image(descriptor) => weft_jit::Argument::Image(descriptor),
             Self::Sampler(bits) => weft_jit::Argument::Bytes(bytemuck::bytes_of(bits)),
         }
