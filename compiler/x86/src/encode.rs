@@ -76,7 +76,7 @@ fn displacement_unit(inst: &Inst, broadcast: bool) -> i32 {
         Span::Widening if !shape.wide => full / 2,
         Span::Half => full / 2,
         Span::Quarter => full / 4,
-        Span::Full | Span::Widening | Span::None => full,
+        Span::Full | Span::Exact | Span::Widening | Span::None => full,
     }) as i32
 }
 

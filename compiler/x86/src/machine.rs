@@ -2,8 +2,8 @@
 //!
 //! Before allocation it is in SSA form. A conditional branch passes no arguments, and is the only way into its targets.
 
-use crate::inst::{Base, Class, Inst, Length, Operand, Reg, Shape, Special};
-use crate::opcodes::{self, Condition};
+use crate::inst::{Base, Class, Inst, Length, Mem, Operand, Reg, Shape, Special};
+use crate::opcodes::{self, Condition, Span};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -46,12 +46,29 @@ pub struct MachineBlock {
     pub innermost_loop: Option<u32>,
 }
 
+/// A virtual register that no instruction defines, because it can be loaded anywhere.
+pub struct Constant {
+    pub reg: Reg,
+    pub load: Inst,
+    /// What can take its place as a memory operand.
+    pub memory: Option<Mem>,
+}
+
+impl Constant {
+    /// Whether `inst` can take it from memory.
+    pub fn suits(&self, inst: &Inst) -> bool {
+        let broadcasts = inst.opcode.span == Span::Full && inst.shape.wide == self.load.shape.wide;
+        self.memory.is_some_and(|memory| broadcasts || !memory.broadcast)
+    }
+}
+
 pub struct Machine {
     pub blocks: Vec<MachineBlock>,
     pub loops: Vec<Loop>,
     pub insts: Vec<Inst>,
     /// Those of each call.
     pub arguments: Vec<Regs>,
+    pub constants: Vec<Constant>,
     pub virtual_registers: u32,
     /// How much of a vector register is ever in use.
     pub length: Length,

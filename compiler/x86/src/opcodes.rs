@@ -38,7 +38,10 @@ pub enum W {
 pub enum Span {
     /// The operand must be a register.
     None,
+    /// The whole length, or with EVEX one lane for all.
     Full,
+    /// The whole length, with no broadcast.
+    Exact,
     Half,
     Quarter,
     Lane,
@@ -251,7 +254,7 @@ pub const PREFETCH: Opcode = legacy(Np, 0x0F18).digit(1);
 pub const CALL: Opcode = legacy(Np, 0xFF).digit(2);
 
 // Moves. The scalar forms of the first two take memory only.
-pub const VLOAD: Opcode = avx(Float, 0x0F10);
+pub const VLOAD: Opcode = avx(Float, 0x0F10).span(Span::Exact);
 pub const VSTORE: Opcode = avx(Float, 0x0F11).writes_rm();
 pub const VMOV_FROM_GENERAL: Opcode = avx(P66, 0x0F6E).w(W::Wide).span(Span::Lane);
 pub const VMOV_TO_GENERAL: Opcode = avx(P66, 0x0F7E).w(W::Wide).span(Span::Lane).writes_rm();
@@ -332,7 +335,7 @@ pub const VPMOVDW: Opcode = evex(F3, 0x0F3833).span(Span::Half).writes_rm();
 pub const VPMOVDB: Opcode = evex(F3, 0x0F3831).span(Span::Quarter).writes_rm();
 
 // Moving lanes. Shuffles are written in 32-bit lanes wherever an instruction does not need others.
-pub const VPSHUFB: Opcode = avx(P66, 0x0F3800);
+pub const VPSHUFB: Opcode = avx(P66, 0x0F3800).span(Span::Exact);
 pub const VPSHUFD: Opcode = avx(P66, 0x0F70);
 pub const VSHUFPS: Opcode = avx(Np, 0x0FC6);
 pub const VUNPCKLPS: Opcode = avx(Np, 0x0F14);

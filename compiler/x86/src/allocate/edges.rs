@@ -6,7 +6,7 @@
 use super::Allocator;
 use super::moves::{Move, Place};
 use super::registers::{PRESERVED, Registers, Unit, each, unit};
-use crate::inst::{Class, Operand, Reg, Special};
+use crate::inst::{Class, Inst, Operand, Reg, Special};
 use crate::machine::Loop;
 use std::cmp::Reverse;
 
@@ -82,7 +82,7 @@ impl Allocator<'_> {
             let is_param = live[reg].start == start;
             outside[reg.class() as usize] -= i32::from(is_param);
             candidates.extend((!is_param).then_some(reg));
-            self.values[reg.number() as usize].benefit = u32::from(!is_param);
+            self.values[reg].benefit = u32::from(!is_param);
             is_param
         });
         let mut room = self.allocatable.map(|units| units.count_ones() as i32);
@@ -92,35 +92,52 @@ impl Allocator<'_> {
             let repeats = 2 << (3 * (machine.depth(index) - around.depth)).min(18);
             let mut count = |reg: Reg, weight: u32| {
                 if live[reg].start < start {
-                    let benefit = &mut self.values[reg.number() as usize].benefit;
+                    let benefit = &mut self.values[reg].benefit;
                     candidates.extend((*benefit == 0).then_some(reg));
                     *benefit = benefit.saturating_add(weight);
                 }
             };
             let mut limit = total;
             for inst in &machine.insts[block.insts.clone()] {
-                // A memory operand costs less than a load.
+                // A memory operand costs less than a load, and a constant that is overwritten is loaded anyway.
+                let inst = &Inst { tied: inst.tied.filter(|&reg| live[reg].constant.is_none()), ..*inst };
                 let weight = |reg| if inst.second == Operand::Reg(reg) { repeats } else { 2 * repeats };
                 machine.for_each_source(inst, |reg| count(reg, weight(reg)));
                 if matches!(inst.special, Special::Call(_)) {
                     limit = [PRESERVED.count_ones() as i32, 0, 0];
                 }
             }
-            block.exit.sources().iter().for_each(|&reg| count(reg, repeats));
+            // Loading a constant into a parameter costs no more than copying it.
+            block
+                .exit
+                .sources()
+                .iter()
+                .filter(|&&reg| live[reg].constant.is_none())
+                .for_each(|&reg| count(reg, repeats));
             for counts in &live.pressure[live.starts[index as usize] as usize..live.starts[index as usize + 1] as usize]
             {
                 room = [0, 1, 2].map(|class| room[class].min(limit[class] - counts[class] + outside[class]));
             }
         }
+        // If the loop's own values do not fit, the parameters that it needs last stay in their slots.
+        if room.iter().any(|&spare| spare < 0) {
+            let mut excess = room.map(|spare| -spare);
+            members.sort_by_cached_key(|&reg| Reverse(self.distance(reg)));
+            members.retain(|reg| !take_room(&mut excess, reg.class()));
+        }
         // What is used and has no register needs one to pass through.
         let mut wanted = [0; 3];
-        let benefit = |reg: &Reg| self.values[reg.number() as usize].benefit;
+        let benefit = |&reg: &Reg| self.values[reg].benefit;
         candidates.iter().filter(|reg| benefit(reg) > 1).for_each(|reg| wanted[reg.class() as usize] += 1);
         room = [0, 1, 2].map(|class| room[class] - i32::from(wanted[class] > room[class]));
         candidates.sort_by_key(|reg| Reverse(benefit(reg)));
         for reg in candidates {
-            self.values[reg.number() as usize].benefit = 0;
-            members.extend(take_room(&mut room, reg.class()).then_some(reg));
+            let value = &mut self.values[reg];
+            value.benefit = 0;
+            if take_room(&mut room, reg.class()) {
+                value.resident_until = value.resident_until.max(live.starts[around.blocks.end as usize]);
+                members.push(reg);
+            }
         }
     }
 
@@ -157,15 +174,15 @@ impl Allocator<'_> {
             });
         }
         for (&param, &arg) in params.iter().zip(args) {
-            if self.is_live(param) && self.values[param.number() as usize].first_unit.is_none() {
+            if self.is_live(param) && self.values[param].first_unit.is_none() {
                 self.slot(param, Some(arg));
-                self.values[param.number() as usize].always_stored = true;
+                self.values[param].always_stored = true;
             }
         }
         entry
     }
 
-    /// Ends `from`, whose registers are the current ones, with the moves that `to` needs in order to start with `entry`.
+    /// Ends `from`, whose registers are the current ones, with the moves that let `to` start with `entry`.
     pub fn connect(&mut self, from: usize, to: usize, entry: &Registers) {
         let (machine, start, mut moves) = (self.machine, self.live.starts[to], Vec::new());
         let mut kept = 0;
@@ -187,7 +204,7 @@ impl Allocator<'_> {
         }
         for (&param, &arg) in machine.blocks[to].params.iter().zip(machine.blocks[from].exit.sources()) {
             if self.live.is_live(param, start) {
-                let to = match self.values[param.number() as usize].first_unit {
+                let to = match self.values[param].first_unit {
                     Some(unit) => Place::Unit(unit.into()),
                     None => Place::Slot(self.slot(param, None)),
                 };

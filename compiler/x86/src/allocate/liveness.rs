@@ -3,6 +3,7 @@
 //! Positions count through the blocks in order: one for a block's parameters, one for each instruction and one for
 //! its exit. A register is live at a position if it is needed after it.
 
+use super::registers::PerReg;
 use crate::inst::{Reg, Special};
 use crate::machine::{Exit, Loop, Machine};
 use smallvec::SmallVec;
@@ -15,14 +16,16 @@ pub struct Life {
     pub block: u32,
     pub start: Position,
     pub end: Position,
-    /// Its part of [`Liveness::uses`].
-    pub uses: Range<u32>,
-    /// Its part of [`Liveness::pieces`], or nothing if it is live all the way from start to end.
+    /// Its part of `Liveness::uses`.
+    uses: Range<u32>,
+    /// Its part of `Liveness::pieces`, or nothing if it is live all the way from start to end.
     pieces: Range<u32>,
     /// The parameter that it is passed to, perhaps after instructions that overwrite it.
     pub goal: Option<Reg>,
     /// For a loop's parameter, where its next value starts.
     pub renewed: Position,
+    /// Its place in [`Machine::constants`]. A constant counts as live throughout, and adds no pressure.
+    pub constant: Option<u32>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -35,9 +38,9 @@ pub struct Liveness {
     /// Each block's first position, and then the count of all.
     pub starts: Vec<Position>,
     pub predecessors: Vec<SmallVec<[u32; 2]>>,
-    lives: Vec<Life>,
+    lives: PerReg<Life>,
     /// Those of one register stand together, in order.
-    pub uses: Vec<Use>,
+    uses: Vec<Use>,
     pieces: Vec<Range<Position>>,
     /// How many registers of each class are live at each position.
     pub pressure: Vec<[i32; 3]>,
@@ -49,7 +52,7 @@ impl std::ops::Index<Reg> for Liveness {
     type Output = Life;
     #[inline]
     fn index(&self, reg: Reg) -> &Life {
-        &self.lives[reg.number() as usize]
+        &self.lives[reg]
     }
 }
 
@@ -59,13 +62,17 @@ impl Liveness {
         let mut this = Self {
             starts: Vec::with_capacity(machine.blocks.len() + 1),
             predecessors: vec![SmallVec::new(); machine.blocks.len()],
-            lives: vec![Life::default(); machine.virtual_registers as usize],
+            lives: PerReg::new(machine.virtual_registers),
             uses: Vec::new(),
             pieces: Vec::new(),
             pressure: Vec::new(),
             calls: Vec::new(),
         };
         let defined = this.find_uses(machine);
+        for (index, constant) in (0..).zip(&machine.constants) {
+            let life = &mut this.lives[constant.reg];
+            (life.constant, life.end) = (Some(index), Position::MAX);
+        }
         this.find_pieces(machine, &defined);
         this.find_goals(machine);
         this
@@ -81,19 +88,19 @@ impl Liveness {
         pieces[pieces.partition_point(|piece| piece.end <= at)].start <= at
     }
 
-    fn life(&mut self, reg: Reg) -> &mut Life {
-        &mut self.lives[reg.number() as usize]
+    pub fn uses_of(&self, reg: Reg) -> &[Use] {
+        &self.uses[self[reg].uses.start as usize..self[reg].uses.end as usize]
     }
 
     /// Returns the registers that are defined.
     fn find_uses(&mut self, machine: &Machine) -> Vec<Reg> {
-        let mut defined = Vec::with_capacity(self.lives.len());
+        let mut defined = Vec::with_capacity(self.lives.0.len());
         let mut uses = Vec::with_capacity(2 * machine.insts.len());
         let mut position = 0;
         for (block, data) in (0..).zip(&machine.blocks) {
             self.starts.push(position);
             let mut define = |this: &mut Self, reg: Reg, start: Position| {
-                *this.life(reg) = Life { block, start, end: start, ..Life::default() };
+                this.lives[reg] = Life { block, start, end: start, ..Life::default() };
                 defined.push(reg);
             };
             data.params.iter().for_each(|&param| define(self, param, position));
@@ -111,11 +118,11 @@ impl Liveness {
         }
         self.starts.push(position);
 
-        uses.iter().for_each(|&(reg, _)| self.life(reg).uses.end += 1);
-        self.lives.iter_mut().fold(0, |first, life| first + std::mem::replace(&mut life.uses, first..first).end);
+        uses.iter().for_each(|&(reg, _)| self.lives[reg].uses.end += 1);
+        self.lives.0.iter_mut().fold(0, |first, life| first + std::mem::replace(&mut life.uses, first..first).end);
         self.uses.resize(uses.len(), Use::default());
         for (reg, found) in uses {
-            let life = &mut self.lives[reg.number() as usize];
+            let life = &mut self.lives[reg];
             self.uses[life.uses.end as usize] = found;
             (life.uses.end, life.end) = (life.uses.end + 1, found.position);
         }
@@ -168,10 +175,10 @@ impl Liveness {
                 block += 1;
             }
             self.count(reg, piece.clone());
-            self.life(reg).end = piece.end;
+            self.lives[reg].end = piece.end;
             if self.pieces.len() > first_piece {
                 self.pieces.push(piece);
-                self.life(reg).pieces = first_piece as u32..self.pieces.len() as u32;
+                self.lives[reg].pieces = first_piece as u32..self.pieces.len() as u32;
             }
         }
         let mut total = [0; 3];
@@ -200,7 +207,10 @@ impl Liveness {
             }
             for (inst, position) in machine.insts[block.insts.clone()].iter_mut().rev().zip((0..exit).rev()) {
                 let goal = inst.result.and_then(|result| self[result].goal);
-                inst.retie(|reg| if self.is_live(reg, position) { 0 } else { 1 + u8::from(Some(reg) == goal) });
+                inst.retie(|reg| match self.is_live(reg, position) {
+                    true => u8::from(self[reg].constant.is_some()),
+                    false => 2 + u8::from(Some(reg) == goal),
+                });
                 if let (Some(tied), Some(goal)) = (inst.tied, goal)
                     && tied != goal
                     && !self.is_live(tied, position)
@@ -212,9 +222,9 @@ impl Liveness {
     }
 
     fn set_goal(&mut self, reg: Reg, goal: Reg) {
-        self.life(reg).goal = Some(goal);
+        self.lives[reg].goal = Some(goal);
         if self[reg].start > self[goal].start {
-            self.life(goal).renewed = self[reg].start;
+            self.lives[goal].renewed = self[reg].start;
         }
     }
 }

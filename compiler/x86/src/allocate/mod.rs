@@ -18,10 +18,13 @@ use crate::machine::{Exit, Frame, Machine};
 use crate::opcodes::Span;
 use liveness::{Liveness, Position};
 use moves::Place;
-use registers::{PRESERVED, Registers, Unit, Units, each, physical, unit};
+use registers::{PRESERVED, PerReg, Registers, Unit, Units, each, physical, unit};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use stack::{Slot, Stack};
+
+/// How many positions ahead a use is near enough to keep a register for.
+const SOON: Position = 12;
 
 /// What is known of a virtual register so far.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +42,8 @@ struct Value {
     defined_after: u32,
     /// How many of its uses are known to be past.
     uses_past: u32,
+    /// For a constant, the end of the last loop that has set a register aside for it.
+    resident_until: Position,
     /// Zero, except while a loop is weighing it.
     benefit: u32,
 }
@@ -47,7 +52,7 @@ struct Allocator<'a> {
     machine: &'a Machine,
     live: &'a Liveness,
     allocatable: [Units; 3],
-    values: Vec<Value>,
+    values: PerReg<Value>,
     stack: Stack,
     scratch_slots: [Option<Slot>; 2],
 
@@ -74,7 +79,7 @@ pub fn allocate(machine: &mut Machine, vector_registers: u32) -> Frame {
         machine,
         live: &live,
         allocatable: registers::allocatable(vector_registers),
-        values: vec![Value::default(); machine.virtual_registers as usize],
+        values: PerReg::new(machine.virtual_registers),
         stack: Stack::new(machine.length),
         scratch_slots: [None; 2],
         block: 0,
@@ -139,7 +144,9 @@ impl Allocator<'_> {
         inst.first = inst.first.map(|reg| self.load(reg));
         inst.mask = inst.mask.map(|reg| self.load(reg));
         match &mut inst.second {
-            &mut Operand::Reg(reg) if inst.opcode.span != Span::None => inst.second = self.operand(self.place(reg)),
+            &mut Operand::Reg(reg) if inst.opcode.span != Span::None && self.is_best_left(reg, &original) => {
+                inst.second = self.operand(self.place(reg));
+            }
             Operand::Reg(reg) => *reg = self.load(*reg),
             Operand::Mem(mem) => {
                 mem.index = mem.index.map(|reg| self.load(reg));
@@ -236,27 +243,50 @@ impl Allocator<'_> {
         self.registers.release(1 << unit);
     }
 
+    /// A constant is worth its register only in a loop that has room for it, or if it is soon used again.
     fn is_live(&self, reg: Reg) -> bool {
-        self.live.is_live(reg, self.position)
+        match self.live[reg].constant {
+            Some(_) => self.position < self.values[reg].resident_until || self.is_used_soon(reg, 1),
+            None => self.live.is_live(reg, self.position),
+        }
+    }
+
+    fn is_used_soon(&self, reg: Reg, times: usize) -> bool {
+        let uses = self.live.uses_of(reg);
+        let later = &uses[uses.partition_point(|found| found.position <= self.position)..];
+        later
+            .get(times - 1)
+            .is_some_and(|last| last.position <= self.position + SOON && last.block as usize == self.block)
+    }
+
+    /// Whether an operand that may be in memory should stay where it is. Loads run at half the rate of arithmetic,
+    /// so interleaved copies of one operation share a load if a register is free.
+    fn is_best_left(&self, reg: Reg, inst: &Inst) -> bool {
+        let free = self.allocatable[reg.class() as usize] & !self.registers.taken & !self.locked;
+        let has_memory = self.live[reg].constant.is_none_or(|index| self.machine.constants[index as usize].suits(inst));
+        self.unit_of(reg).is_some() || (has_memory && (free.count_ones() < 2 || !self.is_used_soon(reg, 2)))
     }
 
     fn unit_of(&self, reg: Reg) -> Option<Unit> {
-        Some(self.values[reg.number() as usize].unit.into()).filter(|&unit| self.registers.holds(unit, reg))
+        Some(self.values[reg].unit.into()).filter(|&unit| self.registers.holds(unit, reg))
     }
 
     fn place(&self, reg: Reg) -> Place {
-        let slot = self.values[reg.number() as usize].slot;
-        debug_assert!(self.unit_of(reg).is_some() || slot.is_some(), "{reg:?} is nowhere");
-        self.unit_of(reg).map_or(Place::Slot(slot.unwrap_or_default()), Place::Unit)
+        match (self.unit_of(reg), self.values[reg].slot, self.live[reg].constant) {
+            (Some(unit), ..) => Place::Unit(unit),
+            (_, Some(slot), _) => Place::Slot(slot),
+            (.., Some(index)) => Place::Constant(index),
+            _ => unreachable!("a live value is in a register or in its slot"),
+        }
     }
 
     fn put(&mut self, unit: Unit, reg: Reg, clean: bool) {
         self.registers.take(unit, reg, clean);
-        self.values[reg.number() as usize].unit = unit as u8;
+        self.values[reg].unit = unit as u8;
     }
 
     fn adopt(&mut self, registers: Registers) {
-        each(registers.taken).for_each(|unit| self.values[registers.owner(unit).number() as usize].unit = unit as u8);
+        each(registers.taken).for_each(|unit| self.values[registers.owner(unit)].unit = unit as u8);
         self.registers = registers;
     }
 
@@ -270,16 +300,16 @@ impl Allocator<'_> {
     }
 
     fn note_definition(&mut self, reg: Reg, unit: Unit) {
-        let value = &mut self.values[reg.number() as usize];
+        let value = &mut self.values[reg];
         (value.first_unit, value.defined_after) = (Some(unit as u8), self.insts.len() as u32);
         if let Some(goal) = self.live[reg].goal {
-            self.values[goal.number() as usize].promised.get_or_insert(unit as u8);
+            self.values[goal].promised.get_or_insert(unit as u8);
         }
     }
 
     fn copy_to(&mut self, unit: Unit, reg: Reg) {
         if self.unit_of(reg) != Some(unit) {
-            self.insts.push(self.machine.copy(physical(unit).into(), self.operand(self.place(reg))));
+            self.insts.push(self.fill(unit, self.place(reg)));
         }
     }
 
@@ -295,14 +325,16 @@ impl Allocator<'_> {
     /// The unit of the nearest parameter that `reg` is on its way to, among those that have one.
     fn hint(&self, reg: Reg) -> Option<Unit> {
         let goals = || std::iter::successors(self.live[reg].goal, |&goal| self.live[goal].goal).take(4);
-        let value = |goal: Reg| &self.values[goal.number() as usize];
+        let value = |goal: Reg| &self.values[goal];
         let settled = goals().find_map(|goal| value(goal).first_unit);
         settled.or_else(|| goals().find_map(|goal| value(goal).promised)).map(Unit::from)
     }
 
     /// The best of the `free` units for `reg`.
     fn choose(&self, reg: Reg, free: Units) -> Option<Unit> {
-        let (end, calls) = (self.live[reg].end, &self.live.calls);
+        let (life, calls) = (&self.live[reg], &self.live.calls);
+        let resident_until = self.values[reg].resident_until;
+        let end = if life.constant.is_some() { resident_until.max(self.position + SOON) } else { life.end };
         let meets_call =
             calls.get(calls.partition_point(|&call| call <= self.position)).is_some_and(|&call| call < end);
         let suited = if meets_call { PRESERVED } else { !PRESERVED };
@@ -316,9 +348,7 @@ impl Allocator<'_> {
     fn vacant(&mut self, reg: Reg) -> Unit {
         let usable = self.allocatable[reg.class() as usize] & !self.locked;
         let unit = self.choose(reg, usable & !self.registers.taken).unwrap_or_else(|| {
-            // One that needs no store is the cheaper to lose.
-            let mut merit = |unit| self.distance(self.registers.owner(unit)) << u8::from(self.is_stored(unit));
-            let victim = each(usable).max_by_key(|&unit| merit(unit)).unwrap_or_default();
+            let victim = each(usable).max_by_key(|&unit| self.dispensability(unit)).unwrap_or_default();
             self.evict(victim);
             victim
         });
@@ -326,12 +356,21 @@ impl Allocator<'_> {
         unit
     }
 
+    /// A constant in passing is the first to go. Of the others, one that needs no store is the cheaper to lose.
+    fn dispensability(&mut self, unit: Unit) -> u64 {
+        let reg = self.registers.owner(unit);
+        if self.live[reg].constant.is_some() && self.values[reg].resident_until <= self.position {
+            return u64::MAX;
+        }
+        self.distance(reg) << u8::from(self.is_stored(unit))
+    }
+
     /// How far off the next use is, where leaving the current loop counts as very far, and cold uses as further yet.
     fn distance(&mut self, reg: Reg) -> u64 {
         const OUTSIDE: u64 = 1 << 32;
         let (life, blocks) = (&self.live[reg], &self.machine.blocks);
-        let uses = &self.live.uses[life.uses.start as usize..life.uses.end as usize];
-        let past = &mut self.values[reg.number() as usize].uses_past;
+        let uses = self.live.uses_of(reg);
+        let past = &mut self.values[reg].uses_past;
         while uses.get(*past as usize).is_some_and(|next| next.position <= self.position) {
             *past += 1;
         }
@@ -350,7 +389,7 @@ impl Allocator<'_> {
     }
 
     fn is_stored(&self, unit: Unit) -> bool {
-        self.registers.is_clean(unit) || self.values[self.registers.owner(unit).number() as usize].always_stored
+        self.registers.is_clean(unit) || self.values[self.registers.owner(unit)].always_stored
     }
 
     fn evict(&mut self, unit: Unit) {
@@ -372,7 +411,7 @@ impl Allocator<'_> {
         if frequency(block as u32) < frequency(home) {
             return Some(slot);
         }
-        let value = &mut self.values[reg.number() as usize];
+        let value = &mut self.values[reg];
         value.always_stored = true;
         let store = self.machine.copy(self.stack.address(slot).into(), physical(value.first_unit?.into()).into());
         self.additions.push((home, value.defined_after, store));
@@ -381,9 +420,7 @@ impl Allocator<'_> {
 
     /// The slot of `reg`. Sharing that of a `partner`, which it is copied to or from, saves the copy.
     fn slot(&mut self, reg: Reg, partner: Option<Reg>) -> Slot {
-        let (life, preferred) =
-            (&self.live[reg], partner.and_then(|partner| self.values[partner.number() as usize].slot));
-        let slot = &mut self.values[reg.number() as usize].slot;
-        *slot.get_or_insert_with(|| self.stack.allocate(reg.class(), life.start..life.end, preferred))
+        let preferred = partner.and_then(|partner| self.values[partner].slot);
+        *self.values[reg].slot.get_or_insert_with(|| self.stack.allocate(reg, self.live, preferred))
     }
 }

@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 pub enum Place {
     Unit(Unit),
     Slot(Slot),
+    /// By its index.
+    Constant(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,14 @@ impl Allocator<'_> {
         match place {
             Place::Unit(unit) => physical(unit).into(),
             Place::Slot(slot) => self.stack.address(slot).into(),
+            Place::Constant(index) => self.machine.constants[index as usize].memory.map_or(Operand::None, Operand::Mem),
+        }
+    }
+
+    pub fn fill(&self, unit: Unit, from: Place) -> Inst {
+        match from {
+            Place::Constant(index) => self.machine.constants[index as usize].load.to(physical(unit)),
+            _ => self.machine.copy(physical(unit).into(), self.operand(from)),
         }
     }
 
@@ -61,18 +71,22 @@ impl Allocator<'_> {
     }
 
     fn scratch_slot(&mut self, number: usize) -> Slot {
-        *self.scratch_slots[number].get_or_insert_with(|| self.stack.allocate(Class::Vector, 0..Position::MAX, None))
+        *self.scratch_slots[number].get_or_insert_with(|| self.stack.add(Class::Vector, Position::MAX))
     }
 
     fn transfer(&mut self, Move { class, to, from }: Move, spare: Units, insts: &mut Vec<Inst>) {
-        let (to, from, units) = (self.operand(to), self.operand(from), self.allocatable[class as usize]);
-        if matches!(to, Operand::Reg(_)) || matches!(from, Operand::Reg(_)) {
-            return insts.push(self.machine.copy(to, from));
+        let units = self.allocatable[class as usize];
+        match (to, from) {
+            (Place::Unit(unit), _) => insts.push(self.fill(unit, from)),
+            (_, Place::Unit(_)) => insts.push(self.machine.copy(self.operand(to), self.operand(from))),
+            _ => {
+                let carrier = each(spare & units).next().unwrap_or(units.trailing_zeros() as Unit);
+                let saved = (spare & units == 0).then(|| Place::Slot(self.scratch_slot(1)));
+                let store = |to| self.machine.copy(self.operand(to), physical(carrier).into());
+                insts.extend(saved.map(store));
+                insts.extend([self.fill(carrier, from), store(to)]);
+                insts.extend(saved.map(|saved| self.fill(carrier, saved)));
+            }
         }
-        let carrier = physical(each(spare & units).next().unwrap_or(units.trailing_zeros() as Unit)).into();
-        let saved = (spare & units == 0).then(|| Place::Slot(self.scratch_slot(1))).map(|slot| self.operand(slot));
-        insts.extend(saved.map(|saved| self.machine.copy(saved, carrier)));
-        insts.extend([self.machine.copy(carrier, from), self.machine.copy(to, carrier)]);
-        insts.extend(saved.map(|saved| self.machine.copy(carrier, saved)));
     }
 }

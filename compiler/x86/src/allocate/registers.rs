@@ -66,3 +66,25 @@ impl Registers {
         self.taken &= !units;
     }
 }
+
+/// A record for each virtual register.
+pub struct PerReg<T>(pub Vec<T>);
+
+impl<T: Clone + Default> PerReg<T> {
+    pub fn new(count: u32) -> Self {
+        Self(vec![T::default(); count as usize])
+    }
+}
+
+impl<T> std::ops::Index<Reg> for PerReg<T> {
+    type Output = T;
+    fn index(&self, reg: Reg) -> &T {
+        &self.0[reg.number() as usize]
+    }
+}
+
+impl<T> std::ops::IndexMut<Reg> for PerReg<T> {
+    fn index_mut(&mut self, reg: Reg) -> &mut T {
+        &mut self.0[reg.number() as usize]
+    }
+}

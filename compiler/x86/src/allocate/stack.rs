@@ -1,17 +1,24 @@
-//! Stack slots. Two registers share one if one's life ends before the other's starts.
+//! Stack slots. Two values share one if one's life ends before the other's starts, or fits in a gap of it.
 
-use super::liveness::Position;
-use crate::inst::{Base, Class, Length, Mem};
+use super::liveness::{Liveness, Position};
+use crate::inst::{Base, Class, Length, Mem, Reg};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 pub type Slot = u32;
 
+struct SlotData {
+    offset: u32,
+    /// Where it becomes free.
+    end: Position,
+    /// The value that has it until then, if that is only one.
+    owner: Option<Reg>,
+}
+
 pub struct Stack {
     vector_bytes: u32,
-    /// Each slot's offset, and where it becomes free.
-    slots: Vec<(u32, Position)>,
+    slots: Vec<SlotData>,
     /// The small slots and the vector ones, soonest free first. An entry may be out of date.
     queues: [BinaryHeap<Reverse<(Position, Slot)>>; 2],
     /// What is left of the last vector-sized piece that was cut into small slots.
@@ -25,29 +32,43 @@ impl Stack {
     }
 
     pub fn address(&self, slot: Slot) -> Mem {
-        Mem::new(Base::Stack, self.slots[slot as usize].0 as i32)
+        Mem::new(Base::Stack, self.slots[slot as usize].offset as i32)
     }
 
-    /// A slot that is free for all of `life`, which is the `preferred` one if that is.
-    pub fn allocate(&mut self, class: Class, life: Range<Position>, preferred: Option<Slot>) -> Slot {
-        if let Some(slot) = preferred
-            && self.slots[slot as usize].1 <= life.start
-        {
-            self.slots[slot as usize].1 = life.end;
-            return slot;
-        }
-        let queue = &mut self.queues[usize::from(class == Class::Vector)];
-        while let Some(mut soonest) = queue.peek_mut().filter(|soonest| soonest.0.0 <= life.start) {
-            let slot = soonest.0.1;
-            let free = &mut self.slots[slot as usize].1;
-            if *free <= life.start {
-                (*free, soonest.0.0) = (life.end, life.end);
+    /// A slot for all of the life of `reg`, which is the `preferred` one if that can be.
+    pub fn allocate(&mut self, reg: Reg, live: &Liveness, preferred: Option<Slot>) -> Slot {
+        let (start, end) = (live[reg].start, live[reg].end);
+        let slot = match preferred.map(|slot| (slot, &mut self.slots[slot as usize])) {
+            Some((slot, data)) if data.end <= start => slot,
+            // In SSA form, two lives overlap only if one covers the start of the other.
+            Some((slot, data))
+                if data.owner.is_some_and(|owner| live[owner].start < start && !live.is_live(owner, start)) =>
+            {
+                (data.end, data.owner) = (data.end.max(end), None);
                 return slot;
             }
-            soonest.0.0 = *free;
+            _ => self.free_since(reg.class(), start).unwrap_or_else(|| self.add(reg.class(), end)),
+        };
+        let data = &mut self.slots[slot as usize];
+        (data.end, data.owner) = (end, Some(reg));
+        slot
+    }
+
+    fn free_since(&mut self, class: Class, start: Position) -> Option<Slot> {
+        loop {
+            let mut soonest = self.queues[usize::from(class == Class::Vector)].peek_mut()?;
+            let Reverse((known_end, slot)) = *soonest;
+            match self.slots[slot as usize].end {
+                end if end <= start => return Some(slot),
+                end if end == known_end => return None,
+                end => *soonest = Reverse((end, slot)),
+            }
         }
-        queue.push(Reverse((life.end, self.slots.len() as Slot)));
-        let mut offset = self.bytes;
+    }
+
+    /// A new slot, which is taken until `end`.
+    pub fn add(&mut self, class: Class, end: Position) -> Slot {
+        let (slot, mut offset) = (self.slots.len() as Slot, self.bytes);
         if class == Class::Vector || self.spare.is_empty() {
             self.bytes += self.vector_bytes;
         }
@@ -55,7 +76,8 @@ impl Stack {
             let spare = if self.spare.is_empty() { offset..self.bytes } else { self.spare.clone() };
             (offset, self.spare) = (spare.start, spare.start + 8..spare.end);
         }
-        self.slots.push((offset, life.end));
-        self.slots.len() as Slot - 1
+        self.queues[usize::from(class == Class::Vector)].push(Reverse((end, slot)));
+        self.slots.push(SlotData { offset, end, owner: None });
+        slot
     }
 }

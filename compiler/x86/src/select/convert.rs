@@ -1,7 +1,7 @@
 //! Conversions.
 
 use super::Selector;
-use super::operands::zero;
+use super::constants::zero;
 use crate::inst::{Inst, Length, Mem, Operand, Reg, Shape};
 use crate::opcodes::*;
 use weft_ir::{Convert, Half, Type, Value, Width};
@@ -122,7 +122,7 @@ impl Selector<'_> {
         }
         let (size, lanes) =
             if width == Width::Byte { (1, [0, 4, 0, 4, 0, 4, 0, 4]) } else { (2, [0, 1, 4, 5, 0, 1, 4, 5]) };
-        let bytes = self.pool.add(1, (0..32).map(|byte| (byte / size * 4 + byte % size) % 16));
+        let bytes = self.table(1, (0..32).map(|byte| (byte / size * 4 + byte % size) % 16));
         let halves = self.vector(VPSHUFB.binary(shape, whole, bytes));
         let joined = self.rearrange(&lanes[..].into(), halves, halves);
         self.vector(joined)

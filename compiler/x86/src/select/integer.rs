@@ -1,7 +1,7 @@
 //! Arithmetic in general registers.
 
 use super::Selector;
-use super::operands::small_integer;
+use super::constants::small_integer;
 use crate::inst::{Base, Commutes, Inst, Mem, Operand, Reg, Shape, Special};
 use crate::opcodes::*;
 use weft_ir::{Binary, Op, Unary, Value};

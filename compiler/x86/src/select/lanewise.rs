@@ -139,7 +139,7 @@ impl Selector<'_> {
             (Rotl, Some(count)) if self.target.avx512 => VPROL.unary(shape, self.operand(x)).immediate(count),
             (Rotl, Some(count)) => {
                 let (size, by) = (bits / 8, count as u64 / 8);
-                let bytes = self.pool.add(1, (0..32).map(|byte| byte / size * size + (byte + size - by) % size));
+                let bytes = self.table(1, (0..32).map(|byte| byte / size * size + (byte + size - by) % size));
                 VPSHUFB.binary(shape, self.reg(x), bytes)
             }
             // Unlike the scalar shifts, these do not wrap their counts.

@@ -2,12 +2,13 @@
 //!
 //! Blocks and instructions are visited backward, so every use of a value is seen before its definition. A use either
 //! takes the definition into its own instruction or asks for the value in a register, and only what was asked for, or
-//! has an effect, is emitted. Constants are made afresh at each use.
+//! has an effect, is emitted. A constant is a register with no definition, which allocation loads where it pays.
 //!
 //! In a general register, the upper half of an `i32` is undefined, and a `bool` is an `i32` that is 0 or 1. A scalar
 //! float is the first lane of a vector register. With AVX2 a mask has all bits of its set lanes set; with AVX-512, the
 //! bits past its last lane are undefined.
 
+mod constants;
 mod convert;
 mod flags;
 mod integer;
@@ -15,6 +16,7 @@ mod lanewise;
 mod mask;
 mod memory;
 mod operands;
+mod schedule;
 mod shuffle;
 mod support;
 
@@ -25,8 +27,12 @@ use crate::inst::{Class, Inst, Length, Reg, Shape};
 use crate::layout::{Node, Source, lay_out};
 use crate::machine::{Exit, Machine, MachineBlock, Regs};
 use crate::pool::Pool;
+use rustc_hash::FxHashMap;
+use schedule::Wait;
 use weft_ir::analysis::{Cfg, Dominators, Loops};
-use weft_ir::{Binary, Block, Effect, Fence, Func, Function, Op, PackedOption, SecondaryMap, Terminator, Type, Value};
+use weft_ir::{
+    Block, BlockData, Effect, Fence, Func, Function, Op, PackedOption, SecondaryMap, Terminator, Type, Value,
+};
 
 /// The functions to compile, numbered as they are first called.
 #[derive(Default)]
@@ -54,9 +60,7 @@ struct Facts {
     epoch: u32,
     /// Whether an edge passes it.
     passed: bool,
-    /// Whether its block uses it, other than on the way out.
-    used_in_block: bool,
-    emitted: bool,
+    wait: Option<Wait>,
 }
 
 struct Selector<'a> {
@@ -66,8 +70,12 @@ struct Selector<'a> {
     pool: &'a mut Pool,
     functions: &'a mut Functions,
     facts: SecondaryMap<Value, Facts>,
-    /// The epoch at each block's end.
-    last_epochs: SecondaryMap<Block, u32>,
+    has_vectors: bool,
+    /// The instructions of all blocks, and for each block where its own end there and its last epoch.
+    order: Vec<Value>,
+    ends: SecondaryMap<Block, (usize, u32)>,
+    /// The registers for constants in the pool, by their offset and the length that they fill.
+    pooled: FxHashMap<(i32, Length), Reg>,
     /// Where the instruction that is being selected stands.
     block: Block,
     epoch: u32,
@@ -91,12 +99,25 @@ pub fn select(target: Wide, func: &Function, pool: &mut Pool, functions: &mut Fu
         insts: Vec::with_capacity(cfg.order.iter().map(|&block| func[block].insts.len() + 2).sum()),
         loops: spans,
         arguments: Vec::new(),
+        constants: Vec::new(),
         virtual_registers: 0,
         length: Length::X,
     };
-    let (facts, last_epochs, block) = (SecondaryMap::new(), SecondaryMap::new(), Function::ENTRY);
-    let mut selector =
-        Selector { target, func, loops: &loops, pool, functions, facts, last_epochs, block, epoch: 0, machine };
+    let mut selector = Selector {
+        target,
+        func,
+        loops: &loops,
+        pool,
+        functions,
+        facts: SecondaryMap::new(),
+        has_vectors: false,
+        order: Vec::with_capacity(machine.insts.capacity()),
+        ends: SecondaryMap::with_capacity(func.blocks.len()),
+        pooled: FxHashMap::default(),
+        block: Function::ENTRY,
+        epoch: 0,
+        machine,
+    };
     selector.survey(&cfg);
     nodes.into_iter().rev().try_for_each(|node| selector.node(node))?;
 
@@ -115,34 +136,21 @@ fn passes_in_registers(func: &Function, args: &[Value], result: Type) -> bool {
 
 impl Selector<'_> {
     fn survey(&mut self, cfg: &Cfg) {
-        let (func, mut epoch, mut has_vectors) = (self.func, 0, false);
+        let func = self.func;
         self.facts.resize(func.values.len());
         for &block in &cfg.order {
-            let data = &func[block];
-            let fused = data.terminator.operand().filter(|&value| matches!(func[value].op, Op::Compare(_)));
-            for &value in data.params.iter().chain(&data.insts) {
-                let facts = &mut self.facts[value];
-                (facts.block, facts.epoch) = (block.into(), epoch);
-                epoch += u32::from(func[value].op.effect() >= Effect::Writes);
-                has_vectors |= func.ty(value).is_vector();
-                let is_transparent = self.peel(value) != value;
-                for &arg in &func[value].args {
-                    has_vectors |= func.ty(arg).is_vector();
-                    let arg = self.peel(arg);
-                    let facts = &mut self.facts[arg];
-                    facts.uses += u32::from(!is_transparent);
-                    facts.used_in_block |= facts.block == block.into() && Some(value) != fused;
-                }
-            }
-            for (position, value) in data.terminator.uses().enumerate() {
+            self.schedule(block);
+            let BlockData { params, terminator, .. } = &func[block];
+            self.has_vectors |= params.iter().any(|&param| func.ty(param).is_vector());
+            for (position, value) in terminator.uses().enumerate() {
                 let value = self.peel(value);
                 self.facts[value].uses += 1;
-                self.facts[value].passed |= position > 0 || data.terminator.operand().is_none();
+                self.facts[value].passed |= position > 0 || terminator.operand().is_none();
             }
-            self.last_epochs[block] = epoch;
-            epoch += 1;
+            self.ends[block] = (self.order.len(), self.epoch);
+            self.epoch += 1;
         }
-        if has_vectors {
+        if self.has_vectors {
             self.machine.length = self.length();
         }
     }
@@ -150,7 +158,7 @@ impl Selector<'_> {
     fn node(&mut self, node: Node) -> Result<(), String> {
         let (func, start) = (self.func, self.machine.insts.len());
         let (Source::Block(block) | Source::Edge(block, _)) = node.source;
-        (self.block, self.epoch) = (block, self.last_epochs[block]);
+        (self.block, self.epoch) = (block, self.ends[block].1);
         let terminator = &func[block].terminator;
         let exit = match (node.source, terminator) {
             (Source::Edge(_, index), _) => Exit::Jump(self.regs(&terminator.edges()[index].args)),
@@ -162,14 +170,9 @@ impl Selector<'_> {
         self.machine.insts[start..].reverse();
         let mut params = Regs::new();
         if let Source::Block(_) = node.source {
-            if terminator.operand().is_none_or(|condition| self.is_inner(condition)) {
-                for &arg in terminator.edges().iter().flat_map(|edge| &edge.args).rev() {
-                    if self.is_step(arg) {
-                        self.define(arg)?;
-                    }
-                }
-            }
-            for &value in func[block].insts.iter().rev() {
+            let end = self.ends[block].0;
+            for position in (end - func[block].insts.len()..end).rev() {
+                let value = self.order[position];
                 self.epoch = self.facts[value].epoch;
                 self.define(value)?;
             }
@@ -181,21 +184,12 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// Whether `value` steps a variable for the next block. Doing that last lets both values share a register.
-    fn is_step(&self, value: Value) -> bool {
-        matches!(self.func[value].op, Op::PtrAdd | Op::Binary(Binary::Add | Binary::Sub))
-            && self.is_local(value)
-            && !self.facts[value].used_in_block
-            && !self.is_local(self.func[value].args[1])
-    }
-
     /// Emits an instruction, if it is needed.
     fn define(&mut self, value: Value) -> Result<(), String> {
-        let (op, ty, Facts { reg, emitted, .. }) = (self.func[value].op, self.func.ty(value), self.facts[value]);
-        if emitted || (reg.is_none() && op.effect() < Effect::Writes) || op == Op::Fence(Fence::Group) {
+        let (op, ty) = (self.func[value].op, self.func.ty(value));
+        if (self.facts[value].reg.is_none() && op.effect() < Effect::Writes) || op == Op::Fence(Fence::Group) {
             return Ok(());
         }
-        self.facts[value].emitted = true;
         let start = self.machine.insts.len();
         let inst = self.instruction(value).ok_or_else(|| format!("there is no instruction for `{op}`"))?;
         let result = (ty != Type::VOID).then(|| self.reg(value));

@@ -1,9 +1,9 @@
 //! Values as registers, immediates, memory operands and addresses.
 
 use super::Selector;
-use crate::inst::{Base, Class, Inst, Length, Mem, Operand, Reg, Shape};
+use crate::inst::{Base, Inst, Mem, Operand, Reg, Shape};
 use crate::machine::Regs;
-use crate::opcodes::*;
+use crate::opcodes::Opcode;
 use weft_ir::{Binary, Convert, Half, Op, Type, Value, Width};
 
 impl Selector<'_> {
@@ -51,66 +51,16 @@ impl Selector<'_> {
         if let Some(reg) = self.facts[value].reg {
             return reg;
         }
-        let class = self.class(self.func.ty(value));
-        if self.func[value].op.is_constant() {
-            let inst = self.constant(value);
-            return self.temporary(class, inst);
-        }
-        let reg = self.fresh(class);
+        let reg = match self.func[value].op.is_constant() {
+            true => self.constant(value),
+            false => self.fresh(self.class(self.func.ty(value))),
+        };
         self.facts[value].reg = Some(reg);
         reg
     }
 
     pub fn regs(&mut self, values: &[Value]) -> Regs {
         values.iter().map(|&value| self.reg(value)).collect()
-    }
-
-    /// None of these changes the flags.
-    fn constant(&mut self, value: Value) -> Inst {
-        let (ty, bits) = (self.func.ty(value), self.func.as_const(value));
-        let shape = self.shape(ty);
-        match (self.class(ty), bits) {
-            (Class::General, Some(bits)) if bits >> 32 == 0 => small_integer(bits as i32),
-            (Class::General, _) => match self.immediate(value) {
-                Some(immediate) => MOV_IMMEDIATE.nullary(shape).immediate(immediate),
-                None => MOV.unary(shape, self.pooled(value)),
-            },
-            (Class::Mask, Some(bits)) => [KXOR, KXNOR][bits as usize].nullary(Shape::NARROW.of(Length::Y)),
-            (Class::Mask, None) => {
-                let lane = |lane: usize| self.func.const_lane(value, lane).unwrap_or(0) << lane;
-                self.mask_constant((0..ty.lanes.into()).map(lane).sum())
-            }
-            (Class::Vector, Some(0)) => zero(),
-            (Class::Vector, Some(_)) if ty.is_vector() => VBROADCAST.unary(shape, self.pooled_lane(value)),
-            (Class::Vector, _) => VLOAD.unary(shape, self.pooled(value)),
-        }
-    }
-
-    pub fn mask_constant(&mut self, bits: u64) -> Inst {
-        KMOV.unary(Shape::NARROW, self.pool.add(2, [bits]))
-    }
-
-    /// A constant's lanes as a register holds them.
-    fn constant_lanes(&mut self, value: Value, count: u16) -> Mem {
-        let (func, ty) = (self.func, self.func.ty(value));
-        let spread = if ty.is_bool() && ty.is_vector() { u64::MAX } else { 1 };
-        let lanes = (0..count.into()).map(|lane| func.const_lane(value, lane).unwrap_or(0).wrapping_mul(spread));
-        self.pool.add(self.shape(ty).lane_bytes(), lanes)
-    }
-
-    fn pooled(&mut self, value: Value) -> Mem {
-        self.constant_lanes(value, self.func.ty(value).lanes)
-    }
-
-    fn pooled_lane(&mut self, value: Value) -> Mem {
-        self.constant_lanes(value, 1)
-    }
-
-    /// An operand with these bits in every lane.
-    pub fn repeated(&mut self, shape: Shape, bits: u64) -> Mem {
-        let lanes = if self.target.avx512 { 1 } else { shape.length.bytes() / shape.lane_bytes() };
-        let mem = self.pool.add(shape.lane_bytes(), (0..lanes).map(|_| bits));
-        Mem { broadcast: self.target.avx512, ..mem }
     }
 
     /// A scalar constant that fits in an instruction.
@@ -179,19 +129,15 @@ impl Selector<'_> {
     pub fn whole(&mut self, value: Value) -> Operand {
         match self.inner_load(value) {
             Some(address) => self.address(address).into(),
-            None if self.func[value].op.is_constant() => self.pooled(value).into(),
             None => self.reg(value).into(),
         }
     }
 
     /// `value` for an instruction whose lanes are of its size.
     pub fn operand(&mut self, value: Value) -> Operand {
-        if let Some(address) = self.inner_broadcast(value) {
-            self.address(address).broadcast().into()
-        } else if self.target.avx512 && self.func.ty(value).is_vector() && self.func.as_const(value).is_some() {
-            self.pooled_lane(value).broadcast().into()
-        } else {
-            self.whole(value)
+        match self.inner_broadcast(value) {
+            Some(address) => self.address(address).broadcast().into(),
+            None => self.whole(value),
         }
     }
 
@@ -263,17 +209,8 @@ impl Selector<'_> {
         let mut offset = 0;
         let base = self.displace(address, 0, &mut offset);
         match self.addends(base) {
-            Some((x, y)) if self.is_local(base) && !self.facts[base].passed => self.sum(x, y, offset),
+            Some((x, y)) if self.is_in_this_loop(base) && !self.facts[base].passed => self.sum(x, y, offset),
             _ => Mem::new(Base::Reg(self.reg(base)), offset),
         }
     }
-}
-
-pub fn zero() -> Inst {
-    VXORP.nullary(Shape::NARROW.of(Length::X))
-}
-
-/// These 32 bits, zero-extended.
-pub fn small_integer(bits: i32) -> Inst {
-    MOV_IMMEDIATE.nullary(Shape::NARROW).immediate(bits)
 }

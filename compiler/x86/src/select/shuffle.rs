@@ -1,7 +1,7 @@
 //! Moving lanes. A pattern is matched in 32-bit lanes, against the instructions from the cheapest up.
 
 use super::Selector;
-use crate::inst::{Class, Inst, Length, Operand, Reg, Shape};
+use crate::inst::{Inst, Length, Operand, Reg, Shape};
 use crate::opcodes::*;
 use smallvec::SmallVec;
 use weft_ir::Value;
@@ -104,12 +104,7 @@ impl Selector<'_> {
         if !self.target.avx512 {
             return VPBLENDD.binary(shape, x, y).immediate(bits as i32);
         }
-        VPBLENDM.binary(shape, x, y).masked(self.lane_mask(bits))
-    }
-
-    fn lane_mask(&mut self, bits: u32) -> Reg {
-        let constant = self.mask_constant(bits.into());
-        self.temporary(Class::Mask, constant)
+        VPBLENDM.binary(shape, x, y).masked(self.lane_mask(bits.into()))
     }
 
     fn rearrange_one(&mut self, lanes: &[u8], x: Reg) -> Inst {
@@ -127,8 +122,7 @@ impl Selector<'_> {
     }
 
     fn indices(&mut self, lanes: &[u8]) -> Reg {
-        let table = self.pool.add(4, lanes.iter().map(|&lane| lane.into()));
-        self.vector(VLOAD.unary(Shape::NARROW.of(self.length()), table))
+        self.table(4, lanes.iter().map(|&lane| lane.into()))
     }
 
     pub fn permute(&mut self, table: Value, indices: Value) -> Inst {
@@ -149,7 +143,7 @@ impl Selector<'_> {
         let shape = Shape::scalar(ty).of(self.length());
         let source: Operand = match self.reloadable(x) {
             Some(address) => self.address(address).into(),
-            None if ty.is_float() || self.func[x].op.is_constant() => self.whole(x),
+            None if ty.is_float() => self.reg(x).into(),
             None if self.target.avx512 => return VBROADCAST_GENERAL.unary(shape, self.reg(x)),
             None => {
                 let moved = VMOV_FROM_GENERAL.unary(Shape::scalar(ty), self.reg(x));

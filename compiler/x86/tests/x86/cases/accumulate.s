@@ -1,7 +1,7 @@
 ; AVX-512
-    0  mov eax, 0x0
-    6  vxorps xmm0, xmm0, xmm0
-    a  vxorps xmm1, xmm0, xmm0
+    0  vxorps xmm1, xmm0, xmm0
+    4  vxorps xmm0, xmm0, xmm0
+    8  mov eax, 0x0
     e  jmp 0x3a
    10  nop dword ptr [rax+rax]
    18  nop dword ptr [rax+rax]
@@ -17,9 +17,9 @@
    4e  ret
 
 ; AVX2
-    0  mov eax, 0x0
-    6  vxorps xmm0, xmm0, xmm0
-    a  vxorps xmm1, xmm0, xmm0
+    0  vxorps xmm1, xmm0, xmm0
+    4  vxorps xmm0, xmm0, xmm0
+    8  mov eax, 0x0
     e  jmp 0x3a
    10  nop dword ptr [rax+rax]
    18  nop dword ptr [rax+rax]

@@ -6,81 +6,84 @@
    49  sub rsp, 0x140
    50  mov [rsp+0x100], rax
    58  vmovups zmm0, [rdi]
-   5e  vxorps xmm1, xmm0, xmm0
-   62  kxnorw k1, k0, k0
-   66  vmovups zmm2, zmm0
-   6c  nop dword ptr [rax+rax]
-   74  nop dword ptr [rax+rax]
-   7c  nop dword ptr [rax]
-   80  vfmadd132ps zmm2, zmm0, zmm2
-   86  vcmpltps k1{k1}, zmm2, dword bcst [0x4]
-   91  vpaddd zmm1{k1}, zmm1, dword bcst [0x0]
-   9b  kortestw k1, k1
-   9f  jae 0xbb
-   a1  kortestw k1, k1
-   a5  jne 0x80
-   a7  vmovups [rdi]{k1}, zmm1
-   ad  mov rsp, [rsp+0x100]
-   b5  pop rbp
-   b6  pop rbx
-   b7  vzeroupper
-   ba  ret
-   bb  mov rbx, rsi
-   be  mov rbp, rdi
-   c1  kmovw [rsp], k1
-   c6  vmovups [rsp+0x40], zmm0
-   ce  vmovups [rsp+0x80], zmm1
-   d6  vmovups [rsp+0xc0], zmm2
-   de  vzeroupper
-   e1  call rbx
-   e3  vmovups zmm2, [rsp+0xc0]
-   eb  vmovups zmm1, [rsp+0x80]
-   f3  vmovups zmm0, [rsp+0x40]
-   fb  kmovw k1, [rsp]
-  100  mov rdi, rbp
-  103  mov rsi, rbx
-  106  jmp 0xa1
+   5e  kxnorw k1, k0, k0
+   62  vxorps xmm3, xmm0, xmm0
+   66  vmovups zmm1, zmm0
+   6c  vpbroadcastd zmm4, [0x0]
+   76  vpbroadcastd zmm2, [0x4]
+   80  vfmadd132ps zmm1, zmm0, zmm1
+   86  vcmpltps k1{k1}, zmm1, zmm2
+   8d  vpaddd zmm3{k1}, zmm3, zmm4
+   93  kortestw k1, k1
+   97  jae 0xb3
+   99  kortestw k1, k1
+   9d  jne 0x80
+   9f  vmovups [rdi]{k1}, zmm3
+   a5  mov rsp, [rsp+0x100]
+   ad  pop rbp
+   ae  pop rbx
+   af  vzeroupper
+   b2  ret
+   b3  mov rbx, rsi
+   b6  mov rbp, rdi
+   b9  kmovw [rsp], k1
+   be  vmovups [rsp+0x40], zmm0
+   c6  vmovups [rsp+0x80], zmm1
+   ce  vmovups [rsp+0xc0], zmm3
+   d6  vzeroupper
+   d9  call rbx
+   db  vpbroadcastd zmm4, [0x0]
+   e5  vmovups zmm3, [rsp+0xc0]
+   ed  vpbroadcastd zmm2, [0x4]
+   f7  vmovups zmm1, [rsp+0x80]
+   ff  vmovups zmm0, [rsp+0x40]
+  107  kmovw k1, [rsp]
+  10c  mov rdi, rbp
+  10f  mov rsi, rbx
+  112  jmp 0x99
 
 ; AVX2
-   80  push rbx
-   81  push rbp
-   82  mov rax, rsp
-   85  and rsp, 0xffffffffffffffc0
-   89  sub rsp, 0xc0
-   90  mov [rsp+0x80], rax
-   98  vmovups ymm0, [rdi]
-   9c  vxorps xmm1, xmm0, xmm0
-   a0  vpbroadcastd ymm2, [0x40]
-   a9  vmovups ymm3, ymm0
-   ad  nop dword ptr [rax+rax]
-   b5  nop dword ptr [rax+rax]
-   bd  nop dword ptr [rax]
-   c0  vfmadd132ps ymm3, ymm0, ymm3
-   c5  vcmpltps ymm4, ymm3, [0x20]
-   ce  vpand ymm2, ymm2, ymm4
-   d2  vpsubd ymm1, ymm1, ymm2
-   d6  vtestps ymm2, [0x0]
-   df  jae 0xfb
-   e1  vtestps ymm2, ymm2
-   e6  jne 0xc0
-   e8  vpmaskmovd [rdi], ymm2, ymm1
-   ed  mov rsp, [rsp+0x80]
-   f5  pop rbp
-   f6  pop rbx
-   f7  vzeroupper
-   fa  ret
-   fb  mov rbx, rsi
-   fe  mov rbp, rdi
-  101  vmovups [rsp], ymm0
-  106  vmovups [rsp+0x20], ymm1
-  10c  vmovups [rsp+0x40], ymm2
-  112  vmovups [rsp+0x60], ymm3
-  118  vzeroupper
-  11b  call rbx
-  11d  vmovups ymm3, [rsp+0x60]
-  123  vmovups ymm2, [rsp+0x40]
-  129  vmovups ymm1, [rsp+0x20]
-  12f  vmovups ymm0, [rsp]
-  134  mov rdi, rbp
-  137  mov rsi, rbx
-  13a  jmp 0xe1
+   40  push rbx
+   41  push rbp
+   42  mov rax, rsp
+   45  and rsp, 0xffffffffffffffc0
+   49  sub rsp, 0xc0
+   50  mov [rsp+0x80], rax
+   58  vmovups ymm0, [rdi]
+   5c  vmovups ymm3, [0x0]
+   64  vxorps xmm4, xmm0, xmm0
+   68  vmovups ymm1, ymm0
+   6c  vmovups ymm5, [0x0]
+   74  vmovups ymm2, [0x20]
+   7c  nop dword ptr [rax]
+   80  vfmadd132ps ymm1, ymm0, ymm1
+   85  vcmpltps ymm6, ymm1, ymm2
+   8a  vpand ymm3, ymm3, ymm6
+   8e  vpsubd ymm4, ymm4, ymm3
+   92  vtestps ymm3, ymm5
+   97  jae 0xb3
+   99  vtestps ymm3, ymm3
+   9e  jne 0x80
+   a0  vpmaskmovd [rdi], ymm3, ymm4
+   a5  mov rsp, [rsp+0x80]
+   ad  pop rbp
+   ae  pop rbx
+   af  vzeroupper
+   b2  ret
+   b3  mov rbx, rsi
+   b6  mov rbp, rdi
+   b9  vmovups [rsp], ymm0
+   be  vmovups [rsp+0x20], ymm1
+   c4  vmovups [rsp+0x40], ymm3
+   ca  vmovups [rsp+0x60], ymm4
+   d0  vzeroupper
+   d3  call rbx
+   d5  vmovups ymm5, [0x0]
+   dd  vmovups ymm4, [rsp+0x60]
+   e3  vmovups ymm3, [rsp+0x40]
+   e9  vmovups ymm2, [0x20]
+   f1  vmovups ymm1, [rsp+0x20]
+   f7  vmovups ymm0, [rsp]
+   fc  mov rdi, rbp
+   ff  mov rsi, rbx
+  102  jmp 0x99

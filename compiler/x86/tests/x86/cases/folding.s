@@ -18,19 +18,19 @@
 ; AVX2
    80  vpmovzxbd ymm0, [rdi]
    85  vpshufb ymm1, ymm0, [0x60]
-   8e  vpbroadcastd ymm2, [rsi]
-   93  vpandn ymm3, ymm1, ymm0
-   97  vpor ymm2, ymm3, ymm2
+   8e  vpandn ymm2, ymm1, ymm0
+   92  vpbroadcastd ymm3, [rsi]
+   97  vpor ymm2, ymm2, ymm3
    9b  vpand ymm2, ymm2, [0x40]
    a3  vpsllvd ymm1, ymm1, ymm2
    a8  vpcmpeqd ymm0, ymm1, ymm0
    ac  vpandn ymm0, ymm0, ymm1
-   b0  vpbroadcastd ymm1, [0x20]
-   b9  vmovups ymm2, ymm1
-   bd  vxorps xmm3, xmm0, xmm0
-   c1  vpgatherdd ymm3, [rsi+ymm0*4], ymm2
-   c7  vpshufb ymm0, ymm3, [0x0]
-   d0  vpermq ymm0, ymm0, 0x88
-   d6  vmovups [rdi], xmm0
-   da  vzeroupper
-   dd  ret
+   b0  vmovups ymm1, [0x20]
+   b8  vmovups ymm2, ymm1
+   bc  vxorps xmm3, xmm0, xmm0
+   c0  vpgatherdd ymm3, [rsi+ymm0*4], ymm2
+   c6  vpshufb ymm0, ymm3, [0x0]
+   cf  vpermq ymm0, ymm0, 0x88
+   d5  vmovups [rdi], xmm0
+   d9  vzeroupper
+   dc  ret
