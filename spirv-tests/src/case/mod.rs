@@ -102,7 +102,7 @@ pub struct Launch {
     pub fails: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Argument {
     /// An index into [`Case::memory`].
     Memory(usize),

@@ -10,7 +10,9 @@ const INDENT: &str = "    ";
 pub fn case_text(program: &Program, outputs: &[Vec<u8>]) -> String {
     let mut printer = Printer { program, lines: Vec::new() };
     printer.directives(outputs);
-    printer.lines.extend(["", "#pragma OPENCL FP_CONTRACT OFF"].map(String::from));
+    printer.lines.extend(
+        ["", "#pragma OPENCL EXTENSION cl_khr_fp16 : enable", "#pragma OPENCL FP_CONTRACT OFF"].map(String::from),
+    );
     let start = printer.lines.len();
     program.live_functions().into_iter().rev().for_each(|index| printer.function(index));
     if printer.lines[start..].iter().any(|line| line.contains("S v")) {
@@ -29,31 +31,30 @@ impl Printer<'_> {
     fn directives(&mut self, outputs: &[Vec<u8>]) {
         let Program { launch, buffers, functions, .. } = self.program;
         let kernel = &functions[functions.len() - 1];
+        let is_used = used_variables(kernel);
         let mut is_passed = vec![false; buffers.len()];
-        let mut arguments = Vec::new();
-        for ((argument, parameter), _) in
-            launch.arguments.iter().zip(&kernel.variables).zip(used_variables(kernel)).filter(|pair| pair.1)
-        {
-            arguments.push(match *argument {
+        let clauses = [("global", &launch.global), ("local", &launch.local), ("offset", &launch.offset)];
+        let clauses = clauses.iter().filter(|clause| !clause.1.is_empty());
+        let clauses = joined(clauses.map(|(name, extents)| format!("{name} {}", joined(*extents, ", "))), " ");
+        let mut runs = Vec::new();
+        for (arguments, times) in self.program.runs() {
+            let arguments = (0..arguments.len()).filter(|&index| is_used[index]).map(|index| match arguments[index] {
                 Argument::Memory(buffer) => {
                     is_passed[buffer] = true;
                     buffers[buffer].memory.name.clone()
                 }
                 Argument::Local(size) => format!("local {size}"),
-                Argument::Value(ref bytes) => self.argument(parameter.ty, bytes),
+                Argument::Value(ref bytes) => self.argument(kernel.variables[index].ty, bytes),
                 Argument::Null | Argument::Sampler { .. } => "null".to_owned(),
             });
+            runs.push(format!("//! run test({}) {clauses} times {times}", joined(arguments, ", ")));
         }
         let passed = || buffers.iter().zip(outputs).zip(&is_passed).filter(|pair| *pair.1).map(|pair| pair.0);
         self.lines.push("//! options -cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt".to_owned());
         for (Buffer { memory, formula }, _) in passed() {
             self.lines.push(format!("//! {} {}[{}] = {formula}", memory.scalar.name(), memory.name, memory.count()));
         }
-        let clauses = [("global", &launch.global), ("local", &launch.local), ("offset", &launch.offset)];
-        let clauses = clauses.iter().filter(|clause| !clause.1.is_empty());
-        let clauses = joined(clauses.map(|(name, extents)| format!("{name} {}", joined(*extents, ", "))), " ");
-        self.lines.push(format!("//! run test({}) {clauses} times {}", arguments.join(", "), launch.times));
-
+        self.lines.extend(runs);
         for (Buffer { memory, .. }, output) in passed() {
             self.lines.push(match &memory.name {
                 name if *output == memory.bytes => format!("//! expect {name} = {name}[i]"),
@@ -81,12 +82,21 @@ impl Printer<'_> {
         }
     }
 
+    fn is_restricted(&self, parameter: usize) -> bool {
+        let is_alone = |(arguments, _): (&[Argument], usize)| match arguments.get(parameter) {
+            Some(buffer @ Argument::Memory(_)) => arguments.iter().filter(|&other| other == buffer).count() == 1,
+            _ => false,
+        };
+        self.program.is_restricted && self.program.runs().all(is_alone)
+    }
+
     fn function(&mut self, index: usize) {
         let function = &self.program.functions[index];
         let is_kernel = index + 1 == self.program.functions.len();
         let (mut parameters, mut locals) = (Vec::new(), Vec::new());
         for (number, (variable, is_used)) in function.variables.iter().zip(used_variables(function)).enumerate() {
-            let declared = declaration(variable.ty, &format!("v{number}"));
+            let qualifier = if is_kernel && self.is_restricted(number) { "restrict " } else { "" };
+            let declared = declaration(variable.ty, &format!("{qualifier}v{number}"));
             if number < function.parameter_count && (is_used || !is_kernel) {
                 parameters.push(declared);
             } else if is_used {
@@ -204,6 +214,7 @@ fn type_name(ty: Type) -> String {
         Type::Number(_, lanes) => format!("{scalar}{lanes}"),
         Type::Pointer(..) => format!("{space}{scalar} *"),
         Type::Array(..) => format!("{space}{scalar}"),
+        Type::Bool => "bool".to_owned(),
         Type::Struct => "S".to_owned(),
     }
 }

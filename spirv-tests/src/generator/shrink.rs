@@ -38,7 +38,9 @@ pub fn shrink(mut program: Program, may_go_on: impl Fn() -> bool, mut still_fail
 fn size(program: &Program) -> usize {
     let launch = &program.launch;
     let extents = [&launch.global, &launch.local, &launch.offset].into_iter().flatten();
-    let mut size = launch.times + extents.map(|extent| extent + 1).sum::<usize>();
+    let mut size = program.runs().map(|run| run.1).sum::<usize>()
+        + usize::from(program.is_restricted)
+        + extents.map(|extent| extent + 1).sum::<usize>();
     for function in &program.functions {
         size += usize::from(function.is_noinline);
         visit_statements(&function.body, &mut |statement| size += 1 + statement.blocks.len());
@@ -79,6 +81,8 @@ fn reduce_launch(program: &mut Program, number: usize) -> bool {
         3 => launch.global[axis] = extent.div_ceil(2),
         4 => launch.global[axis] = extent.saturating_sub(1).max(1),
         5 => launch.local.iter_mut().zip(&launch.global).for_each(|(local, &global)| *local = global.min(*local)),
+        6 => program.encore = None,
+        7 => program.is_restricted = false,
         _ => return false,
     }
     true

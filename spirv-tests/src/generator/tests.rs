@@ -73,7 +73,7 @@ fn what_c_leaves_undefined_is_a_flaw() {
 #[test]
 fn every_feature_comes_up_and_a_seed_repeats() {
     let text = |seed| Generated::new(seed).case().unwrap().text;
-    let texts: Vec<_> = (0..80).map(text).collect();
+    let texts: Vec<_> = (0..100).map(text).collect();
     let features = "barrier( goto switch continue return; noinline atomic_ sub_group_ work_group_ vload double offset";
     for feature in features.split(' ') {
         assert!(texts.iter().any(|text| text.contains(feature)), "{feature}");

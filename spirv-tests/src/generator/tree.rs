@@ -3,7 +3,7 @@
 //! Expressions have no side effects, and each has exactly its stated type in the printed source. A function declares
 //! all its variables at its start, so a `goto` may lead anywhere. No function is recursive.
 
-use crate::case::{Launch, Memory};
+use crate::case::{Argument, Launch, Memory};
 use crate::number::{Number, Scalar};
 
 pub const MAX_LANES: usize = 8;
@@ -21,6 +21,8 @@ pub enum Space {
 pub enum Type {
     /// A scalar, or a vector of so many lanes.
     Number(Scalar, usize),
+    /// Only ever cast to and from `int`.
+    Bool,
     Pointer(Space, Scalar),
     /// As a value, an array is a pointer to its first element.
     Array(Space, Scalar, usize),
@@ -35,11 +37,11 @@ impl From<Scalar> for Type {
 }
 
 impl Type {
-    /// The type of a lane, an element or a pointee. A structure is taken as bytes.
+    /// The type of a lane, an element or a pointee. Anything else is taken as bytes.
     pub fn scalar(self) -> Scalar {
         match self {
             Self::Number(scalar, _) | Self::Pointer(_, scalar) | Self::Array(_, scalar, _) => scalar,
-            Self::Struct => Scalar::UChar,
+            Self::Bool | Self::Struct => Scalar::UChar,
         }
     }
 
@@ -329,6 +331,10 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub buffers: Vec<Buffer>,
     pub launch: Launch,
+    /// The arguments of one more launch over the same range, which code specialized on the first must not serve.
+    pub encore: Option<Vec<Argument>>,
+    /// Whether buffers that are passed once are declared `restrict`.
+    pub is_restricted: bool,
     pub sub_group_size: usize,
 }
 
@@ -336,7 +342,7 @@ impl Program {
     pub fn size_of(&self, ty: Type) -> usize {
         match ty {
             Type::Number(scalar, lanes) => scalar.size() * lanes.next_power_of_two(),
-            Type::Pointer(..) => size_of::<u64>(),
+            Type::Bool | Type::Pointer(..) => size_of::<u64>(),
             Type::Array(_, scalar, length) => scalar.size() * length,
             Type::Struct => self.field_offset(self.fields.len()),
         }
@@ -349,6 +355,13 @@ impl Program {
             self.fields[..field].iter().fold(0, |at: usize, ty| at.next_multiple_of(alignment(ty)) + self.size_of(*ty));
         let widest = || self.fields.iter().map(alignment).max().unwrap_or(1);
         end.next_multiple_of(self.fields.get(field).map_or_else(widest, alignment))
+    }
+
+    /// The arguments of each kind of launch, and how often it is made.
+    pub fn runs(&self) -> impl Iterator<Item = (&[Argument], usize)> {
+        [(&self.launch.arguments[..], self.launch.times)]
+            .into_iter()
+            .chain(self.encore.as_deref().map(|last| (last, 1)))
     }
 
     pub fn edit_blocks(&mut self, edit: &mut impl FnMut(&mut Block)) {

@@ -70,7 +70,7 @@ impl Builder {
             value: counter.clone(),
             highest,
             is_uniform: inner.is_converged,
-            is_exact: false,
+            is_argument: false,
         });
         let body = self.block(inner);
         self.scope.bounded.pop();

@@ -11,8 +11,9 @@ impl Builder {
     /// A constant's bits, often those of an edge case.
     pub(super) fn bits(&mut self, scalar: Scalar) -> u64 {
         if scalar.is_real() {
+            let large = if scalar == Half { 6e4 } else { 3e9 };
             return scalar
-                .encode(Number::Real(self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.25, 0.1, 1e-3, 300.0, 3e9])));
+                .encode(Number::Real(self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.25, 0.1, 1e-3, 300.0, large])));
         }
         let (lowest, highest) = scalar.range();
         let (small, any) = (self.below(10) as i128, self.rng.u64(..).into());
@@ -138,7 +139,7 @@ impl Builder {
         use Op::*;
         let (op, count) = match self.below(8) {
             0 => (self.pick(&[Negate, Fabs, Sqrt, Floor, Ceil, Trunc, Rint]), 1),
-            1 => (Fma, 3),
+            1 if ty.scalar() != Half => (Fma, 3),
             2 => (self.pick(&[Div, Fmin, Fmax]), 2),
             _ => (self.pick(&[Add, Sub, Mul]), 2),
         };
@@ -199,6 +200,12 @@ impl Builder {
 
     /// An `int` that is 0 or 1, and likely to be each somewhere.
     pub(super) fn condition(&mut self, depth: usize) -> Expr {
+        if !self.wants_uniform
+            && self.chance(20)
+            && let Some(flag) = self.find(|scope| &scope.flags, |_| true)
+        {
+            return flag.cast(Int);
+        }
         match self.below(12) {
             0 if depth > 0 => {
                 self.condition(depth - 1).op(self.pick(&[Op::Both, Op::Either]), self.condition(depth - 1))

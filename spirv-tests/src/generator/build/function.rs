@@ -40,6 +40,11 @@ impl Builder {
             let variable = self.define(value);
             self.expose(variable, is_uniform, true);
         }
+        for _ in 0..self.pick(&[0, 0, 1, 2]) {
+            let value = self.condition(1).cast(Type::Bool);
+            let flag = self.define(value);
+            self.scope.flags.push(flag);
+        }
         let is_plain = self.is_regular && self.chance(70);
         for _ in 0..if is_plain { 0 } else { self.pick(&[0, 0, 1, 1, 2]) } {
             let (scalar, length) = (self.scalar(), self.pick(&[1, 2, 3, 4, 4, 7, 8, 16, 33]));
@@ -105,7 +110,8 @@ impl Builder {
         let digest = self.define(Expr::number(UInt, 0));
         let named = self.scope.named.iter().filter(|named| named.place.ty.is_number());
         let lanes = named.flat_map(|named| (0..named.place.ty.lanes()).map(|lane| named.place.clone().lane(lane)));
-        let mut statements: Vec<_> = lanes.map(|value| mix(&digest, value)).collect();
+        let flags = self.scope.flags.iter().map(|flag| flag.clone().cast(Int));
+        let mut statements: Vec<_> = lanes.chain(flags).map(|value| mix(&digest, value)).collect();
         for Window { pointer, length, .. } in self.scope.windows.clone() {
             if matches!(pointer.ty, Type::Array(Space::Private, ..)) {
                 let counter = self.declare(Int.into(), Vec::new());

@@ -48,7 +48,7 @@ impl Builder {
 
     fn add_id(&mut self, id: Expr, count: usize, is_uniform: bool) -> Expr {
         let value = if self.chance(75) { self.define(id) } else { id };
-        self.scope.bounded.push(Bounded { value: value.clone(), highest: count - 1, is_uniform, is_exact: false });
+        self.scope.bounded.push(Bounded { value: value.clone(), highest: count - 1, is_uniform, is_argument: false });
         value
     }
 
@@ -189,7 +189,7 @@ impl Builder {
                 unsigned.cast(UInt).by(Op::Add, narrow.range().1 - 4).cast(narrow).cast(ULong).by(Op::Rem, length)
             }
             _ => {
-                let is_fit = |one: &Bounded| one.is_exact && (1..=length).contains(&(one.highest as i128));
+                let is_fit = |one: &Bounded| one.is_argument && (1..=length).contains(&(one.highest as i128));
                 let modulus = self.find(|scope| &scope.bounded, is_fit).filter(|_| self.chance(50));
                 let modulus = modulus.map_or(Expr::number(unsigned.ty, length), |known| known.value.cast(unsigned.ty));
                 unsigned.op(Op::Rem, modulus)

@@ -43,6 +43,12 @@ impl Builder {
                 self.scalars.extend(family);
             }
         }
+        // The interpreter could not round a double to a half in one step.
+        if self.chance(15) && !self.scalars.contains(&Double) {
+            self.scalars.extend([Half, Half]);
+        }
+        self.program.is_restricted = self.chance(20);
+        self.program.encore = self.chance(20).then(Vec::new);
         if self.chance(25) {
             let lanes = self.pick(&[2, 3, 4, 4, 8]);
             self.widths.push(lanes);
@@ -90,7 +96,7 @@ impl Builder {
         self.program.sub_group_size = size;
         self.has_sub_groups =
             has_groups && (rank == 1 || local[0] % size == 0 && !has_partial_groups) && self.chance(30);
-        let (local, times) = (if has_groups { local } else { Vec::new() }, self.pick(&[1, 1, 1, 2, 4]));
+        let (local, times) = (if has_groups { local } else { Vec::new() }, self.pick(&[1, 1, 2, 2, 3]));
         self.program.launch = Launch { global, local, offset, times, ..Launch::default() };
     }
 
@@ -123,6 +129,12 @@ impl Builder {
             };
             self.share(pointer, length, group_size);
         }
+        if self.chance(25) {
+            let (scalar, length) = (self.scalar(), self.pick(&[2, 4, 5, 8, 16, 17, 32, 64]));
+            let values = (0..length).map(|_| self.bits(scalar)).collect();
+            let pointer = self.declare(Type::Array(Space::Constant, scalar, length), values);
+            self.scope.windows.push(Window { pointer, length, access: Access::Input });
+        }
         self.body(Context::START);
         let digest = self.digest();
         self.scope.function.body.push(Statement::assign(results.element(id), digest));
@@ -131,7 +143,12 @@ impl Builder {
     }
 
     fn parameter(&mut self, ty: Type, argument: Argument) -> Expr {
-        self.program.launch.arguments.push(argument);
+        self.changing_parameter(ty, argument.clone(), argument)
+    }
+
+    fn changing_parameter(&mut self, ty: Type, first: Argument, in_encore: Argument) -> Expr {
+        self.program.launch.arguments.push(first);
+        self.program.encore.iter_mut().for_each(|arguments| arguments.push(in_encore.clone()));
         self.declare(ty, Vec::new())
     }
 
@@ -158,9 +175,11 @@ impl Builder {
             let highest =
                 self.pick(&[0, 1, 2, 3, 5, 8, group_size / 2, self.program.launch.global[0], items - 3, items]);
             let scalar = self.pick(&[Int, Int, UInt, ULong]);
-            let value = self.parameter(scalar.into(), Argument::Value(scalar.bytes(highest as u64).collect()));
+            let values = [highest, highest - self.below(highest.div_ceil(2).max(1))];
+            let [first, later] = values.map(|value| Argument::Value(scalar.bytes(value as u64).collect()));
+            let value = self.changing_parameter(scalar.into(), first, later);
             self.expose(value.clone(), true, false);
-            self.scope.bounded.push(Bounded { value, highest, is_uniform: true, is_exact: true });
+            self.scope.bounded.push(Bounded { value, highest, is_uniform: true, is_argument: true });
         }
         for _ in 0..self.below(3) {
             let ty = if self.chance(25) { Type::Struct } else { self.number_type() };
@@ -202,13 +221,18 @@ impl Builder {
         }
     }
 
-    /// One or two parameters that point to the same buffer, and how many elements of it a work-item has.
+    /// One or two parameters, which may point to the same buffer, and how many elements of each a work-item has.
     fn output_parameters(&mut self) -> (Vec<Expr>, usize) {
         let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 2, 3, 4, 4, 5, 8]));
         let slots = slots.min(LARGEST_BUFFER / self.work_items());
         let buffer = self.buffer(scalar, self.work_items() * slots);
-        let aliases = 0..self.pick(&[1, 1, 2]);
-        (aliases.map(|_| self.parameter(Type::Pointer(Space::Global, scalar), buffer.clone())).collect(), slots)
+        let ty = Type::Pointer(Space::Global, scalar);
+        let mut pointers = vec![self.parameter(ty, buffer.clone())];
+        if self.chance(35) {
+            let first = if self.chance(50) { self.buffer(scalar, self.work_items() * slots) } else { buffer.clone() };
+            pointers.push(self.changing_parameter(ty, first, buffer));
+        }
+        (pointers, slots)
     }
 
     /// Memory for each group: a local parameter, a slice of a buffer, or with no parameter a local array.

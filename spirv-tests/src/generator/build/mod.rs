@@ -32,8 +32,8 @@ struct Bounded {
     value: Expr,
     highest: usize,
     is_uniform: bool,
-    /// Whether it is always `highest`, though the compiler cannot know.
-    is_exact: bool,
+    /// Whether it is an argument, which is over half of `highest` unless that is zero.
+    is_argument: bool,
 }
 
 /// Memory that the function being built can reach.
@@ -116,6 +116,8 @@ struct Scope {
     named: Vec<Named>,
     bounded: Vec<Bounded>,
     windows: Vec<Window>,
+    /// Variables of type `bool`.
+    flags: Vec<Expr>,
     /// Pointer variables, each with the values that it may be given.
     pointers: Vec<(Expr, Vec<Expr>)>,
     /// The work-item's number within its group, if the function may ask and there are groups.

@@ -93,7 +93,7 @@ impl Builder {
         let (step, largest) = step.map_or((Expr::number(Int, 16), 16), |step| (step.value, step.highest));
         let [index, counter] = [self.pick(&[Int, UInt, ULong]), Int].map(|scalar| self.declare(scalar.into(), vec![0]));
         let highest = start.highest + trips * largest;
-        self.scope.bounded.push(Bounded { value: index.clone(), highest, is_uniform: false, is_exact: false });
+        self.scope.bounded.push(Bounded { value: index.clone(), highest, is_uniform: false, is_argument: false });
         let inner = Context { visits: context.visits * trips, ..context.inside(true) };
         let inner = Context { breaks: inner.exit(), continues: inner.exit(), ..inner };
         let (mut body, after) = (self.block(inner), self.stencil(context).unwrap_or_default());

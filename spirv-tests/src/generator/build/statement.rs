@@ -8,10 +8,11 @@ use crate::number::Scalar::*;
 type Maker = fn(&mut Builder, Context) -> Option<Block>;
 
 /// Each with its usual weight. The first never fails.
-pub(super) const MAKERS: [(usize, Maker); 23] = [
+pub(super) const MAKERS: [(usize, Maker); 24] = [
     (6, Builder::trace),
     (8, Builder::assignment),
     (8, Builder::store),
+    (3, Builder::set_flag),
     (1, Builder::copy_structure),
     (2, Builder::move_pointer),
     (2, Builder::atomic),
@@ -131,6 +132,11 @@ impl Builder {
         let index = self.affine().value;
         let store = self.update(window.pointer.element(index.clone()));
         Some(vec![Statement::when(self.is_within(index, window.length), vec![store])])
+    }
+
+    fn set_flag(&mut self, _: Context) -> Option<Block> {
+        let (flag, is_uniform) = (self.find(|scope| &scope.flags, |_| true)?, self.chance(25));
+        Some(vec![Statement::assign(flag, self.uniformly(is_uniform, |builder| builder.condition(1)).cast(Type::Bool))])
     }
 
     fn copy_structure(&mut self, _: Context) -> Option<Block> {

@@ -40,7 +40,7 @@ fn real(op: Op, scalar: Scalar, [a, b, c]: [f64; 3]) -> Option<f64> {
         Op::Fabs => a.abs(),
         Op::Sqrt => a.sqrt(),
         Op::Fma if scalar == Scalar::Float => (a as f32).mul_add(b as f32, c as f32).into(),
-        Op::Fma => a.mul_add(b, c),
+        Op::Fma if scalar == Scalar::Double => a.mul_add(b, c),
         Op::Floor => a.floor(),
         Op::Ceil => a.ceil(),
         Op::Trunc => a.trunc(),

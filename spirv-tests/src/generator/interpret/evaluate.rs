@@ -8,7 +8,7 @@ use crate::generator::tree::*;
 pub type Undefined<'a> = Option<&'a Expr>;
 
 impl<'a> Machine<'a> {
-    /// A lane's bits, or for anything but a number the bits of a [`Pointer`].
+    /// A lane's bits, or for a pointer, array or structure the bits of a [`Pointer`].
     pub(super) fn value(&mut self, item: &WorkItem, node: &'a Expr, lane: usize) -> Result<u64, Undefined<'a>> {
         self.compute(item, node, lane).map_err(|inner| inner.or(node.ty.is_number().then_some(node)))
     }
@@ -30,6 +30,7 @@ impl<'a> Machine<'a> {
             ExprKind::Compose => Some(operand(lane % operands.len(), 0)?),
             ExprKind::Address => Some(self.place(item, &operands[0])?.to_bits()),
             ExprKind::Offset => Some(self.indexed(item, operands)?.to_bits()),
+            ExprKind::Cast if *ty == Type::Bool => Some((operand(0, 0)? != 0).into()),
             ExprKind::Cast if !ty.is_number() => Some(operand(0, 0)?),
             ExprKind::Cast => arithmetic::cast(from.scalar(), ty.scalar(), operand(0, lane)?),
             ExprKind::Saturate => Some(arithmetic::saturate(from.scalar(), ty.scalar(), operand(0, lane)?)),
@@ -132,7 +133,7 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// The address and size of one lane of a number, or of a pointer.
+/// The address and size of one lane of a number, or of a pointer or a `bool`.
 fn lane_of(place: Pointer, ty: Type, lane: usize) -> Option<(Pointer, usize)> {
     let size = if ty.is_number() { ty.scalar().size() } else { size_of::<u64>() };
     Some((place.add((lane * size) as i128)?, size))

@@ -9,7 +9,7 @@ mod code;
 mod evaluate;
 mod memory;
 
-use std::ptr;
+use std::{iter, ptr};
 
 use super::tree::*;
 use crate::case::{Argument, Launch};
@@ -38,7 +38,8 @@ pub fn run(program: &Program) -> Result<Vec<Vec<u8>>, Flaw> {
     let code = Code::new(program).ok_or(Flaw::Program)?;
     let mut machine = Machine::new(program, &code);
     let counts = std::array::from_fn(|axis| machine.range.global[axis].div_ceil(machine.range.local[axis]));
-    for _ in 0..program.launch.times {
+    for arguments in program.runs().flat_map(|(arguments, times)| iter::repeat_n(arguments, times)) {
+        machine.arguments = arguments;
         machine.memory.begin_launch();
         points(counts).try_for_each(|id| machine.run_group(id))?;
     }
@@ -98,6 +99,7 @@ impl WorkItem {
 struct Machine<'a> {
     program: &'a Program,
     code: &'a Code<'a>,
+    arguments: &'a [Argument],
     range: Range,
     group: WorkGroup,
     memory: Memory,
@@ -136,7 +138,19 @@ impl<'a> Machine<'a> {
         let offsets = offsets.collect();
         let private_memory = points(range.local).map(|_| memory.allocate(size, false)).collect();
         let group = WorkGroup::default();
-        Self { program, code, range, group, memory, buffers, local_memory, offsets, private_memory, steps: 0 }
+        Self {
+            program,
+            code,
+            arguments: &[],
+            range,
+            group,
+            memory,
+            buffers,
+            local_memory,
+            offsets,
+            private_memory,
+            steps: 0,
+        }
     }
 
     fn variable(&self, item: &WorkItem, function: usize, variable: usize) -> Pointer {
@@ -177,7 +191,7 @@ impl<'a> Machine<'a> {
         let mut item = WorkItem { index, local_id, frames: Vec::new(), iterations: vec![0; self.code.loops.len()] };
         let kernel = self.program.functions.len() - 1;
         self.enter(&mut item, kernel);
-        for (number, argument) in self.program.launch.arguments.iter().enumerate() {
+        for (number, argument) in self.arguments.iter().enumerate() {
             let parameter = self.variable(&item, kernel, number);
             let object = match *argument {
                 Argument::Value(ref bytes) => {
