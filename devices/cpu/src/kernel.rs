@@ -29,8 +29,8 @@ struct Kernel {
     code: Arc<jit::Kernel>,
     facts: KernelFacts,
     watches_host: bool,
-    /// What a work-item took in the last launch, in [`TICKS`]; zero before the first.
-    item_time: AtomicU64,
+    /// What a work-item took in the last two launches, in [`TICKS`]; zero before the first.
+    item_times: [AtomicU64; 2],
 }
 
 fn failure(cause: jit::Error) -> Error {
@@ -73,7 +73,7 @@ impl DeviceProgram for Program {
             private_memory: code.private_bytes(),
             spill_memory: 0,
         };
-        Ok(Arc::new(Kernel { code, facts, watches_host: self.watches_host, item_time: AtomicU64::new(0) }))
+        Ok(Arc::new(Kernel { code, facts, watches_host: self.watches_host, item_times: Default::default() }))
     }
 }
 
@@ -105,7 +105,9 @@ pub fn may_wait_for_host(launch: &Launch) -> bool {
 }
 
 pub fn expected_time(launch: &Launch) -> Option<Duration> {
-    let item_time = kernel_of(launch).item_time.load(Ordering::Relaxed);
+    // A launch that was preempted says little, so it takes two to raise the estimate.
+    let [last, before] = kernel_of(launch).item_times.each_ref().map(|time| time.load(Ordering::Relaxed));
+    let item_time = if before == 0 { last } else { last.min(before) };
     (item_time > 0).then(|| Duration::from_nanos(item_time.saturating_mul(items(launch)) / TICKS))
 }
 
@@ -181,7 +183,9 @@ pub fn run(executor: Executor, launch: &Launch) -> Result {
     let time = time?;
     prepared.record(time);
     let item_time = (time.as_nanos() as u64).saturating_mul(TICKS) / items(launch);
-    kernel_of(launch).item_time.store(item_time.max(1), Ordering::Relaxed);
+    let [last, before] = &kernel_of(launch).item_times;
+    before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);
+    last.store(item_time.max(1), Ordering::Relaxed);
     Ok(())
 }
 

@@ -9,6 +9,7 @@ use crate::host;
 use crate::queue::Executor;
 use crate::team::{Team, Work};
 use std::collections::VecDeque;
+use std::mem::MaybeUninit;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, MutexGuard, OnceLock};
@@ -97,17 +98,21 @@ pub fn poll(deadline: Instant, ready: impl Fn() -> bool) -> bool {
     }
 }
 
-/// Leaves the process's signals to the host's own threads, but for those that a kernel's own fault raises.
-fn block_signals() {
-    let mut signals = std::mem::MaybeUninit::uninit();
+/// Starts threads that leave the process's signals to the host's own, but for those that a kernel's fault raises.
+fn with_signals_blocked<T>(start_threads: impl FnOnce() -> T) -> T {
+    let (mut signals, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
     // SAFETY: the set is filled before it is used.
     unsafe {
         libc::sigfillset(signals.as_mut_ptr());
         for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGPROF] {
             libc::sigdelset(signals.as_mut_ptr(), fault);
         }
-        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), std::ptr::null_mut());
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), before.as_mut_ptr());
     }
+    let started = start_threads();
+    // SAFETY: the call above saved the mask.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    started
 }
 
 impl Pool {
@@ -123,12 +128,11 @@ impl Pool {
                 .thread_name(|index| format!("weft-{index}"))
                 // Native kernels and callbacks expect what a C thread has.
                 .stack_size(8 << 20)
-                .start_handler(|_| block_signals())
                 .panic_handler(drop)
                 .build()
                 .inspect_err(|cause| log(format_args!("commands will run on the calling thread: {cause}")))
         };
-        self.threads.get_or_init(|| start().ok()).as_ref()
+        self.threads.get_or_init(|| with_signals_blocked(start).ok()).as_ref()
     }
 
     /// Wakes as many workers as the board has work for.

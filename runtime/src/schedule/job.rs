@@ -21,7 +21,8 @@ pub(super) struct Pending {
     pub observed: bool,
     pub blockers: usize,
     pub fences: Vec<Fence>,
-    pub dependency_failed: bool,
+    /// Why it cannot run.
+    pub failure: Option<Error>,
 }
 
 /// A command that may start. Dropping it without [`Job::complete`] fails its event.
@@ -75,7 +76,8 @@ impl Job {
     }
 
     fn end(&mut self, result: Result, times: Option<Range<u64>>, ready: &mut Ready) {
-        let Some(pending) = self.pending.take() else { return };
+        let Some(mut pending) = self.pending.take() else { return };
+        let result = pending.failure.take().map_or(result, Err);
         let (event, queue, observed) = (&self.event, self.queue(), pending.observed);
         if let Some(times) = times {
             event.record(Status::RUNNING, times.start);
@@ -101,8 +103,8 @@ impl Job {
         let queue = self.queue().clone();
         let mut started = None;
         let outcome = contain(|| {
-            let Pending { command, fences, dependency_failed, .. } = self.pending();
-            crate::ensure!(!dependency_failed, FailedDependency, "an event that the command waited for failed");
+            let Pending { command, fences, failure, .. } = self.pending();
+            failure.clone().map_or(Ok(()), Err)?;
             queue.stage(command)?;
             started = queue.profiling_time();
             match command {
@@ -114,13 +116,22 @@ impl Job {
                 _ => Ok(false),
             }
         });
-        if !matches!(outcome, Ok(false)) {
-            let times = started.zip(queue.profiling_time()).map(|(start, end)| start..end);
-            return self.end(outcome.map(drop), times, ready);
-        }
-        let event = self.event.clone();
-        if let Some(fence) = queue.driver.submit(self) {
-            publish(&event, &fence, ready);
+        match (outcome, &mut self.pending) {
+            (Ok(false), _) => {
+                let event = self.event.clone();
+                if let Some(fence) = queue.driver.submit(self) {
+                    publish(&event, &fence, ready);
+                }
+            }
+            // Later commands take its end for the end of its dependencies too, so it fails only after them.
+            (Err(error), Some(pending)) if !pending.fences.is_empty() => {
+                (pending.command, pending.failure) = (Command::Nothing, Some(error));
+                queue.driver.submit(self);
+            }
+            (outcome, _) => {
+                let times = started.zip(queue.profiling_time()).map(|(start, end)| start..end);
+                self.end(outcome.map(drop), times, ready);
+            }
         }
     }
 }
@@ -168,7 +179,7 @@ pub(super) fn unblock(event: &Arc<Event>, why: Release, ready: &mut Ready) {
     let pending = state.pending.as_mut().expect("a command with blockers is pending");
     match why {
         Release::Finished => {}
-        Release::Failed => pending.dependency_failed = true,
+        Release::Failed => pending.failure = Some(error!(FailedDependency, "an event in its wait list failed")),
         Release::Fenced(fence) => pending.fences.push(fence),
     }
     pending.blockers -= 1;

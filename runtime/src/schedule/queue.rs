@@ -135,7 +135,7 @@ impl Queue {
         let for_driver = !matches!(command, Command::Host(_));
         let blockers = earlier.len() + how.wait_list.len() + 1;
         let observed = how.wants_event || how.blocking;
-        let pending = Pending { command, observed, blockers, fences: Vec::new(), dependency_failed: false };
+        let pending = Pending { command, observed, blockers, fences: Vec::new(), failure: None };
         event.state.lock().pending = Some(Box::new(pending));
         let mut ready = Ready::new();
         let named = how.wait_list.iter().map(|&blocker| (blocker, true));

@@ -175,10 +175,11 @@ fn a_full_or_lost_device_fails_the_event_and_those_that_name_it() {
     let [first, second] = [(); 2].map(|()| rig.buffer(vec![0; device::MEMORY]));
     let byte = |buffer| Command::fill(Region::of_buffer(&rig.queues[0], buffer, 0, 1).unwrap(), &[1]).unwrap();
     let (lost, refused) = (rig.enqueue(0, byte(&first), &[]), rig.enqueue(0, byte(&second), &[]));
-    assert_eq!(refused.status(), Status(cl::CL_MEM_OBJECT_ALLOCATION_FAILURE));
+    assert_eq!(refused.status(), Status::SUBMITTED, "an in-order queue ends its commands in order");
     let dependent = rig.enqueue(1, Command::Nothing, &[&lost]);
     let jobs = std::mem::take(&mut *rig.gpus[0].jobs.lock());
     drop(jobs);
+    assert_eq!(refused.status(), Status(cl::CL_MEM_OBJECT_ALLOCATION_FAILURE));
     assert_eq!(lost.status(), Status(cl::CL_OUT_OF_RESOURCES));
     assert_eq!(dependent.status(), Status(cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST));
 }
