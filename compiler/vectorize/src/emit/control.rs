@@ -51,7 +51,7 @@ impl Emitter<'_, '_> {
             self.block(position as usize);
             match &self.func[block].terminator {
                 Terminator::Jump(edge) => {
-                    self.take(&mut waiting, edge, self.mask);
+                    self.take(&mut waiting, edge, self.mask, self.mask);
                     self.advance(&mut edges, waiting);
                 }
                 Terminator::Branch(condition, [yes, no]) if node.divergent => {
@@ -59,7 +59,8 @@ impl Emitter<'_, '_> {
                     let fails = self.b.not(holds);
                     for (edge, lanes) in [(yes, holds), (no, fails)] {
                         let lanes = self.b.binary(Binary::And, self.mask, lanes);
-                        self.take(&mut waiting, edge, lanes);
+                        // The lanes that go elsewhere may be blended too, as they will be again if they come there.
+                        self.take(&mut waiting, edge, lanes, if yes.to == no.to { lanes } else { self.mask });
                     }
                     self.advance(&mut edges, waiting);
                 }
@@ -68,7 +69,7 @@ impl Emitter<'_, '_> {
                     for (side, edge) in self.fork(condition).into_iter().zip(sides) {
                         self.b.block = side;
                         let mut waiting = waiting.clone();
-                        self.take(&mut waiting, edge, self.mask);
+                        self.take(&mut waiting, edge, self.mask, self.mask);
                         self.advance(&mut edges, waiting);
                     }
                 }
@@ -84,8 +85,8 @@ impl Emitter<'_, '_> {
         [yes, no]
     }
 
-    /// Makes `lanes` wait for the edge's target, blending their arguments with those of lanes that already do.
-    fn take(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value) {
+    /// Makes `lanes` wait for the edge's target, blending the arguments of `blended` with any that already do.
+    fn take(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value, blended: Value) {
         let mut values = vec![lanes];
         for (&param, &arg) in self.func[edge.to].params.iter().zip(&edge.args) {
             values.extend((0..self.rows(param)).map(|row| self.as_form_of(arg, param, row)));
@@ -94,8 +95,7 @@ impl Emitter<'_, '_> {
         if let Some(earlier) = waiting.get(&position) {
             values[0] = self.b.binary(Binary::Or, earlier[0], lanes);
             for (new, &old) in values.iter_mut().zip(earlier).skip(1) {
-                // The lanes that take another edge get a value too, which spares a mask, as they will get another if they come here.
-                *new = self.b.select(self.mask, *new, old);
+                *new = self.b.select(blended, *new, old);
             }
         }
         waiting.insert(position, values);
