@@ -107,7 +107,7 @@ impl<'a> Translator<'a> {
                 self.ins().jump(to, &args)
             }
             Terminator::Branch(condition, [yes, no]) => {
-                let (condition, [yes, no]) = self.condition(*condition, [yes, no]);
+                let (condition, [yes, no]) = self.branch_condition(*condition, [yes, no]);
                 let ((yes, yes_args), (no, no_args)) = (self.edge(yes), self.edge(no));
                 self.ins().brif(condition, yes, &yes_args, no, &no_args)
             }
@@ -118,6 +118,23 @@ impl<'a> Translator<'a> {
             Terminator::Fault(_) => return Err("a fault is not legal".into()),
         };
         Ok(())
+    }
+
+    /// Cranelift lays out a branch's second edge first. Our first is the one that stays in a loop or takes a fast
+    /// path, so the two swap where the test is free to negate.
+    fn branch_condition<'e>(&mut self, condition: Value, [yes, no]: [&'e Edge; 2]) -> (clif::Value, [&'e Edge; 2]) {
+        let test = &self.func[condition];
+        let negation = match test.op {
+            Op::Compare(Compare::Eq) => Compare::Ne,
+            Op::Compare(Compare::Ne) => Compare::Eq,
+            Op::Compare(Compare::SLt) => Compare::SLe,
+            Op::Compare(Compare::SLe) => Compare::SLt,
+            Op::Compare(Compare::ULt) => Compare::ULe,
+            Op::Compare(Compare::ULe) => Compare::ULt,
+            _ => return self.condition(condition, [yes, no]),
+        };
+        let [x, y] = self.operands(test);
+        (self.compare(negation, y, x), [no, yes])
     }
 
     fn edge(&mut self, edge: &Edge) -> (clif::Block, SmallVec<[clif::BlockArg; 8]>) {
