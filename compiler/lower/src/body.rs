@@ -23,6 +23,10 @@ pub(crate) struct Body<'p, 'm> {
     pub result: Option<(Value, &'m Type)>,
     /// The id of the `OpenCL.std` instruction set, once it has been seen.
     pub standard_set: Id,
+    /// The function that is being translated.
+    pub source: Id,
+    /// Whether it takes both a sine and a cosine, once that has been asked.
+    pub pairs_sines: Option<bool>,
     entries: Vec<Entry<'m>>,
     scalars: Vec<Value>,
     constant_depth: u32,
@@ -82,6 +86,8 @@ impl<'p, 'm> Body<'p, 'm> {
             blocks,
             result: None,
             standard_set: 0,
+            source: 0,
+            pairs_sines: None,
             entries,
             scalars,
             constant_depth: 0,

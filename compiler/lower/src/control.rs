@@ -31,6 +31,7 @@ impl<'m> Body<'_, 'm> {
     pub fn lower_blocks(&mut self, function: Id) -> Result<()> {
         let entry = self.spirv.following(function).find(|inst| inst.op == Op::Label);
         let entry = entry.ok_or_else(|| invalid!("the function %{function} has no body"))?.id;
+        self.source = function;
         self.blocks.by_label.insert(entry, Function::ENTRY);
         self.blocks.pending.push((entry, Function::ENTRY));
         while let Some((label, block)) = self.blocks.pending.pop() {

@@ -5,7 +5,7 @@ use crate::memory::Pointer;
 use crate::number::{Number, float_like, is_nan, multiply_add};
 use std::f64::consts::PI;
 use weft_ir::{Binary, Builder, Compare, Unary, Value, Values};
-use weft_spirv::spirv::OpenclStd100Op as Std;
+use weft_spirv::spirv::{Op, OpenclStd100Op as Std};
 use weft_spirv::{Id, Inst, Result, invalid};
 
 /// `fmin` or `fmax`, which ignore a NaN.
@@ -96,14 +96,23 @@ impl<'m> Body<'_, 'm> {
     /// A math function that the library defines. Only singles have `half_` and `native_` forms.
     pub(super) fn library_function(&mut self, op: Std, inst: Inst) -> Result<Values> {
         use Std::*;
-        let (name, is_single) = (format!("{op:?}"), self.shape(inst)?.0 == Number::SINGLE);
+        let (name, (number, _)) = (format!("{op:?}"), self.shape(inst)?);
+        let is_single = number == Number::SINGLE;
         let may_relax = matches!(op, sin | cos | tan | exp | exp2 | exp10 | log | log2 | log10 | powr);
         let name = match name.strip_prefix("half_").or_else(|| name.strip_prefix("native_")) {
             Some(plain) if !is_single => plain.to_owned(),
             _ if is_single && may_relax && self.program.options.relaxed_math => format!("native_{name}"),
+            _ if matches!(op, sin | cos) && number != Number::HALF && self.pairs_sines() => format!("paired_{name}"),
             _ => name,
         };
         self.call_math(&name, inst, inst.args)
+    }
+
+    /// The library's paired forms of `sin` and `cos` share nearly all their work when their arguments are equal.
+    fn pairs_sines(&mut self) -> bool {
+        let (spirv, source, set) = (self.spirv, self.source, self.standard_set);
+        let uses = |op: Std| spirv.following(source).any(|i| i.op == Op::ExtInst && i.args[..2] == [set, op as u32]);
+        *self.pairs_sines.get_or_insert_with(|| uses(Std::sin) && uses(Std::cos))
     }
 
     /// Calls `__weft_NAME_TYPE` for each component. A second result comes back through a private variable.

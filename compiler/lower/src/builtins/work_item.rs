@@ -2,7 +2,7 @@
 
 use crate::body::{Body, Operand};
 use crate::convert::reinterpret;
-use crate::number::{Number, pick, wrap_long};
+use crate::number::{Number, negate, pick, wrap_long};
 use smallvec::smallvec;
 use weft_ir::{Axis, Binary, Builder, Fact, Query, Type, Value, Values};
 use weft_spirv::spirv::BuiltIn;
@@ -37,7 +37,8 @@ pub(crate) fn local_linear_size(b: &mut Builder) -> Value {
     b.binary(Binary::Mul, area, z)
 }
 
-/// The work-items of the sub-group that stand in this relation to this one, as an `i64`. Any other variable means all.
+/// The places in a full sub-group that stand in this relation to this work-item, as an `i64`. Any other variable
+/// means all of them.
 pub(crate) fn sub_group_mask(b: &mut Builder, relation: BuiltIn) -> Value {
     let mut below = |first: i64, position: Fact| {
         let (first, position) = (b.int(Type::I64, first), b.query(Query::Fact(position)));
@@ -45,8 +46,8 @@ pub(crate) fn sub_group_mask(b: &mut Builder, relation: BuiltIn) -> Value {
         b.binary_imm(Binary::Add, bit, -1)
     };
     let (less, up_to) = (below(1, Fact::SubGroupLocalId), below(2, Fact::SubGroupLocalId));
-    let (ones, size) = (b.int(Type::I64, -1), b.query(Query::Fact(Fact::SubGroupSize)));
-    let absent = crate::number::negate(b, size);
+    let (ones, size) = (b.int(Type::I64, -1), b.query(Query::Fact(Fact::SubGroupMaxSize)));
+    let absent = negate(b, size);
     let all = b.binary(Binary::LShr, ones, absent);
     match relation {
         BuiltIn::SubgroupLtMask => less,

@@ -142,7 +142,7 @@ impl<'m> Body<'_, 'm> {
         let relation = match GroupOperation::from_u32(inst.args[1]).filter(|_| counts) {
             Some(GroupOperation::InclusiveScan) => BuiltIn::SubgroupLeMask,
             Some(GroupOperation::ExclusiveScan) => BuiltIn::SubgroupLtMask,
-            _ => BuiltIn::SubgroupSize,
+            _ => BuiltIn::SubgroupMaxSize,
         };
         let b = &mut self.b;
         let considered = sub_group_mask(b, relation);
