@@ -4,6 +4,7 @@ mod accesses;
 mod accumulate;
 mod hoist;
 mod indexing;
+mod regroup;
 mod rotate;
 mod trip_count;
 mod unroll;
@@ -29,6 +30,7 @@ pub fn optimize_loops(func: &mut Function, known: &Known) -> bool {
     for may_rotate in [true, false] {
         let Some(flow) = Flow::of_loops(func) else { break };
         let mut guarded: Vec<_> = rotate::loops_on_a_flag(func, &flow).collect();
+        changed |= regroup::regroup(func, &flow);
         let hoisted = hoist::hoist(func, &flow, known);
         changed |= hoisted.moved;
         guarded.extend(hoisted.guarded);

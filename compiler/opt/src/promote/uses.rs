@@ -105,7 +105,8 @@ impl Uses {
                 self.pointers[inst] = Some(Pointer { slot, offset });
                 1
             }
-            Op::Load(access) | Op::Store(access) if !access.volatile => {
+            // Nothing can watch a slot that does not escape, so `volatile` means nothing.
+            Op::Load(access) | Op::Store(access) => {
                 let Some(Pointer { slot, offset }) = self.pointers[args[0]] else { return 1 };
                 let (slot, stored) = (&mut self.slots[slot], args.get(1));
                 if stored.is_some() {

@@ -36,9 +36,10 @@ impl Simplifier<'_> {
         }
     }
 
-    /// The parts of `x + c`, if nothing else needs the sum.
+    /// The parts of `x + c`, if nothing else needs the sum. One from another block may have left a loop for good.
     fn lone_offset(&self, value: Value) -> Option<(Value, u64)> {
-        self.with_constant(value, Add).filter(|_| !self.is_shared(value))
+        self.with_constant(value, Add)
+            .filter(|_| !self.is_shared(value) && self.facts[value.index()].block == self.block)
     }
 
     fn negative_of(&self, value: Value) -> Option<Value> {

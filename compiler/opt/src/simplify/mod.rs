@@ -27,7 +27,8 @@ use crate::known::Known;
 use crate::tree::Tree;
 use bounds::Bounds;
 use facts::{Facts, Refinement};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
 use weft_ir::*;
 
 /// Rules call one another no deeper than this, which bounds the time and the stack that one instruction takes.
@@ -56,8 +57,8 @@ pub struct Simplifier<'k> {
     pub arms: EntitySet<Block>,
     /// Whether some block still lists an instruction that has left it.
     has_lifted: bool,
-    /// The latest instruction of each kind. Missing operands repeat value 0.
-    numbering: FxHashMap<(Op, Type, [Value; 3]), Value>,
+    /// The latest instruction with each hash. Keeping no more than that keeps the table in the cache.
+    numbering: FxHashMap<u32, Value>,
     depth: u32,
 }
 
@@ -117,7 +118,9 @@ impl<'k> Simplifier<'k> {
             }
         }
         let key = key(op, ty, args);
-        if let Some(&earlier) = self.numbering.get(&key)
+        let hash = FxBuildHasher.hash_one(key) as u32;
+        if let Some(&earlier) = self.numbering.get(&hash)
+            && key == self::key(self.func[earlier].op, self.ty(earlier), &self.func[earlier].args)
             && (self.tree.dominates(self.facts[earlier.index()].block, self.block) || self.lift(earlier))
         {
             return earlier;
@@ -127,7 +130,7 @@ impl<'k> Simplifier<'k> {
         if min == max && ty.is_int() {
             return self.constant(ty, min as u64);
         }
-        self.numbering.insert(key, value);
+        self.numbering.insert(hash, value);
         value
     }
 
@@ -273,6 +276,7 @@ fn commutes(op: Op) -> bool {
     }
 }
 
+/// Equal for instructions that compute the same. Missing operands are value 0.
 fn key(op: Op, ty: Type, args: &[Value]) -> (Op, Type, [Value; 3]) {
     let mut operands = [Value::new(0); 3];
     operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = arg);
