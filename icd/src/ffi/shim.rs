@@ -190,7 +190,9 @@ macro_rules! entry_points {
         entry_point!([$first $($rest)*]);
         entry_point!([$first $($rest)*] Events(count: u32, list: In<Handle<Event>>, event: Out<Handle<Event>>));
         entry_point!([$first $($rest)*] Reply(room: usize, value: Out<c_void>, size: Out<usize>));
-        entry_point!([$first $($rest)*] SyncPoints(count: u32, list: In<u32>, point: Out<u32>, handle: Out<Handle<Dispatch>>));
+        entry_point!(
+            [$first $($rest)*] SyncPoints(count: u32, list: In<u32>, point: Out<u32>, handle: Out<Handle<Dispatch>>)
+        );
         entry_points!($($rest)*);
     };
 }

@@ -71,7 +71,8 @@ fn profiling_times_are_in_order() {
     let rig = Rig::new(CL_QUEUE_PROFILING_ENABLE);
     let (buffer, gate) = (rig.buffer(&[0]), create!(clCreateUserEvent(rig.context)));
     let events = [rig.store(buffer, 1, &[]), rig.store(buffer, 2, &[gate])];
-    call!(clGetEventProfilingInfo(events[1], CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut()) => CL_PROFILING_INFO_NOT_AVAILABLE);
+    call!(clGetEventProfilingInfo(events[1], CL_PROFILING_COMMAND_END, 0, null_mut(), null_mut())
+        => CL_PROFILING_INFO_NOT_AVAILABLE);
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     call!(clFinish(rig.queue));
     let names = CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_END;

@@ -20,7 +20,8 @@ fn a_sub_buffer_keeps_its_parent_alive() {
     let (rig, (data, destroyed)) = (Rig::new(0), channel::<usize>());
     let parent = rig.buffer(&(0..64).collect::<Vec<_>>());
     let [misaligned, aligned] = [[4usize, 8], [128, 8]];
-    create!(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, misaligned.as_ptr().cast()) => CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    create!(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, misaligned.as_ptr().cast())
+        => CL_MISALIGNED_SUB_BUFFER_OFFSET);
     let part = create!(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, aligned.as_ptr().cast()));
     for memory in [parent, part] {
         call!(clSetMemObjectDestructorCallback(memory, Some(report), data));
@@ -38,7 +39,8 @@ fn rectangles_may_interleave_but_not_overlap() {
     for (column, status) in [(4, CL_MEM_COPY_OVERLAP), (12, CL_INVALID_VALUE), (8, CL_SUCCESS)] {
         let [from, to, region] = [[0, 0, 0], [column, 0, 0], [8, 2, 1]];
         let (from, to, region) = (from.as_ptr(), to.as_ptr(), region.as_ptr());
-        call!(clEnqueueCopyBufferRect(queue, buffer, buffer, from, to, region, 16, 0, 16, 0, 0, null(), null_mut()) => status);
+        call!(clEnqueueCopyBufferRect(queue, buffer, buffer, from, to, region, 16, 0, 16, 0, 0, null(), null_mut())
+            => status);
     }
     assert_eq!(rig.read(buffer), [1, 2, 1, 2, 5, 6, 5, 6]);
 }
@@ -62,9 +64,11 @@ fn sizes_that_overflow_are_refused() {
     let (host, origin) = (host.as_mut_ptr().cast(), [0; 3].as_ptr());
     create!(clCreateBuffer(rig.context, 0, usize::MAX, null_mut()) => CL_INVALID_BUFFER_SIZE);
     assert!(unsafe { clSVMAlloc(rig.context, 0, usize::MAX, 0) }.is_null());
-    call!(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 8, usize::MAX - 4, host, 0, null(), null_mut()) => CL_INVALID_VALUE);
+    call!(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 8, usize::MAX - 4, host, 0, null(), null_mut())
+        => CL_INVALID_VALUE);
     let huge = [4, 1 << 62, 1 << 62].as_ptr();
-    call!(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, origin, origin, huge, 0, 0, 0, 0, host, 0, null(), null_mut()) => CL_INVALID_VALUE);
+    call!(clEnqueueReadBufferRect(queue, buffer, CL_TRUE, origin, origin, huge, 0, 0, 0, 0, host, 0, null(), null_mut())
+        => CL_INVALID_VALUE);
 }
 
 fn a_map_is_the_host_pointer() {

@@ -30,7 +30,10 @@ fn a_binary_keeps_its_argument_info_and_refuses_damage() {
     assert_eq!(rig.build(original, ""), CL_SUCCESS);
     let mut binary = vec![0u8; query!(usize, clGetProgramInfo(original, CL_PROGRAM_BINARY_SIZES))];
     call!(clGetProgramInfo(original, CL_PROGRAM_BINARIES, 8, [binary.as_mut_ptr()].as_mut_ptr().cast(), null_mut()));
-    let load = |bytes: &[u8], status| create!(clCreateProgramWithBinary(rig.context, 1, &rig.device, &bytes.len(), &bytes.as_ptr(), null_mut()) => status);
+    let load = |bytes: &[u8], status| {
+        create!(clCreateProgramWithBinary(rig.context, 1, &rig.device, &bytes.len(), &bytes.as_ptr(), null_mut())
+            => status)
+    };
     for index in 0..binary.len() {
         let mut damaged = binary.clone();
         damaged[index] ^= 1;
@@ -59,7 +62,11 @@ fn objects_link_with_headers_and_libraries() {
     for program in [user, helper] {
         call!(clCompileProgram(program, 0, null(), null(), 1, &header, &c"h.h".as_ptr(), None, null_mut()));
     }
-    let link = |options: &std::ffi::CStr, inputs: &[cl_program], status| create!(clLinkProgram(rig.context, 0, null(), options.as_ptr(), inputs.len() as u32, inputs.as_ptr(), None, null_mut()) => status);
+    let link = |options: &std::ffi::CStr, inputs: &[cl_program], status| {
+        let (count, inputs) = (inputs.len() as u32, inputs.as_ptr());
+        create!(clLinkProgram(rig.context, 0, null(), options.as_ptr(), count, inputs, None, null_mut())
+            => status)
+    };
     assert!(rig.log(link(c"", &[user], CL_LINK_PROGRAM_FAILURE)).contains("twice"));
     let program = link(c"", &[user, link(c"-create-library", &[helper], CL_SUCCESS)], CL_SUCCESS);
     let buffer = rig.buffer(&[0]);

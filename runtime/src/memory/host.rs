@@ -62,9 +62,9 @@ impl HostBlock {
         let fit = recycler.kept.iter().rposition(|kept| kept.len() >= length && kept.len() - length <= length / 8);
         let recycled = fit.and_then(|index| recycler.kept.remove(index));
         drop(recycler);
-        let mapping = recycled.or_else(|| map(length)).or_else(|| {
+        let mapping = recycled.or_else(|| map(length, layout.size())).or_else(|| {
             RECYCLER.get().lock().kept.clear();
-            map(length)
+            map(length, layout.size())
         })?;
         let start = (mapping.as_ptr() as usize).next_multiple_of(boundary);
         let address = (start + stagger).next_multiple_of(layout.align());
@@ -72,11 +72,14 @@ impl HostBlock {
     }
 }
 
-fn map(length: usize) -> Option<MmapMut> {
+/// Maps `length` bytes for a block of `size`, which starts at the first huge page's boundary or a little after.
+fn map(length: usize, size: usize) -> Option<MmapMut> {
     let mapping = MmapMut::map_anon(length).ok()?;
-    if length >= HUGE_PAGE {
+    if size >= HUGE_PAGE {
+        // A short tail stays on small pages, or a block of 2 MiB would take 4.
+        let (start, huge) = (mapping.as_ptr().align_offset(HUGE_PAGE), (size + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE);
         // A kernel without huge pages refuses, and the memory is as good.
-        let _ = mapping.advise(Advice::HugePage);
+        let _ = mapping.advise_range(Advice::HugePage, start, huge.min(length - start));
     }
     Some(mapping)
 }

@@ -64,12 +64,16 @@ impl Kernel {
 
         let mut indirect = Vec::new();
         if !queue.context.heaps.is_empty() {
-            let given = arguments.iter().filter_map(|argument| match argument {
-                Argument::Pointer { address, extent: None } => Some(address),
-                _ => None,
-            });
-            let buffer = |&address| queue.context.allocations.buffer_at(queue.domain, address);
-            indirect.extend(given.chain(&bindings.indirect).filter_map(buffer));
+            let buffer_at = |&address: &usize| queue.context.allocations.buffer_at(queue.domain, address);
+            indirect.extend(bindings.indirect.iter().filter_map(buffer_at));
+            for argument in &arguments {
+                if let Argument::Pointer { address, extent: None } = argument {
+                    let buffer = buffer_at(address);
+                    let reachable = buffer.is_some() || info.reaches_system_memory();
+                    ensure!(reachable, InvalidOperation, "the device cannot reach system memory at {address:#x}");
+                    indirect.extend(buffer);
+                }
+            }
         }
         let kernel = compiled.code.clone();
         Ok(Command::Launch(Launch { kernel, dimensions, offset, global_size: global, local_size, arguments, indirect }))

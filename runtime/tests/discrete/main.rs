@@ -19,6 +19,10 @@ fn pointer(bytes: &mut [u8]) -> Pointer {
     unsafe { Pointer::new(bytes.as_mut_ptr() as usize) }
 }
 
+fn items(count: usize) -> NdRange {
+    NdRange { dimensions: 1, offset: [0; 3], global: [count, 1, 1], local: None }
+}
+
 impl Rig {
     fn new(queue_flags: u64) -> Self {
         let [(first, a), (second, b)] = [device::new(), device::new()];
@@ -51,20 +55,23 @@ impl Rig {
         Command::fill(self.whole(buffer), &[value]).unwrap()
     }
 
+    fn kernel(&self) -> Arc<Kernel> {
+        let program =
+            Program::from_source(&self.context, "kernel void k(global char *p) { p[get_global_id(0)]++; }".into());
+        program.build(&[], "").unwrap();
+        Kernel::new(&program, "k").unwrap()
+    }
+
     fn increment(&self, queue: usize, buffer: &Arc<Memory>) -> Command {
         self.increment_reaching(queue, buffer, Vec::new())
     }
 
     fn increment_reaching(&self, queue: usize, buffer: &Arc<Memory>, addresses: Vec<usize>) -> Command {
-        let program =
-            Program::from_source(&self.context, "kernel void k(global char *p) { p[get_global_id(0)]++; }".into());
-        program.build(&[], "").unwrap();
-        let kernel = Kernel::new(&program, "k").unwrap();
+        let kernel = self.kernel();
         let mut bindings = kernel.bindings();
         bindings.indirect = addresses;
         bindings.set(0, kernel.memory_binding(0, buffer).unwrap());
-        let range = NdRange { dimensions: 1, offset: [0; 3], global: [buffer.size, 1, 1], local: None };
-        kernel.launch(&self.queues[queue], &bindings, &range).unwrap()
+        kernel.launch(&self.queues[queue], &bindings, &items(buffer.size)).unwrap()
     }
 
     /// Runs both devices until neither has work.
@@ -204,6 +211,16 @@ fn a_buffer_that_a_kernel_reaches_by_address_is_made_resident() {
     let address = hidden.address_in(rig.context.domain_of(&rig.queues[1].device).unwrap()).unwrap();
     rig.enqueue(1, rig.increment_reaching(1, &rig.buffer(vec![0]), vec![address + 4]), &[]).wait();
     assert_eq!(rig.traffic(), [(0, 0), (9, 0)]);
+}
+
+#[test]
+fn a_pointer_to_system_memory_is_refused() {
+    let rig = Rig::new(0);
+    let kernel = rig.kernel();
+    let mut bindings = kernel.bindings();
+    bindings.set(0, kernel.pointer_binding(0, std::ptr::from_ref(&rig) as usize).unwrap());
+    let refusal = kernel.launch(&rig.queues[0], &bindings, &items(1)).err().unwrap();
+    assert_eq!(refusal.code(), Code::InvalidOperation);
 }
 
 #[test]
