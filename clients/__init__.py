@@ -1,0 +1,1 @@
+"""Runs real OpenCL applications on Weft and on other drivers."""

@@ -1,0 +1,32 @@
+"""Times CLBlast's SGEMM, and checks its result."""
+
+# mypy: disable-error-code="import-not-found"
+
+import ctypes
+from ctypes import byref, c_float, c_size_t, c_void_p
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+
+from . import best_time
+
+SIZE = 1024
+ROW_MAJOR, NO_TRANSPOSE = 101, 111
+
+if __name__ == "__main__":
+    sgemm = ctypes.CDLL("libclblast.so.1").CLBlastSgemm
+    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    hosts = np.random.default_rng(1).random((3, SIZE, SIZE), np.float32)
+    arrays = [pyopencl.array.to_device(queue, host) for host in hosts]
+    a, b, c = ((c_void_p(array.data.int_ptr), c_size_t(0), c_size_t(SIZE)) for array in arrays)
+    shape = (ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, *[c_size_t(SIZE)] * 3)
+
+    def multiply() -> None:
+        status = sgemm(*shape, c_float(1), *a, *b, c_float(0), *c, byref(c_void_p(queue.int_ptr)), None)
+        assert status == 0, status
+        queue.finish()
+
+    seconds = best_time(multiply, 2)
+    np.testing.assert_allclose(arrays[2].get(), hosts[0] @ hosts[1], rtol=1e-4)
+    print("GFLOPS", 2 * SIZE**3 / seconds / 1e9)
