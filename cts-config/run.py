@@ -10,6 +10,7 @@ import sys
 import time
 import tomllib
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -17,8 +18,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TARGET = HERE.parent / "target"
-OUTCOMES = ("pass", "fail", "skip", "crash", "timeout")
-HARMLESS = ("pass", "skip")
+OUTCOMES = ("pass", "fail", "skip", "excused", "crash", "timeout")
+HARMLESS = ("pass", "skip", "excused")
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,23 @@ class Suite:
     program: Path
     arguments: list[str]
     names: list[str]
+    omitted: list[str]
+    excuses: dict[str, str]
 
     def tests(self) -> list[str]:
+        return [test for test in self.all_tests() if not matches(test, self.omitted)]
+
+    def all_tests(self) -> list[str]:
         if self.names:
             return [test for pattern in self.names for test in expand_braces(pattern)]
         if not self.program.is_file():
             sys.exit(f"{self.name}: {self.program} has not been built")
         listing = subprocess.run([self.program, "--list"], capture_output=True, text=True, check=False)
         return listing.stdout.split()
+
+
+def matches(test: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(test, pattern) for pattern in patterns)
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -45,13 +55,16 @@ def expand_braces(pattern: str) -> list[str]:
     return [pattern[: braces.start()] + choice + ending for choice in braces[1].split(",") for ending in endings]
 
 
-def read_suites(build: Path, list_name: str) -> dict[str, Suite]:
+def read_suites(table: Path, build: Path, list_name: str) -> dict[str, Suite]:
     suites = {}
-    for name, row in tomllib.loads((HERE / "suites.toml").read_text(encoding="utf-8")).items():
+    for name, row in tomllib.loads(table.read_text(encoding="utf-8-sig")).items():
         extra = row.get(list_name, [])
         if extra is not False:
             program = build / "test_conformance" / row.get("program", f"{name}/test_{name}")
-            suites[name] = Suite(name, program, row.get("arguments", []) + extra, row.get("names", []))
+            arguments = row.get("arguments", []) + extra
+            suites[name] = Suite(
+                name, program, arguments, row.get("names", []), row.get("omit", []), row.get("excused", {})
+            )
     return suites
 
 
@@ -66,7 +79,7 @@ def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, li
         for name in names:
             patterns.setdefault(name, []).append(test_pattern or "*")
     return [
-        (suites[name], [test for test in suites[name].tests() if any(fnmatchcase(test, one) for one in wanted)])
+        (suites[name], [test for test in suites[name].tests() if matches(test, wanted)])
         for name, wanted in patterns.items()
     ]
 
@@ -74,6 +87,7 @@ def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, li
 @dataclass(frozen=True)
 class Runner:
     library: Path
+    device: str
     results: Path
     time_limit: float
     resume: bool
@@ -88,6 +102,8 @@ class Runner:
         record.parent.mkdir(parents=True, exist_ok=True)
         record.unlink(missing_ok=True)
         outcome = self.execute(suite, test)
+        if outcome == "fail" and test in suite.excuses:
+            outcome = "excused"
         record.write_text(outcome)
         return outcome
 
@@ -96,6 +112,7 @@ class Runner:
         report.unlink(missing_ok=True)
         environment = os.environ | {
             "OCL_ICD_VENDORS": str(self.library),
+            "CL_DEVICE_TYPE": f"CL_DEVICE_TYPE_{self.device.upper()}",
             "CL_CONFORMANCE_RESULTS_FILENAME": str(report),
         }
         environment.pop("OCL_ICD_FILENAMES", None)
@@ -117,16 +134,17 @@ class Runner:
             return "crash"
         # A program that ran nothing also exits with 0, so only its own report counts as a pass.
         reported = set(json.loads(report.read_bytes())["results"].values()) if report.is_file() else set()
-        if status != 0 or not reported or not reported <= set(HARMLESS):
+        if status != 0 or not reported or not reported <= {"pass", "skip"}:
             return "fail"
         return "pass" if "pass" in reported else "skip"
 
 
-def print_table(counts: dict[str, Counter[str]]) -> None:
+def print_table(counts: dict[str, Counter[str]], times: dict[str, float]) -> None:
     width = max(len(name) for name in [*counts, "suite"])
-    print(f"\n{'suite':{width}}", *(f"{outcome:>7}" for outcome in OUTCOMES))
+    print(f"\n{'suite':{width}}", *(f"{outcome:>7}" for outcome in OUTCOMES), "seconds")
     for name, row in [*counts.items(), ("total", sum(counts.values(), Counter[str]()))]:
-        print(f"{name:{width}}", *(f"{row[outcome]:7}" for outcome in OUTCOMES))
+        seconds = times.get(name, sum(times.values()))
+        print(f"{name:{width}}", *(f"{row[outcome]:7}" for outcome in OUTCOMES), f"{seconds:7.0f}")
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -134,7 +152,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("build", type=Path, help="the folder that the CTS was built in")
     parser.add_argument("choices", nargs="*", metavar="SUITE[:TEST]", help="what to run; both parts take wildcards")
     parser.add_argument("--list", choices=["quick", "full"], default="quick", help="the suites and their modes")
+    parser.add_argument("--suites", type=Path, default=HERE / "suites.toml", help="the file that holds the lists")
     parser.add_argument("--library", type=Path, default=TARGET / "release/libweftcl.so", help="the driver")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="the first device of this type")
     parser.add_argument("--results", type=Path, default=TARGET / "cts", help="where logs and outcomes go")
     parser.add_argument("--time-limit", type=float, default=1200, metavar="SECONDS", help="for each test")
     parser.add_argument("--jobs", type=int, default=1, help="tests to run at once")
@@ -149,10 +169,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    plan = choose(read_suites(arguments.build.resolve(), arguments.list), arguments.choices)
-    # Each list and back end has outcomes of its own, so that a resumed run cannot take another's.
-    results = arguments.results.resolve() / f"{arguments.list}-{os.environ.get('WEFT_ISA', 'default')}"
-    runner = Runner(arguments.library.resolve(), results, arguments.time_limit, arguments.resume)
+    plan = choose(read_suites(arguments.suites, arguments.build.resolve(), arguments.list), arguments.choices)
+    # Each list, device and back end has outcomes of its own, so that a resumed run cannot take another's.
+    results = arguments.results.resolve() / f"{arguments.list}-{arguments.device}-{os.getenv('WEFT_ISA', 'default')}"
+    runner = Runner(arguments.library.resolve(), arguments.device, results, arguments.time_limit, arguments.resume)
     jobs = [(suite, test) for suite, tests in plan for test in tests]
 
     def timed(job: tuple[Suite, str]) -> tuple[str, float]:
@@ -160,15 +180,19 @@ def main() -> int:
         return runner.outcome(*job), time.monotonic() - start
 
     counts: dict[str, Counter[str]] = {suite.name: Counter() for suite, _ in plan}
+    times = dict.fromkeys(counts, 0.0)
     problems = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for done, ((suite, test), (outcome, seconds)) in enumerate(zip(jobs, pool.map(timed, jobs)), start=1):
             print(f"[{done}/{len(jobs)}] {outcome:7} {suite.name}:{test} ({seconds:.1f} s)", flush=True)
             counts[suite.name][outcome] += 1
-            if outcome not in HARMLESS:
+            times[suite.name] += seconds
+            if outcome == "excused":
+                print(f"  {suite.excuses[test]}")
+            elif outcome not in HARMLESS:
                 problems.append(f"{outcome}: {runner.file(suite, test, 'log')}")
     problems += [f"{name}: no test ran" for name, row in counts.items() if row.total() == row["skip"]]
-    print_table(counts)
+    print_table(counts, times)
     print("", *problems, sep="\n")
     return 1 if problems else 0
 

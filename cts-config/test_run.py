@@ -34,19 +34,25 @@ class RunnerTest(unittest.TestCase):
         command = [sys.executable, str(Path(__file__).with_name("run.py")), *map(str, places), *arguments]
         run = subprocess.run(command, cwd=self.build, capture_output=True, text=True, check=False)
         total = next(line for line in run.stdout.splitlines() if line.startswith("total"))
-        return run.returncode, [int(count) for count in total.split()[1:]]
+        return run.returncode, [int(count) for count in total.split()[1:-1]]
 
     def test_each_outcome_is_told_apart(self) -> None:
-        self.assertEqual(self.run_cts("basic:passes", "basic:skips"), (0, [1, 0, 1, 0, 0]))
-        self.assertEqual(self.run_cts("basic:fails", "basic:crashes", "basic:says*"), (1, [0, 2, 0, 1, 0]))
-        self.assertEqual(self.run_cts("basic:hangs", "--time-limit", "0.1"), (1, [0, 0, 0, 0, 1]))
+        self.assertEqual(self.run_cts("basic:passes", "basic:skips"), (0, [1, 0, 1, 0, 0, 0]))
+        self.assertEqual(self.run_cts("basic:fails", "basic:crashes", "basic:says*"), (1, [0, 2, 0, 0, 1, 0]))
+        self.assertEqual(self.run_cts("basic:hangs", "--time-limit", "0.1"), (1, [0, 0, 0, 0, 0, 1]))
 
     def test_a_suite_that_runs_nothing_fails(self) -> None:
-        self.assertEqual(self.run_cts("basic:absent"), (1, [0, 0, 0, 0, 0]))
-        self.assertEqual(self.run_cts("basic:skips"), (1, [0, 0, 1, 0, 0]))
+        self.assertEqual(self.run_cts("basic:absent"), (1, [0, 0, 0, 0, 0, 0]))
+        self.assertEqual(self.run_cts("basic:skips"), (1, [0, 0, 1, 0, 0, 0]))
+
+    def test_an_excuse_covers_only_a_failure(self) -> None:
+        table = self.build / "suites.toml"
+        table.write_text('[basic]\nomit = ["hangs", "s*"]\nexcused = { passes = "a", fails = "b", crashes = "c" }')
+        self.assertEqual(self.run_cts("--suites", str(table)), (1, [1, 0, 0, 1, 1, 0]))
+        self.assertEqual(self.run_cts("--suites", str(table), "basic:fails"), (0, [0, 0, 0, 1, 0, 0]))
 
     def test_resuming_reruns_only_what_did_not_pass(self) -> None:
         for _ in range(2):
-            self.assertEqual(self.run_cts("basic:passes", "basic:fails", "--resume"), (1, [1, 1, 0, 0, 0]))
+            self.assertEqual(self.run_cts("basic:passes", "basic:fails", "--resume"), (1, [1, 1, 0, 0, 0, 0]))
         calls = self.program.with_name("calls").read_text().split()
         self.assertEqual((calls.count("passes"), calls.count("fails")), (1, 2))
