@@ -1,0 +1,95 @@
+"""Times Weft beside Intel's CPU runtime and PoCL, in turns, and prints Markdown tables.
+
+A ratio is the better peer's figure over Weft's. The exit status is 1 if Weft gave a result that no peer gave.
+"""
+
+import argparse
+import importlib
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import chart
+from drivers import Driver, peers
+from measure import Measurement
+from table import WEFT, Table
+
+HERE = Path(__file__).resolve().parent
+PARTS = ("tuned", "held_out", "host", "huge")
+
+
+def measure_kernels(driver: Driver, part: str, names: list[str]) -> dict[str, Measurement]:
+    """A kernel that kills the process is left out, and the others go on in a new one."""
+    with tempfile.TemporaryDirectory() as folder:
+        while names:
+            driver.run([sys.executable, HERE / "measure.py", part, folder, *names])
+            names = [name for name in names if not Path(folder, name).exists()][1:]
+        files = sorted(Path(folder).iterdir())
+        return {file.name: Measurement(**pickle.loads(file.read_bytes())) for file in files}
+
+
+def compare_kernels(drivers: list[Driver], part: str, names: list[str], rounds: int) -> tuple[Table, Table, set[str]]:
+    """Run times, compile times, and the kernels that Weft got wrong."""
+    runs, compiles, wrong = Table("run, ms"), Table("cold compile, ms"), set()
+    for _ in range(rounds):
+        ours, *others = everyone = [measure_kernels(driver, part, names) for driver in drivers]
+        for driver, measured in zip(drivers, everyone):
+            runs.note(driver.name, {name: 1000 * one.run_seconds for name, one in measured.items()})
+            compiles.note(driver.name, {name: 1000 * one.compile_seconds for name, one in measured.items()})
+        right = {name for name in ours for theirs in others if name in theirs and ours[name].matches(theirs[name])}
+        wrong |= set(names) - right
+    return runs, compiles, wrong
+
+
+def compare_program(drivers: list[Driver], title: str, command: Sequence[str | Path], rounds: int) -> Table:
+    table = Table(title)
+    for driver in drivers * rounds:
+        table.note(driver.name, driver.figures(command))
+    return table
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} [default: all]")
+    parser.add_argument("--only", type=lambda text: text.split(","), metavar="KERNELS", help="with commas between")
+    parser.add_argument("--rounds", type=int, default=3, help="each driver's best counts [default: 3]")
+    parser.add_argument("--library", type=Path, default=HERE.parent / "target/release/libweftcl.so", help="Weft")
+    parser.add_argument("--chart", type=Path, default=HERE.parent / "target/speed.svg", help="of the held-out kernels")
+    parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    drivers, rounds = [Driver(WEFT, arguments.library.resolve()), *peers(arguments.peers)], arguments.rounds
+    all_wrong = set()
+    for part in arguments.parts or PARTS:
+        if part == "host":
+            with tempfile.TemporaryDirectory() as folder:
+                subprocess.run(["cc", "-O2", HERE / "host.c", "-lOpenCL", "-o", f"{folder}/host"], check=True)
+                tables = [compare_program(drivers, "host API", [f"{folder}/host"], rounds)]
+        elif part == "huge":
+            # The peers take minutes.
+            command = [sys.executable, str(HERE / "huge.py"), "2000", "20000", "200000"]
+            tables = [compare_program(drivers[:1], "to the first result", command, rounds)]
+        else:
+            names = [name for name in importlib.import_module(part).WORKLOADS if name in (arguments.only or [name])]
+            runs, compiles, wrong = compare_kernels(drivers, part, names, rounds)
+            tables = [runs, compiles]
+            all_wrong |= wrong
+            if part == "held_out" and runs.ratios():
+                chart.draw({"Running": runs, "Compiling": compiles}, arguments.chart)
+        print(f"## {part}\n", *(table.markdown() for table in tables), sep="\n", flush=True)
+    if all_wrong:
+        print(f"Wrong or missing: {', '.join(sorted(all_wrong))}")
+    return 1 if all_wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
