@@ -31,6 +31,12 @@ impl Cranelift {
     pub fn baseline(self) -> Self {
         Self { machine: Machine::baseline(), ..self }
     }
+
+    /// The CPU features that its code may use.
+    pub fn features(self) -> Vec<&'static str> {
+        let flags = self.machine.isa().into_iter().flat_map(|isa| isa.isa_flags());
+        flags.filter(|flag| flag.as_bool() == Some(true)).map(|flag| flag.name).collect()
+    }
 }
 
 impl Target for Cranelift {

@@ -3,8 +3,10 @@
 use crate::diagnostics::{Diagnostic, Error};
 use crate::names::Names;
 use crate::source::{Pos, Sources};
-use crate::{AddressSpace, Failure, Flags, Options, Target, Version, limits};
+use crate::{AddressSpace, Failure, Flags, Lookup, Options, Target, Version, limits};
 use bumpalo::Bump;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 /// The language that a device and the build options select.
 #[derive(Clone, Copy)]
@@ -51,12 +53,14 @@ pub struct Context<'a> {
     pub dialect: Dialect<'a>,
     pub names: Names<'a>,
     pub sources: Sources<'a>,
+    pub lookups: BTreeMap<PathBuf, Lookup>,
     warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(arena: &'a Bump, dialect: Dialect<'a>) -> Self {
-        Self { arena, dialect, names: Names::new(), sources: Sources::default(), warnings: Vec::new() }
+        let (sources, lookups, warnings) = Default::default();
+        Self { arena, dialect, names: Names::new(), sources, lookups, warnings }
     }
 
     pub fn warn(&mut self, pos: Pos, message: std::fmt::Arguments) {

@@ -1,7 +1,11 @@
 //! What goes into a compilation besides the source, and what comes out.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
 /// A header that the application supplies from memory.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Header<'a> {
     /// The name that `#include` finds it by.
     pub name: &'a str,
@@ -19,6 +23,16 @@ pub struct Compiled {
     pub kernels: Vec<KernelSource>,
     /// The warnings.
     pub log: String,
+    /// All that the result owes to the file system.
+    pub lookups: BTreeMap<PathBuf, Lookup>,
+}
+
+/// What was at a path where a header was looked for. Each path is examined once in a compilation.
+#[derive(Clone, Debug)]
+pub struct Lookup {
+    pub is_file: bool,
+    /// If it was read.
+    pub contents: Option<Arc<[u8]>>,
 }
 
 /// A translation unit that did not compile.

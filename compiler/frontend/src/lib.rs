@@ -26,7 +26,7 @@ mod token;
 mod tree;
 mod types;
 
-pub use interface::{AccessQualifier, AddressSpace, ArgumentSource, Compiled, Failure, Header, KernelSource};
+pub use interface::{AccessQualifier, AddressSpace, ArgumentSource, Compiled, Failure, Header, KernelSource, Lookup};
 pub use options::{Flags, MacroOption, Options, OptionsError};
 pub use target::{Target, Version};
 
@@ -43,7 +43,15 @@ pub fn compile(source: &[u8], options: &Options, target: &Target, headers: &[Hea
         .and_then(|unit| Ok((emit::run(&cx, &unit)?, unit.kernels)));
     let log = cx.log(outcome.as_ref().err());
     match outcome {
-        Ok((spirv, kernels)) if !cx.has_fatal_warning() => Ok(Compiled { spirv, kernels, log }),
+        Ok((spirv, kernels)) if !cx.has_fatal_warning() => Ok(Compiled { spirv, kernels, log, lookups: cx.lookups }),
         _ => Err(Failure { log }),
     }
+}
+
+/// The tokens that [`compile`] would parse, with those of each source line on a line. Pragmas are left out.
+pub fn preprocess(source: &[u8], options: &Options, target: &Target) -> Result<Vec<u8>, Failure> {
+    let arena = Bump::new();
+    let mut cx = Context::new(&arena, Dialect::new(options, target)?);
+    let text = preprocess::run(&mut cx, source, options, &[]).and_then(|tokens| tokens.text(&cx));
+    text.map_err(|error| Failure { log: cx.log(Some(&error)) })
 }

@@ -27,7 +27,7 @@ impl fmt::Display for Version {
 }
 
 /// What a device offers to OpenCL C. Make one per device and keep it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Target {
     /// The device's OpenCL version, for `__OPENCL_VERSION__`.
     pub opencl_version: Version,

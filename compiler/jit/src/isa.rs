@@ -10,18 +10,28 @@ use weft_x86::Wide;
 pub struct Isa {
     name: &'static str,
     pub(crate) target: &'static dyn Target,
+    /// The CPU features that its code may use.
+    pub(crate) features: &'static str,
 }
 
 /// Gives `None` if this CPU cannot run the back end.
-type Make = fn() -> Option<Box<dyn Target>>;
+type Make = fn() -> Option<(Box<dyn Target>, String)>;
 
 /// From the best down.
 const BACK_ENDS: [(&str, Make); 4] = [
-    ("avx512", || Some(Box::new(Wide::avx512()?))),
-    ("avx2", || Some(Box::new(Wide::avx2()?))),
-    ("simd128", || Some(Box::new(Cranelift::simd128()))),
-    ("scalar", || Some(Box::new(Cranelift::scalar()))),
+    ("avx512", || Wide::avx512().map(wide)),
+    ("avx2", || Wide::avx2().map(wide)),
+    ("simd128", || Some(cranelift(Cranelift::simd128()))),
+    ("scalar", || Some(cranelift(Cranelift::scalar()))),
 ];
+
+fn wide(target: Wide) -> (Box<dyn Target>, String) {
+    (Box::new(target), format!("{target:?}"))
+}
+
+fn cranelift(target: Cranelift) -> (Box<dyn Target>, String) {
+    (Box::new(target), target.features().join(" "))
+}
 
 impl Isa {
     /// The one that `WEFT_ISA` names, or else the best that the CPU's feature bits allow.
@@ -29,7 +39,10 @@ impl Isa {
         static SELECTED: LazyLock<Result<Isa, Error>> = LazyLock::new(|| {
             let wanted = std::env::var_os("WEFT_ISA").unwrap_or_default();
             let mut allowed = BACK_ENDS.iter().filter(|(name, _)| wanted.is_empty() || wanted == *name);
-            allowed.find_map(|&(name, make)| Some(Isa { name, target: Box::leak(make()?) })).ok_or_else(|| {
+            let made = |&(name, make): &(&'static str, Make)| {
+                make().map(|(target, features)| Isa { name, target: Box::leak(target), features: features.leak() })
+            };
+            allowed.find_map(made).ok_or_else(|| {
                 let usable: Vec<_> = BACK_ENDS.iter().filter_map(|(name, make)| make().map(|_| *name)).collect();
                 Error::Build(format!("WEFT_ISA is {wanted:?}, but this CPU runs only {}", usable.join(", ")))
             })

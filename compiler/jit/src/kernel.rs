@@ -1,7 +1,7 @@
 //! A kernel, and the variants of its code that launches have called for.
 
 use crate::argument::Assumptions;
-use crate::compile::{Optimized, Variant, dumps};
+use crate::compile::{Optimized, Variant};
 use crate::program::Translated;
 use crate::tuner::{Contender, Tuner};
 use crate::{Argument, Error, FloatMode, Launch, NdRange};
@@ -118,6 +118,11 @@ impl Kernel {
         Launch::new(variant, (!settled).then_some(tuner), range, arguments)
     }
 
+    /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
+    pub fn rehearse(&self, range: &NdRange) -> Result<(), Error> {
+        self.tuner(range, &[]).map(drop)
+    }
+
     fn tuner(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<(Shape, Arc<Mutex<Tuner>>), Error> {
         let bytes = self.specialized(arguments).flat_map(|(_, _, bytes)| bytes).copied().collect();
         let small_ids = range.has_small_ids();
@@ -193,7 +198,7 @@ impl Kernel {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
         }
-        Optimized::new(self.program.clone(), self.entry, &known).map(Arc::new)
+        Optimized::new(self.program.clone(), self.entry, known).map(Arc::new)
     }
 
     /// Gives nothing if the code would be the same as `rival`'s.
@@ -217,7 +222,7 @@ impl Kernel {
             sub_group_size: self.sub_group_size as u16,
             small_ids: shape.small_ids,
             style,
-            explain: dumps("plan"),
+            explain: self.program.observer.wants("plan"),
         };
         Variant::new(source.clone(), &request, rival)
     }

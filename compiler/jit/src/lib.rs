@@ -5,11 +5,13 @@
 //! [`Launch`] is a number of tasks that any threads may share out, each with a [`Worker`] of its own.
 
 mod argument;
+mod artifact;
 mod compile;
 mod float_mode;
 mod isa;
 mod kernel;
 mod launch;
+mod observer;
 mod program;
 mod range;
 mod tuner;
@@ -21,6 +23,7 @@ pub use float_mode::FloatMode;
 pub use isa::Isa;
 pub use kernel::Kernel;
 pub use launch::Launch;
+pub use observer::{MachineCode, Observer};
 pub use program::{BuildOptions, Program};
 pub use range::{NdRange, suggest_local_size};
 pub use weft_builtins as builtins;

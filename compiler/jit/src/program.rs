@@ -1,12 +1,17 @@
 //! A module that has been checked and translated.
 
+use crate::observer::{Dump, Observer, STAGES};
 use crate::variables::Variables;
 use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
+use weft_cache::{Cache, Key};
 use weft_ir::{EntitySet, Func, Function, Module, Op, SecondaryMap};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct BuildOptions {
     pub relaxed_math: bool,
     pub flush_denormals: bool,
@@ -24,10 +29,21 @@ pub(crate) struct Translated {
     pub options: BuildOptions,
     pub module: Module,
     pub variables: Variables,
+    pub observer: &'static dyn Observer,
+    /// With the key of all of the above.
+    pub cache: Option<(Cache, Key)>,
 }
 
 impl Program {
     pub fn build(spirv: &weft_spirv::Module, options: BuildOptions) -> Result<Self, Error> {
+        Self::observed(spirv, options, &Dump)
+    }
+
+    pub fn observed(
+        spirv: &weft_spirv::Module,
+        options: BuildOptions,
+        observer: &'static dyn Observer,
+    ) -> Result<Self, Error> {
         let _mode = FloatMode::enter(false);
         let isa = Isa::selected()?;
         let lowering =
@@ -44,8 +60,12 @@ impl Program {
             }
             kernels.insert(kernel.name.clone(), (kernel.clone(), OnceLock::new()));
         }
-        let variables = Variables::default().extended(&module)?;
-        let shared = Arc::new(Translated { isa, options, module, variables });
+        let variables = Variables::default().extended(module.globals.values().as_slice())?;
+        // Without the instruction, code calls `fma` at its address in this process.
+        let may_cache = isa.has_fma() && !STAGES.iter().any(|stage| observer.wants(stage));
+        let key = || Key::of(&("CPU program", spirv.words(), options, isa.name(), isa.features));
+        let cache = Cache::open().filter(|_| may_cache).map(|cache| (cache, key()));
+        let shared = Arc::new(Translated { isa, options, module, variables, observer, cache });
         Ok(Self { shared, kernels, variable_bytes: spirv.global_variable_size() })
     }
 
@@ -61,6 +81,18 @@ impl Program {
 }
 
 impl Translated {
+    /// Makes what depends only on the program and on `inputs`, unless the cache has it.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        inputs: impl Hash,
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match &self.cache {
+            Some((cache, program)) => cache.load_or(Key::of(&(program, inputs)), make),
+            None => make(),
+        }
+    }
+
     /// A copy of the module in which only the functions that `entry` reaches have bodies.
     pub fn excerpt(&self, entry: Func) -> Module {
         let mut reached = EntitySet::new();

@@ -2,7 +2,7 @@
 
 use crate::{Error, map};
 use memmap2::MmapRaw;
-use weft_ir::{Global, Module, PrimaryMap, Space};
+use weft_ir::{EntityRef, Global, GlobalData, PrimaryMap, Space};
 
 #[derive(Default)]
 pub struct Variables {
@@ -11,9 +11,9 @@ pub struct Variables {
 }
 
 impl Variables {
-    /// Allocates and initializes the variables that `module` has beyond these. The result uses their memory too.
-    pub fn extended(&self, module: &Module) -> Result<Self, Error> {
-        let added = || module.globals.iter().skip(self.addresses.len());
+    /// Allocates and initializes variables that are numbered after these. The result uses their memory too.
+    pub fn extended(&self, more: &[GlobalData]) -> Result<Self, Error> {
+        let added = || (self.addresses.len()..).map(Global::new).zip(more);
         let shared = || added().filter(|(_, data)| data.space != Space::Local);
         let bytes =
             shared().fold(0u64, |bytes, (_, data)| bytes.saturating_add(data.size).saturating_add(data.align.into()));

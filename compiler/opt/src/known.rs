@@ -8,13 +8,13 @@ use weft_ir::*;
 const MAX_GROUP_SIZE: u64 = 1 << 16;
 const MAX_SUB_GROUP_SIZE: u64 = 64;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Known {
     queries: Vec<(Query, RangeInclusive<u64>)>,
     arguments: Vec<Argument>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 struct Argument {
     bytes: Vec<Option<u8>>,
     space: Option<Space>,

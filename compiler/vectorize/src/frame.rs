@@ -43,10 +43,11 @@ pub enum Symbol {
     HostFunction(Func),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Frame {
     pub argument_offsets: Vec<u64>,
     /// The offset of each address that the host fills in.
+    #[serde(skip)]
     pub symbols: FxHashMap<Symbol, u64>,
     pub prefix_bytes: u64,
     /// The size from the frame's address up.
@@ -55,6 +56,7 @@ pub struct Frame {
     pub local_bytes: u64,
     /// What the frame's address must be a multiple of.
     pub align: u64,
+    #[serde(skip)]
     locals: FxHashMap<Global, i64>,
 }
 

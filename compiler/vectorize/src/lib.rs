@@ -41,7 +41,7 @@ pub struct Request<'a> {
     pub explain: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub bytes: u32,
     /// Any pointer in it points into an object of at most [`SMALL_OBJECT`] bytes.
@@ -52,7 +52,7 @@ pub struct Parameter {
 pub const SMALL_OBJECT: u64 = 1 << 30;
 
 /// What the function loops over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Range {
     /// Work-items, for a kernel that never notices its work-group. The range is at least this large.
     Items([u32; 3]),

@@ -4,7 +4,7 @@ use std::fmt;
 
 /// Rows of work-items. A row fills the lanes of a logical vector, and each row has its own copy of the
 /// instructions that depend on it, so rows share whatever does not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Tile {
     /// 1 for scalar code.
     pub lanes: u16,

@@ -4,13 +4,13 @@ mod binary;
 mod executable;
 mod kernel;
 mod launch;
+mod source;
 
 pub use binary::{ArgumentSource, Binary, BinaryKind, KernelSource};
 pub use executable::{Compiled, Executable, Parameter, Signature};
 pub use kernel::{Binding, Bindings, Kernel};
 pub use launch::{Argument, Launch, NdRange};
 
-use crate::process::in_default_float_mode;
 use crate::{Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack};
 use opencl_sys as cl;
 use std::collections::BTreeMap;
@@ -225,12 +225,9 @@ impl Program {
             (specialized.map_err(failure)?.map_or_else(|| module.clone(), Arc::new), Vec::new())
         } else {
             let (source, target) = (self.source().unwrap_or_default(), self.devices[index].info().target());
-            let unit = in_default_float_mode(|| weft_frontend::compile(source, options, target, headers));
-            let unit = unit.map_err(|failed| error!(BuildProgramFailure, "{failed}"))?;
+            let unit = source::compile(source, options, target, headers)?;
             *log = unit.log;
-            let uniform = options.needs_uniform_work_groups();
-            let sources = unit.kernels.into_iter().map(|kernel| KernelSource::new(kernel, uniform)).collect();
-            (Module::from_words(unit.spirv).map_err(failure)?.into(), sources)
+            (Module::from_words(unit.spirv).map_err(failure)?.into(), unit.kernels)
         };
         Ok(Binary { kind: BinaryKind::Object, module, flags: options.flags, sources })
     }

@@ -2,11 +2,12 @@
 
 use super::{Input, Preprocessor};
 use crate::diagnostics::{Result, fail};
-use crate::limits;
 use crate::source::Pos;
 use crate::token::{Kind, Token};
+use crate::{Lookup, limits};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Where the text of an input came from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -45,16 +46,11 @@ impl Preprocessor<'_, '_> {
         } else if !self.included_once.is_empty() && self.included_once.contains(&origin.identity()) {
             return Ok(());
         }
-        let mut contents = Vec::new();
+        let contents;
         let (shown, text) = match &origin {
             Origin::Embedded(index) => (name.into(), self.headers[*index].source),
             Origin::File(path) => {
-                let most = limits::SOURCE_BYTES as u64;
-                if let Err(error) =
-                    std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut contents))
-                {
-                    fail!(pos, "cannot read header '{}': {error}", path.display());
-                }
+                contents = self.read_header(path, pos)?;
                 (path.to_string_lossy(), &contents[..])
             }
             Origin::Application => return Ok(()),
@@ -63,6 +59,18 @@ impl Preprocessor<'_, '_> {
         let input = Input::open(self.cx, shown, text, origin, pos)?;
         self.includers.push(std::mem::replace(&mut self.input, input));
         Ok(())
+    }
+
+    fn read_header(&mut self, path: &Path, pos: Pos) -> Result<Arc<[u8]>> {
+        let lookup = self.cx.lookups.get_mut(path).expect("a header is found before it is read");
+        if let Some(contents) = &lookup.contents {
+            return Ok(contents.clone());
+        }
+        let (mut bytes, most) = (Vec::new(), limits::SOURCE_BYTES as u64);
+        if let Err(error) = std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
+            fail!(pos, "cannot read header '{}': {error}", path.display());
+        }
+        Ok(lookup.contents.insert(bytes.into()).clone())
     }
 
     /// The name in `"name"` or `<name>`, which macros may have to make first.
@@ -86,7 +94,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Looks among the embedded headers, beside the including file, in each `-I` folder and in the working folder.
-    pub(super) fn find_header(&self, name: &str) -> Option<Origin> {
+    pub(super) fn find_header(&mut self, name: &str) -> Option<Origin> {
         let embedded = |path: &Path| self.headers.iter().position(|header| is_same_path(Path::new(header.name), path));
         let sibling = match self.input.origin {
             Origin::Embedded(index) => embedded(&Path::new(self.headers[index].name).with_file_name(name)),
@@ -101,7 +109,8 @@ impl Preprocessor<'_, '_> {
         };
         let listed = self.options.include_dirs.iter().map(PathBuf::as_path);
         let mut paths = beside.into_iter().chain(listed).chain([Path::new("")]).map(|folder| folder.join(name));
-        paths.find(|path| path.is_file()).map(Origin::File)
+        let examine = |path: &PathBuf| Lookup { is_file: path.is_file(), contents: None };
+        paths.find(|path| self.cx.lookups.entry(path.clone()).or_insert_with_key(examine).is_file).map(Origin::File)
     }
 }
 

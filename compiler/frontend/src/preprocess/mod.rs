@@ -34,6 +34,24 @@ pub struct Tokens {
     pub pragmas: Vec<(usize, Pragma)>,
 }
 
+impl Tokens {
+    pub fn text(&self, cx: &Context) -> Result<Vec<u8>> {
+        let line_of = |token: &Token| {
+            let place = cx.sources.locate(token.pos);
+            (place.file, place.line)
+        };
+        let mut text = Vec::new();
+        for [token, next] in self.tokens.array_windows() {
+            text.extend(token.spelling(&cx.names));
+            text.push(if next.kind != Kind::End && line_of(token) == line_of(next) { b' ' } else { b'\n' });
+            if text.len() > limits::SOURCE_BYTES {
+                fail!(token.pos, "the preprocessed text is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+            }
+        }
+        Ok(text)
+    }
+}
+
 /// What the preprocessor knows of an identifier.
 #[derive(Clone, Copy, Default)]
 struct Meaning<'a> {

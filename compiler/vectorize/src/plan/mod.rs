@@ -30,7 +30,7 @@ const MAX_ROWS: u16 = 16;
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 
 /// Which way to lean where the cost model may be wrong. All give the same results, so a caller may time them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Style {
     Cheapest,
     Scalar,

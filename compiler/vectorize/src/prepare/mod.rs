@@ -19,7 +19,7 @@ use crate::{Frame, Request};
 use weft_ir::*;
 
 /// What a kernel asks of the work-items around it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Needs {
     /// It can tell how work-items are grouped.
     pub groups: bool,
