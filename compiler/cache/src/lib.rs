@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 /// Anything quicker is made again: keeping it would cost a good share of what it saves.
@@ -65,7 +66,9 @@ impl Cache {
 
     /// Keeps what took at least `slow` to make, in at most `limit` bytes.
     pub fn in_folder(path: PathBuf, limit: u64, slow: Duration) -> Result<Self, Absent> {
-        Ok(Self { folder: Folder { path, limit }, build: buildid::build_id().ok_or(Absent::Anonymous)?, slow })
+        // Looking takes a lock of the dynamic linker's, which a fork at that moment would leave held.
+        static BUILD: LazyLock<Option<&[u8]>> = LazyLock::new(buildid::build_id);
+        Ok(Self { folder: Folder { path, limit }, build: BUILD.ok_or(Absent::Anonymous)?, slow })
     }
 
     pub fn default_path() -> Result<PathBuf, Absent> {

@@ -49,9 +49,9 @@ pub fn compile(source: &[u8], options: &Options, target: &Target, headers: &[Hea
 }
 
 /// The tokens that [`compile`] would parse, with those of each source line on a line. Pragmas are left out.
-pub fn preprocess(source: &[u8], options: &Options, target: &Target) -> Result<Vec<u8>, Failure> {
+pub fn preprocess(source: &[u8], options: &Options, target: &Target, headers: &[Header]) -> Result<Vec<u8>, Failure> {
     let arena = Bump::new();
     let mut cx = Context::new(&arena, Dialect::new(options, target)?);
-    let text = preprocess::run(&mut cx, source, options, &[]).and_then(|tokens| tokens.text(&cx));
+    let text = preprocess::run(&mut cx, source, options, headers).and_then(|tokens| tokens.text(&cx));
     text.map_err(|error| Failure { log: cx.log(Some(&error)) })
 }

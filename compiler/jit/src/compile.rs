@@ -8,7 +8,7 @@ use memmap2::Mmap;
 use std::fmt::Display;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use weft_ir::{Func, Function, Module, Target};
+use weft_ir::{Func, Function, Module, Op, Query, Target, Value};
 use weft_opt::Known;
 use weft_vectorize::{Frame, Needs, Range, Request, Tile};
 
@@ -42,6 +42,13 @@ impl Optimized {
             Ok(module)
         };
         self.module.get_or_init(optimize).as_ref().map_err(Error::clone)
+    }
+
+    pub fn dimensions(&self) -> Result<u32, Error> {
+        let kernel = &self.module()?[self.entry];
+        let axis =
+            |inst: Value| if let Op::Query(Query::Axis(_, axis)) = kernel[inst].op { u32::from(axis) } else { 0 };
+        Ok(1 + kernel.insts().map(axis).max().unwrap_or(0))
     }
 
     fn name(&self) -> &str {
@@ -139,7 +146,8 @@ impl Variant {
         let mut memory = map(artifact.code.len() as u64, "machine code")?;
         memory.copy_from_slice(&artifact.code);
         let code = memory.make_exec();
-        let code = Arc::new(code.map_err(|cause| Error::OutOfResources(format!("cannot run generated code: {cause}")))?);
+        let code =
+            Arc::new(code.map_err(|cause| Error::OutOfResources(format!("cannot run generated code: {cause}")))?);
         program.observer.loaded(source.name(), &code);
         let mut prefix = vec![0; artifact.frame.prefix_bytes as usize];
         Ok(Some(Self {

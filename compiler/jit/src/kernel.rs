@@ -118,6 +118,12 @@ impl Kernel {
         Launch::new(variant, (!settled).then_some(tuner), range, arguments)
     }
 
+    /// How many dimensions of a range it tells apart. Finding out takes a run of the optimizer.
+    pub fn dimensions(&self) -> Result<u32, Error> {
+        let range = NdRange { dimensions: 3, offset: [0; 3], global: [1; 3], local: [1; 3] };
+        self.optimize(&range, &[], &Assumptions::default())?.dimensions()
+    }
+
     /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
     pub fn rehearse(&self, range: &NdRange) -> Result<(), Error> {
         self.tuner(range, &[]).map(drop)

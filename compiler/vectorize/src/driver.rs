@@ -90,10 +90,7 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
     });
 
     let mut notes = Vec::new();
-    stages
-        .iter()
-        .filter(|_| request.explain)
-        .for_each(|stage| remarks(&stage.body, &stage.plan, register_lanes, &mut notes));
+    stages.iter().filter(|_| request.explain).for_each(|stage| remarks(&planner, &stage.body, &stage.plan, &mut notes));
     notes.sort();
     notes.dedup();
     let outermost = if let Range::Items(_) = geometry.range { regions[0].plan.main_tile() } else { Tile::SCALAR };

@@ -45,7 +45,11 @@ impl Tokens {
             text.extend(token.spelling(&cx.names));
             text.push(if next.kind != Kind::End && line_of(token) == line_of(next) { b' ' } else { b'\n' });
             if text.len() > limits::SOURCE_BYTES {
-                fail!(token.pos, "the preprocessed text is larger than the limit of {} MiB", limits::SOURCE_BYTES >> 20);
+                fail!(
+                    token.pos,
+                    "the preprocessed text is larger than the limit of {} MiB",
+                    limits::SOURCE_BYTES >> 20
+                );
             }
         }
         Ok(text)

@@ -126,10 +126,21 @@ impl Planner<'_> {
             let is_short = matches!(self.geometry.range, Range::Groups(_)) && extent < lanes.into();
             Tile { width: if is_short { extent as u16 } else { lanes }, ..Tile::row(lanes, axis) }
         });
+        let vectors_allowed = self.obstacle(bodies).is_none();
+        rows.filter(|_| vectors_allowed).chain([Tile::SCALAR]).collect()
+    }
+
+    /// What rules out vectors, if anything does.
+    fn obstacle(&self, bodies: &[&Body]) -> Option<&'static str> {
         let private: u64 =
             bodies.iter().flat_map(|body| body.func.slots.values()).map(|slot| slot.size.min(1 << 40)).sum();
-        let vectors_allowed = lanes > 1 && private <= MAX_PRIVATE_BYTES && !bodies.iter().any(|body| may_spin(body));
-        rows.filter(|_| vectors_allowed).chain([Tile::SCALAR]).collect()
+        if self.request.target.lanes() == 1 {
+            Some("this back end has no vectors")
+        } else if private > MAX_PRIVATE_BYTES {
+            Some("a work-item has too much private memory")
+        } else {
+            bodies.iter().any(|body| may_spin(body)).then_some("a loop with an atomic exchange may wait for a lock")
+        }
     }
 
     /// The general tile, then fast tiles of rising size, each better than the last.

@@ -1,18 +1,33 @@
 //! Tells a kernel's author how it was vectorized, and what stood in the way.
 
-use super::Plan;
+use super::{Plan, Planner};
 use crate::Remark;
-use crate::analysis::{Body, Layout};
+use crate::analysis::{Analysis, Body, Layout, View};
 use weft_ir::*;
 
-pub fn remarks(body: &Body, plan: &Plan, register_lanes: u16, out: &mut Vec<Remark>) {
-    let (func, analysis, tile) = (&body.func, plan.main(), plan.main_tile());
-    let mut remark = |inst: Value, text: String| out.push(Remark { location: func[inst].location, text });
-    let located = body.insts().filter(|&inst| func[inst].op.effect() != Effect::Pure && func[inst].location.line > 0);
-    located.take(1).for_each(|inst| remark(inst, format!("runs as {tile}")));
-    if tile.lanes == 1 {
-        return;
+pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan, out: &mut Vec<Remark>) {
+    let (func, tile, lanes) = (&body.func, plan.main_tile(), planner.request.target.lanes());
+    let effects =
+        || body.insts().filter(|&inst| func[inst].op.effect() != Effect::Pure).map(|inst| func[inst].location);
+    let Some(location) = effects().find(|location| location.line > 0).or(effects().next()) else { return };
+    let mut verdict = |reason: &str| out.push(Remark { location, text: format!("runs as {tile}{reason}") });
+    if tile.lanes > 1 {
+        verdict("");
+        costs(body, plan.main(), lanes, out);
+    } else if let Some(obstacle) = planner.obstacle(&[body]) {
+        verdict(&format!(", since {obstacle}"));
+    } else {
+        verdict(", since vector code would be slower");
+        let first = out.len();
+        costs(body, &body.analyze(View::General(planner.seeds(&[body])[0])), lanes, out);
+        out[first..].iter_mut().for_each(|remark| remark.text.insert_str(0, "in vector code, "));
     }
+}
+
+/// The places where vector code does more than scalar code would.
+fn costs(body: &Body, analysis: &Analysis, register_lanes: u16, out: &mut Vec<Remark>) {
+    let func = &body.func;
+    let mut remark = |inst: Value, text: String| out.push(Remark { location: func[inst].location, text });
     for (position, &block) in body.flow.order.iter().enumerate() {
         for cluster in &body.clusters[position] {
             let site = &cluster.sites[0];
