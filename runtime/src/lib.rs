@@ -14,6 +14,7 @@ mod process;
 mod program;
 mod sampler;
 mod schedule;
+pub mod trace;
 
 pub use answer::{Answer, Named, version};
 pub use command::*;

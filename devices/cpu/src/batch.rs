@@ -8,7 +8,7 @@ use crate::queue::{self, BRIEF, Executor};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use weft_runtime::{Batch, Command, Lock, Result, Step};
+use weft_runtime::{Batch, Command, Lock, Result, Step, trace};
 
 /// Kept launches are not timed, so they are made afresh on replays 0, 1, 2, 4, ... and then this often.
 const REVIEW_INTERVAL: u64 = 256;
@@ -62,9 +62,11 @@ impl Plan {
     }
 
     fn run(&self, executor: Executor, batch: &Batch) -> Result {
-        let run_step = |executor: Executor, index: usize| match &self.launches[index] {
-            Some(launch) => kernel::run_prepared(launch),
-            None => executor.run(&batch.steps[index].command),
+        let run_step = |executor: Executor, index: usize| {
+            let command = &batch.steps[index].command;
+            trace::step(command, || {
+                self.launches[index].as_ref().map_or_else(|| executor.run(command), kernel::run_prepared)
+            })
         };
         self.waves.iter().try_for_each(|(steps, time)| {
             if time.is_none_or(|time| time <= BRIEF) {
@@ -84,7 +86,9 @@ pub fn run(executor: Executor, batch: &Batch) -> Result {
     let plan = replays.plan.lock().clone().filter(|_| !review);
     match &plan {
         Some(plan) => plan.run(executor, batch)?,
-        None => batch.steps.iter().try_for_each(|step| executor.run(&step.command))?,
+        None => {
+            batch.steps.iter().try_for_each(|Step { command, .. }| trace::step(command, || executor.run(command)))?
+        }
     }
     if replays.predictable {
         replays.nanoseconds.store(start.elapsed().as_nanos() as u64, Relaxed);

@@ -1,6 +1,7 @@
 //! Programs and kernels, as the JIT compiles them, and their launches.
 
 use crate::host;
+use crate::observer::Profilers;
 use crate::queue::{BRIEF, Executor};
 use smallvec::SmallVec;
 use std::any::Any;
@@ -46,11 +47,15 @@ fn watches_host(module: &weft_spirv::Module) -> bool {
     scopes.any(|&scope| module.integer(scope).ok().is_none_or(|scope| scope == Scope::CrossDevice as u64))
 }
 
+pub fn build_options(flags: Flags) -> jit::BuildOptions {
+    let relaxed_math = flags.contains(Flags::FAST_RELAXED_MATH);
+    jit::BuildOptions { relaxed_math, flush_denormals: flags.contains(Flags::DENORMS_ARE_ZERO) }
+}
+
 impl Program {
     pub fn build(module: &weft_spirv::Module, flags: Flags) -> Result<Self> {
-        let relaxed_math = flags.contains(Flags::FAST_RELAXED_MATH);
-        let options = jit::BuildOptions { relaxed_math, flush_denormals: flags.contains(Flags::DENORMS_ARE_ZERO) };
-        Ok(Self { code: jit::Program::build(module, options).map_err(failure)?, watches_host: watches_host(module) })
+        let code = jit::Program::observed(module, build_options(flags), &Profilers).map_err(failure)?;
+        Ok(Self { code, watches_host: watches_host(module) })
     }
 }
 

@@ -4,10 +4,13 @@ mod batch;
 mod host;
 mod info;
 mod kernel;
+mod observer;
 mod pool;
 mod queue;
 mod team;
 mod transfer;
+
+pub use kernel::build_options;
 
 use std::sync::{Arc, OnceLock};
 use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result};

@@ -11,6 +11,7 @@ object!(Platform, "platform", InvalidPlatform);
 
 static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     log_panics();
+    trace::start();
     Arc::new(Platform { header: Header::new::<Platform>() })
 });
 

@@ -6,7 +6,7 @@ use opencl_sys as cl;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
-use weft_runtime::{Context, Dispatch, Event, Object, Result, contain};
+use weft_runtime::{Context, Dispatch, Event, Object, Result, contain, trace};
 
 /// A parameter type, which has the layout of its form in C.
 pub trait FromC: Sized {
@@ -179,7 +179,12 @@ macro_rules! entry_point {
         // SAFETY: and these.
         $($(let $part = unsafe { FromC::from_c($part) };)*)?
         let fail = move |error| report(std::any::type_name::<$F>(), None$(.or($first.context()))?, &error);
-        (contain(|| item::<$F>()($($A,)* $($tail::new($($part),*))?)), fail)
+        let start = trace::now();
+        let result = contain(|| item::<$F>()($($A,)* $($tail::new($($part),*))?));
+        if let Some(start) = start {
+            trace::call(std::any::type_name::<$F>(), start, result.as_ref().err());
+        }
+        (result, fail)
     }};
 }
 

@@ -35,7 +35,7 @@ impl Place {
         let Some(memory) = &self.memory else { return Ok(()) };
         let span = self.span(extent);
         let access = match written {
-            true if span == extent.iter().product() => Access::Replace,
+            true if span == extent.iter().product::<usize>() => Access::Replace,
             true => Access::Update,
             false => Access::Read,
         };
@@ -180,7 +180,9 @@ impl Command {
         use opencl_sys::{CL_MAP_READ, CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
         let access = match flags {
             CL_MAP_READ => Access::Read,
-            CL_MAP_WRITE_INVALIDATE_REGION if region.range().len() == region.extent.iter().product() => Access::Replace,
+            CL_MAP_WRITE_INVALIDATE_REGION if region.range().len() == region.extent.iter().product::<usize>() => {
+                Access::Replace
+            }
             _ if flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => {
                 Access::Update
             }

@@ -1,6 +1,7 @@
 //! A program as built for one device, and the kernels in it.
 
 use super::{Binary, KernelSource};
+use crate::trace::Label;
 use crate::{DeviceKernel, DeviceNode, DeviceProgram, Result};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
@@ -66,6 +67,7 @@ pub struct Compiled {
     pub code: Arc<dyn DeviceKernel>,
     pub max_work_group_size: usize,
     pub uniform_work_groups: bool,
+    pub(super) label: Option<Label>,
 }
 
 impl Compiled {
@@ -135,6 +137,7 @@ impl Executable {
                 uniform_work_groups: !info.non_uniform_work_groups
                     || self.flags.contains(Flags::UNIFORM_WORK_GROUP_SIZE)
                     || signature.source.as_ref().is_some_and(|source| source.uniform_work_groups),
+                label: Label::of(name),
                 code,
             }))
         };

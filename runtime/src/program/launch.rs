@@ -1,6 +1,7 @@
 //! A launch: a kernel's code, a checked range, and the arguments as they were when it was enqueued.
 
 use super::{Binding, Bindings, Compiled, Kernel, Parameter};
+use crate::trace::Label;
 use crate::{Command, DeviceInfo, DeviceKernel, Memory, Queue, Result, SamplerMode, bail, ensure};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub struct Launch {
     pub arguments: Vec<Argument>,
     /// Buffers that the kernel reaches by their device addresses.
     pub indirect: Vec<Arc<Memory>>,
+    pub(crate) label: Option<Label>,
 }
 
 #[derive(Clone)]
@@ -75,8 +77,17 @@ impl Kernel {
                 }
             }
         }
-        let kernel = compiled.code.clone();
-        Ok(Command::Launch(Launch { kernel, dimensions, offset, global_size: global, local_size, arguments, indirect }))
+        let (kernel, label) = (compiled.code.clone(), compiled.label.clone());
+        Ok(Command::Launch(Launch {
+            kernel,
+            dimensions,
+            offset,
+            global_size: global,
+            local_size,
+            arguments,
+            indirect,
+            label,
+        }))
     }
 
     fn arguments(&self, queue: &Queue, bindings: &Bindings) -> Result<Vec<Argument>> {

@@ -11,6 +11,7 @@ pub use executable::{Compiled, Executable, Parameter, Signature};
 pub use kernel::{Binding, Bindings, Kernel};
 pub use launch::{Argument, Launch, NdRange};
 
+use crate::trace::{self, json};
 use crate::{Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack};
 use opencl_sys as cl;
 use std::collections::BTreeMap;
@@ -259,7 +260,8 @@ impl Program {
                 let options = options.as_ref().map_err(|error| failure(error.reason()))?;
                 let Some(binary) = make(index, options, &mut build.log)? else { return Ok(()) };
                 if binary.kind == BinaryKind::Executable {
-                    let executable = Executable::new(&self.devices[index], &binary);
+                    let (start, executable) = (trace::now(), Executable::new(&self.devices[index], &binary));
+                    start.inspect(|&start| trace::span("build", "build for device", start, json!({ "options": text })));
                     let executable = executable.map_err(|error| failure(error.reason()))?;
                     build.log += executable.log();
                     build.executable = Some(executable.into());

@@ -2,6 +2,7 @@
 
 use super::KernelSource;
 use crate::process::in_default_float_mode;
+use crate::trace::{self, json};
 use crate::{Result, error};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -60,15 +61,17 @@ pub(super) fn compile(source: &[u8], options: &Options, target: &Target, headers
     {
         return Ok(unit);
     }
-    let start = Instant::now();
+    let (traced, start) = (trace::now(), Instant::now());
     let compiled = in_default_float_mode(|| weft_frontend::compile(source, options, target, headers));
     let took = start.elapsed();
+    traced.inspect(|&start| trace::span("build", "compile OpenCL C", start, json!({ "bytes": source.len() })));
     let compiled = compiled.map_err(|failed| error!(BuildProgramFailure, "{failed}"))?;
     let kernel = |kernel| KernelSource::new(kernel, options.needs_uniform_work_groups());
     let kernels = compiled.kernels.into_iter().map(kernel).collect();
     let unit = Unit { spirv: compiled.spirv, kernels, log: compiled.log };
     if let Some((cache, key)) = cache.filter(|(cache, _)| cache.is_slow(took)) {
-        let dependencies: Vec<_> = compiled.lookups.iter().map(|(path, lookup)| Dependency::new(path, lookup)).collect();
+        let dependencies: Vec<_> =
+            compiled.lookups.iter().map(|(path, lookup)| Dependency::new(path, lookup)).collect();
         cache.store(key, &(&unit, dependencies), took);
     }
     Ok(unit)

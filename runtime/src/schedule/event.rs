@@ -108,12 +108,16 @@ impl Event {
 
     /// When the command reached `status`, by its device's clock.
     pub fn time(&self, status: Status) -> Result<u64> {
-        let profiled = self.queue().is_some_and(|queue| queue.profiling);
+        let profiled = self.queue().is_some_and(|queue| queue.flags & cl::CL_QUEUE_PROFILING_ENABLE != 0);
         ensure!(profiled, ProfilingInfoNotAvailable, "the event is not from a queue with profiling");
         ensure!(self.status() == Status::COMPLETE, ProfilingInfoNotAvailable, "the command has not completed");
+        Ok(self.recorded(status))
+    }
+
+    pub(super) fn recorded(&self, status: Status) -> u64 {
         // A command that passes over a status reaches it with the next.
         let times = self.times[..=status.0 as usize].iter().rev().map(|time| time.load(Ordering::Relaxed));
-        Ok(times.into_iter().find(|&time| time != 0).unwrap_or(0))
+        times.into_iter().find(|&time| time != 0).unwrap_or(0)
     }
 
     pub(super) fn record(&self, status: Status, time: u64) {

@@ -85,6 +85,10 @@ impl Job {
         } else if let Some(now) = queue.profiling_time() {
             event.record(Status::COMPLETE, now);
         }
+        if let Some(track) = &queue.track {
+            let times = [Status::QUEUED, Status::RUNNING, Status::COMPLETE].map(|status| event.recorded(status));
+            track.record(event.command_type, &pending.command, times, &result);
+        }
         // A thread that has waited for the command finds its memory objects released.
         drop(pending);
         let status = status_of(&queue.context, &result);

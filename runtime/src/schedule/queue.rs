@@ -3,6 +3,7 @@
 use super::event::{Dependent, Event, Origin, Status};
 use super::job::{self, Pending, Ready, Release};
 use crate::process::Lock;
+use crate::trace::{self, Track};
 use crate::{Command, Context, DeviceNode, DeviceQueue, Domain, Error, Header, Memory, Result, ensure, object};
 use opencl_sys as cl;
 use smallvec::SmallVec;
@@ -13,7 +14,9 @@ pub struct Queue {
     header: Header,
     pub flags: cl::cl_command_queue_properties,
     pub(crate) out_of_order: bool,
-    pub(super) profiling: bool,
+    /// Whether commands are timed, for the application or for the trace.
+    profiling: bool,
+    pub(super) track: Option<Box<Track>>,
     /// As the application gave them.
     pub properties: Vec<u64>,
     pub(crate) domain: Domain,
@@ -63,12 +66,15 @@ impl Queue {
         flags: u64,
         properties: Vec<u64>,
     ) -> Result<Arc<Self>> {
-        let (domain, profiling) = (context.domain_of(device)?, flags & cl::CL_QUEUE_PROFILING_ENABLE != 0);
+        let domain = context.domain_of(device)?;
+        let track = trace::is_on().then(|| Box::new(Track::new(&*device.driver)));
+        let profiling = flags & cl::CL_QUEUE_PROFILING_ENABLE != 0 || track.is_some();
         let queue = Arc::new(Self {
             header: Header::new::<Self>(),
             flags,
             out_of_order: flags & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
             profiling,
+            track,
             properties,
             domain,
             driver: device.driver.create_queue(domain, profiling)?,
@@ -110,7 +116,11 @@ impl Queue {
         if unblocked && self.context.heaps.is_empty() {
             let started = self.profiling_time();
             if let Some(result) = self.run_if_brief(&command) {
-                return self.conclude(order, result, queued.zip(started), how);
+                let times = queued.zip(started);
+                if let Some((track, (queued, started))) = self.track.as_ref().zip(times) {
+                    track.record(how.command_type, &command, [queued, started, self.device.driver.time()], &result);
+                }
+                return self.conclude(order, result, times, how);
             }
         }
 
