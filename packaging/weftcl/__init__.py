@@ -1,0 +1,1 @@
+"""Weft, an OpenCL driver. PyOpenCL finds it without this package being imported."""
