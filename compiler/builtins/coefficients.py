@@ -159,7 +159,7 @@ def fits(precision: Precision) -> Iterator[Fit]:
     half_ln2 = mp.ln2 * 0.5002
     yield exponential("exp", "(e^r - 1) / r", terms(5, 11), mp.e)
     yield exponential("exp2", "(2^r - 1) / r", terms(5, 11), mp.mpf(2))
-    yield exponential("exp10", "(10^r - 1) / r", terms(5, 11), mp.mpf(10))
+    yield exponential("exp10", "(10^r - 1) / r", terms(6, 11), mp.mpf(10))
     yield Fit(
         "expm1",
         "(e^r - 1 - r) / r^2",
@@ -197,6 +197,14 @@ def fits(precision: Precision) -> Iterator[Fit]:
         (mp.zero, mp.mpf(0.25)),
         lambda z: mp.sinpi(mp.sqrt(z)) / mp.sqrt(z),
         crest=(mp.mpf(0.25), lambda value: value / 2),
+    )
+    yield Fit(
+        "tanpi",
+        "tan(pi x) / x - PI, of x^2",
+        terms(7, 15),
+        (mp.zero, mp.mpf(1 / 16)),
+        lambda z: mp.tan(mp.pi * mp.sqrt(z)) / mp.sqrt(z) - precision.round(+mp.pi),
+        lambda z: mp.sqrt(z) / mp.tan(mp.pi * mp.sqrt(z)),
     )
     yield odd("asin", terms(5, 12), mp.mpf(0.5), mp.asin)
     yield odd("atan", terms(7, 19), mp.one, mp.atan)
@@ -250,7 +258,9 @@ def error_function_fits(precision: Precision) -> Iterator[Fit]:
         return mp.erfc(x) * mp.exp(x * x) * (x + tail_pole)
 
     meaning = "erfc(x) e^(x^2) (x + pole), of (x - pole) / (x + pole)"
-    yield Fit("erfc", meaning, terms(8, 21), (-mp.one, (tail_limit - tail_pole) / (tail_limit + tail_pole)), erfc_scaled)
+    yield Fit(
+        "erfc", meaning, terms(8, 21), (-mp.one, (tail_limit - tail_pole) / (tail_limit + tail_pole)), erfc_scaled
+    )
 
 
 def constants(precision: Precision) -> Iterator[tuple[str, Real]]:

@@ -48,13 +48,14 @@ static real exp2_polynomial(real x) {
     return fma(sum, x, 0x1.62e42ap-1f);
 }
 
-// (10^r - 1) / r, with an error of 0.787.
+// (10^r - 1) / r, with an error of 0.028.
 static real exp10_polynomial(real x) {
-    real sum = 0x1.12bcdap-1f;
-    sum = fma(sum, x, 0x1.2d81cp+0f);
-    sum = fma(sum, x, 0x1.04743cp+1f);
-    sum = fma(sum, x, 0x1.5350d2p+1f);
-    return fma(sum, x, 0x1.26bb16p+1f);
+    real sum = 0x1.a21198p-3f;
+    sum = fma(sum, x, 0x1.155b0ep-1f);
+    sum = fma(sum, x, 0x1.2bdf0cp+0f);
+    sum = fma(sum, x, 0x1.046fbp+1f);
+    sum = fma(sum, x, 0x1.535244p+1f);
+    return fma(sum, x, 0x1.26bb1cp+1f);
 }
 
 // (e^r - 1 - r) / r^2, with an error of 0.131.
@@ -149,6 +150,17 @@ static real sinpi_polynomial(real x) {
     sum = fma(sum, x, 0x1.466f3ep+1f);
     sum = fma(sum, x, -0x1.4abbfp+2f);
     return fma(sum, x, 0x1.921fb6p+1f);
+}
+
+// tan(pi x) / x - PI, of x^2, with an error of 0.179.
+static real tanpi_polynomial(real x) {
+    real sum = 0x1.aeeec8p+14f;
+    sum = fma(sum, x, 0x1.a9ff1cp+9f);
+    sum = fma(sum, x, 0x1.6ea9cap+9f);
+    sum = fma(sum, x, 0x1.42429ep+7f);
+    sum = fma(sum, x, 0x1.4694dep+5f);
+    sum = fma(sum, x, 0x1.4abb28p+3f);
+    return fma(sum, x, -0x1.3600ecp-25f);
 }
 
 // (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.041.

@@ -185,6 +185,25 @@ static real sinpi_polynomial(real x) {
     return fma(sum, x, 0x1.921fb54442d18p+1);
 }
 
+// tan(pi x) / x - PI, of x^2, with an error of 0.055.
+static real tanpi_polynomial(real x) {
+    real sum = 0x1.46dafe2c929cdp+32;
+    sum = fma(sum, x, -0x1.1e97a0ea991c2p+30);
+    sum = fma(sum, x, 0x1.cf1199bbb1fd6p+27);
+    sum = fma(sum, x, -0x1.c9c569bb742dp+22);
+    sum = fma(sum, x, 0x1.ce4be484c8943p+21);
+    sum = fma(sum, x, 0x1.2e6fd23c3efe6p+19);
+    sum = fma(sum, x, 0x1.48d65896fd71bp+17);
+    sum = fma(sum, x, 0x1.45b25fd557329p+15);
+    sum = fma(sum, x, 0x1.45f703ce4a199p+13);
+    sum = fma(sum, x, 0x1.45f3048ac54cdp+11);
+    sum = fma(sum, x, 0x1.45f4740cf2ba1p+9);
+    sum = fma(sum, x, 0x1.45fff9afb14a6p+7);
+    sum = fma(sum, x, 0x1.466bc67765531p+5);
+    sum = fma(sum, x, 0x1.4abbce625bdcp+3);
+    return fma(sum, x, 0x1.6e0b42fbab208p-53);
+}
+
 // (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.067.
 static real asin_polynomial(real x) {
     real sum = 0x1.057173a51ee06p-5;

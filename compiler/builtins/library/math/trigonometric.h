@@ -89,11 +89,16 @@ static real sinpi_any(real x) {
     return times_sign(sinpi_near_zero(r), r == 0 ? x : turn);
 }
 
-static real cospi_any(real x) { return sinpi_near_zero(0.5f - fabs(within_a_turn(x))); }
-
 real EXPORT(sinpi)(real x) { return sinpi_any(x); }
-real EXPORT(cospi)(real x) { return cospi_any(x); }
-real EXPORT(tanpi)(real x) { return sinpi_any(x) / cospi_any(x); }
+real EXPORT(cospi)(real x) { return sinpi_near_zero(0.5f - fabs(within_a_turn(x))); }
+
+real EXPORT(tanpi)(real x) {
+    real turn = within_a_turn(fabs(x)), quarters = rint(2 * turn), r = fused(quarters, -0.5f, turn);
+    // The sign of a zero or a pole is the one just before it at 1/2 and 1, and just after it at 0 and 3/2.
+    bool is_from_below = r == 0 && (turn == 0.5f || fabs(turn) == 1);
+    real near_zero = is_from_below ? -0.0f : fma(r, PI, r * tanpi_polynomial(r * r)), near_pole = -1 / near_zero;
+    return times_sign(fabs(quarters) == 1 ? near_pole : near_zero, x);
+}
 
 // The inverse functions measure in any unit, given one radian and a right angle in it.
 #define RADIANS 1, PI / 2
