@@ -48,6 +48,8 @@ impl HostBlock {
     }
 
     fn small(layout: Layout) -> Option<Self> {
+        // Aligning wastes this much anyway, and a kernel that slightly overruns its buffer then spares the host's heap.
+        let layout = layout.pad_to_align();
         // SAFETY: the size is not zero.
         let start = unsafe { std::alloc::alloc(layout) };
         (!start.is_null()).then(|| Self { address: start as usize, backing: Backing::Heap(layout) })
@@ -113,6 +115,11 @@ mod tests {
         assert!(blocks.iter().all(|block| block.address % HOST_ALIGNMENT == 0));
         assert_ne!(blocks[0].address % 4096, blocks[1].address % 4096);
         assert_eq!(HostBlock::new(1 << 20, 1 << 16).unwrap().address % (1 << 16), 0);
+    }
+
+    #[test]
+    fn a_small_block_fills_its_last_alignment() {
+        assert!(matches!(HostBlock::new(130, 1).unwrap().backing, Backing::Heap(layout) if layout.size() == 256));
     }
 
     #[test]
