@@ -3,8 +3,6 @@
 use super::overload::Parameter::*;
 use super::overload::*;
 use super::{Action, Builtin, Instruction};
-use crate::constant::fold;
-use crate::context::Dialect;
 use crate::types::{self, Scalar};
 use spirv::{Capability, FPRoundingMode, Op, OpenclStd100Op as Std};
 
@@ -32,7 +30,7 @@ pub fn lookup(name: &str) -> Option<Builtin> {
 /// Declares `same_name`, for the functions that are the `OpenCL.std` instruction of their own name.
 macro_rules! same_name {
     ($($overloads:expr => $($name:ident)+;)+) => {
-        fn same_name(name: &str) -> Option<Builtin> {
+        pub fn same_name(name: &str) -> Option<Builtin> {
             match name {
                 $($(stringify!($name) => Some(Builtin::new($overloads, Std::$name)),)+)+
                 _ => None,
@@ -201,51 +199,4 @@ fn conversion(name: &str) -> Option<Builtin> {
     let action = Action::Convert { saturates: saturated.is_some(), rounding: rounding(saturated.unwrap_or(suffix))? };
     let builtin = Builtin::new(overloads!(NUMBERS, ANY => (T) -> Named), action).with_lanes(lanes);
     Some(Builtin { named_scalar: Some(scalar), ..builtin })
-}
-
-/// The `__builtin_` functions of GNU C and clang, without that prefix.
-pub fn compiler_builtin(name: &str, dialect: &Dialect) -> Option<Builtin> {
-    const ONE: Overloads = overloads!(FIXED, SCALAR => (Named) -> Named);
-    const TWO: Overloads = overloads!(FIXED, SCALAR => (Named, Named) -> Named);
-    const LONG: Parameter = Is(Scalar::Long, 1);
-    let named = |overloads, scalar, action| Builtin { named_scalar: Some(scalar), ..Builtin::new(overloads, action) };
-    let constant = |overloads, is_single, value| {
-        let scalar = if is_single || !dialect.has_double { Scalar::Float } else { Scalar::Double };
-        named(overloads, scalar, Action::Constant(fold::from_f64(scalar, value)))
-    };
-    let count = |op| match name.ends_with('l') {
-        true => Builtin::new(overloads!(only(Scalar::ULong), SCALAR => (T) -> INT), Action::CountBits(op)),
-        false => Builtin::new(overloads!(only(Scalar::UInt), SCALAR => (T) -> INT), Action::CountBits(op)),
-    };
-    Some(match name {
-        "expect" => Builtin::new(overloads!(FIXED, SCALAR => (LONG, LONG) -> LONG), Action::Identity),
-        "assume" => Builtin::new(overloads!(FIXED, SCALAR => (Is(Scalar::Bool, 1)) -> Void), Action::Constant(0)),
-        "unreachable" | "trap" => Builtin::new(overloads!(FIXED, SCALAR => () -> Void), Action::Unreachable),
-        "memcpy" => {
-            Builtin::new(overloads!(FIXED, SCALAR => (Into(WRITABLE), Into(READABLE), SIZE) -> Void), Action::CopyBytes)
-        }
-        "prefetch" => Builtin::new(
-            overloads! {
-                FIXED, SCALAR => (Into(READABLE)) -> Void;
-                FIXED, SCALAR => (Into(READABLE), INT) -> Void;
-                FIXED, SCALAR => (Into(READABLE), INT, INT) -> Void;
-            },
-            Action::Identity,
-        ),
-        "inf" | "inff" | "huge_val" | "huge_valf" => {
-            let is_single = matches!(name, "inff" | "huge_valf");
-            constant(overloads!(FIXED, SCALAR => () -> Named), is_single, f64::INFINITY)
-        }
-        "nan" | "nanf" => constant(overloads!(FIXED, SCALAR => (Into(READABLE)) -> Named), name == "nanf", f64::NAN),
-        "clz" | "clzl" | "clzll" => count(Std::clz),
-        "ctz" | "ctzl" | "ctzll" => count(Std::ctz),
-        "popcount" | "popcountl" | "popcountll" => count(Std::popcount),
-        "bswap16" => named(ONE, Scalar::UShort, Action::ByteSwap),
-        "bswap32" => named(ONE, Scalar::UInt, Action::ByteSwap),
-        "bswap64" => named(ONE, Scalar::ULong, Action::ByteSwap),
-        "rotateleft32" => named(TWO, Scalar::UInt, Std::rotate.into()),
-        "rotateleft64" => named(TWO, Scalar::ULong, Std::rotate.into()),
-        // The C library's math functions, with `f` for float, take the types of their arguments here.
-        _ => return lookup(name).or_else(|| same_name(name.strip_suffix('f')?)),
-    })
 }

@@ -3,6 +3,7 @@
 //! The tables are `match`es on the name, so they cost nothing until a name is called. A family such as
 //! `convert_int4_sat` or `sub_group_reduce_add` is read from the parts of its name.
 
+pub mod gnu;
 mod group;
 mod math;
 mod memory;
@@ -169,7 +170,7 @@ fn is_core(extension: &str, dialect: &Dialect) -> bool {
 
 pub fn lookup(name: &str, dialect: &Dialect) -> Option<Builtin> {
     if let Some(name) = name.strip_prefix("__builtin_") {
-        return math::compiler_builtin(name, dialect);
+        return gnu::lookup(name, dialect);
     }
     memory::lookup(name).or_else(|| math::lookup(name)).or_else(|| group::lookup(name, dialect))
 }
@@ -214,6 +215,9 @@ pub fn unsupported_feature(name: &str) -> Option<&'static str> {
         | "create_user_event"
         | "get_kernel_work_group_size" => "device-side enqueue",
         "__block" => "blocks",
+        "__label__" => "local labels",
+        "_Complex" | "__complex__" => "complex types",
+        "__int128" | "__int128_t" | "__uint128_t" => "128-bit integers",
         "asm" => "inline assembly",
         _ if name.starts_with("image2d_") && name.contains("msaa") => "cl_khr_gl_msaa_sharing",
         _ => return None,

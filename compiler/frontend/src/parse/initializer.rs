@@ -77,7 +77,9 @@ impl<'a> Parser<'a, '_> {
             }
             _ => this.initialize(ty, offset, parts),
         })?;
-        self.eat(Kind::Comma);
+        while self.eat(Kind::Comma) && self.kind() != Kind::CloseBrace {
+            self.skip_excess(ty)?;
+        }
         self.expect(Kind::CloseBrace)?;
         Ok(length)
     }
@@ -146,18 +148,19 @@ impl<'a> Parser<'a, '_> {
                     length = length.max(path[0].index.saturating_add(1));
                     path.last_mut().into_iter().for_each(Cursor::step);
                 }
-                None => {
-                    self.check
-                        .cx
-                        .warn(pos, format_args!("there are more initializers than '{}' has room for", whole.ty));
-                    self.skip_initializer()?;
-                }
+                None => self.skip_excess(whole.ty)?,
             }
             if !self.eat(Kind::Comma) {
                 break;
             }
         }
         Ok(length)
+    }
+
+    fn skip_excess(&mut self, ty: Type<'a>) -> Result<()> {
+        let pos = self.pos();
+        self.check.cx.warn(pos, format_args!("there are more initializers than '{ty}' has room for"));
+        self.skip_initializer()
     }
 
     fn skip_initializer(&mut self) -> Result<()> {
@@ -195,7 +198,13 @@ impl<'a> Parser<'a, '_> {
 
     /// Follows the designators that come next, if any. Returns the level and last index of a range among them.
     fn designators(&mut self, path: &mut Path<'a>) -> Result<Option<(usize, u64)>> {
-        if !matches!(self.kind(), Kind::Dot | Kind::OpenBracket) {
+        // GNU C's older form is `name: value`.
+        if [self.kind(), self.ahead(1).kind] == [Kind::Identifier, Kind::Colon] {
+            path.truncate(1);
+            self.field_designator(path)?;
+            self.advance();
+            return Ok(None);
+        } else if !matches!(self.kind(), Kind::Dot | Kind::OpenBracket) {
             return Ok(None);
         }
         path.truncate(1);

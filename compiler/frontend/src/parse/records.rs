@@ -3,6 +3,7 @@
 use super::Parser;
 use super::attributes::Attributes;
 use super::scope::{Symbol, Tag};
+use crate::constant::fold;
 use crate::diagnostics::{Result, fail};
 use crate::limits;
 use crate::names::Name;
@@ -24,7 +25,7 @@ impl<'a> Parser<'a, '_> {
     /// The attributes and the optional tag that follow `struct`, `union` or `enum`.
     fn tag_name(&mut self, attributes: &mut Attributes<'a>) -> Result<Name> {
         self.attributes(attributes)?;
-        if self.kind() == Kind::OpenBrace { Ok(Name::NONE) } else { self.identifier() }
+        if matches!(self.kind(), Kind::OpenBrace | Kind::Colon) { Ok(Name::NONE) } else { self.identifier() }
     }
 
     pub(super) fn record(&mut self) -> Result<Type<'a>> {
@@ -129,11 +130,12 @@ impl<'a> Parser<'a, '_> {
         let pos = self.advance().pos;
         let mut attributes = Attributes::default();
         let tag = self.tag_name(&mut attributes)?;
+        let fixed = self.underlying_type()?;
         if !self.eat(Kind::OpenBrace) {
             return match self.scopes.tags.get(tag) {
                 Some(Tag::Enum(scalar)) => Ok((tag, scalar)),
                 Some(Tag::Record(_)) => fail!(pos, "'{}' is already the tag of another kind of type", self.text(tag)),
-                None => Ok((tag, Scalar::UInt)),
+                None => Ok((tag, fixed.unwrap_or(Scalar::UInt))),
             };
         }
         let (mut next, mut least, mut most) = (0, 0, 0);
@@ -143,8 +145,12 @@ impl<'a> Parser<'a, '_> {
             self.attributes(&mut Attributes::default())?;
             let value = if self.eat(Kind::Assign) { self.integer_constant()? } else { next };
             (next, least, most) = (value + 1, least.min(value), most.max(value));
-            let scalar = if i32::try_from(value).is_ok() { Some(Scalar::Int) } else { smallest(least, most, 4) };
-            let Some(scalar) = scalar else { fail!(pos, "no integer type can hold all of the enumeration's values") };
+            let scalar = match fixed {
+                Some(fixed) => Some(fixed).filter(|_| fold::to_i128(fixed, fold::wrap(fixed, value as u64)) == value),
+                None if i32::try_from(value).is_ok() => Some(Scalar::Int),
+                None => smallest(least, most, 4),
+            };
+            let Some(scalar) = scalar else { fail!(pos, "the enumeration's type cannot hold all of its values") };
             wide.extend((scalar != Scalar::Int).then_some((name, value)));
             self.declare(name, Symbol::Enumerator(scalar, value as u64), pos)?;
             if !self.eat(Kind::Comma) {
@@ -153,7 +159,7 @@ impl<'a> Parser<'a, '_> {
         }
         self.expect(Kind::CloseBrace)?;
         self.attributes(&mut attributes)?;
-        let scalar = smallest(least, most, if attributes.is_packed { 1 } else { 4 }).unwrap_or(Scalar::Long);
+        let scalar = fixed.or(smallest(least, most, if attributes.is_packed { 1 } else { 4 })).unwrap_or(Scalar::Long);
         for (name, value) in wide {
             self.scopes.symbols.set(name, Symbol::Enumerator(scalar, value as u64));
         }
@@ -164,6 +170,18 @@ impl<'a> Parser<'a, '_> {
             self.scopes.tags.set(tag, Tag::Enum(scalar));
         }
         Ok((tag, scalar))
+    }
+
+    /// The `: uchar` of `enum name : uchar`, if it comes next.
+    fn underlying_type(&mut self) -> Result<Option<Scalar>> {
+        if self.kind() != Kind::Colon || !self.starts_type(1) {
+            return Ok(None);
+        }
+        let (pos, ty) = (self.advance().pos, self.specifiers()?.ty.ty);
+        if !ty.is_integer() {
+            fail!(pos, "an enumeration needs an integer type, not '{ty}'");
+        }
+        Ok(ty.scalar())
     }
 }
 

@@ -5,7 +5,7 @@ use crate::check::Node;
 use crate::diagnostics::{Result, fail};
 use crate::source::Pos;
 use crate::token::{Keyword, Kind};
-use crate::types::Type;
+use crate::types::{Qualifiers, Scalar, Type};
 
 type Form = for<'a, 'c> fn(&mut Parser<'a, 'c>, Pos) -> Result<Node<'a>>;
 
@@ -19,6 +19,13 @@ fn form(name: &str) -> Option<Form> {
         "convertvector" => |parser, pos| match parser.value_and_type()? {
             (value, ty) if ty.is_vector() && ty.lanes() == value.ty.lanes() => Ok(parser.check.convert(value, ty)),
             _ => fail!(pos, "__builtin_convertvector needs vectors of one length"),
+        },
+        // Weft's own, for `memset` and `memmove`: a pointer to bytes, in the operand's address space.
+        "as_bytes" => |parser, pos| {
+            let pointer = parser.value()?;
+            let Some(pointee) = pointer.ty.pointee() else { fail!(pos, "'{}' is not a pointer", pointer.ty) };
+            let byte = Type::of(Scalar::UChar).qualified(Qualifiers { align: None, ..pointee.qualifiers });
+            Ok(parser.check.convert(pointer, parser.check.pointer_to(byte)))
         },
         "offsetof" => |parser, pos| parser.offset_of(pos),
         "shufflevector" => |parser, pos| parser.shuffle_vector(pos),

@@ -128,10 +128,10 @@ impl Preprocessor<'_, '_> {
                 self.find_header(&name).is_some()
             }
             "__has_attribute" => parse::is_known_attribute(name),
-            "__has_builtin" => {
-                name.starts_with("__builtin_")
-                    && (parse::is_special_form(name) || builtins::lookup(name, &self.cx.dialect).is_some())
-            }
+            "__has_builtin" => name.strip_prefix("__builtin_").is_some_and(|stem| {
+                let is_function = builtins::gnu::lookup(stem, &self.cx.dialect).is_some();
+                is_function || builtins::gnu::definition(stem).is_some() || parse::is_special_form(name)
+            }),
             _ => matches!(name, "c_static_assert" | "c_generic_selections" | "c_alignas" | "c_alignof"),
         })
     }

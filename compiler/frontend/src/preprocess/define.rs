@@ -64,9 +64,8 @@ impl<'a> Preprocessor<'a, '_> {
             "__LINE__" => Some(&Macro::Line),
             "__FILE__" => Some(&Macro::File),
             "__COUNTER__" => Some(&Macro::Counter),
-            "__has_include" | "__has_attribute" | "__has_builtin" | "__has_feature" | "__has_extension" => {
-                Some(&Macro::Query)
-            }
+            "__has_include" | "__has_attribute" | "__has_builtin" | "__has_feature" | "__has_extension"
+            | "__has_warning" | "__has_c_attribute" => Some(&Macro::Query),
             _ => match predefined::definition(spelling, &self.cx.dialect) {
                 Some(text) => {
                     let line = self.lex_text(text.as_bytes(), Pos(0))?;

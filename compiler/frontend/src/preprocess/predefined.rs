@@ -1,5 +1,6 @@
 //! The table of predefined macros.
 
+use crate::builtins::gnu;
 use crate::context::Dialect;
 use crate::{Flags, Version};
 use std::f64::consts;
@@ -13,10 +14,11 @@ pub fn definition(name: &str, dialect: &Dialect) -> Option<String> {
         "ATOMIC_VAR_INIT" => return Some("(value) (value)".into()),
         "__OPENCL_VERSION__" => dialect.target.opencl_version.number().to_string(),
         "__OPENCL_C_VERSION__" => dialect.version.number().to_string(),
+        _ if name.starts_with("__builtin_") => return gnu::definition(&name["__builtin_".len()..]),
         _ if is_offered(name, dialect) => "1".into(),
         _ if name.starts_with("M_") => mathematical(name, dialect)?,
         _ if name.starts_with("CLK_") => enumerated(&name[4..])?.to_string(),
-        _ => fixed(name, dialect)?.into(),
+        _ => fixed(name, dialect).or_else(|| underscored(name, dialect))?.into(),
     };
     Some(format!(" {body}"))
 }
@@ -87,6 +89,26 @@ fn enumerated(name: &str) -> Option<u32> {
     }
 }
 
+/// GNU C's names for limits and exact types, such as `__FLT_MAX__` and `__UINT32_TYPE__`.
+fn underscored(name: &str, dialect: &Dialect) -> Option<&'static str> {
+    Some(match name.strip_prefix("__")?.strip_suffix("__")? {
+        "INT8_TYPE" => "signed char",
+        "UINT8_TYPE" => "unsigned char",
+        "INT16_TYPE" => "short",
+        "UINT16_TYPE" => "unsigned short",
+        "INT32_TYPE" => "int",
+        "UINT32_TYPE" => "unsigned",
+        "INT64_TYPE" | "INTPTR_TYPE" | "PTRDIFF_TYPE" => "long",
+        "UINT64_TYPE" | "UINTPTR_TYPE" | "SIZE_TYPE" => "unsigned long",
+        "SIZEOF_SHORT" => "2",
+        "SIZEOF_INT" | "SIZEOF_FLOAT" => "4",
+        "SIZEOF_LONG" | "SIZEOF_DOUBLE" | "SIZEOF_POINTER" | "SIZEOF_SIZE_T" => "8",
+        limit @ ("CHAR_BIT" | "SCHAR_MAX" | "SHRT_MAX" | "INT_MAX" | "LONG_MAX") => fixed(limit, dialect)?,
+        limit if limit.starts_with("FLT_") || limit.starts_with("DBL_") => fixed(limit, dialect)?,
+        _ => return None,
+    })
+}
+
 fn fixed(name: &str, dialect: &Dialect) -> Option<&'static str> {
     if (name.starts_with("DBL_") && !dialect.has_double) || (name.starts_with("HALF_") && !dialect.has_half) {
         return None;
@@ -101,9 +123,6 @@ fn fixed(name: &str, dialect: &Dialect) -> Option<&'static str> {
         "__WEFT__" | "__ENDIAN_LITTLE__" | "__STDC__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64" => "1",
         "__BYTE_ORDER__" | "__ORDER_LITTLE_ENDIAN__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
-        "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" | "__SIZEOF_LONG__" | "__CHAR_BIT__" => "8",
-        "__SIZE_TYPE__" => "unsigned long",
-        "__PTRDIFF_TYPE__" => "long",
         "__STDC_VERSION__" => "199901L",
         "__ROUNDING_MODE__" => "rte",
         // A build's result does not depend on when it ran. C allows any valid date then.

@@ -41,3 +41,13 @@ fn a_log_holds_no_control_character_and_no_endless_line() {
     let log = compile("#error \x1b[2J\0!", "").unwrap_err().log;
     assert!(log.chars().all(|c| c == '\n' || !c.is_control()), "{log:?}");
 }
+
+#[test]
+fn a_source_of_two_megabytes_compiles() {
+    let function =
+        |n| format!("static uint step_{n}(const uint *state) {{ return rotate(state[{n} % 4], 5u) + {n}; }}\n");
+    let mut source: String = (0..25_000).map(function).collect();
+    source += "kernel void k(global uint *out) { uint state[4] = {0}; *out = step_24999(state); }";
+    assert!(source.len() > 2 << 20);
+    assert_eq!(compile(source, "").unwrap().kernels.len(), 1);
+}

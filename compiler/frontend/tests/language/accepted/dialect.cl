@@ -17,6 +17,7 @@ struct paired { char c; long l; };
 _Static_assert(sizeof(struct paired) == 10 && sizeof(struct { char c; long l; }) == 16, "packing");
 #define HAS_TYPE(value, type) _Generic(value, type: 1, default: 0)
 _Static_assert(HAS_TYPE(clamp(0.5f, 0, 1), float) && HAS_TYPE(clamp(1L, 0, 1), long) && HAS_TYPE(sqrt(2), float), "");
+_Static_assert(sizeof(__UINT16_TYPE__) == __SIZEOF_SHORT__ && __INT_MAX__ == INT_MAX && __FLT_DIG__ == 6, "");
 struct opaque;
 ;;
 constant struct tight tights[] = { { 1, 2, 3.0 }, [3] = { .d = 4 } };

@@ -61,3 +61,7 @@ void f(const int *c, float *x) { int *p = c; p = x; }
 
 // options: -Werror
 #warning mind this
+
+enum narrow : uchar { LAST = 255, BEYOND };
+
+void f() { _Complex float z; }
