@@ -1,4 +1,4 @@
-"""Runs a client's process on one driver, with every cache cold."""
+"""Runs a client's process on one driver, in a scratch folder that also holds every cache."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from .client import Client, Command, Job, Outcomes
+from .install import home
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 
@@ -62,11 +63,13 @@ class Driver:
                 environment["LD_PRELOAD"] = runtime
         return {**environment, **client.setting, **client.environment}
 
-    def run(self, client: Client, name: str, command: Command) -> Run:
+    def run(self, client: Client, name: str, command: Command, keep_caches: bool = False) -> Run:
         log = self.log(client, name)
         log.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory() as scratch, log.open("wb") as output:
-            environment = self.environment(client, Path(scratch))
+        with tempfile.TemporaryDirectory() as temporary, log.open("wb") as output:
+            scratch = home(client.name) / "kept" / self.name if keep_caches else Path(temporary)
+            scratch.mkdir(parents=True, exist_ok=True)
+            environment = self.environment(client, scratch)
             start = time.monotonic()
             process = subprocess.Popen(
                 command,

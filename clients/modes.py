@@ -85,7 +85,8 @@ def throughput(clients: Sequence[Client], drivers: Sequence[Driver]) -> bool:
     for client in clients:
         for number, measure in enumerate(client.measures):
             for driver in drivers:
-                run = driver.run(client, f"throughput-{number}", measure.command)
+                # A peer can take minutes to compile what is measured in seconds.
+                run = driver.run(client, f"throughput-{number}", measure.command, keep_caches=driver is not drivers[0])
                 progress(f"{driver.name} {client.name}: {run.seconds:.1f} s")
                 for row, pattern in measure.rows.items():
                     numbers = re.findall(pattern, run.output, re.MULTILINE) if run.status == 0 else []

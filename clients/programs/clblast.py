@@ -16,7 +16,8 @@ ROW_MAJOR, NO_TRANSPOSE = 101, 111
 
 if __name__ == "__main__":
     sgemm = ctypes.CDLL("libclblast.so.1").CLBlastSgemm
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    queue = cl.CommandQueue(context)
     hosts = np.random.default_rng(1).random((3, SIZE, SIZE), np.float32)
     arrays = [pyopencl.array.to_device(queue, host) for host in hosts]
     a, b, c = ((c_void_p(array.data.int_ptr), c_size_t(0), c_size_t(SIZE)) for array in arrays)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..install import home
+
 from . import run_tests
 
 
@@ -38,8 +38,9 @@ def benchmark() -> None:
 
 if __name__ == "__main__":
     # Outside /usr/bin, hashcat looks for its data beside itself, and keeps its kernel cache there.
-    shutil.copy(home("hashcat") / "usr/bin/hashcat", ".")
-    for path in (home("hashcat") / "usr/share/hashcat").iterdir():
+    shutil.copy(Path(sys.prefix, "usr/bin/hashcat"), ".")
+    for path in (Path(sys.prefix, "usr/share/hashcat")).iterdir():
+        Path(path.name).unlink(missing_ok=True)
         Path(path.name).symlink_to(path)
     # The benchmark reloads the program binaries of the mask attack. The word list takes the general kernels.
     tests = {
