@@ -56,7 +56,8 @@ double triad(sycl::queue &queue) {
     size_t count = 1'000'003;
     auto as = floats(queue, count, 1), bs = floats(queue, count, 2), cs = floats(queue, count, 3);
     float *a = as.data(), *b = bs.data(), *c = cs.data(), scale = 3;
-    double time = best_time(queue, [&] { queue.parallel_for(count, [=](sycl::id<1> i) { a[i] = b[i] + scale * c[i]; }); });
+    double time =
+        best_time(queue, [&] { queue.parallel_for(count, [=](sycl::id<1> i) { a[i] = b[i] + scale * c[i]; }); });
     for (size_t i = 0; i < count; i++) check(a[i], b[i] + scale * c[i]);
     return time;
 }
@@ -202,7 +203,8 @@ double replay(sycl::queue &queue, Shape shape, unsigned nodes, bool host_tasks) 
 
 int main(int argc, char **argv) {
     std::vector<std::pair<std::string, std::function<double(sycl::queue &)>>> rows = {
-        {"triad", triad}, {"tiled_gemm", tiled_gemm}, {"dot_product", dot_product}, {"stencil", stencil}, {"nbody", nbody},
+        {"triad", triad},     {"tiled_gemm", tiled_gemm}, {"dot_product", dot_product},
+        {"stencil", stencil}, {"nbody", nbody},
     };
     for (bool host_tasks : {false, true})
         for (auto size : {std::pair(chain, 10), std::pair(chain, 1000), std::pair(independent, 100)}) {

@@ -50,7 +50,7 @@ impl Producer {
             Self::ClangO0 => clang("-O0"),
             Self::ClangO2 => clang(CLANG_OPTIMIZATION),
             Self::SpirvAs => vec![("spirv-as".into(), "--target-env spv1.4 case -o case.spv".into())],
-            Self::Dpcpp => vec![(dpcpp()?, format!("{DPCPP_FLAGS} case -o case.spv"))],
+            Self::Dpcpp => vec![(dpcpp()?.join("bin/icpx"), format!("{DPCPP_FLAGS} case -o case.spv"))],
         };
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join("case"), &case.text)?;
@@ -67,11 +67,11 @@ impl fmt::Display for Producer {
     }
 }
 
-/// Where scripts/setup puts the compiler.
-fn dpcpp() -> Result<PathBuf> {
+/// Where scripts/setup puts DPC++.
+pub fn dpcpp() -> Result<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache"))).context("there is no home folder")?;
-    Ok(cache.join("weft-tests/dpcpp/bin/icpx"))
+    Ok(cache.join("weft-tests/dpcpp"))
 }
 
 /// Runs a tool to its end, and returns its output. Its failure is an error that carries what it said.

@@ -29,6 +29,12 @@ pub fn available_isas() -> Vec<String> {
     portable.flat_map(|isa| [isa.to_owned(), format!("{isa}+arbitrary")]).collect()
 }
 
+/// The environment that selects one of [`available_isas`].
+pub fn settings(back_end: &str) -> [(&'static str, &str); 2] {
+    let (isa, tiles) = back_end.split_once('+').unwrap_or((back_end, ""));
+    [("WEFT_ISA", isa), ("WEFT_TILES", tiles)]
+}
+
 /// The driver under test, and how to run it.
 #[derive(Clone)]
 pub struct Driver {
@@ -95,13 +101,11 @@ impl Worker {
         let library = library.canonicalize().with_context(|| format!("no driver at {}", library.display()))?;
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(self.driver.time_limit))?;
-        let (isa, tiles) = self.isa.split_once('+').unwrap_or((&self.isa, ""));
         let child = Command::new(&self.driver.server)
             .arg("serve")
             .env("OCL_ICD_VENDORS", library)
             .env_remove("OCL_ICD_FILENAMES")
-            .env("WEFT_ISA", isa)
-            .env("WEFT_TILES", tiles)
+            .envs(settings(&self.isa))
             .stdin(OwnedFd::from(theirs))
             .spawn()?;
         Ok(Process { child, socket })

@@ -1,0 +1,78 @@
+//! Builds the SYCL program beside this file with DPC++, optimized and not, and runs its tests on every back end.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::OnceLock;
+use std::{env, fs};
+
+use anyhow::{Result, anyhow};
+use libtest_mimic::{Arguments, Trial};
+use weft_spirv_tests::producer::{dpcpp, run_tool};
+use weft_spirv_tests::worker;
+
+/// The host's math is the reference, so it must be exact.
+const FLAGS: &str = "-fsycl -fp-model=precise -Wno-deprecated-declarations";
+/// In seconds.
+const TIME_LIMIT: &str = "600";
+
+struct Build {
+    name: &'static str,
+    flags: &'static str,
+    executable: OnceLock<Result<PathBuf>>,
+}
+
+static BUILDS: [Build; 2] = [
+    Build { name: "O2", flags: "-O2", executable: OnceLock::new() },
+    Build { name: "O0", flags: "-O0 -g", executable: OnceLock::new() },
+];
+
+impl Build {
+    /// Takes half a minute, unless the executable is there from the same sources, flags and compiler.
+    fn compile(&self) -> Result<PathBuf> {
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/sycl/program");
+        let mut compiler = Command::new(dpcpp()?.join("bin/icpx"));
+        compiler.args(FLAGS.split(' ')).args(self.flags.split(' ')).arg(sources.join("main.cpp"));
+        compiler.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(dpcpp()?.join("lib"));
+
+        let mut contents = fs::read_dir(&sources)?.map(|file| fs::read(file?.path())).collect::<Result<Vec<_>, _>>()?;
+        contents.sort();
+        let version = run_tool(Command::new(compiler.get_program()).arg("--version"))?;
+        let mut hasher = DefaultHasher::new();
+        (contents, version, format!("{compiler:?}")).hash(&mut hasher);
+
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("sycl-{}", self.name));
+        let executable = folder.join(format!("{:016x}", hasher.finish()));
+        if !executable.exists() {
+            if folder.exists() {
+                fs::remove_dir_all(&folder)?;
+            }
+            fs::create_dir_all(&folder)?;
+            let unfinished = folder.join("unfinished");
+            run_tool(compiler.arg("-o").arg(&unfinished))?;
+            fs::rename(unfinished, &executable)?;
+        }
+        Ok(executable)
+    }
+
+    fn run(&self, back_end: &str) -> Result<()> {
+        let executable = self.executable.get_or_init(|| self.compile()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        // Cargo puts the driver, a dependency of this test, beside it.
+        let library = env::current_exe()?.with_file_name("libweftcl.so");
+        let mut command = Command::new("timeout");
+        command.arg(TIME_LIMIT).arg(executable).envs(worker::settings(back_end)).env("OCL_ICD_VENDORS", library);
+        command.env_remove("OCL_ICD_FILENAMES").env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
+        run_tool(&mut command).map(drop).map_err(|error| error.context(format!("{command:?}")))
+    }
+}
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for back_end in worker::available_isas() {
+        for build in &BUILDS {
+            let (name, back_end) = (format!("sycl/{}::{back_end}", build.name), back_end.clone());
+            trials.push(Trial::test(name, move || build.run(&back_end).map_err(|error| format!("{error:#}").into())));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
