@@ -1,10 +1,15 @@
 //! A launch's arguments, and what code may assume of them.
 
+use crate::usage::Usage;
 use smallvec::SmallVec;
 use std::ops::Range;
 use weft_builtins::ImageDescriptor;
+use weft_ir::analysis::Field;
 use weft_opt::Known;
 use weft_vectorize::SMALL_OBJECT;
+
+/// Holds every address that a kernel may validly reach through a pointer, if that is known.
+pub type Reach = Option<Range<usize>>;
 
 #[derive(Clone)]
 pub enum Argument<'a> {
@@ -12,8 +17,7 @@ pub enum Argument<'a> {
     Bytes(&'a [u8]),
     Pointer {
         address: usize,
-        /// Holds every address that the kernel may validly reach through it, if that is known.
-        reach: Option<Range<usize>>,
+        reach: Reach,
     },
     Local(usize),
     Image(&'a ImageDescriptor),
@@ -22,67 +26,106 @@ pub enum Argument<'a> {
 impl Argument<'_> {
     pub(crate) fn is_small(&self) -> bool {
         match self {
-            Self::Pointer { reach, .. } => reach.as_ref().is_some_and(|reach| reach.len() as u64 <= SMALL_OBJECT),
+            Self::Pointer { reach, .. } => is_small(reach),
             Self::Image(image) => image.extent() <= SMALL_OBJECT,
             Self::Bytes(_) | Self::Local(_) => true,
         }
     }
 
-    fn may_reach(&self, memory: &Range<usize>) -> bool {
+    /// Whether it may hold the address of some of `memory`, other than in the field `own`.
+    fn may_reach(&self, memory: &Range<usize>, own: Option<Field>) -> bool {
         match self {
-            Self::Pointer { reach, .. } => {
-                reach.as_ref().is_none_or(|own| own.start < memory.end && memory.start < own.end)
-            }
-            Self::Bytes(bytes) => {
-                bytes.array_windows().any(|&word| (memory.start..=memory.end).contains(&usize::from_ne_bytes(word)))
-            }
+            Self::Pointer { reach, .. } => own.is_none() && may_overlap(reach, memory),
+            Self::Bytes(bytes) => (0..).zip(bytes.array_windows()).any(|(offset, &word)| {
+                (memory.start..=memory.end).contains(&usize::from_ne_bytes(word))
+                    && own.is_none_or(|own| own.offset != offset)
+            }),
             // A kernel that uses an image and the buffer beneath it at once has no defined result.
             Self::Local(_) | Self::Image(_) => false,
         }
     }
 }
 
+fn is_small(reach: &Reach) -> bool {
+    reach.as_ref().is_some_and(|reach| reach.len() as u64 <= SMALL_OBJECT)
+}
+
+fn may_overlap(reach: &Reach, memory: &Range<usize>) -> bool {
+    reach.as_ref().is_none_or(|own| own.start < memory.end && memory.start < own.end)
+}
+
+/// The value of a field, if its argument has bytes.
+pub(crate) fn bits(arguments: &[Argument<'_>], field: Field) -> Option<u64> {
+    let Argument::Bytes(bytes) = arguments.get(field.argument as usize)? else { return None };
+    Some(bytes.get(field.bytes())?.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+}
+
+/// A launch's arguments, with the pointers that the kernel takes from within them, such as a closure's.
+#[derive(Default)]
+pub(crate) struct Inputs<'a> {
+    pub arguments: &'a [Argument<'a>],
+    inner: SmallVec<[(Field, Reach); 4]>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(arguments: &'a [Argument<'a>], usage: &Usage, reach_of: &dyn Fn(usize) -> Reach) -> Self {
+        let look_up = |&field: &Field| Some((field, reach_of(bits(arguments, field)? as usize)));
+        Self { arguments, inner: usage.pointers.iter().filter_map(look_up).collect() }
+    }
+
+    pub fn has_small_fields(&self) -> bool {
+        self.inner.iter().all(|(_, reach)| is_small(reach))
+    }
+
+    fn is_unaliased(&self, pointer: Field) -> bool {
+        let reach = match self.arguments.get(pointer.argument as usize) {
+            Some(Argument::Pointer { reach, .. }) => reach.as_ref(),
+            _ => self.inner.iter().find(|(field, _)| *field == pointer).and_then(|(_, reach)| reach.as_ref()),
+        };
+        reach.is_some_and(|memory| {
+            let own = |index| Some(pointer).filter(|pointer| pointer.argument == index);
+            !(0..).zip(self.arguments).any(|(index, argument)| argument.may_reach(memory, own(index)))
+                && !self.inner.iter().any(|(field, reach)| *field != pointer && may_overlap(reach, memory))
+        })
+    }
+}
+
 /// Facts about arguments that a hot kernel is specialized on, and that each launch is checked against.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Assumptions(Vec<(usize, Assumption)>);
+pub(crate) struct Assumptions(Vec<(Field, Assumption)>);
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Assumption {
-    Equals(SmallVec<[u8; 8]>),
+    Equals(u64),
     Unaliased,
 }
 
 impl Assumption {
-    fn holds(&self, index: usize, arguments: &[Argument<'_>]) -> bool {
-        match (self, &arguments[index]) {
-            (Self::Equals(expected), Argument::Bytes(bytes)) => expected[..] == **bytes,
-            (Self::Unaliased, Argument::Pointer { reach: Some(reach), .. }) => {
-                arguments.iter().enumerate().all(|(other, argument)| other == index || !argument.may_reach(reach))
-            }
-            _ => false,
+    fn holds(self, field: Field, inputs: &Inputs<'_>) -> bool {
+        match self {
+            Self::Equals(expected) => bits(inputs.arguments, field) == Some(expected),
+            Self::Unaliased => inputs.is_unaliased(field),
         }
     }
 }
 
 impl Assumptions {
     /// All that holds for one launch.
-    pub fn of(arguments: &[Argument<'_>]) -> Self {
-        let assume = |argument: &Argument<'_>| match *argument {
-            Argument::Bytes(bytes) if bytes.len() <= 8 => Assumption::Equals(bytes.into()),
-            _ => Assumption::Unaliased,
-        };
-        let mut all = Self(arguments.iter().map(assume).enumerate().collect());
-        all.narrow(arguments);
+    pub fn of(inputs: &Inputs<'_>, usage: &Usage) -> Self {
+        let equals = |&field: &Field| Some((field, Assumption::Equals(bits(inputs.arguments, field)?)));
+        let unaliased = usage.pointers.iter().map(|&field| (field, Assumption::Unaliased));
+        let mut all = Self(usage.numbers.iter().filter_map(equals).chain(unaliased).collect());
+        all.narrow(inputs);
         all
     }
 
     /// Keeps what holds for this launch too.
-    pub fn narrow(&mut self, arguments: &[Argument<'_>]) {
-        self.0.retain(|(index, assumption)| assumption.holds(*index, arguments));
+    pub fn narrow(&mut self, inputs: &Inputs<'_>) {
+        self.0.retain(|&(field, assumption)| assumption.holds(field, inputs));
     }
 
-    pub fn hold(&self, arguments: &[Argument<'_>]) -> bool {
-        self.0.iter().all(|(index, assumption)| assumption.holds(*index, arguments))
+    pub fn hold(&self, inputs: &Inputs<'_>) -> bool {
+        self.0.iter().all(|&(field, assumption)| assumption.holds(field, inputs))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,10 +133,12 @@ impl Assumptions {
     }
 
     pub fn tell(&self, known: &mut Known) {
-        for (index, assumption) in &self.0 {
+        for &(field, assumption) in &self.0 {
             match assumption {
-                Assumption::Equals(bytes) => known.set_bytes(*index as u32, 0, bytes),
-                Assumption::Unaliased => known.set_unaliased(*index as u32),
+                Assumption::Equals(bits) => {
+                    known.set_bytes(field.argument, field.offset as usize, &bits.to_le_bytes()[..field.size as usize]);
+                }
+                Assumption::Unaliased => known.set_unaliased(field),
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::artifact::{Artifact, Imports};
 use crate::program::Translated;
+use crate::usage::Usage;
 use crate::variables::Variables;
 use crate::{Error, map};
 use memmap2::Mmap;
@@ -20,13 +21,15 @@ pub(crate) struct Optimized {
     /// Made only when the cache lacks something.
     module: OnceLock<Result<Module, Error>>,
     pub needs: Needs,
+    pub usage: Usage,
 }
 
 impl Optimized {
     pub fn new(program: Arc<Translated>, entry: Func, known: Known) -> Result<Self, Error> {
-        let mut this = Self { program, entry, known, module: OnceLock::new(), needs: Needs::default() };
-        let needs = || this.module().map(|module| Needs::of(module, &module[entry]));
-        this.needs = this.program.cached(("needs", entry, &this.known), needs)?;
+        let (needs, usage) = Default::default();
+        let mut this = Self { program, entry, known, module: OnceLock::new(), needs, usage };
+        let survey = || this.module().map(|module| (Needs::of(module, &module[entry]), Usage::of(&module[entry])));
+        (this.needs, this.usage) = this.program.cached(("survey", entry, &this.known), survey)?;
         Ok(this)
     }
 
@@ -139,8 +142,20 @@ impl Variant {
     pub fn new(source: Arc<Optimized>, request: &Request<'_>, rival: Option<&Self>) -> Result<Option<Self>, Error> {
         let (program, rival) = (&source.program, rival.map(|rival| &rival.tiles[..]));
         // Every field is named, so that a new one cannot be left out of the key. The program's key has the target.
-        let Request { target: _, arguments, range, small_ids, sub_group_size, style, explain: _ } = request;
-        let inputs = ("code", source.entry, &source.known, arguments, range, small_ids, sub_group_size, style, rival);
+        let Request { target: _, arguments, small_fields, range, small_ids, sub_group_size, style, explain: _ } =
+            request;
+        let inputs = (
+            "code",
+            source.entry,
+            &source.known,
+            arguments,
+            small_fields,
+            range,
+            small_ids,
+            sub_group_size,
+            style,
+            rival,
+        );
         let Some(artifact) = program.cached(inputs, || source.compile(request, rival))? else { return Ok(None) };
 
         let mut memory = map(artifact.code.len() as u64, "machine code")?;

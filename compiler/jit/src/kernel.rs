@@ -1,16 +1,17 @@
 //! A kernel, and the variants of its code that launches have called for.
 
-use crate::argument::Assumptions;
+use crate::argument::{Assumptions, Inputs, bits};
 use crate::compile::{Optimized, Variant};
 use crate::program::Translated;
 use crate::tuner::{Contender, Tuner};
-use crate::{Argument, Error, FloatMode, Launch, NdRange};
+use crate::usage::Usage;
+use crate::{Argument, Error, FloatMode, Launch, NdRange, Reach};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use weft_builtins::ImageDescriptor;
 use weft_ir::{Axis, EntitySet, Fact, Func, Op, Query, Space};
-use weft_opt::Known;
+use weft_opt::{GridStride, Known, Limit};
 use weft_spirv::ArgumentKind;
 use weft_vectorize::{Parameter, Range, Request, Style};
 
@@ -28,6 +29,8 @@ pub struct Kernel {
     sub_group_size: u32,
     local_bytes: u64,
     private_bytes: u64,
+    /// As the first family shows it.
+    usage: OnceLock<Usage>,
     families: Mutex<Vec<Family>>,
 }
 
@@ -35,6 +38,7 @@ pub struct Kernel {
 #[derive(PartialEq, Eq)]
 struct Constants {
     small_ids: bool,
+    covers_strides: bool,
     /// The formats of the images and the bits of the samplers.
     bytes: SmallVec<[u8; 32]>,
 }
@@ -45,6 +49,7 @@ struct Shape {
     range: Range,
     small_ids: bool,
     small_objects: bool,
+    small_fields: bool,
 }
 
 struct Family {
@@ -81,6 +86,7 @@ impl Kernel {
         Self {
             parameters: interface.arguments.iter().map(parameter).collect(),
             sub_group_size: interface.required_sub_group_size.unwrap_or(program.isa.sub_group_size()),
+            usage: OnceLock::new(),
             families: Mutex::default(),
             program,
             entry,
@@ -105,7 +111,18 @@ impl Kernel {
 
     /// The arguments must be of the kinds and sizes that the kernel declares.
     pub fn prepare(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Launch, Error> {
-        let (shape, tuner) = self.tuner(range, arguments)?;
+        self.prepare_among(range, arguments, &|_| None)
+    }
+
+    /// The same for a caller that knows its allocations. `reach_of` is asked about the pointers within structs.
+    pub fn prepare_among(
+        &self,
+        range: &NdRange,
+        arguments: &[Argument<'_>],
+        reach_of: &dyn Fn(usize) -> Reach,
+    ) -> Result<Launch, Error> {
+        let inputs = Inputs::new(arguments, self.usage(range, arguments)?, reach_of);
+        let (shape, tuner) = self.tuner(range, &inputs)?;
         let challenge = |champion: &Contender, style: Style, assumptions: &Assumptions| {
             let (same_source, rival) = (*assumptions == champion.assumptions, &*champion.variant);
             let source =
@@ -113,7 +130,7 @@ impl Kernel {
             self.compile(&source, shape, style, same_source.then_some(rival)).ok()?
         };
         let mut locked = tuner.lock();
-        let (variant, settled) = (locked.choose(range, arguments, challenge), locked.is_settled());
+        let (variant, settled) = (locked.choose(range, &inputs, challenge), locked.is_settled());
         drop(locked);
         Launch::new(variant, (!settled).then_some(tuner), range, arguments)
     }
@@ -126,27 +143,57 @@ impl Kernel {
 
     /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
     pub fn rehearse(&self, range: &NdRange) -> Result<(), Error> {
-        self.tuner(range, &[]).map(drop)
+        self.tuner(range, &Inputs::default()).map(drop)
     }
 
-    fn tuner(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<(Shape, Arc<Mutex<Tuner>>), Error> {
-        let bytes = self.specialized(arguments).flat_map(|(_, _, bytes)| bytes).copied().collect();
-        let small_ids = range.has_small_ids();
-        let constants = Constants { small_ids, bytes };
+    fn usage(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<&Usage, Error> {
+        if let Some(usage) = self.usage.get() {
+            return Ok(usage);
+        }
         let mut families = self.families.lock();
-        let position = match families.iter().position(|family| family.constants == constants) {
-            Some(position) => position,
-            None => {
-                let optimized = self.optimize(range, arguments, &Assumptions::default())?;
-                let excess = (families.len() + 1).saturating_sub(MAX_FAMILIES);
-                families.drain(..excess);
-                families.push(Family { constants, optimized, shapes: Vec::new() });
-                families.len() - 1
-            }
+        let family = self.family(&mut families, range, arguments)?;
+        Ok(self.usage.get_or_init(|| family.optimized.usage.clone()))
+    }
+
+    /// The kernel's grid-stride loops, if this launch ends all of them after one iteration.
+    fn covered_strides(&self, range: &NdRange, arguments: &[Argument<'_>]) -> &[GridStride] {
+        let is_covered = |stride: &GridStride| {
+            let limit = match stride.limit {
+                Limit::Constant(limit) => Some(limit),
+                Limit::Field(field) => bits(arguments, field),
+            };
+            let axis = usize::from(stride.dimension);
+            limit.is_some_and(|limit| GridStride::is_covered_by(range.offset[axis], range.global[axis], limit))
         };
-        let family = &mut families[position];
-        let small_objects = arguments.iter().all(Argument::is_small);
-        let mut shape = Shape { range: self.classify(range, family), small_ids, small_objects };
+        self.usage.get().map(|usage| &usage.strides[..]).filter(|all| all.iter().all(is_covered)).unwrap_or_default()
+    }
+
+    fn family<'f>(
+        &self,
+        families: &'f mut Vec<Family>,
+        range: &NdRange,
+        arguments: &[Argument<'_>],
+    ) -> Result<&'f mut Family, Error> {
+        let constants = Constants {
+            small_ids: range.has_small_ids(),
+            covers_strides: !self.covered_strides(range, arguments).is_empty(),
+            bytes: self.specialized(arguments).flat_map(|(_, _, bytes)| bytes).copied().collect(),
+        };
+        if let Some(position) = families.iter().position(|family| family.constants == constants) {
+            return Ok(&mut families[position]);
+        }
+        let optimized = self.optimize(range, arguments, &Assumptions::default())?;
+        families.drain(..(families.len() + 1).saturating_sub(MAX_FAMILIES));
+        Ok(families.push_mut(Family { constants, optimized, shapes: Vec::new() }))
+    }
+
+    fn tuner(&self, range: &NdRange, inputs: &Inputs<'_>) -> Result<(Shape, Arc<Mutex<Tuner>>), Error> {
+        let (arguments, usage) = (inputs.arguments, self.usage(range, inputs.arguments)?);
+        let mut families = self.families.lock();
+        let family = self.family(&mut families, range, arguments)?;
+        let (small_ids, small_objects) = (family.constants.small_ids, arguments.iter().all(Argument::is_small));
+        let small_fields = inputs.has_small_fields();
+        let mut shape = Shape { range: self.classify(range, family), small_ids, small_objects, small_fields };
         if family.shapes.len() >= MAX_SHAPES && family.find(shape).is_none() {
             shape.range = if let Range::Items(_) = shape.range { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
         }
@@ -154,7 +201,8 @@ impl Kernel {
             return Ok((shape, tuner));
         }
         let variant = self.compile(&family.optimized, shape, Tuner::first_style(), None)?;
-        let tuner = Arc::new(Mutex::new(Tuner::new(Arc::new(variant.expect("it has no rival")), arguments)));
+        let variant = Arc::new(variant.expect("it has no rival"));
+        let tuner = Arc::new(Mutex::new(Tuner::new(variant, Assumptions::of(inputs, usage))));
         family.shapes.push((shape, tuner.clone()));
         Ok((shape, tuner))
     }
@@ -190,6 +238,7 @@ impl Kernel {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
         let mut known = Known::default();
         assumptions.tell(&mut known);
+        self.covered_strides(range, arguments).iter().for_each(|&stride| known.set_covered(stride));
         self.specialized(arguments).for_each(|(index, offset, bytes)| known.set_bytes(index, offset, bytes));
         for (index, (kind, _)) in (0..).zip(&self.parameters) {
             match kind {
@@ -216,7 +265,8 @@ impl Kernel {
         rival: Option<&Variant>,
     ) -> Result<Option<Variant>, Error> {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
-        // Nothing is known of the pointers inside a struct.
+        let pointers = self.usage.get().filter(|_| shape.small_fields).into_iter().flat_map(|usage| &usage.pointers);
+        let within_values = pointers.filter(|field| self.parameters[field.argument as usize].0 == ArgumentKind::Value);
         let parameter = |&(kind, bytes): &(ArgumentKind, u32)| match kind {
             ArgumentKind::Value => Parameter { bytes, small: false },
             _ => Parameter { bytes, small: shape.small_objects || kind == ArgumentKind::Local },
@@ -224,6 +274,7 @@ impl Kernel {
         let request = Request {
             target: self.program.isa.target,
             arguments: &self.parameters.iter().map(parameter).collect::<Vec<_>>(),
+            small_fields: &within_values.copied().collect::<Vec<_>>(),
             range: shape.range,
             sub_group_size: self.sub_group_size as u16,
             small_ids: shape.small_ids,

@@ -15,10 +15,11 @@ mod observer;
 mod program;
 mod range;
 mod tuner;
+mod usage;
 mod variables;
 mod worker;
 
-pub use argument::Argument;
+pub use argument::{Argument, Reach};
 pub use float_mode::FloatMode;
 pub use isa::Isa;
 pub use kernel::Kernel;

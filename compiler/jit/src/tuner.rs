@@ -4,9 +4,9 @@
 //! has run for some multiple of its compile time, one challenger is compiled, and the two take turns. The list of
 //! challengers is short, so the tuning ends.
 
-use crate::argument::Assumptions;
+use crate::NdRange;
+use crate::argument::{Assumptions, Inputs};
 use crate::compile::Variant;
-use crate::{Argument, NdRange};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use weft_vectorize::Style;
@@ -56,7 +56,7 @@ impl Tuner {
         if *ARBITRARY { Style::Arbitrary } else { Style::Cheapest }
     }
 
-    pub fn new(variant: Arc<Variant>, arguments: &[Argument<'_>]) -> Self {
+    pub fn new(variant: Arc<Variant>, observed: Assumptions) -> Self {
         Self {
             champion: Contender {
                 variant: variant.clone(),
@@ -64,7 +64,7 @@ impl Tuner {
                 assumptions: Assumptions::default(),
             },
             fallback: variant,
-            observed: Assumptions::of(arguments),
+            observed,
             credit: Duration::ZERO,
             challenges: if *ARBITRARY { [None].iter() } else { CHALLENGES.iter() },
             duel: None,
@@ -79,17 +79,17 @@ impl Tuner {
     pub fn choose(
         &mut self,
         range: &NdRange,
-        arguments: &[Argument<'_>],
+        inputs: &Inputs<'_>,
         compile: impl Fn(&Contender, Style, &Assumptions) -> Option<Variant>,
     ) -> Arc<Variant> {
-        if !self.champion.assumptions.hold(arguments) {
+        if !self.champion.assumptions.hold(inputs) {
             return self.fallback.clone();
         }
         if self.is_settled() {
             return self.champion.variant.clone();
         }
-        self.observed.narrow(arguments);
-        self.duel.take_if(|duel| !duel.challenger.assumptions.hold(arguments));
+        self.observed.narrow(inputs);
+        self.duel.take_if(|duel| !duel.challenger.assumptions.hold(inputs));
         let price = if *ARBITRARY { Duration::ZERO } else { PATIENCE * self.champion.variant.compile_time };
         while self.duel.is_none()
             && self.credit > price

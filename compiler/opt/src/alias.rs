@@ -1,7 +1,7 @@
 //! Whether two accesses can touch the same bytes, judged by their spaces, their objects and their offsets.
 
-use crate::known::{Known, source_argument};
-use weft_ir::analysis::split_offset;
+use crate::known::Known;
+use weft_ir::analysis::{Field, split_offset};
 use weft_ir::*;
 
 /// Longer chains of `ptr_add` are not followed to their object.
@@ -66,7 +66,7 @@ enum Object {
     Unknown,
     Slot(Slot),
     Global(Global),
-    Argument { index: u32, unaliased: bool },
+    Argument { field: Field, unaliased: bool },
 }
 
 /// The memory that an access may touch.
@@ -115,8 +115,8 @@ impl Region {
         }
         match (self.object, other.object) {
             (Object::Unknown, _) | (_, Object::Unknown) => true,
-            (Object::Argument { index, unaliased }, Object::Argument { index: other, unaliased: other_unaliased }) => {
-                index == other || !(unaliased || other_unaliased)
+            (Object::Argument { field, unaliased }, Object::Argument { field: other, unaliased: other_unaliased }) => {
+                field == other || !(unaliased || other_unaliased)
             }
             // A kernel can hand out the address of a program-scope variable, and a later one can receive it.
             (Object::Global(_), Object::Argument { unaliased, .. })
@@ -135,8 +135,6 @@ fn object(func: &Function, known: &Known, mut address: Value, space: Space) -> O
             _ => break,
         }
     }
-    source_argument(func, address).map_or(Object::Unknown, |index| Object::Argument {
-        index,
-        unaliased: space == Space::Local || known.is_unaliased(index),
-    })
+    let argument = |field| Object::Argument { field, unaliased: space == Space::Local || known.is_unaliased(field) };
+    Field::of(func, address).map_or(Object::Unknown, argument)
 }

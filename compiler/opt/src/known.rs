@@ -1,7 +1,8 @@
 //! What the caller knows about every launch that the optimized kernel will serve.
 
+use crate::loops::{GridStride, Limit};
 use std::ops::RangeInclusive;
-use weft_ir::analysis::split_offset;
+use weft_ir::analysis::Field;
 use weft_ir::*;
 
 /// No work-group is larger, on any device.
@@ -12,13 +13,14 @@ const MAX_SUB_GROUP_SIZE: u64 = 64;
 pub struct Known {
     queries: Vec<(Query, RangeInclusive<u64>)>,
     arguments: Vec<Argument>,
+    unaliased: Vec<Field>,
+    covered: Vec<GridStride>,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
 struct Argument {
     bytes: Vec<Option<u8>>,
     space: Option<Space>,
-    unaliased: bool,
 }
 
 impl Known {
@@ -42,9 +44,14 @@ impl Known {
         self.argument_mut(argument).space = Some(space);
     }
 
-    /// The argument is a pointer, and no other argument reaches the memory that it does.
-    pub fn set_unaliased(&mut self, argument: u32) {
-        self.argument_mut(argument).unaliased = true;
+    /// Nothing else among the arguments reaches the memory that this pointer does.
+    pub fn set_unaliased(&mut self, pointer: Field) {
+        self.unaliased.push(pointer);
+    }
+
+    /// The range [covers](GridStride::is_covered_by) the loops with this test.
+    pub fn set_covered(&mut self, stride: GridStride) {
+        self.covered.push(stride);
     }
 
     fn argument_mut(&mut self, index: u32) -> &mut Argument {
@@ -80,14 +87,21 @@ impl Known {
         self.arguments.get(argument as usize)?.space
     }
 
-    pub(crate) fn is_unaliased(&self, argument: u32) -> bool {
-        self.arguments.get(argument as usize).is_some_and(|argument| argument.unaliased)
+    pub(crate) fn is_unaliased(&self, pointer: Field) -> bool {
+        self.unaliased.contains(&pointer)
     }
-}
 
-/// The argument that `value` was loaded from.
-pub(crate) fn source_argument(func: &Function, value: Value) -> Option<u32> {
-    let Op::Load(Access { space: Space::Launch, .. }) = func[value].op else { return None };
-    let Op::Argument(index) = func[split_offset(func, func[value].args[0]).0].op else { return None };
-    Some(index)
+    pub(crate) fn has_covered_strides(&self) -> bool {
+        !self.covered.is_empty()
+    }
+
+    /// A limit whose bytes are known has become a constant by now.
+    pub(crate) fn covers(&self, stride: GridStride) -> bool {
+        let folded = |limit| {
+            let Limit::Field(field) = limit else { return None };
+            let push = |word: u64, at| Some(word << 8 | u64::from(self.byte(field.argument, at)?));
+            field.bytes().rev().try_fold(0, push).map(Limit::Constant)
+        };
+        self.covered.iter().any(|&own| GridStride { limit: folded(own.limit).unwrap_or(own.limit), ..own } == stride)
+    }
 }

@@ -30,7 +30,7 @@ mod variables;
 
 pub use dead_code::remove_dead_code;
 pub use known::Known;
-pub use loops::hoist_invariants;
+pub use loops::{GridStride, Limit, grid_strides, hoist_invariants};
 pub use pipeline::{optimize_kernel, optimize_library};
 pub use promote::promote_slots;
 pub use reducible::make_reducible;

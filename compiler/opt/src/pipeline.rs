@@ -5,7 +5,7 @@ use crate::bulk::expand_copies;
 use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
-use crate::loops::{optimize_loops, unroll};
+use crate::loops::{end_covered_loops, optimize_loops, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
 use crate::simplify::Form;
@@ -42,6 +42,7 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
                 passes.free_slots();
             }
         }
+        passes.end_grid_strides();
         passes.apply(|func, _| optimize_loops(func, known));
         let func = passes.func;
         pending.extend(
@@ -100,6 +101,16 @@ impl<'a> Passes<'a> {
             check(&self.func);
         }
         changed
+    }
+
+    fn end_grid_strides(&mut self) {
+        let known = self.known;
+        if known.has_covered_strides() {
+            self.apply(|func, _| rotate_covered_loops(func, known));
+            if self.apply(|func, _| end_covered_loops(func, known)) {
+                self.free_slots();
+            }
+        }
     }
 
     /// If-conversion belongs here as it turns a choice between two slots into a `select`, which loads see through.

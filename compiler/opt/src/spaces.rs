@@ -5,9 +5,9 @@
 
 use crate::alias::Spaces;
 use crate::flow::edge;
-use crate::known::{Known, source_argument};
+use crate::known::Known;
 use crate::promote::Uses;
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Cfg, Field};
 use weft_ir::*;
 
 /// Each round carries sets around the loops once more. Where that is not enough, pointers stay generic.
@@ -102,7 +102,7 @@ fn propagate(func: &Function, cfg: &Cfg, module: &Module, known: &Known, unknown
                     Op::PtrAdd if func.as_const(args[0]).is_none() => sets[args[0]],
                     Op::Binary(Binary::Add | Binary::And) if func.as_const(args[1]).is_some() => sets[args[0]],
                     Op::Select => sets[args[1]] | sets[args[2]],
-                    _ => of(source_argument(func, inst).and_then(|index| known.space(index))),
+                    _ => of(Field::of(func, inst).and_then(|field| known.space(field.argument))),
                 };
                 grow(&mut sets, inst, by);
             }

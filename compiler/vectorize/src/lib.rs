@@ -26,12 +26,15 @@ pub use plan::Style;
 pub use prepare::Needs;
 pub use tile::Tile;
 
+use weft_ir::analysis::Field;
 use weft_ir::{Func, Location, Module, Target};
 
 /// What is known of the launches that the code will serve.
 pub struct Request<'a> {
     pub target: &'a dyn Target,
     pub arguments: &'a [Parameter],
+    /// Pointers into small objects, within arguments that are not small as a whole.
+    pub small_fields: &'a [Field],
     pub range: Range,
     /// Every global id fits an `i32`.
     pub small_ids: bool,

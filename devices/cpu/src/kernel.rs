@@ -151,16 +151,16 @@ pub fn prepare(launch: &Launch) -> Result<jit::Launch> {
             let address = memory.locate(Domain::HOST, 0).address();
             Some(jit::Argument::Pointer { address, reach: Some(address..address + memory.size) })
         }
-        &Argument::Pointer { address, extent } => {
-            let reach = extent.map(|bytes| address.saturating_sub(bytes)..address.saturating_add(bytes));
-            Some(jit::Argument::Pointer { address, reach })
+        Argument::Pointer { address, allocation } => {
+            Some(jit::Argument::Pointer { address: *address, reach: allocation.clone() })
         }
         &Argument::Local(size) => Some(jit::Argument::Local(size)),
         Argument::Sampler(_) => samplers.next().map(|bits| jit::Argument::Bytes(bits)),
     });
     let &Launch { dimensions, offset, global_size: global, local_size: local, .. } = launch;
     let range = jit::NdRange { dimensions: dimensions as u32, offset, global, local };
-    kernel_of(launch).code.prepare(&range, &arguments.collect::<SmallVec<[_; 12]>>()).map_err(failure)
+    let (arguments, reach_of) = (arguments.collect::<SmallVec<[_; 12]>>(), |at| launch.context.allocation_around(at));
+    kernel_of(launch).code.prepare_among(&range, &arguments, &reach_of).map_err(failure)
 }
 
 fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {

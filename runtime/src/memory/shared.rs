@@ -5,6 +5,7 @@ use super::host::HostBlock;
 use crate::process::Lock;
 use crate::{Block, Context, DeviceNode, Domain, Memory, Result, Status, ensure};
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
@@ -105,7 +106,8 @@ impl Context {
             Some(heap) => heap
                 .allocate_shared(kind, size, alignment.max(super::HOST_ALIGNMENT))
                 .map(|block| (block.address(), Backing::Device { _block: block })),
-            None => HostBlock::new(size, alignment).map(|block| (block.address, Backing::Host { _block: block })),
+            // With a byte to spare, the end of one allocation is never the start of another.
+            None => HostBlock::new(size + 1, alignment).map(|block| (block.address, Backing::Host { _block: block })),
         }
         .map_err(|error| error.with_code(crate::Code::OutOfResources))?;
         let allocation = Arc::new(Allocation { kind, address, size, device, flags, _backing });
@@ -125,6 +127,16 @@ impl Context {
             Entry::Shared(allocation) => Some(allocation),
             Entry::Buffer(_) => None,
         }
+    }
+
+    /// The addresses of the SVM or USM that a pointer is in, or just past. A null pointer has none.
+    pub fn allocation_around(&self, address: usize) -> Option<Range<usize>> {
+        if address == 0 {
+            return Some(0..0);
+        }
+        let table = self.allocations.0.lock();
+        let (&(_, start), (size, entry)) = table.range((Domain::HOST, 0)..=(Domain::HOST, address)).next_back()?;
+        (address - start <= *size && matches!(entry, Entry::Shared(_))).then(|| start..start + size)
     }
 
     /// Frees SVM or USM once the commands enqueued so far have finished.

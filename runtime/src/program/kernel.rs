@@ -3,6 +3,7 @@
 use super::{Compiled, Parameter, Program, Signature};
 use crate::{DeviceNode, Header, Lock, Memory, Result, Sampler, SamplerMode, bail, ensure, error, object};
 use smallvec::SmallVec;
+use std::ops::Range;
 use std::sync::{Arc, MutexGuard, Weak};
 
 pub struct Kernel {
@@ -21,17 +22,17 @@ object!(Kernel, "kernel", InvalidKernel);
 pub enum Binding {
     Bytes(SmallVec<[u8; 16]>),
     Memory(Weak<Memory>),
-    /// With the size of the allocation that it points into, if that is known.
+    /// With the allocation that it points into, if that is known.
     Pointer {
         address: usize,
-        extent: Option<usize>,
+        allocation: Option<Range<usize>>,
     },
     Local(usize),
     Sampler(SamplerMode),
 }
 
 impl Binding {
-    pub const NULL: Self = Self::Pointer { address: 0, extent: Some(0) };
+    pub const NULL: Self = Self::Pointer { address: 0, allocation: Some(0..0) };
 }
 
 #[derive(Clone)]
@@ -142,8 +143,7 @@ impl Kernel {
     pub fn pointer_binding(&self, index: u32, address: usize) -> Result<Binding> {
         let is_pointer = matches!(self.parameter(index)?, Parameter::Pointer { .. });
         ensure!(is_pointer, InvalidArgValue, "argument {index} is not a pointer to global or constant memory");
-        let extent = self.program.context.shared_allocation(address).map(|allocation| allocation.size);
-        Ok(if address == 0 { Binding::NULL } else { Binding::Pointer { address, extent } })
+        Ok(Binding::Pointer { address, allocation: self.program.context.allocation_around(address) })
     }
 }
 

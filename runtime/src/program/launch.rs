@@ -2,8 +2,9 @@
 
 use super::{Binding, Bindings, Compiled, Kernel, Parameter};
 use crate::trace::Label;
-use crate::{Command, DeviceInfo, DeviceKernel, Memory, Queue, Result, SamplerMode, bail, ensure};
+use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, Queue, Result, SamplerMode, bail, ensure};
 use smallvec::SmallVec;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A range as the application asks for it. Unused dimensions have an offset of 0 and sizes of 1.
@@ -18,6 +19,7 @@ pub struct NdRange {
 #[derive(Clone)]
 pub struct Launch {
     pub kernel: Arc<dyn DeviceKernel>,
+    pub context: Arc<Context>,
     pub dimensions: usize,
     pub offset: [usize; 3],
     /// Not empty, and with a product that fits a `usize`.
@@ -36,10 +38,10 @@ pub enum Argument {
         memory: Arc<Memory>,
         writable: bool,
     },
-    /// With the size of the allocation that it points into, if that is known.
+    /// With the allocation that it points into, if that is known.
     Pointer {
         address: usize,
-        extent: Option<usize>,
+        allocation: Option<Range<usize>>,
     },
     Local(usize),
     Sampler(SamplerMode),
@@ -69,7 +71,7 @@ impl Kernel {
             let buffer_at = |&address: &usize| queue.context.allocations.buffer_at(queue.domain, address);
             indirect.extend(bindings.indirect.iter().filter_map(buffer_at));
             for argument in &arguments {
-                if let Argument::Pointer { address, extent: None } = argument {
+                if let Argument::Pointer { address, allocation: None } = argument {
                     let buffer = buffer_at(address);
                     let reachable = buffer.is_some() || info.reaches_system_memory();
                     ensure!(reachable, InvalidOperation, "the device cannot reach system memory at {address:#x}");
@@ -80,6 +82,7 @@ impl Kernel {
         let (kernel, label) = (compiled.code.clone(), compiled.label.clone());
         Ok(Command::Launch(Launch {
             kernel,
+            context: queue.context.clone(),
             dimensions,
             offset,
             global_size: global,
@@ -107,7 +110,9 @@ impl Kernel {
                     );
                     Argument::Memory { memory, writable }
                 }
-                &Some(Binding::Pointer { address, extent }) => Argument::Pointer { address, extent },
+                Some(Binding::Pointer { address, allocation }) => {
+                    Argument::Pointer { address: *address, allocation: allocation.clone() }
+                }
                 &Some(Binding::Local(size)) => Argument::Local(size),
                 &Some(Binding::Sampler(mode)) => Argument::Sampler(mode),
             });

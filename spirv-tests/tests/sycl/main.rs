@@ -56,7 +56,8 @@ impl Build {
     }
 
     fn run(&self, back_end: &str) -> Result<()> {
-        let executable = self.executable.get_or_init(|| self.compile()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        let executable =
+            self.executable.get_or_init(|| self.compile()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
         // Cargo puts the driver, a dependency of this test, beside it.
         let library = env::current_exe()?.with_file_name("libweftcl.so");
         let mut command = Command::new("timeout");

@@ -3,9 +3,11 @@
 mod address;
 mod cfg;
 mod dominators;
+mod field;
 mod loops;
 
 pub use address::{Address, root, split_offset};
 pub use cfg::{Cfg, defining_blocks, use_counts};
 pub use dominators::Dominators;
+pub use field::Field;
 pub use loops::{Loop, LoopData, Loops};

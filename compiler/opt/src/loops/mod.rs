@@ -2,6 +2,7 @@
 
 mod accesses;
 mod accumulate;
+mod grid_stride;
 mod hoist;
 mod indexing;
 mod regroup;
@@ -9,6 +10,7 @@ mod rotate;
 mod trip_count;
 mod unroll;
 
+pub use grid_stride::{GridStride, Limit, end_covered_loops, grid_strides, rotate_covered_loops};
 pub use unroll::unroll;
 
 use crate::flow::Flow;

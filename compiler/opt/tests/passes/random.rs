@@ -47,7 +47,7 @@ fn the_pipeline_keeps_results() {
             known.bound_query(LOCAL_ID, 63);
         }
         if !launch.aliased {
-            known.set_unaliased(1);
+            known.set_unaliased(analysis::Field::pointer(1));
         }
         if rng.u8(..4) == 0 {
             optimize_library(module);

@@ -6,13 +6,15 @@ use weft_ir::*;
 use weft_opt::*;
 
 /// What every case may assume: argument 0 is a global pointer that nothing aliases, argument 3 starts with the
-/// integer 7, and a work-group is 16 wide.
+/// integer 7, a work-group is 16 wide, and the range is as wide as the `i32` in argument 4.
 fn known() -> Known {
     let mut known = Known::default();
     known.set_space(0, Space::Global);
-    known.set_unaliased(0);
+    known.set_unaliased(analysis::Field::pointer(0));
     known.set_bytes(3, 0, &7u32.to_le_bytes());
     known.set_query(Query::Axis(Axis::LocalSize, 0), 16);
+    let limit = Limit::Field(analysis::Field { argument: 4, offset: 0, size: 4 });
+    known.set_covered(GridStride { dimension: 0, limit });
     known
 }
 

@@ -7,9 +7,9 @@
 use super::private::{self, Owner};
 use super::rewrite;
 use super::sum::{MAX_DISPLACEMENT, Sum, Terms};
-use crate::{Parameter, SMALL_OBJECT};
+use crate::{Request, SMALL_OBJECT};
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::split_offset;
+use weft_ir::analysis::{Field, split_offset};
 use weft_ir::*;
 
 /// A scalar load or store, indexed or plain.
@@ -80,7 +80,7 @@ pub fn access_at(
     }
 }
 
-pub fn index_accesses(func: &mut Function, module: &Module, arguments: &[Parameter], owner: Owner) {
+pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_>, owner: Owner) {
     let grains = private::grains(func);
     for (slot, data) in &mut func.slots {
         data.size = data.size.checked_next_multiple_of(grains[slot].unwrap_or(1).into()).unwrap_or(u64::MAX);
@@ -95,7 +95,7 @@ pub fn index_accesses(func: &mut Function, module: &Module, arguments: &[Paramet
         let sum = Sum::of(b.func, b.func[inst].args[0]);
         let (base, index, scale) = match b.func[sum.root].op {
             Op::Slot(slot) if let Some(grain) = grains[slot] => owner.interleaved(b, &sum, site.bytes() as u32, grain),
-            _ if sum.terms.is_empty() || !is_small(b.func, sum.root, module, arguments) => return None,
+            _ if sum.terms.is_empty() || !is_small(b.func, sum.root, module, request) => return None,
             _ => {
                 let scale = sum.terms.scale();
                 let index = *indices.entry((b.block, sum.terms)).or_insert_with_key(|key| key.1.emit(b, scale));
@@ -106,14 +106,12 @@ pub fn index_accesses(func: &mut Function, module: &Module, arguments: &[Paramet
     });
 }
 
-fn is_small(func: &Function, root: Value, module: &Module, arguments: &[Parameter]) -> bool {
+fn is_small(func: &Function, root: Value, module: &Module, request: &Request<'_>) -> bool {
     match func[root].op {
         Op::Slot(_) | Op::Argument(_) => true,
         Op::Global(global) => module[global].size <= SMALL_OBJECT,
-        Op::Load(Access { space: Space::Launch, .. }) => match func[split_offset(func, func[root].args[0]).0].op {
-            Op::Argument(index) => arguments[index as usize].small,
-            _ => false,
-        },
-        _ => false,
+        _ => Field::of(func, root).is_some_and(|field| {
+            request.arguments[field.argument as usize].small || request.small_fields.contains(&field)
+        }),
     }
 }

@@ -67,7 +67,7 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         }
         induction::rebase(func, group_wide);
         let owner = private::Owner::new(func, group_wide.then_some(&geometry));
-        index::index_accesses(func, module, request.arguments, owner);
+        index::index_accesses(func, module, request, owner);
         pack::pack_narrow_accesses(func);
         binder.bind(func, geometry.capacity().filter(|_| group_wide));
         weft_opt::remove_dead_code(func);
