@@ -1,7 +1,7 @@
 //! Integer division, which must not trap and which no target has for vectors.
 
 use crate::term::{Operand, Term};
-use weft_ir::{Binary, Convert, Scalar};
+use weft_ir::{Binary, Compare, Convert, Op, Scalar};
 
 fn is_signed(op: Binary) -> bool {
     matches!(op, Binary::SDiv | Binary::SRem)
@@ -82,4 +82,29 @@ pub fn through_doubles<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Term<'e> {
         (y, [0, 1].map(|half| dividends[half] / divisors[half]))
     };
     result(op, x, y, Term::narrow(quotients, to_integer, Scalar::I32))
+}
+
+/// For 64-bit lanes, where the target converts those to doubles. A reciprocal that errs low gives 49 bits of the
+/// quotient, then from the remainder all but the last, which a comparison settles.
+pub fn by_estimates<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
+    let (emitter, ty) = (x.emitter, x.ty());
+    if !emitter.takes(emitter.draft(Op::Convert(Convert::UToF), ty.of(Scalar::F64), &[x])) {
+        return None;
+    }
+    let magnitude = |value: Term<'e>| if is_signed(op) { value.binary(Binary::SMax, -value) } else { value };
+    let to_double = |value: Term<'e>| value.convert(Convert::UToF, Scalar::F64);
+    let y = y.unless(y.equals(0), 1);
+    let divisor = magnitude(y);
+    let reciprocal = (1.0 - 4.0 * f64::EPSILON).like(to_double(divisor)) / to_double(divisor);
+    let (mut quotient, mut rest) = (0.like(x), magnitude(x));
+    for _ in 0..2 {
+        let part = (to_double(rest) * reciprocal).convert(Convert::FToU, Scalar::I64);
+        (quotient, rest) = (part + quotient, rest - part * divisor);
+    }
+    let is_short = divisor.compare(Compare::ULe, rest);
+    let (size, sign) = match op {
+        Binary::SDiv | Binary::UDiv => (is_short.select(quotient + 1, quotient), x ^ y),
+        _ => (is_short.select(rest - divisor, rest), x),
+    };
+    Some(if is_signed(op) { sign.less(0).select(-size, size) } else { size })
 }

@@ -53,6 +53,7 @@ pub fn binary<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
         }
         Binary::SMulHi if lanes > 2 => x.binary(Binary::UMulHi, y) - x.less(0).select(y, 0) - y.less(0).select(x, 0),
         Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem if !long => divide::through_doubles(op, x, y),
+        Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem => divide::by_estimates(op, x, y)?,
         _ => return None,
     })
 }
