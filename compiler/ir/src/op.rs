@@ -107,6 +107,7 @@ named_enum! {
 named_enum! {
     /// Integers wrap, and shift counts are taken modulo the width. A division by zero, or one that overflows, divides
     /// by one instead. `and`, `or` and `xor` also take `bool`.
+    #[derive(serde::Serialize, serde::Deserialize)]
     Binary {
         Add = "add", Sub = "sub", Mul = "mul", SMulHi = "smulhi", UMulHi = "umulhi",
         SDiv = "sdiv", UDiv = "udiv", SRem = "srem", URem = "urem",

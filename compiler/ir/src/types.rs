@@ -4,6 +4,7 @@ use crate::names::named_enum;
 
 named_enum! {
     /// The type of one lane. `Void` is the type of an instruction that yields nothing.
+    #[derive(serde::Serialize, serde::Deserialize)]
     Scalar { Void = "void", Bool = "bool", I32 = "i32", I64 = "i64", F32 = "f32", F64 = "f64" }
 }
 

@@ -8,6 +8,9 @@ use weft_ir::analysis::Field;
 use weft_opt::Known;
 use weft_vectorize::SMALL_OBJECT;
 
+/// The largest buffer whose size is worth knowing, as that of a table or a tally.
+const MAX_SPAN: usize = 64 << 10;
+
 /// Holds every address that a kernel may validly reach through a pointer, if that is known.
 pub type Reach = Option<Range<usize>>;
 
@@ -30,6 +33,12 @@ impl Argument<'_> {
             Self::Image(image) => image.extent() <= SMALL_OBJECT,
             Self::Bytes(_) | Self::Local(_) => true,
         }
+    }
+
+    /// The memory of a buffer that it points to the start of.
+    pub(crate) fn buffer(&self) -> Reach {
+        let Self::Pointer { address, reach } = self else { return None };
+        reach.clone().filter(|reach| reach.start == *address)
     }
 
     /// Whether it may hold the address of some of `memory`, other than in the field `own`.
@@ -77,6 +86,11 @@ impl<'a> Inputs<'a> {
         self.inner.iter().all(|(_, reach)| is_small(reach))
     }
 
+    fn span(&self, pointer: Field) -> Option<usize> {
+        let buffer = self.arguments.get(pointer.argument as usize)?.buffer()?;
+        Some(buffer.len()).filter(|&bytes| bytes <= MAX_SPAN)
+    }
+
     fn is_unaliased(&self, pointer: Field) -> bool {
         let reach = match self.arguments.get(pointer.argument as usize) {
             Some(Argument::Pointer { reach, .. }) => reach.as_ref(),
@@ -97,6 +111,8 @@ pub(crate) struct Assumptions(Vec<(Field, Assumption)>);
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Assumption {
     Equals(u64),
+    /// It points to the start of a buffer of this size.
+    Spans(usize),
     Unaliased,
 }
 
@@ -104,6 +120,7 @@ impl Assumption {
     fn holds(self, field: Field, inputs: &Inputs<'_>) -> bool {
         match self {
             Self::Equals(expected) => bits(inputs.arguments, field) == Some(expected),
+            Self::Spans(bytes) => inputs.span(field) == Some(bytes),
             Self::Unaliased => inputs.is_unaliased(field),
         }
     }
@@ -114,7 +131,8 @@ impl Assumptions {
     pub fn of(inputs: &Inputs<'_>, usage: &Usage) -> Self {
         let equals = |&field: &Field| Some((field, Assumption::Equals(bits(inputs.arguments, field)?)));
         let unaliased = usage.pointers.iter().map(|&field| (field, Assumption::Unaliased));
-        let mut all = Self(usage.numbers.iter().filter_map(equals).chain(unaliased).collect());
+        let spans = usage.pointers.iter().filter_map(|&field| Some((field, Assumption::Spans(inputs.span(field)?))));
+        let mut all = Self(usage.numbers.iter().filter_map(equals).chain(spans).chain(unaliased).collect());
         all.narrow(inputs);
         all
     }
@@ -128,6 +146,14 @@ impl Assumptions {
         self.0.iter().all(|&(field, assumption)| assumption.holds(field, inputs))
     }
 
+    /// The size of the buffer that only this pointer reaches.
+    pub fn own_bytes(&self, pointer: Field) -> Option<u64> {
+        let mut own = self.0.iter().filter(|(field, _)| *field == pointer).map(|&(_, assumption)| assumption);
+        let bytes =
+            own.clone().find_map(|fact| if let Assumption::Spans(bytes) = fact { Some(bytes as u64) } else { None });
+        bytes.filter(|_| own.any(|fact| fact == Assumption::Unaliased))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -138,6 +164,7 @@ impl Assumptions {
                 Assumption::Equals(bits) => {
                     known.set_bytes(field.argument, field.offset as usize, &bits.to_le_bytes()[..field.size as usize]);
                 }
+                Assumption::Spans(_) => {}
                 Assumption::Unaliased => known.set_unaliased(field),
             }
         }

@@ -47,6 +47,11 @@ impl Optimized {
         self.module.get_or_init(optimize).as_ref().map_err(Error::clone)
     }
 
+    pub fn is_flat(&self, group: [u32; 3]) -> bool {
+        let find_out = || self.module().map(|module| weft_vectorize::is_flat(&module[self.entry], group));
+        self.program.cached(("flat", self.entry, &self.known, group), find_out).unwrap_or(false)
+    }
+
     pub fn dimensions(&self) -> Result<u32, Error> {
         let kernel = &self.module()?[self.entry];
         let axis =
@@ -99,6 +104,7 @@ impl Optimized {
         weft_opt::tidy(function);
         weft_opt::hoist_invariants(function);
         weft_opt::sink(function);
+        weft_opt::relieve_pressure(function, target.vector_registers() as usize - 2);
         self.checkpoint("legal", module, &module[func]);
     }
 
@@ -141,11 +147,21 @@ impl Variant {
     /// Gives nothing if the plan is the same as `rival`'s.
     pub fn new(source: Arc<Optimized>, request: &Request<'_>, rival: Option<&Self>) -> Result<Option<Self>, Error> {
         let (program, rival) = (&source.program, rival.map(|rival| &rival.tiles[..]));
-        // Every field is named, so that a new one cannot be left out of the key. The program's key has the target.
-        let Request { target: _, arguments, small_fields, range, small_ids, sub_group_size, style, explain: _ } =
-            request;
+        // Every field is named, so that a new one cannot be left out of the key. The program's key has the features.
+        let Request {
+            target,
+            flat_groups,
+            arguments,
+            small_fields,
+            range,
+            small_ids,
+            sub_group_size,
+            style,
+            explain: _,
+        } = request;
         let inputs = (
             "code",
+            (target.lanes(), flat_groups),
             source.entry,
             &source.known,
             arguments,
@@ -180,6 +196,10 @@ impl Variant {
             compile_time: artifact.compile_time,
             source,
         }))
+    }
+
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        self.code[..] == other.code[..]
     }
 
     /// Takes the frame and returns a status.

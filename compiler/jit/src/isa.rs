@@ -50,6 +50,12 @@ impl Isa {
         SELECTED.clone()
     }
 
+    /// A back end that gives the same bits with registers of half the width, or else this one.
+    pub(crate) fn narrow_target(self) -> &'static dyn Target {
+        static AVX2: LazyLock<Option<Wide>> = LazyLock::new(Wide::avx2);
+        AVX2.as_ref().filter(|narrow| 2 * narrow.lanes() == self.target.lanes()).map_or(self.target, |narrow| narrow)
+    }
+
     pub fn name(self) -> &'static str {
         self.name
     }

@@ -3,17 +3,18 @@
 use crate::argument::{Assumptions, Inputs, bits};
 use crate::compile::{Optimized, Variant};
 use crate::program::Translated;
-use crate::tuner::{Contender, Tuner};
+use crate::tuner::{Contender, Recipe, Tuner};
 use crate::usage::Usage;
 use crate::{Argument, Error, FloatMode, Launch, NdRange, Reach};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 use weft_builtins::ImageDescriptor;
+use weft_ir::analysis::Field;
 use weft_ir::{Axis, EntitySet, Fact, Func, Op, Query, Space};
 use weft_opt::{GridStride, Known, Limit};
 use weft_spirv::ArgumentKind;
-use weft_vectorize::{Parameter, Range, Request, Style};
+use weft_vectorize::{Parameter, Range, Request};
 
 /// The most sets of image formats and samplers that a kernel keeps code for. The oldest makes room.
 const MAX_FAMILIES: usize = 16;
@@ -47,6 +48,7 @@ struct Constants {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Shape {
     range: Range,
+    flat_groups: Option<[u32; 3]>,
     small_ids: bool,
     small_objects: bool,
     small_fields: bool,
@@ -56,9 +58,17 @@ struct Family {
     constants: Constants,
     optimized: Arc<Optimized>,
     shapes: Vec<(Shape, Arc<Mutex<Tuner>>)>,
+    /// The first few local sizes, each with whether the kernel is flat under it.
+    flatness: Vec<([u32; 3], bool)>,
 }
 
 impl Family {
+    fn is_flat(&mut self, size: [u32; 3]) -> bool {
+        let known = self.flatness.iter().find(|(own, _)| *own == size).map(|&(_, is_flat)| is_flat);
+        known.unwrap_or_else(|| {
+            self.flatness.len() < MAX_SHAPES && self.flatness.push_mut((size, self.optimized.is_flat(size))).1
+        })
+    }
     fn find(&self, shape: Shape) -> Option<Arc<Mutex<Tuner>>> {
         self.shapes.iter().find(|(own, _)| *own == shape).map(|(_, tuner)| tuner.clone())
     }
@@ -123,11 +133,16 @@ impl Kernel {
     ) -> Result<Launch, Error> {
         let inputs = Inputs::new(arguments, self.usage(range, arguments)?, reach_of);
         let (shape, tuner) = self.tuner(range, &inputs)?;
-        let challenge = |champion: &Contender, style: Style, assumptions: &Assumptions| {
-            let (same_source, rival) = (*assumptions == champion.assumptions, &*champion.variant);
-            let source =
-                if same_source { rival.source.clone() } else { self.optimize(range, arguments, assumptions).ok()? };
-            self.compile(&source, shape, style, same_source.then_some(rival)).ok()?
+        let challenge = |champion: &Contender, recipe: &Recipe| {
+            let source = match recipe.optimizes_like(&champion.recipe) {
+                true => champion.variant.source.clone(),
+                false => self.optimize(range, arguments, recipe).ok()?,
+            };
+            if shape.flat_groups.is_some_and(|size| !source.is_flat(size)) {
+                return None;
+            }
+            let rival = recipe.differs_only_in_tiles(&champion.recipe).then_some(&*champion.variant);
+            self.compile(&source, shape, recipe, rival).ok()?.filter(|variant| !variant.has_code_of(&champion.variant))
         };
         let mut locked = tuner.lock();
         let (variant, settled) = (locked.choose(range, &inputs, challenge), locked.is_settled());
@@ -138,7 +153,7 @@ impl Kernel {
     /// How many dimensions of a range it tells apart. Finding out takes a run of the optimizer.
     pub fn dimensions(&self) -> Result<u32, Error> {
         let range = NdRange { dimensions: 3, offset: [0; 3], global: [1; 3], local: [1; 3] };
-        self.optimize(&range, &[], &Assumptions::default())?.dimensions()
+        self.optimize(&range, &[], &Recipe::first())?.dimensions()
     }
 
     /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
@@ -182,9 +197,9 @@ impl Kernel {
         if let Some(position) = families.iter().position(|family| family.constants == constants) {
             return Ok(&mut families[position]);
         }
-        let optimized = self.optimize(range, arguments, &Assumptions::default())?;
+        let optimized = self.optimize(range, arguments, &Recipe::first())?;
         families.drain(..(families.len() + 1).saturating_sub(MAX_FAMILIES));
-        Ok(families.push_mut(Family { constants, optimized, shapes: Vec::new() }))
+        Ok(families.push_mut(Family { constants, optimized, shapes: Vec::new(), flatness: Vec::new() }))
     }
 
     fn tuner(&self, range: &NdRange, inputs: &Inputs<'_>) -> Result<(Shape, Arc<Mutex<Tuner>>), Error> {
@@ -193,14 +208,15 @@ impl Kernel {
         let family = self.family(&mut families, range, arguments)?;
         let (small_ids, small_objects) = (family.constants.small_ids, arguments.iter().all(Argument::is_small));
         let small_fields = inputs.has_small_fields();
-        let mut shape = Shape { range: self.classify(range, family), small_ids, small_objects, small_fields };
+        let (kind, flat_groups) = self.classify(range, family);
+        let mut shape = Shape { range: kind, flat_groups, small_ids, small_objects, small_fields };
         if family.shapes.len() >= MAX_SHAPES && family.find(shape).is_none() {
             shape.range = if let Range::Items(_) = shape.range { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
         }
         if let Some(tuner) = family.find(shape) {
             return Ok((shape, tuner));
         }
-        let variant = self.compile(&family.optimized, shape, Tuner::first_style(), None)?;
+        let variant = self.compile(&family.optimized, shape, &Recipe::first(), None)?;
         let variant = Arc::new(variant.expect("it has no rival"));
         let tuner = Arc::new(Mutex::new(Tuner::new(variant, Assumptions::of(inputs, usage))));
         family.shapes.push((shape, tuner.clone()));
@@ -218,26 +234,30 @@ impl Kernel {
         })
     }
 
-    fn classify(&self, range: &NdRange, family: &Family) -> Range {
-        if !family.optimized.needs.groups && self.parameters.iter().all(|(kind, _)| *kind != ArgumentKind::Local) {
-            let class = |axis: usize| EXTENT_CLASSES[axis].iter().find(|&&class| range.global[axis] >= class as usize);
-            Range::Items([0, 1, 2].map(|axis| class(axis).copied().unwrap_or(1)))
-        } else if range.is_uniform() {
-            Range::Groups(range.local.map(|size| size as u32))
+    /// What the code loops over, and the size of the work-groups if it does without them.
+    fn classify(&self, range: &NdRange, family: &mut Family) -> (Range, Option<[u32; 3]>) {
+        let class = |axis: usize| EXTENT_CLASSES[axis].iter().find(|&&class| range.global[axis] >= class as usize);
+        let items = || Range::Items([0, 1, 2].map(|axis| class(axis).copied().unwrap_or(1)));
+        let (needs, size) = (family.optimized.needs, range.local.map(|size| size as u32));
+        let cooperates = needs.cooperation || self.parameters.iter().any(|(kind, _)| *kind == ArgumentKind::Local);
+        if !cooperates && !needs.groups {
+            (items(), None)
+        } else if !range.is_uniform() {
+            (Range::AnyGroups, None)
+        } else if !cooperates && family.is_flat(size) {
+            (items(), Some(size))
         } else {
-            Range::AnyGroups
+            (Range::Groups(size), None)
         }
     }
 
-    fn optimize(
-        &self,
-        range: &NdRange,
-        arguments: &[Argument<'_>],
-        assumptions: &Assumptions,
-    ) -> Result<Arc<Optimized>, Error> {
+    fn optimize(&self, range: &NdRange, arguments: &[Argument<'_>], recipe: &Recipe) -> Result<Arc<Optimized>, Error> {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
         let mut known = Known::default();
-        assumptions.tell(&mut known);
+        recipe.assumptions.tell(&mut known);
+        if recipe.unrolled {
+            known.set_hot();
+        }
         self.covered_strides(range, arguments).iter().for_each(|&stride| known.set_covered(stride));
         self.specialized(arguments).for_each(|(index, offset, bytes)| known.set_bytes(index, offset, bytes));
         for (index, (kind, _)) in (0..).zip(&self.parameters) {
@@ -261,24 +281,26 @@ impl Kernel {
         &self,
         source: &Arc<Optimized>,
         shape: Shape,
-        style: Style,
+        recipe: &Recipe,
         rival: Option<&Variant>,
     ) -> Result<Option<Variant>, Error> {
         let _mode = FloatMode::enter(self.program.options.flush_denormals);
         let pointers = self.usage.get().filter(|_| shape.small_fields).into_iter().flat_map(|usage| &usage.pointers);
         let within_values = pointers.filter(|field| self.parameters[field.argument as usize].0 == ArgumentKind::Value);
-        let parameter = |&(kind, bytes): &(ArgumentKind, u32)| match kind {
-            ArgumentKind::Value => Parameter { bytes, small: false },
-            _ => Parameter { bytes, small: shape.small_objects || kind == ArgumentKind::Local },
+        let parameter = |(index, &(kind, bytes)): (u32, &(ArgumentKind, u32))| Parameter {
+            bytes,
+            small: kind != ArgumentKind::Value && (shape.small_objects || kind == ArgumentKind::Local),
+            own_bytes: recipe.assumptions.own_bytes(Field::pointer(index)),
         };
         let request = Request {
-            target: self.program.isa.target,
-            arguments: &self.parameters.iter().map(parameter).collect::<Vec<_>>(),
+            target: if recipe.narrow { self.program.isa.narrow_target() } else { self.program.isa.target },
+            arguments: &(0..).zip(&self.parameters).map(parameter).collect::<Vec<_>>(),
             small_fields: &within_values.copied().collect::<Vec<_>>(),
             range: shape.range,
+            flat_groups: shape.flat_groups,
             sub_group_size: self.sub_group_size as u16,
             small_ids: shape.small_ids,
-            style,
+            style: recipe.style,
             explain: self.program.observer.wants("plan"),
         };
         Variant::new(source.clone(), &request, rival)

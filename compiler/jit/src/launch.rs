@@ -2,6 +2,7 @@
 
 use crate::compile::Variant;
 use crate::range::Grid;
+use crate::tallies::Tallies;
 use crate::tuner::Tuner;
 use crate::{Argument, Error, FloatMode, NdRange, Worker};
 use parking_lot::Mutex;
@@ -32,6 +33,7 @@ pub struct Launch {
     /// For each local argument, where its address goes and how far below the frame it points.
     locals: SmallVec<[(u64, u64); 2]>,
     local_bytes: u64,
+    tallies: Option<Box<Tallies>>,
     output: Output,
 }
 
@@ -67,6 +69,7 @@ impl Launch {
             }
         }
         Ok(Self {
+            tallies: Tallies::new(&variant.frame.tallies, arguments),
             variant,
             tuner,
             range: *range,
@@ -91,11 +94,15 @@ impl Launch {
         let start = worker.reserve(self.local_bytes + layout.align + layout.bytes)?;
         let below = (start as u64 + self.local_bytes).next_multiple_of(layout.align) - start as u64;
         let frame = start.wrapping_add(below as usize);
+        let mut copies = self.tallies.as_ref().map(|tallies| tallies.borrow()).unwrap_or_default();
         // SAFETY: the worker's memory holds the whole frame, which starts with the prefix.
         unsafe {
             frame.copy_from_nonoverlapping(self.prefix.as_ptr(), self.prefix.len());
             for &(offset, below) in &self.locals {
                 frame.add(offset as usize).cast::<*mut u8>().write(frame.sub(below as usize));
+            }
+            for (tally, copy) in layout.tallies.iter().zip(&mut copies) {
+                frame.add(layout.argument_offsets[tally.argument] as usize).cast::<*mut u64>().write(copy.as_mut_ptr());
             }
         }
         let (host, memory_start, memory_end) =
@@ -116,11 +123,23 @@ impl Launch {
         };
         // Only huge kernels spill this much.
         let stack = self.variant.stack_bytes + SPARE_STACK;
-        if stack > 2 * SPARE_STACK { stacker::maybe_grow(stack, 2 * stack, run_boxes) } else { run_boxes() }
+        let result =
+            if stack > 2 * SPARE_STACK { stacker::maybe_grow(stack, 2 * stack, run_boxes) } else { run_boxes() };
+        if let Some(tallies) = &self.tallies {
+            tallies.give_back(copies);
+        }
+        result
     }
 
-    /// What the kernel has printed, and the messages of its failed assertions.
-    pub fn take_output(&self) -> Printed {
+    /// Completes a run of all tasks. Gives what the kernel has printed, and the messages of its failed assertions.
+    ///
+    /// # Safety
+    /// The memory that the arguments point to must be alive.
+    pub unsafe fn finish(&self) -> Printed {
+        if let Some(tallies) = &self.tallies {
+            // SAFETY: the caller vouches for the buffers.
+            unsafe { tallies.settle() };
+        }
         self.output.take()
     }
 

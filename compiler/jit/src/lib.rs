@@ -14,6 +14,7 @@ mod launch;
 mod observer;
 mod program;
 mod range;
+mod tallies;
 mod tuner;
 mod usage;
 mod variables;

@@ -7,30 +7,71 @@
 use crate::NdRange;
 use crate::argument::{Assumptions, Inputs};
 use crate::compile::Variant;
+
+use std::collections::VecDeque;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use weft_vectorize::Style;
+use weft_vectorize::{Lean, Style};
 
-/// How many compile times of running earn the next challenger.
-const PATIENCE: u32 = 6;
+/// How many compile times of running earn the first challenger. Each one that loses doubles that.
+const PATIENCE: u32 = 3;
 /// Whether each launch of a duel is the challenger's. The order evens out work that alternates or drifts.
 const TURNS: [bool; 6] = [false, true, true, false, false, true];
 /// The challenger must take at most this share of the champion's time, in each pair of turns.
 const MARGIN: f32 = 0.97;
 
-/// What each challenger changes: the champion's style, or else its assumptions.
-const CHALLENGES: [Option<Style>; 5] =
-    [Some(Style::Scalar), Some(Style::Vector), None, Some(Style::Large), Some(Style::Small)];
+/// What a challenger changes in the champion's recipe. The likeliest gains come first, except that those which need
+/// assumptions come after those that every launch shares in.
+#[derive(Clone, Copy)]
+enum Challenge {
+    Lean(Lean),
+    Narrow,
+    Prefetch,
+    Assume,
+    Unroll,
+    Resize(i8),
+    Everything,
+}
+
+const GENERAL: [Challenge; 4] =
+    [Challenge::Lean(Lean::Scalar), Challenge::Lean(Lean::Vector), Challenge::Narrow, Challenge::Prefetch];
+const SPECIAL: [Challenge; 4] = [Challenge::Assume, Challenge::Resize(1), Challenge::Unroll, Challenge::Resize(-1)];
 
 /// `WEFT_TILES=arbitrary` is for tests: tiles are picked at random, and every challenger runs at once.
 static ARBITRARY: LazyLock<bool> =
     LazyLock::new(|| std::env::var_os("WEFT_TILES").is_some_and(|tiles| tiles == "arbitrary"));
 
+/// How a variant is made.
+#[derive(Clone, Default)]
+pub(crate) struct Recipe {
+    pub assumptions: Assumptions,
+    /// Larger loops are unrolled.
+    pub unrolled: bool,
+    /// For registers of half the width, which a narrow work-group fills.
+    pub narrow: bool,
+    pub style: Style,
+}
+
+impl Recipe {
+    pub fn first() -> Self {
+        let arbitrary = Style { lean: Lean::Arbitrary, lavish: true, ..Style::default() };
+        Self { style: if *ARBITRARY { arbitrary } else { Style::default() }, ..Self::default() }
+    }
+
+    pub fn optimizes_like(&self, other: &Self) -> bool {
+        self.assumptions == other.assumptions && self.unrolled == other.unrolled
+    }
+
+    /// Whether the two give the same code if they come to the same tiles.
+    pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
+        self.optimizes_like(other) && self.narrow == other.narrow && self.style.prefetches == other.style.prefetches
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Contender {
     pub variant: Arc<Variant>,
-    pub style: Style,
-    pub assumptions: Assumptions,
+    pub recipe: Recipe,
 }
 
 struct Duel {
@@ -43,36 +84,31 @@ struct Duel {
 pub(crate) struct Tuner {
     champion: Contender,
     /// The best code that assumes nothing.
-    fallback: Arc<Variant>,
+    fallback: Contender,
     /// What has held for every launch so far.
     observed: Assumptions,
     credit: Duration,
-    challenges: std::slice::Iter<'static, Option<Style>>,
+    patience: u32,
+    challenges: VecDeque<Challenge>,
     duel: Option<Duel>,
 }
 
 impl Tuner {
-    pub fn first_style() -> Style {
-        if *ARBITRARY { Style::Arbitrary } else { Style::Cheapest }
-    }
-
     pub fn new(variant: Arc<Variant>, observed: Assumptions) -> Self {
+        let champion = Contender { variant, recipe: Recipe::first() };
         Self {
-            champion: Contender {
-                variant: variant.clone(),
-                style: Self::first_style(),
-                assumptions: Assumptions::default(),
-            },
-            fallback: variant,
+            fallback: champion.clone(),
+            champion,
             observed,
             credit: Duration::ZERO,
-            challenges: if *ARBITRARY { [None].iter() } else { CHALLENGES.iter() },
+            patience: if *ARBITRARY { 0 } else { PATIENCE },
+            challenges: if *ARBITRARY { [Challenge::Everything].into() } else { [GENERAL, SPECIAL].concat().into() },
             duel: None,
         }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.duel.is_none() && self.challenges.len() == 0
+        self.duel.is_none() && self.challenges.is_empty()
     }
 
     /// The code for a launch. `compile` makes a challenger, unless it would be the same as the champion.
@@ -80,25 +116,25 @@ impl Tuner {
         &mut self,
         range: &NdRange,
         inputs: &Inputs<'_>,
-        compile: impl Fn(&Contender, Style, &Assumptions) -> Option<Variant>,
+        compile: impl Fn(&Contender, &Recipe) -> Option<Variant>,
     ) -> Arc<Variant> {
-        if !self.champion.assumptions.hold(inputs) {
-            return self.fallback.clone();
+        if !self.champion.recipe.assumptions.hold(inputs) {
+            // Less is assumed each time, so this ends too.
+            (self.champion, self.challenges, self.duel) = (self.fallback.clone(), SPECIAL.into(), None);
         }
         if self.is_settled() {
             return self.champion.variant.clone();
         }
         self.observed.narrow(inputs);
-        self.duel.take_if(|duel| !duel.challenger.assumptions.hold(inputs));
-        let price = if *ARBITRARY { Duration::ZERO } else { PATIENCE * self.champion.variant.compile_time };
+        self.duel.take_if(|duel| !duel.challenger.recipe.assumptions.hold(inputs));
         while self.duel.is_none()
-            && self.credit > price
-            && let Some(&challenge) = self.challenges.next()
+            && self.credit > self.champion.variant.compile_time.saturating_mul(self.patience)
+            && let Some(challenge) = self.challenges.pop_front()
         {
-            let style = challenge.unwrap_or(self.champion.style);
-            let assumptions = if challenge.is_some() { &self.champion.assumptions } else { &self.observed };
-            if let Some(variant) = compile(&self.champion, style, assumptions) {
-                let challenger = Contender { variant: Arc::new(variant), style, assumptions: assumptions.clone() };
+            if let Some(recipe) = self.recipe(challenge, range)
+                && let Some(variant) = compile(&self.champion, &recipe)
+            {
+                let challenger = Contender { variant: Arc::new(variant), recipe };
                 self.duel = Some(Duel { challenger, range: *range, times: Vec::new() });
                 self.credit = Duration::ZERO;
             }
@@ -111,6 +147,26 @@ impl Tuner {
         }
     }
 
+    /// Gives nothing if the challenge is hopeless.
+    fn recipe(&self, challenge: Challenge, range: &NdRange) -> Option<Recipe> {
+        let Contender { variant, mut recipe } = self.champion.clone();
+        recipe.style.lavish = true;
+        match challenge {
+            Challenge::Lean(lean) => recipe.style.lean = lean,
+            Challenge::Narrow if !variant.runs_groups || range.local[0].is_multiple_of(16) => return None,
+            Challenge::Narrow => recipe.narrow = true,
+            Challenge::Prefetch => recipe.style.prefetches = true,
+            Challenge::Assume => recipe.assumptions = self.observed.clone(),
+            Challenge::Unroll => (recipe.assumptions, recipe.unrolled) = (self.observed.clone(), true),
+            Challenge::Resize(_) if recipe.style.doublings != 0 => return None,
+            Challenge::Resize(doublings) => recipe.style.doublings = doublings,
+            Challenge::Everything => {
+                (recipe.assumptions, recipe.unrolled, recipe.style.prefetches) = (self.observed.clone(), true, true);
+            }
+        }
+        Some(recipe)
+    }
+
     pub fn record(&mut self, variant: &Arc<Variant>, range: &NdRange, elapsed: Duration) {
         self.credit += elapsed;
         let Some(duel) = self.duel.as_mut().filter(|duel| duel.range == *range) else { return };
@@ -119,14 +175,15 @@ impl Tuner {
             return;
         }
         duel.times.push(elapsed);
-        if let Some(wins) = verdict(&duel.times)
-            && let Some(Duel { challenger, .. }) = self.duel.take()
-            && wins
-        {
-            if challenger.assumptions.is_empty() {
-                self.fallback = challenger.variant.clone();
+        let Some(wins) = verdict(&duel.times) else { return };
+        match self.duel.take() {
+            Some(Duel { challenger, .. }) if wins => {
+                if challenger.recipe.assumptions.is_empty() {
+                    self.fallback = challenger.clone();
+                }
+                self.champion = challenger;
             }
-            self.champion = challenger;
+            _ => self.patience = self.patience.saturating_mul(2),
         }
     }
 }

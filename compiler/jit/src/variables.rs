@@ -15,8 +15,9 @@ impl Variables {
     pub fn extended(&self, more: &[GlobalData]) -> Result<Self, Error> {
         let added = || (self.addresses.len()..).map(Global::new).zip(more);
         let shared = || added().filter(|(_, data)| data.space != Space::Local);
-        let bytes =
-            shared().fold(0u64, |bytes, (_, data)| bytes.saturating_add(data.size).saturating_add(data.align.into()));
+        // Tables are read in whole words.
+        let align = |data: &GlobalData| u64::from(data.align.max(4));
+        let bytes = shared().fold(0u64, |bytes, (_, data)| bytes.saturating_add(data.size).saturating_add(align(data)));
         let mut memory = (bytes > 0).then(|| map(bytes, "program-scope variables")).transpose()?;
         let memory_bytes = memory.as_deref_mut().unwrap_or_default();
         let start = memory_bytes.as_ptr() as u64;
@@ -26,7 +27,7 @@ impl Variables {
             if data.space == Space::Local {
                 addresses.push(0);
             } else {
-                let address = free.next_multiple_of(data.align.into());
+                let address = free.next_multiple_of(align(data));
                 addresses.push(address);
                 free = address + data.size;
             }

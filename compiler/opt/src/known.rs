@@ -15,6 +15,7 @@ pub struct Known {
     arguments: Vec<Argument>,
     unaliased: Vec<Field>,
     covered: Vec<GridStride>,
+    pub(crate) is_hot: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -52,6 +53,11 @@ impl Known {
     /// The range [covers](GridStride::is_covered_by) the loops with this test.
     pub fn set_covered(&mut self, stride: GridStride) {
         self.covered.push(stride);
+    }
+
+    /// The kernel runs for long enough to pay for much more code.
+    pub fn set_hot(&mut self) {
+        self.is_hot = true;
     }
 
     fn argument_mut(&mut self, index: u32) -> &mut Argument {

@@ -5,7 +5,7 @@ use crate::bulk::expand_copies;
 use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
-use crate::loops::{end_covered_loops, optimize_loops, rotate_covered_loops, unroll};
+use crate::loops::{end_covered_loops, fold_retries, optimize_loops, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
 use crate::simplify::Form;
@@ -37,6 +37,7 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
             make_tables,
             |func: &mut _, _: &mut _| select_elements(func),
             |func: &mut _, _: &mut _| expand_copies(func),
+            |func: &mut _, _: &mut _| fold_retries(func),
         ] {
             if passes.apply(pass) {
                 passes.free_slots();
@@ -84,7 +85,7 @@ impl<'a> Passes<'a> {
             this.apply(|func, _| if_convert(func));
         }
         for _ in 0..MAX_UNROLLINGS {
-            if !this.apply(|func, _| unroll(func)) {
+            if !this.apply(|func, _| unroll(func, known.is_hot)) {
                 break;
             }
             this.free_slots();

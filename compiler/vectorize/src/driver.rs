@@ -2,6 +2,7 @@
 
 use crate::analysis::{Body, View};
 use crate::emit::{self, Place, SCRATCH_BYTES, ramp};
+use crate::frame::load_prefix;
 use crate::plan::{Plan, Planner, remarks};
 use crate::prepare::{Prepared, header_field};
 use crate::regions::{self, NEW_CELL, Next};
@@ -31,9 +32,9 @@ struct Bounds {
     end: [Value; 3],
 }
 
-pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Vectorized {
+pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Vectorized {
     let Prepared { kernel, callees, needs, geometry } = prepared;
-    let (name, planner) = (kernel.name.clone(), Planner { request, geometry });
+    let (name, planner) = (kernel.name.clone(), Planner { module: source, request, geometry });
     let (mut bodies, mut transitions) = (Vec::new(), Vec::new());
     for region in regions::split(kernel, &geometry, &mut frame) {
         bodies.push(planner.adapt(region.func, !needs.barriers));
@@ -52,14 +53,19 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
 
     let (scratch, register_lanes) = (frame.allocate(SCRATCH_BYTES, 64), request.target.lanes());
     let small_coordinates = request.small_ids || !matches!(geometry.range, Range::Items(_));
+    let ahead = if let Range::Items(_) = geometry.range { Axis::Lane } else { Axis::GroupId };
+    let ahead = request.style.prefetches.then_some(ahead);
     let mut module = Module::default();
     let mut define = |name: &str, result: Type, body: &mut dyn FnMut(&mut Builder<'_>, Place<'_>)| {
         let mut func = Function::new(name, result);
         let entry = func.add_block();
+        let layout = &frame;
         let (frame, zeros) = (func.add_param(entry, Type::I64), [func.constant(Type::I64, 0); 3]);
         let slots = &PrimaryMap::new();
         let place = Place {
             frame,
+            layout,
+            ahead,
             group_id: zeros,
             local_size: zeros,
             origin: zeros,
@@ -75,7 +81,7 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
         define(&callee.body.func.name, Type::VOID, &mut |b, place| run_callee(b, callee, place));
     }
     let entry = define(&name, Type::I32, &mut |b, place| {
-        let mut field = |offset: usize| [0, 1, 2].map(|axis| load_header(b, place.frame, (offset + 8 * axis) as i64));
+        let mut field = |offset: usize| [0, 1, 2].map(|axis| load_prefix(b, place.frame, (offset + 8 * axis) as i64));
         let bounds = Bounds { first: field(offset_of!(Header, first)), end: field(offset_of!(Header, end)) };
         match geometry.range {
             Range::Items(_) => run_items(b, &regions[0], place, bounds),
@@ -98,18 +104,13 @@ pub fn assemble(prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> 
     Vectorized { module, entry, frame, tiles, block: outermost.size(), nesting: outermost.nesting(), remarks: notes }
 }
 
-fn load_header(b: &mut Builder<'_>, frame: Value, offset: i64) -> Value {
-    let address = b.ptr_add_imm(frame, offset);
-    b.load(Access::new(Space::Launch), Type::I64, address)
-}
-
 /// The last group of a dimension may be smaller than the others.
 fn local_size(b: &mut Builder<'_>, range: Range, frame: Value, group_id: [Value; 3], dimension: usize) -> Value {
     if let Range::Groups(size) = range {
         return b.int(Type::I64, size[dimension].into());
     }
     let [whole, enqueued] = [Axis::GlobalSize, Axis::EnqueuedLocalSize]
-        .map(|axis| load_header(b, frame, header_field(Query::Axis(axis, dimension as u8)).unwrap_or_default()));
+        .map(|axis| load_prefix(b, frame, header_field(Query::Axis(axis, dimension as u8)).unwrap_or_default()));
     let before = b.binary(Binary::Mul, group_id[dimension], enqueued);
     let left = b.binary(Binary::Sub, whole, before);
     b.binary(Binary::UMin, enqueued, left)

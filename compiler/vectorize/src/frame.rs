@@ -7,9 +7,9 @@
 //!
 //! The header, arguments and symbols are the *prefix*, which the host writes before each call.
 
-use crate::Parameter;
+use crate::{Parameter, Tally};
 use rustc_hash::FxHashMap;
-use weft_ir::{Fault, Func, Global, GlobalData};
+use weft_ir::*;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,6 +49,7 @@ pub struct Frame {
     /// The offset of each address that the host fills in.
     #[serde(skip)]
     pub symbols: FxHashMap<Symbol, u64>,
+    pub tallies: Vec<Tally>,
     pub prefix_bytes: u64,
     /// The size from the frame's address up.
     pub bytes: u64,
@@ -62,9 +63,10 @@ pub struct Frame {
 
 impl Frame {
     pub(crate) fn new(arguments: &[Parameter]) -> Self {
-        let (argument_offsets, symbols, locals) = Default::default();
+        let (argument_offsets, symbols, tallies, locals) = Default::default();
         let bytes = size_of::<Header>() as u64;
-        let mut frame = Self { argument_offsets, symbols, prefix_bytes: 0, bytes, local_bytes: 0, align: 128, locals };
+        let mut frame =
+            Self { argument_offsets, symbols, tallies, prefix_bytes: 0, bytes, local_bytes: 0, align: 128, locals };
         for argument in arguments {
             let bytes = u64::from(argument.bytes);
             let offset = frame.allocate(bytes, bytes.next_power_of_two().clamp(8, 128));
@@ -97,6 +99,14 @@ impl Frame {
         self.symbols[&symbol] as i64
     }
 
+    /// The address of a variable that has been given its place, in the frame at `frame`.
+    pub(crate) fn address(&self, b: &mut Builder<'_>, frame: Value, global: Global) -> Value {
+        match self.locals.get(&global) {
+            Some(&offset) => b.ptr_add_imm(frame, offset),
+            None => load_prefix(b, frame, self.symbols[&Symbol::Variable(global)] as i64),
+        }
+    }
+
     pub(crate) fn local(&mut self, global: Global, data: &GlobalData) -> i64 {
         if !self.locals.contains_key(&global) {
             self.local_bytes = self.aligned(self.local_bytes.saturating_add(data.size), u64::from(data.align).max(64));
@@ -104,4 +114,9 @@ impl Frame {
         }
         self.locals[&global]
     }
+}
+
+pub(crate) fn load_prefix(b: &mut Builder<'_>, frame: Value, offset: i64) -> Value {
+    let address = b.ptr_add_imm(frame, offset);
+    b.load(Access::new(Space::Launch), Type::I64, address)
 }

@@ -22,8 +22,8 @@ mod regions;
 mod tile;
 
 pub use frame::{Frame, Header, Symbol};
-pub use plan::Style;
-pub use prepare::Needs;
+pub use plan::{Lean, Style};
+pub use prepare::{Needs, Tally, is_flat};
 pub use tile::Tile;
 
 use weft_ir::analysis::Field;
@@ -36,6 +36,8 @@ pub struct Request<'a> {
     /// Pointers into small objects, within arguments that are not small as a whole.
     pub small_fields: &'a [Field],
     pub range: Range,
+    /// With a range of items, the size of the work-groups of a kernel that notices them but [`is_flat`].
+    pub flat_groups: Option<[u32; 3]>,
     /// Every global id fits an `i32`.
     pub small_ids: bool,
     pub sub_group_size: u16,
@@ -49,6 +51,8 @@ pub struct Parameter {
     pub bytes: u32,
     /// Any pointer in it points into an object of at most [`SMALL_OBJECT`] bytes.
     pub small: bool,
+    /// It points to the start of a buffer of this size, which no other argument reaches.
+    pub own_bytes: Option<u64>,
 }
 
 /// Offsets into an object of this size fit 32 bits with room to spare.
@@ -98,7 +102,7 @@ pub struct TooMuchMemory(pub u64);
 pub fn vectorize(module: &Module, kernel: Func, request: &Request<'_>) -> Result<Vectorized, TooMuchMemory> {
     let mut frame = Frame::new(request.arguments);
     let prepared = prepare::prepare(module, kernel, request, &mut frame);
-    let vectorized = driver::assemble(prepared, request, frame);
+    let vectorized = driver::assemble(module, prepared, request, frame);
     let bytes = vectorized.frame.bytes.saturating_add(vectorized.frame.local_bytes);
     if bytes > SMALL_OBJECT { Err(TooMuchMemory(bytes)) } else { Ok(vectorized) }
 }

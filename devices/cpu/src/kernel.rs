@@ -177,14 +177,19 @@ fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
 /// Runs a prepared launch on this thread, without timing it.
 pub fn run_prepared(prepared: &jit::Launch) -> Result {
     let result = run_tasks(prepared, 0..prepared.tasks());
-    host::print(prepared.take_output());
+    finish(prepared);
     result
+}
+
+fn finish(prepared: &jit::Launch) {
+    // SAFETY: as in `run_tasks`.
+    host::print(unsafe { prepared.finish() });
 }
 
 pub fn run(executor: Executor, launch: &Launch) -> Result {
     let prepared = prepare(launch)?;
     let time = run_timed(executor, &prepared, expected_time(launch));
-    host::print(prepared.take_output());
+    finish(&prepared);
     let time = time?;
     prepared.record(time);
     let item_time = (time.as_nanos() as u64).saturating_mul(TICKS) / items(launch);

@@ -11,8 +11,9 @@ use crate::flow::Flow;
 use weft_ir::analysis::Loop;
 use weft_ir::*;
 
-/// The most instructions that a loop may become: by default, when the source asks, and to free an array.
+/// The most instructions that a loop may become: by default, in a hot kernel, when the source asks, and to free an array.
 const TINY: usize = 96;
+const HOT: usize = 512;
 const ASKED: usize = 2048;
 const FREEING: usize = 6144;
 /// A function may grow by this much, and by a multiple of its size.
@@ -29,9 +30,9 @@ struct Body {
 }
 
 /// Returns whether it unrolled any.
-pub fn unroll(func: &mut Function) -> bool {
+pub fn unroll(func: &mut Function, is_hot: bool) -> bool {
     let Some(flow) = Flow::of_loops(func) else { return false };
-    let plan = plan(func, &flow);
+    let plan = plan(func, &flow, if is_hot { HOT } else { TINY });
     if plan.is_empty() {
         return false;
     }
@@ -75,7 +76,7 @@ fn decide(func: &mut Function, block: Block, taken: usize) {
 }
 
 /// Inner loops come first.
-fn plan(func: &Function, flow: &Flow) -> Vec<(Loop, TripCount)> {
+fn plan(func: &Function, flow: &Flow, default_limit: usize) -> Vec<(Loop, TripCount)> {
     let mut bodies = SecondaryMap::<Loop, Body>::new();
     for &block in &flow.cfg.order {
         let Some(id) = flow.loops.innermost(block) else { continue };
@@ -97,7 +98,7 @@ fn plan(func: &Function, flow: &Flow) -> Vec<(Loop, TripCount)> {
             _ if freeing.contains(id) => FREEING,
             Hint::Unroll => ASKED,
             _ if body.has_loop => 0,
-            _ => TINY,
+            _ => default_limit,
         };
         // A loop that tests first runs its test once more than its body.
         match trip_count(func, flow, id, (limit.min(room) / body.size + 1) * usize::from(limit > 0)) {

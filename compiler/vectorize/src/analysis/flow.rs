@@ -31,6 +31,25 @@ impl Flow {
         Self { order, positions, loops: shape.loops }
     }
 
+    /// The parameters of loop headers that each iteration adds to, with their starts and steps.
+    pub fn counters(&self, func: &Function) -> FxHashMap<Value, (Value, Value)> {
+        let mut sources = FxHashMap::<Value, Values>::default();
+        for edge in self.order.iter().flat_map(|&block| func[block].terminator.edges()) {
+            for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
+                sources.entry(param).or_default().push(arg);
+            }
+        }
+        // Preheaders and latches pass values on.
+        let origin =
+            |value: Value| if let Some(&[only]) = sources.get(&value).map(|all| &all[..]) { only } else { value };
+        let counter = |&param: &Value| {
+            let &[start, next] = &sources[&param][..] else { return None };
+            let Inst { op: Op::Binary(Binary::Add), args, .. } = &func[origin(next)] else { return None };
+            Some((param, (origin(start), args[1 - args.iter().position(|&arg| arg == param)?])))
+        };
+        self.loops.loops.values().flat_map(|data| &func[data.header].params).filter_map(counter).collect()
+    }
+
     /// Whether the edge leaves a loop.
     pub fn exits(&self, from: Block, to: Block) -> bool {
         self.loops.innermost(from).is_some_and(|inner| !self.loops.contains(inner, to))

@@ -1,6 +1,6 @@
 //! Which memory the lanes of an access touch, and so which instructions serve it.
 
-use super::{Analysis, Cluster, Stride};
+use super::{Analysis, Cluster, Stride, runs};
 
 /// The most elements from one lane to the next for which loading them all can beat a gather.
 const MAX_INTERLEAVE: i64 = 16;
@@ -13,6 +13,8 @@ pub enum Layout {
     Reversed,
     /// Every nth element: whole vectors are moved, and shuffled.
     Interleaved(usize),
+    /// Anywhere in a table of this many registers, which are loaded and permuted.
+    Table(usize),
     Scattered,
 }
 
@@ -21,15 +23,27 @@ impl Layout {
     pub fn of(cluster: &Cluster, analysis: &Analysis, register_lanes: u16) -> Self {
         let (site, members) = (&cluster.sites[0], cluster.sites.len() as i64);
         let Some(step) = Self::step(cluster, analysis).filter(|step| step % site.bytes() == 0) else {
-            return Self::Scattered;
+            return Self::irregular(cluster, register_lanes);
         };
         match step / site.bytes() {
             0 => Self::Same,
             1 => Self::Contiguous,
             -1 => Self::Reversed,
             n @ 2..=MAX_INTERLEAVE if 2 * n <= members * i64::from(register_lanes) => Self::Interleaved(n as usize),
-            _ => Self::Scattered,
+            _ => Self::irregular(cluster, register_lanes),
         }
+    }
+
+    /// The layout when nothing is known of the lanes' indices.
+    pub fn irregular(cluster: &Cluster, register_lanes: u16) -> Self {
+        let (lanes, sites) = (usize::from(register_lanes), &cluster.sites);
+        // A gather costs by the lane, and a table by the register. Narrower registers permute more slowly too.
+        let affordable = lanes * lanes / 16 * runs(sites, register_lanes).count() / sites.len();
+        let registers = cluster.table.as_ref().map(|table| ((table.end - table.start) as usize).div_ceil(4 * lanes));
+        registers
+            .map(usize::next_power_of_two)
+            .filter(|&count| count <= affordable)
+            .map_or(Self::Scattered, Self::Table)
     }
 
     /// The exact or likely bytes from one lane's address to the next one's.

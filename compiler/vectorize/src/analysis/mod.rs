@@ -6,6 +6,7 @@ mod flow;
 mod layout;
 mod restart;
 mod shape;
+mod slope;
 
 pub use cluster::{Cluster, clusters, runs};
 pub use divergence::Analysis;
@@ -13,6 +14,9 @@ pub use flow::Flow;
 pub use layout::Layout;
 pub use shape::{Rows, Shape, Stride, View, coordinate};
 
+pub use slope::Slope;
+
+use rustc_hash::FxHashMap;
 use weft_ir::*;
 
 /// Barrier-free code, with the facts that hold for any tile.
@@ -21,20 +25,32 @@ pub struct Body {
     pub flow: Flow,
     /// By position in the flow.
     pub clusters: Vec<Vec<Cluster>>,
+    /// The loop parameters that only grow by addition, each with its start and its step.
+    counters: FxHashMap<Value, (Value, Value)>,
     /// Where a fast tile may still give up.
     restartable: EntitySet<Value>,
+    /// The values that something reads.
+    pub used: EntitySet<Value>,
     pub size: usize,
 }
 
 impl Body {
     /// If private memory is `scratch`, it is dead before and after the body, so writing it is no side effect.
-    pub fn new(mut func: Function, scratch: bool) -> Self {
+    /// `extent` gives the size of the object at an address, where that is known.
+    pub fn new(mut func: Function, scratch: bool, extent: impl Fn(&Function, Value) -> Option<u64>) -> Self {
         restart::hoist_early_values(&mut func);
         let flow = Flow::new(&mut func);
-        let clusters = flow.order.iter().map(|&block| clusters(&func, block, |_| true)).collect();
+        let mut clusters: Vec<_> = flow.order.iter().map(|&block| clusters(&func, block, |_| true)).collect();
+        for cluster in clusters.iter_mut().flatten() {
+            cluster.table = extent(&func, cluster.sites[0].base).and_then(|extent| cluster.reach(&func, extent));
+        }
+        let counters = flow.counters(&func);
         let restartable = restart::restartable(&func, &flow, scratch);
         let size = flow.order.iter().map(|&block| func[block].insts.len() + 1).sum();
-        Self { func, flow, clusters, restartable, size }
+        let mut used = EntitySet::new();
+        used.extend(func.insts().flat_map(|inst| func[inst].args.iter().copied()));
+        used.extend(flow.order.iter().flat_map(|&block| func[block].terminator.uses()));
+        Self { func, flow, clusters, counters, restartable, used, size }
     }
 
     pub fn analyze(&self, view: View) -> Analysis {

@@ -46,7 +46,7 @@ fn neutral(b: &mut Builder<'_>, op: Binary, ty: Type) -> Value {
     if skips_nan(op) { b.float(ty, f64::NAN) } else { identity(b, op, ty) }
 }
 
-fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
+pub fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
     let neutral = neutral(b, op, b.ty(values));
     b.select(mask, values, neutral)
 }

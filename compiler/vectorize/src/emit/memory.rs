@@ -2,28 +2,68 @@
 
 use super::shuffles::{deinterleave, interleave, permute};
 use super::{Emitter, any, mask_bits, ramp};
-use crate::analysis::{Cluster, Layout, Stride};
+use crate::analysis::{Cluster, Layout, Slope, Stride};
 use crate::prepare::index::Site;
 use crate::prepare::{from_storable, to_storable};
 use weft_ir::*;
 
 impl Emitter<'_, '_> {
     pub(super) fn cluster(&mut self, cluster: &Cluster) {
-        let rows = cluster.sites.iter().map(|site| self.rows(site.inst)).max().unwrap_or(1);
+        let joined = cluster.across_rows(self.body, self.analysis, self.place.register_lanes);
+        let rows = cluster.sites.iter().map(|site| self.rows(site.inst)).max().filter(|_| joined.is_none());
+        let (cluster, rows) = (joined.as_ref().unwrap_or(cluster), rows.unwrap_or(1));
+        let addresses = self.row_addresses(cluster, rows).unwrap_or_default();
         for row in 0..rows {
-            let loaded = self.cluster_row(cluster, row);
+            let loaded = self.cluster_row(cluster, row, addresses.get(row).copied());
             cluster.sites.iter().zip(loaded).for_each(|(site, value)| self.values[site.inst].push(value));
         }
     }
 
-    fn cluster_row(&mut self, cluster: &Cluster, row: usize) -> Values {
+    /// The address of each row's first lane, if they are evenly spaced. No index but the first is then computed.
+    fn row_addresses(&mut self, cluster: &Cluster, rows: usize) -> Option<Values> {
+        /// So many rows share a register, and the others' distances from it are the same for all accesses alike.
+        const SHARING: usize = 4;
+        let (index, scale) = cluster.index_by_rows(self.analysis).filter(|_| rows > 1)?;
+        let slope = Slope::between_rows(self.body, self.analysis, index)?;
+        if !self.analysis.stride(index).is_exact() {
+            return None;
+        }
+        let (base, position) = (self.get(cluster.sites[0].base, 0), self.get(index, 0));
+        let mut addresses = Values::from_slice(&[locate(self.b, Some(base), position, scale.into())]);
+        let pitch = self.slope_bytes(&slope, scale);
+        for row in 1..rows {
+            let back = (row - 1) % SHARING + 1;
+            let distance = self.b.binary_imm(Binary::Mul, pitch, back as i64);
+            addresses.push(self.b.ptr_add(addresses[row - back], distance));
+        }
+        Some(addresses)
+    }
+
+    pub(super) fn slope_bytes(&mut self, slope: &Slope, scale: u8) -> Value {
+        let mut sum = self.b.int(Type::I32, 0);
+        for (constant, factors) in &slope.0 {
+            let product = factors.iter().fold(self.b.int(Type::I32, *constant), |product, &factor| {
+                let mut factor = self.get(factor, 0);
+                if self.b.ty(factor) == Type::I64 {
+                    factor = self.b.convert(Convert::Wrap, Scalar::I32, factor);
+                }
+                self.b.binary(Binary::Mul, factor, product)
+            });
+            sum = self.b.binary(Binary::Add, product, sum);
+        }
+        let elements = self.b.convert(Convert::SExt, Scalar::I64, sum);
+        self.b.binary_imm(Binary::Shl, elements, scale.ilog2().into())
+    }
+
+    /// `address` is the first lane's, if it is at hand.
+    fn cluster_row(&mut self, cluster: &Cluster, row: usize, address: Option<Value>) -> Values {
         let (first, lanes) = (&cluster.sites[0], self.tile.lanes);
         let (driver, unit) = first.driver();
         let layout = Layout::of(cluster, self.analysis, self.place.register_lanes);
         let step = Layout::step(cluster, self.analysis);
         let is_exact = self.analysis.stride(driver).is_exact();
         let mut stored = Values::new();
-        for value in cluster.sites.iter().filter_map(|site| site.stored) {
+        for (value, row) in cluster.sites.iter().filter_map(|site| Some((site.stored?, row + usize::from(site.row)))) {
             let is_scalar = layout == Layout::Same && is_exact && self.analysis.stride(value) == Stride::UNIFORM;
             stored.push(if is_scalar { self.get(value, row) } else { self.vector(value, row) });
         }
@@ -46,16 +86,22 @@ impl Emitter<'_, '_> {
             Some(_) => Some(self.get(first.base, row)),
             None => None,
         };
-        if let Some(step) = step.filter(|step| is_exact && step.unsigned_abs() < 1 << 24) {
+        let is_table = matches!(layout, Layout::Table(_));
+        if let Some(step) = step.filter(|step| is_exact && !is_table && step.unsigned_abs() < 1 << 24) {
             let position = self.get(driver, row);
-            let address = locate(self.b, base, position, unit);
-            return transfer.regular(self.b, layout, address, step);
+            let address = address.unwrap_or_else(|| locate(self.b, base, position, unit));
+            let loaded = transfer.regular(self.b, layout, address, step);
+            self.prefetch(cluster, layout, address, step);
+            return loaded;
         }
         let positions = self.vector(driver, row);
         let origin = base.unwrap_or_else(|| self.b.int(Type::I64, 0));
-        let Some(step) = step.filter(|_| layout != Layout::Scattered) else {
-            return transfer.scattered(self.b, origin, positions, unit as u8);
-        };
+        let irregular =
+            |b: &mut Builder<'_>| match (Layout::irregular(cluster, transfer.register_lanes), &cluster.table) {
+                (Layout::Table(_), Some(table)) => transfer.look_up(b, origin, table, positions, unit),
+                _ => transfer.scattered(b, origin, positions, unit as u8),
+            };
+        let Some(step) = step.filter(|_| layout != Layout::Scattered && !is_table) else { return irregular(self.b) };
         let position = self.b.inst(Op::Extract(0), self.func.ty(driver), &[positions]);
         let expected = ramp(self.b, position, step / unit, lanes);
         let astray = self.b.compare(Compare::Ne, positions, expected);
@@ -64,7 +110,7 @@ impl Emitter<'_, '_> {
         let in_step = self.b.not(any_astray);
         self.b.if_else(in_step, Hint::Cold, |b, in_step| {
             if !in_step {
-                return transfer.scattered(b, origin, positions, unit as u8);
+                return irregular(b);
             }
             let address = locate(b, base, position, unit);
             let loaded = transfer.regular(b, layout, address, step);
@@ -111,14 +157,14 @@ impl Transfer<'_> {
                 }
                 loaded
             }
-            Layout::Scattered => {
+            Layout::Table(_) | Layout::Scattered => {
                 let offsets = b.func.lane_constant(Type::I32.by(self.lanes), |lane| lane.wrapping_mul(step as u64));
                 self.scattered(b, address, offsets, 1)
             }
         }
     }
 
-    fn each(&self, mut transfer: impl FnMut(&Site, Option<Value>) -> Option<Value>) -> Values {
+    pub(super) fn each(&self, mut transfer: impl FnMut(&Site, Option<Value>) -> Option<Value>) -> Values {
         self.sites.iter().enumerate().filter_map(|(at, site)| transfer(site, self.stored.get(at).copied())).collect()
     }
 

@@ -6,15 +6,17 @@
 mod collective;
 mod control;
 mod guess;
+mod lookup;
 mod memory;
+mod prefetch;
 mod scattered;
 mod serial;
 mod shuffles;
 
 pub use serial::SCRATCH_BYTES;
 
-use crate::Tile;
 use crate::analysis::{Analysis, Body, Rows, Stride};
+use crate::{Frame, Tile};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
@@ -22,6 +24,7 @@ use weft_ir::*;
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub frame: Value,
+    pub layout: &'a Frame,
     pub group_id: [Value; 3],
     pub local_size: [Value; 3],
     /// The offsets of the body's private variables, and of some memory for passing lanes through.
@@ -30,6 +33,8 @@ pub struct Place<'a> {
     pub register_lanes: u16,
     /// Every coordinate fits an `i32`.
     pub small_coordinates: bool,
+    /// If accesses are to be prefetched: the id that tells the next tiles from this one.
+    pub ahead: Option<Axis>,
     /// The coordinates of the tile's first work-item.
     pub origin: [Value; 3],
 }
@@ -112,6 +117,10 @@ impl Emitter<'_, '_> {
         match op {
             Op::Query(query) => self.query(query, row),
             Op::Slot(slot) => self.b.ptr_add_imm(self.place.frame, self.place.slots[slot]),
+            Op::Global(global) => self.place.layout.address(self.b, self.place.frame, global),
+            Op::Argument(index) => {
+                self.b.ptr_add_imm(self.place.frame, self.place.layout.argument_offsets[index as usize] as i64)
+            }
             Op::Atomic(atomic, space) => self.atomic(inst, atomic, space, row),
             Op::CallHost => self.each_lane(inst, row),
             Op::Call(_) => {

@@ -1,7 +1,7 @@
 //! Atomics and host calls, which run one active lane after another.
 
 use super::Emitter;
-use super::collective::{exclusive_scan, reduce};
+use super::collective::{exclusive_scan, neutralize, reduce};
 use crate::analysis::Stride;
 use weft_ir::*;
 
@@ -16,6 +16,12 @@ impl Emitter<'_, '_> {
         use Binary::*;
         let Inst { ty, ref args, .. } = self.func[inst];
         let one_address = self.tile.lanes > 1 && self.analysis.stride(args[0]) == Stride::UNIFORM;
+        if let Atomic::Update(op @ (FAdd | FSub | FMul)) = atomic
+            && one_address
+            && !self.body.used.contains(inst)
+        {
+            return self.in_turn(inst, op, space, row);
+        }
         let (true, Atomic::Update(op @ (Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax))) =
             (one_address, atomic)
         else {
@@ -31,8 +37,30 @@ impl Emitter<'_, '_> {
         self.b.binary(op, olds, before)
     }
 
+    /// Floats may not be regrouped, but all lanes can take their turns within one compare-exchange.
+    fn in_turn(&mut self, inst: Value, op: Binary, space: Space, row: usize) -> Value {
+        let Inst { ty, ref args, .. } = self.func[inst];
+        let (address, operands) = (self.get(args[0], row), self.vector(args[1], row));
+        let (b, bits) = (&mut *self.b, ty.as_int());
+        let (operands, cells) =
+            (neutralize(b, op, operands, self.mask), b.ptr_add_imm(self.place.frame, self.place.scratch));
+        b.store(PRIVATE, cells, operands);
+        let first = b.inst(Op::Atomic(Atomic::Load, space), bits, &[address]);
+        b.do_while(&[first], |b, state| {
+            let total = (0..self.tile.width).fold(b.convert(Convert::Bitcast, ty.scalar, state[0]), |total, lane| {
+                let cell = b.ptr_add_imm(cells, i64::from(lane) * i64::from(ty.lane_bytes()));
+                let operand = b.load(PRIVATE, ty, cell);
+                b.binary(op, total, operand)
+            });
+            let desired = b.convert(Convert::Bitcast, bits.scalar, total);
+            let found = b.inst(Op::Atomic(Atomic::CompareExchange, space), bits, &[address, state[0], desired]);
+            (b.compare(Compare::Ne, found, state[0]), [found][..].into())
+        })[0]
+    }
+
     pub(super) fn each_lane(&mut self, inst: Value, row: usize) -> Value {
         let Inst { op, ty, ref args, .. } = self.func[inst];
+        let yields = self.body.used.contains(inst);
         let is_uniform = |value: Value| self.analysis.stride(value) == Stride::UNIFORM;
         let operands: Values =
             args.iter().map(|&arg| if is_uniform(arg) { self.get(arg, row) } else { self.vector(arg, row) }).collect();
@@ -47,8 +75,7 @@ impl Emitter<'_, '_> {
                 b.store(PRIVATE, row, operand);
             }
         }
-        b.do_while(&[active], |b, state| {
-            let lane = b.unary(Unary::Ctz, state[0]);
+        let run_lane = |b: &mut Builder<'_>, lane: Value| {
             let cell = |b: &mut Builder<'_>, row: Value, ty: Type| {
                 let offset = b.binary_imm(Binary::Shl, lane, ty.lane_bytes().ilog2().into());
                 b.ptr_add(row, offset)
@@ -62,14 +89,26 @@ impl Emitter<'_, '_> {
             };
             let own: Values = operands.iter().zip(&rows).map(own).collect();
             let result = b.inst(op, ty, &own);
-            if ty != Type::VOID {
+            if yields {
                 let cell = cell(b, results, ty);
                 b.store(PRIVATE, cell, result);
             }
-            let below = b.binary_imm(Binary::Add, state[0], -1);
-            let left = b.binary(Binary::And, state[0], below);
-            (b.compare_imm(Compare::Ne, left, 0), [left][..].into())
-        });
-        if ty == Type::VOID { results } else { b.load(PRIVATE, ty.by(self.tile.lanes), results) }
+        };
+        // A work-group's own atomics are a few instructions, which a loop would double.
+        if let (Op::Atomic(_, Space::Local), Some(active)) = (op, b.func.as_const(active)) {
+            for lane in (0..64).filter(|lane| active >> lane & 1 == 1) {
+                let lane = b.int(Type::I64, lane);
+                run_lane(b, lane);
+            }
+        } else {
+            b.do_while(&[active], |b, state| {
+                let lane = b.unary(Unary::Ctz, state[0]);
+                run_lane(b, lane);
+                let below = b.binary_imm(Binary::Add, state[0], -1);
+                let left = b.binary(Binary::And, state[0], below);
+                (b.compare_imm(Compare::Ne, left, 0), [left][..].into())
+            });
+        }
+        if yields { b.load(PRIVATE, ty.by(self.tile.lanes), results) } else { results }
     }
 }

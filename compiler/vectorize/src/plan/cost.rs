@@ -131,7 +131,7 @@ impl<'a> Model<'a> {
                 load.instructions += copies;
                 load.cycles += copies * sizes.arithmetic(inst);
             }
-            load.cycles += clusters[position].iter().map(|cluster| sizes.memory(cluster)).sum::<f32>();
+            load.cycles += clusters[position].iter().map(|cluster| sizes.memory(self.body, cluster)).sum::<f32>();
             if analysis.nodes[position].divergent {
                 load.cycles += 1.5 * f32::from(tile.lanes / self.lanes);
                 load.divergent |= func.successors(block).any(|to| flow.exits(block, to));
@@ -163,7 +163,7 @@ fn latency(func: &Function, inst: Value) -> f32 {
         Op::Fma | Op::Convert(Convert::SToF | Convert::UToF | Convert::FToS | Convert::FToU) => 4.0,
         Op::Binary(FAdd | FSub | FMul | Mul) | Op::Compare(_) => 3.0,
         Op::Load(_) | Op::Gather(..) => 6.0,
-        Op::Query(_) | Op::Convert(Convert::Bitcast) => 0.0,
+        Op::Query(_) | Op::Global(_) | Op::Argument(_) | Op::Convert(Convert::Bitcast) => 0.0,
         _ => 1.5,
     }
 }
@@ -201,13 +201,15 @@ impl Sizes<'_> {
         let by_constant = args.get(1).is_some_and(|&arg| self.func.as_const(arg).is_some());
         let (scalar, vector) = match op {
             _ if op.access().is_some() => (0.0, 0.0),
-            Op::Query(_) | Op::Slot(_) | Op::Convert(Convert::Bitcast) => (0.0, 0.0),
+            Op::Query(_) | Op::Slot(_) | Op::Global(_) | Op::Argument(_) | Op::Convert(Convert::Bitcast) => (0.0, 0.0),
             Op::Binary(SDiv | UDiv | SRem | URem) if by_constant => (1.0, 3.0),
-            Op::Binary(SDiv | UDiv | SRem | URem) if ty == Type::I64 => (7.0, 4.0 * f32::from(self.lanes)),
+            Op::Binary(SDiv | UDiv | SRem | URem) if ty == Type::I64 => {
+                (9.0, if self.lanes == 16 { 9.0 } else { 5.0 * f32::from(self.lanes) })
+            }
             Op::Binary(SDiv | UDiv | SRem | URem) => (6.0, 12.0),
             Op::Binary(FDiv) | Op::Unary(Unary::Sqrt) => (4.0, 4.5),
             Op::Atomic(_, Space::Local) if self.analysis.stride(args[0]) != Stride::UNIFORM => {
-                (1.0, 3.0 * f32::from(self.lanes))
+                (1.5, 1.5 * f32::from(self.lanes))
             }
             Op::Atomic(_, Space::Local) => (1.0, 8.0),
             Op::Atomic(..) if self.analysis.stride(args[0]) == Stride::UNIFORM => (20.0, 28.0),
@@ -220,7 +222,14 @@ impl Sizes<'_> {
         test + if self.analysis.stride(inst).is_exact() { scalar } else { vector }
     }
 
-    fn memory(&self, cluster: &Cluster) -> f32 {
+    fn memory(&self, body: &Body, cluster: &Cluster) -> f32 {
+        match cluster.across_rows(body, self.analysis, self.lanes) {
+            Some(joined) => self.transfer(&joined),
+            None => self.rows(cluster.sites[0].inst) * self.transfer(cluster),
+        }
+    }
+
+    fn transfer(&self, cluster: &Cluster) -> f32 {
         let (site, members) = (&cluster.sites[0], cluster.sites.len() as f32);
         let each = if site.stored.is_some() { 1.0 } else { 0.5 };
         let vectors = self.vectors(site.ty);
@@ -234,9 +243,10 @@ impl Sizes<'_> {
             Layout::Contiguous => 2.0 * each * members * vectors,
             Layout::Reversed => 3.0 * each * members * vectors,
             Layout::Interleaved(fields) => (2.0 * each + 0.5 * members.log2() + 0.5) * fields as f32 * vectors,
+            Layout::Table(registers) => (1.0 + 0.5 * registers as f32) * members * vectors,
             Layout::Scattered => scattered,
         };
-        let is_exact = self.analysis.stride(site.driver().0).is_exact();
-        self.rows(site.inst) * if is_exact { regular } else { scattered.min(regular + 2.0 * vectors + 0.1 * scattered) }
+        let is_tested = matches!(self.analysis.stride(site.driver().0), Stride::Likely(_));
+        if is_tested { scattered.min(regular + 2.0 * vectors + 0.1 * scattered) } else { regular }
     }
 }

@@ -11,6 +11,7 @@ pub use remarks::remarks;
 
 use crate::analysis::{Analysis, Body, View, coordinate};
 use crate::prepare::Geometry;
+use crate::prepare::index::extent;
 use crate::{Range, Request, Tile};
 use cost::Model;
 use rustc_hash::FxBuildHasher;
@@ -29,24 +30,31 @@ const MAX_ROWS: u16 = 16;
 /// With more private memory than this, a work-item runs alone.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
 
-/// Which way to lean where the cost model may be wrong. All give the same results, so a caller may time them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Style {
+/// Choices that the cost model cannot be sure of. All give the same results, so a caller may time them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Style {
+    pub lean: Lean,
+    /// Tiles of one doubling more, or less, than seems best.
+    pub doublings: i8,
+    /// Tiles may be several times as large as suits a first launch.
+    pub lavish: bool,
+    pub prefetches: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Lean {
+    #[default]
     Cheapest,
     Scalar,
     Vector,
-    /// Tiles of one more doubling.
-    Large,
-    /// Tiles of one doubling less.
-    Small,
     /// Tiles picked by a hash, for tests.
     Arbitrary,
 }
 
 impl Style {
     fn bias(self, seed: Tile) -> f32 {
-        match (self, seed.lanes) {
-            (Self::Scalar, 1) | (Self::Vector, 2..) => 1.0 / MODEL_ERROR,
+        match (self.lean, seed.lanes) {
+            (Lean::Scalar, 1) | (Lean::Vector, 2..) => 1.0 / MODEL_ERROR,
             _ => 1.0,
         }
     }
@@ -73,6 +81,7 @@ impl Plan {
 }
 
 pub struct Planner<'a> {
+    pub module: &'a Module,
     pub request: &'a Request<'a>,
     pub geometry: Geometry,
 }
@@ -80,11 +89,12 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// The body, or one that suits vectors better.
     pub fn adapt(&self, func: Function, scratch: bool) -> Body {
-        let body = Body::new(func, scratch);
+        let extent = |func: &Function, base: Value| extent(func, base, self.module, self.request.arguments);
+        let body = Body::new(func, scratch, extent);
         let seed = self.seeds(&[&body])[0];
-        let may_gain = seed.lanes > 1 && !body.flow.loops.loops.is_empty();
+        let may_gain = seed.lanes > 1 && self.request.style.lean != Lean::Scalar && !body.flow.loops.loops.is_empty();
         let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(seed)), self.request.target.lanes());
-        may_gain.then(unroll).flatten().map_or(body, |func| Body::new(func, scratch))
+        may_gain.then(unroll).flatten().map_or(body, |func| Body::new(func, scratch, extent))
     }
 
     pub fn plan(&self, body: &Body) -> Plan {
@@ -93,9 +103,9 @@ impl Planner<'_> {
         let biased =
             |(seed, growth): &(Tile, Vec<Rated>)| growth[growth.len() - 1].cost * self.request.style.bias(*seed);
         let (_, mut growth) = grown.min_by(|x, y| biased(x).total_cmp(&biased(y))).expect("there is always a seed");
-        match self.request.style {
-            Style::Large if growth.len() > 1 => growth.extend(self.doubled(body, &model, &growth)),
-            Style::Small if growth.len() > 1 => drop(growth.pop()),
+        match self.request.style.doublings {
+            1.. if growth.len() > 1 => growth.extend(self.doubled(body, &model, &growth)),
+            ..=-1 if growth.len() > 1 => drop(growth.pop()),
             _ => {}
         }
         let fast = growth.drain(1..).next_back().filter(|fast| fast.tile != Tile::SCALAR).map(|fast| fast.analysis);
@@ -173,7 +183,7 @@ impl Planner<'_> {
 
     fn fits(&self, body: &Body, tile: Tile, seed: Tile) -> bool {
         let size = body.size * (tile.items() / seed.items()) as usize;
-        let limit = if self.request.style == Style::Cheapest { MAX_FAST_SIZE } else { 4 * MAX_FAST_SIZE };
+        let limit = if self.request.style.lavish { 4 * MAX_FAST_SIZE } else { MAX_FAST_SIZE };
         let within = |(size, extent): (u64, u32)| match self.geometry.range {
             Range::Groups(_) if tile != seed => u64::from(extent) % size == 0,
             _ => size <= extent.into(),
@@ -187,8 +197,8 @@ impl Planner<'_> {
     fn rate(&self, body: &Body, model: &Model<'_>, view: View) -> Rated {
         let (tile, analysis) = (view.tile().unwrap_or(Tile::SCALAR), body.analyze(view));
         let filled = (self.geometry.extents()[usize::from(tile.lane_axis)] as f32 / f32::from(tile.width)).min(1.0);
-        let cost = match self.request.style {
-            Style::Arbitrary => {
+        let cost = match self.request.style.lean {
+            Lean::Arbitrary => {
                 let noise = FxBuildHasher.hash_one((tile.size(), tile.lanes, body.size)) % 1024;
                 (512 + noise) as f32 / (tile.items() as f32).sqrt()
             }
@@ -212,7 +222,7 @@ impl Planner<'_> {
         }
         let (sizes, extents) = (tile.size(), self.geometry.extents());
         let lost = (0..3).map(|axis| lost_tiles[axis] * (sizes[axis] - 1) as f32 / extents[axis] as f32).sum::<f32>();
-        if self.request.style != Style::Arbitrary {
+        if self.request.style.lean != Lean::Arbitrary {
             rated.cost += lost.min(1.0) * (general.cost - rated.cost).max(0.0);
         }
         rated

@@ -39,6 +39,7 @@ fn costs(body: &Body, analysis: &Analysis, register_lanes: u16, out: &mut Vec<Re
                 }
                 Layout::Reversed => format!("{verb} runs backwards, and is shuffled"),
                 Layout::Interleaved(fields) => format!("{verb} has a stride of {fields}, and is shuffled"),
+                Layout::Table(_) => "load is from a small table, which is held in registers".into(),
                 Layout::Scattered => format!("{verb} is a {spread}, as neighbouring work-items use distant addresses"),
             };
             remark(cluster.at, text);

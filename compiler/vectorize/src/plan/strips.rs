@@ -4,6 +4,7 @@
 //! which [cluster](crate::analysis::clusters) and move as vectors. The original loop does what is left over.
 
 use crate::analysis::{Analysis, Body, Layout};
+use crate::prepare::pack_narrow_accesses;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{LoopData, split_offset};
 use weft_ir::*;
@@ -23,11 +24,11 @@ struct Counted {
 pub fn unroll_strips(body: &Body, analysis: &Analysis, register_lanes: u16) -> Option<Function> {
     let mut unrolled: Option<Function> = None;
     for data in body.flow.loops.loops.values() {
-        let Some(counted) = Counted::of(body, analysis, data) else { continue };
+        let Some(counted) = Counted::of(body, data) else { continue };
         let clusters = &body.clusters[body.flow.positions[counted.body] as usize];
         let walked =
             clusters.iter().filter(|cluster| Layout::of(cluster, analysis, register_lanes) == Layout::Scattered);
-        let walked = walked.map(|cluster| cluster.sites[0]).filter(|site| site.stored.is_none() && site.bytes() >= 4);
+        let walked = walked.map(|cluster| cluster.sites[0]).filter(|site| site.stored.is_none());
         let walked = walked.filter(|site| {
             site.index.is_some_and(|(index, scale)| {
                 i64::from(scale) == site.bytes() && follows(&body.func, index, counted.counter, data, 3)
@@ -36,12 +37,13 @@ pub fn unroll_strips(body: &Body, analysis: &Analysis, register_lanes: u16) -> O
         let Some(bytes) = walked.map(|site| site.bytes() as usize).max() else { continue };
         let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
         let count = (4 * usize::from(register_lanes) / bytes).min(1 << (MAX_SIZE / size).max(1).ilog2());
-        if count * bytes >= 16 {
+        if count * bytes >= 16 || count >= 4 && bytes < 4 {
             counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), count);
         }
     }
     // That brings each copy's constant to the outside of its index.
     unrolled.iter_mut().for_each(weft_opt::clean_up);
+    unrolled.iter_mut().for_each(pack_narrow_accesses);
     unrolled
 }
 
@@ -63,7 +65,7 @@ fn follows(func: &Function, value: Value, counter: Value, data: &LoopData, depth
 }
 
 impl Counted {
-    fn of(code: &Body, analysis: &Analysis, data: &LoopData) -> Option<Self> {
+    fn of(code: &Body, data: &LoopData) -> Option<Self> {
         let func = &code.func;
         let &[header, body, _latch] = &data.blocks[..] else { return None };
         let position = code.flow.positions[header] as usize;
@@ -83,11 +85,12 @@ impl Counted {
             *stay == body.into() && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure);
         let preheader =
             *code.flow.order[..position].iter().rfind(|&&block| func.successors(block).any(|to| to == header))?;
-        (is_fixed(func, limit, data)
-            && is_simple
-            && split_offset(func, next) == (counter, 1)
-            && !analysis.nodes[position].divergent)
-            .then_some(Self { preheader, header, body, counter })
+        (is_fixed(func, limit, data) && is_simple && split_offset(func, next) == (counter, 1)).then_some(Self {
+            preheader,
+            header,
+            body,
+            counter,
+        })
     }
 
     fn unroll(&self, func: &mut Function, count: usize) {

@@ -3,6 +3,7 @@
 use super::index::access_at;
 use super::private::tile_fact;
 use super::{from_storable, in_frame, prepend, rewrite, storable, to_storable};
+use crate::frame::load_prefix;
 use crate::{Frame, Header, Symbol};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
@@ -23,9 +24,8 @@ impl<'a> Binder<'a> {
         for func in functions.iter().map(|&func| &module[func]) {
             for inst in func.insts() {
                 match func[inst].op {
-                    Op::Global(global) if module[global].space != Space::Local => {
-                        frame.symbol(Symbol::Variable(global))
-                    }
+                    Op::Global(global) if module[global].space == Space::Local => frame.local(global, &module[global]),
+                    Op::Global(global) => frame.symbol(Symbol::Variable(global)),
                     Op::Call(callee) if module[callee].is_declaration() => frame.symbol(Symbol::HostFunction(callee)),
                     _ => continue,
                 };
@@ -48,11 +48,6 @@ impl<'a> Binder<'a> {
             let Inst { op, ty, args, .. } = b.func[inst].clone();
             Some(match op {
                 Op::Slot(slot) => in_frame(b, slots.as_ref()?[slot]),
-                Op::Argument(index) => in_frame(b, self.frame.argument_offsets[index as usize] as i64),
-                Op::Global(global) if self.module[global].space == Space::Local => {
-                    in_frame(b, self.frame.local(global, &self.module[global]))
-                }
-                Op::Global(global) => self.symbol(b, Symbol::Variable(global)),
                 Op::Query(query) => load_launch(b, header_field(query)?),
                 Op::InSpace(space) => in_space(b, space, args[0]),
                 Op::Call(callee) if self.module[callee].is_declaration() => self.call_host(b, callee, ty, &args),
@@ -94,12 +89,8 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn symbol(&mut self, b: &mut Builder<'_>, symbol: Symbol) -> Value {
-        load_launch(b, self.frame.symbol(symbol))
-    }
-
     fn call_host(&mut self, b: &mut Builder<'_>, callee: Func, ty: Type, args: &[Value]) -> Value {
-        let mut operands = vec![self.symbol(b, Symbol::HostFunction(callee))];
+        let mut operands = vec![load_launch(b, self.frame.symbol(Symbol::HostFunction(callee)))];
         for &arg in args {
             let arg = to_storable(b, arg);
             let bits = b.convert(Convert::Bitcast, b.ty(arg).as_int().scalar, arg);
@@ -141,8 +132,8 @@ pub fn header_field(query: Query) -> Option<i64> {
 }
 
 fn load_launch(b: &mut Builder<'_>, offset: i64) -> Value {
-    let address = in_frame(b, offset);
-    b.load(Access::new(Space::Launch), Type::I64, address)
+    let frame = in_frame(b, 0);
+    load_prefix(b, frame, offset)
 }
 
 fn in_space(b: &mut Builder<'_>, space: Space, address: Value) -> Value {

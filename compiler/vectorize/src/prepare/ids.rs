@@ -11,11 +11,12 @@ pub struct Geometry {
     /// A work-group's rows would leave lanes idle or cut sub-groups, so it is run as one long row.
     pub linear: bool,
     pub sub_group_size: u16,
+    flat_groups: Option<[u32; 3]>,
 }
 
 impl Geometry {
     pub fn new(request: &Request<'_>, needs: Needs) -> Self {
-        let Request { range, sub_group_size, .. } = *request;
+        let Request { range, sub_group_size, flat_groups, .. } = *request;
         let linear = match range {
             Range::Items(_) => false,
             Range::AnyGroups => needs.sub_groups,
@@ -23,7 +24,7 @@ impl Geometry {
             Range::Groups([x, ..]) if needs.sub_groups => x % u32::from(sub_group_size) != 0,
             Range::Groups([x, y, z]) => 2 * x.max(y).max(z) < request.target.lanes().into(),
         };
-        Self { range, linear, sub_group_size }
+        Self { range, linear, sub_group_size, flat_groups }
     }
 
     /// The most work-items in a group.
@@ -45,7 +46,8 @@ impl Geometry {
     }
 
     fn known_size(&self, dimension: u8) -> Option<i64> {
-        if let Range::Groups(size) = self.range { Some(size[usize::from(dimension)].into()) } else { None }
+        let size = if let Range::Groups(size) = self.range { size } else { self.flat_groups? };
+        Some(size[usize::from(dimension)].into())
     }
 
     fn size(&self, b: &mut Builder<'_>, axis: Axis, dimension: u8) -> Value {
@@ -128,6 +130,13 @@ impl Geometry {
             self.capacity().is_some_and(|items| i64::from(items) % width == 0) && self.known_size(0).is_some();
         Some(match query {
             Query::Axis(Axis::GlobalId, dimension) => self.global_id(b, dimension),
+            Query::Axis(axis @ (Axis::GroupId | Axis::LocalId), dimension) if self.flat_groups.is_some() => {
+                if (axis == Axis::GroupId) != (self.known_size(dimension) == Some(1)) {
+                    return Some(b.int(Type::I64, 0));
+                }
+                let [id, offset] = [Axis::Lane, Axis::GlobalOffset].map(|axis| b.query(Query::Axis(axis, dimension)));
+                b.binary(Binary::Sub, id, offset)
+            }
             Query::Axis(Axis::LocalId, dimension) => self.local_id(b, dimension),
             Query::Axis(Axis::LocalSize | Axis::EnqueuedLocalSize, dimension) => {
                 b.int(Type::I64, self.known_size(dimension)?)

@@ -7,7 +7,7 @@
 use super::private::{self, Owner};
 use super::rewrite;
 use super::sum::{MAX_DISPLACEMENT, Sum, Terms};
-use crate::{Request, SMALL_OBJECT};
+use crate::{Parameter, Request, SMALL_OBJECT};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Field, split_offset};
 use weft_ir::*;
@@ -24,6 +24,8 @@ pub struct Site {
     /// What a store writes.
     pub stored: Option<Value>,
     pub ty: Type,
+    /// In a cluster that spans the rows of a tile, whose it is.
+    pub row: u16,
 }
 
 impl Site {
@@ -43,7 +45,7 @@ impl Site {
             }
             _ => (index, scale),
         });
-        Some(Self { inst, access, base, index, offset, stored, ty: func.ty(stored.unwrap_or(inst)) })
+        Some(Self { inst, access, base, index, offset, stored, ty: func.ty(stored.unwrap_or(inst)), row: 0 })
     }
 
     pub fn bytes(&self) -> i64 {
@@ -114,4 +116,17 @@ fn is_small(func: &Function, root: Value, module: &Module, request: &Request<'_>
             request.arguments[field.argument as usize].small || request.small_fields.contains(&field)
         }),
     }
+}
+
+/// The size of the object that starts at `base`, if all of its words can be read.
+pub fn extent(func: &Function, base: Value, module: &Module, arguments: &[Parameter]) -> Option<u64> {
+    match func[base].op {
+        Op::Global(global) => Some(module[global].size).filter(|&size| size <= SMALL_OBJECT),
+        _ => arguments[pointer_argument(func, base)?].own_bytes.filter(|bytes| bytes % 4 == 0),
+    }
+}
+
+/// The argument whose first bytes `value` is.
+pub fn pointer_argument(func: &Function, value: Value) -> Option<usize> {
+    Field::of(func, value).filter(|field| field.offset == 0).map(|field| field.argument as usize)
 }

@@ -1,19 +1,24 @@
 //! Rewrites of the scalar code that leave the vectorizer less to know.
 //!
-//! Afterwards a function reaches its surroundings through few operations: `slot`, and the queries `lane`, `frame`,
-//! `group_id`, `local_size`, `sub_group_local_id`, `tile_item` and `tile_items`. Most accesses are in
-//! [indexed form](index).
+//! Afterwards a function reaches its surroundings through few operations: `slot`, `global`, `argument`, and the
+//! queries `lane`, `frame`, `group_id`, `local_size`, `sub_group_local_id`, `tile_item` and `tile_items`. Most
+//! accesses are in [indexed form](index).
 
 mod bind;
+mod flat;
 mod ids;
 pub mod index;
 mod induction;
 mod pack;
 mod private;
 mod sum;
+mod tally;
 
 pub use bind::header_field;
+pub use flat::is_flat;
 pub use ids::Geometry;
+pub use pack::pack_narrow_accesses;
+pub use tally::Tally;
 
 use crate::{Frame, Request};
 use weft_ir::*;
@@ -23,6 +28,8 @@ use weft_ir::*;
 pub struct Needs {
     /// It can tell how work-items are grouped.
     pub groups: bool,
+    /// The work-items of a group work together: through local memory, barriers or sub-groups.
+    pub cooperation: bool,
     pub barriers: bool,
     pub sub_groups: bool,
 }
@@ -36,11 +43,12 @@ impl Needs {
                 Op::SubGroup(_) => needs.sub_groups = true,
                 Op::Query(Query::Fact(fact)) => needs.sub_groups |= !matches!(fact, Fact::WorkDim | Fact::Host),
                 Op::Query(Query::Axis(Axis::LocalId | Axis::GroupId | Axis::LocalSize, _)) => needs.groups = true,
-                Op::Global(global) => needs.groups |= module[global].space == Space::Local,
+                Op::Global(global) => needs.cooperation |= module[global].space == Space::Local,
                 _ => {}
             }
         }
-        needs.groups |= needs.barriers || needs.sub_groups;
+        needs.cooperation |= needs.barriers || needs.sub_groups;
+        needs.groups |= needs.cooperation;
         needs
     }
 }
@@ -59,6 +67,7 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
     let reached = module.reachable(kernel);
     let mut binder = bind::Binder::new(module, &reached, frame);
     let mut functions: Vec<Function> = reached.iter().map(|&func| module[func].clone()).collect();
+    let tallies = tally::privatize(&mut functions[0], request.arguments);
     for (position, func) in functions.iter_mut().enumerate() {
         // Private memory that outlives a barrier is kept for the whole group, and other private memory for one tile.
         let group_wide = position == 0 && needs.barriers;
@@ -72,6 +81,7 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         binder.bind(func, geometry.capacity().filter(|_| group_wide));
         weft_opt::remove_dead_code(func);
     }
+    frame.tallies = tallies;
     Prepared { kernel: functions.remove(0), callees: functions, needs, geometry }
 }
 

@@ -4,6 +4,7 @@ use super::Selector;
 use crate::inst::{Commutes, Inst, Length, Shape};
 use crate::opcodes::*;
 use smallvec::SmallVec;
+use weft_ir::analysis::largest;
 use weft_ir::{Binary, Convert, Function, Op, Unary, Value};
 
 fn opcode(op: Binary) -> Option<Opcode> {
@@ -31,21 +32,6 @@ fn opcode(op: Binary) -> Option<Opcode> {
         FMax => VMAX,
         SMulHi | UMulHi | SDiv | UDiv | SRem | URem => return None,
     })
-}
-
-/// A bound on the unsigned lanes of `value`, from its last operation.
-fn largest(func: &Function, value: Value) -> u64 {
-    let (inst, ones) = (&func[value], func.ty(value).ones());
-    let constant = inst.args.get(1).and_then(|&y| func.as_const(y));
-    match (inst.op, constant) {
-        (Op::Const(bits), _) => bits,
-        (Op::Lanes(pattern), _) => func[pattern].iter().copied().fold(0, u64::max),
-        (Op::Splat, _) => largest(func, inst.args[0]),
-        (Op::Binary(Binary::And | Binary::UMin), Some(bits)) => bits,
-        (Op::Binary(Binary::LShr), Some(count)) => ones >> (count % u64::from(inst.ty.lane_bits())),
-        (Op::Convert(Convert::ZExt) | Op::Widen(Convert::ZExt, _), _) => u32::MAX.into(),
-        _ => ones,
-    }
 }
 
 fn is_sign_extended(func: &Function, value: Value) -> bool {
@@ -79,6 +65,7 @@ impl Selector<'_> {
         let fits = match self.func[value].op {
             Op::Binary(op) => opcode(op).is_some(),
             Op::Fma => self.func[value].args.contains(&kept),
+            Op::Permute => true,
             op => matches!(op, Op::Unary(_)),
         };
         fits && self.target.avx512 && self.is_inner(value)
@@ -91,6 +78,7 @@ impl Selector<'_> {
         match (inst.op, &inst.args[..]) {
             (Op::Unary(op), &[x]) => self.lanewise_unary(op, shape, x),
             (Op::Fma, &[x, y, z]) => Some(self.fma(shape, [x, y, z], kept)),
+            (Op::Permute, &[table, indices]) => Some(self.permute(table, indices)),
             (Op::PtrAdd, &[x, y]) => self.lanewise_binary(Binary::Add, shape, x, y),
             (Op::Binary(op), &[x, y]) => {
                 let ternary = if kept.is_none() { self.ternary_logic(shape, value) } else { None };

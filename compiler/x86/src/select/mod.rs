@@ -208,7 +208,7 @@ impl Selector<'_> {
             (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Select, _) if is_general => self.integer(value),
             (Op::MaskBits, &[mask]) => Some(self.mask_bits(mask)),
             _ if ty.is_bool() && ty.is_vector() => self.mask(value),
-            (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Fma, _) => self.lanewise(value, None),
+            (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Fma | Op::Permute, _) => self.lanewise(value, None),
             (Op::Select, &[condition, x, y]) => self.blend(condition, x, y),
             (Op::Convert(op), &[x]) => self.convert(op, ty, x),
             (Op::Widen(op, half), &[x]) => self.widen(op, half, x),
@@ -217,7 +217,7 @@ impl Selector<'_> {
             (Op::Extract(lane), &[x]) => Some(self.extract(x, lane.into())),
             (Op::Insert(lane), &[x, item]) => Some(self.insert(x, item, lane.into())),
             (Op::Shuffle(pattern), &[x, y]) => Some(self.shuffle(&func[pattern], x, y)),
-            (Op::Permute, &[table, indices]) => Some(self.permute(table, indices)),
+
             _ => self.access(value),
         }
     }

@@ -1,0 +1,87 @@
+//! The threads' copies of the buffers that a kernel only [counts into](Tally).
+
+use crate::Argument;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use weft_ir::{Op, Type, eval};
+use weft_vectorize::Tally;
+
+/// One copy of each buffer.
+pub(crate) type Copies = Vec<Vec<u64>>;
+
+pub(crate) struct Tallies {
+    buffers: Vec<Buffer>,
+    /// Those that no thread is counting into. There are as many as threads have run at once.
+    idle: Mutex<Vec<Copies>>,
+}
+
+struct Buffer {
+    tally: Tally,
+    address: usize,
+    bytes: usize,
+}
+
+impl Buffer {
+    fn element(&self) -> Type {
+        Type::new(self.tally.element, 1)
+    }
+
+    /// A word of elements that have counted nothing.
+    fn blank(&self) -> u64 {
+        let identity = self.tally.combine.identity(self.element()).unwrap_or_default();
+        if self.element() == Type::I32 { identity << 32 | identity } else { identity }
+    }
+
+    /// # Safety
+    /// The buffer must be alive.
+    unsafe fn absorb(&self, copy: &[u64]) {
+        let (ty, blank) = (self.element(), self.blank());
+        let combine = |total: u64, own: u64| eval::lane(Op::Binary(self.tally.combine), ty, ty, &[total, own]);
+        for (index, &word) in copy.iter().enumerate().filter(|&(_, &word)| word != blank) {
+            let address = self.address + 8 * index;
+            // SAFETY: an element that is not blank is one that the kernel took for a valid atomic.
+            unsafe {
+                if ty == Type::I64 {
+                    let _ =
+                        AtomicU64::from_ptr(address as _).fetch_update(Relaxed, Relaxed, |total| combine(total, word));
+                    continue;
+                }
+                let halves = [(address, word as u32), (address + 4, (word >> 32) as u32)];
+                for (address, own) in halves.into_iter().filter(|&(_, own)| own != blank as u32) {
+                    let update = |total: u32| combine(total.into(), own.into()).map(|sum| sum as u32);
+                    let _ = AtomicU32::from_ptr(address as _).fetch_update(Relaxed, Relaxed, update);
+                }
+            }
+        }
+    }
+}
+
+impl Tallies {
+    pub fn new(tallies: &[Tally], arguments: &[Argument<'_>]) -> Option<Box<Self>> {
+        let buffer = |&tally: &Tally| {
+            let memory = arguments[tally.argument].buffer().expect("the code is specialized on its size");
+            Buffer { tally, address: memory.start, bytes: memory.len() }
+        };
+        let all = || Self { buffers: tallies.iter().map(buffer).collect(), idle: Mutex::default() };
+        (!tallies.is_empty()).then(|| Box::new(all()))
+    }
+
+    pub fn borrow(&self) -> Copies {
+        let blank = |buffer: &Buffer| vec![buffer.blank(); buffer.bytes.div_ceil(8)];
+        let idle = self.idle.lock().pop();
+        idle.unwrap_or_else(|| self.buffers.iter().map(blank).collect())
+    }
+
+    pub fn give_back(&self, copies: Copies) {
+        self.idle.lock().push(copies);
+    }
+
+    /// # Safety
+    /// The buffers must be alive.
+    pub unsafe fn settle(&self) {
+        for copies in self.idle.lock().drain(..) {
+            // SAFETY: the caller vouches for that.
+            self.buffers.iter().zip(&copies).for_each(|(buffer, copy)| unsafe { buffer.absorb(copy) });
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Loads from a table so small that permuting all of it beats a gather.
+
+use super::memory::{Transfer, move_vector};
+use std::ops::Range;
+use weft_ir::*;
+
+impl Transfer<'_> {
+    /// `table` is what the sites can read, as offsets from `base`.
+    pub(super) fn look_up(
+        &self,
+        b: &mut Builder<'_>,
+        base: Value,
+        table: &Range<i64>,
+        indices: Value,
+        scale: i64,
+    ) -> Values {
+        let first = &self.sites[0];
+        let (access, entry) = (Access { width: Width::Full, ..first.access }, first.ty.as_int());
+        let entry_bytes = i64::from(entry.lane_bytes());
+        let entries = ((table.end - table.start) / entry_bytes) as u64;
+        let lanes = (entries as u16).next_power_of_two().max(self.register_lanes);
+        let present = b.func.lane_constant(Type::BOOL.by(lanes), |lane| (lane < entries).into());
+        let start = b.ptr_add_imm(base, table.start);
+        let contents = move_vector(b, access, entry, start, present, None).expect("a load yields a value");
+
+        let elements = b.binary_imm(Binary::Shl, indices, (scale / first.bytes()).ilog2().into());
+        self.each(|site, _| {
+            let element = b.binary_imm(Binary::Add, elements, (site.offset - table.start) / site.bytes());
+            let mut position = b.binary_imm(Binary::LShr, element, (entry_bytes / site.bytes()).ilog2().into());
+            if entry == Type::I64 {
+                position = b.convert(Convert::ZExt, Scalar::I64, position);
+            }
+            let mut value = b.inst(Op::Permute, entry.by(self.lanes), &[contents, position]);
+            if site.bytes() < entry_bytes {
+                // A shift takes its count modulo 32, which leaves the element's place in its word.
+                let bits = 8 * site.bytes();
+                let count = b.binary_imm(Binary::Shl, element, bits.ilog2().into());
+                let lowered = b.binary(Binary::LShr, value, count);
+                value = b.binary_imm(Binary::And, lowered, (1 << bits) - 1);
+            }
+            Some(b.convert(Convert::Bitcast, site.ty.scalar, value))
+        })
+    }
+}
