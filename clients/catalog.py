@@ -18,7 +18,7 @@ PEERS = {
 
 
 def libraries(client: str) -> Path:
-    return home(client) / "usr/lib" / sysconfig.get_config_var("MULTIARCH")
+    return Path(home(client), "usr/lib", sysconfig.get_config_var("MULTIARCH"))
 
 
 PYOPENCL_TESTS = home("pyopencl") / "source/test"
@@ -75,6 +75,7 @@ CLIENTS = [
         Packages(pypi=["pyopencl==2026.1.5", "pytest==9.2.0", "mako", "scipy"], sources=["pyopencl==2026.1.5"]),
         jobs=lambda: [pytest_job(path.stem, "pyopencl", path) for path in sorted(PYOPENCL_TESTS.glob("test_*.py"))],
         timed=pytest_job("its tests of random numbers", "pyopencl", PYOPENCL_TESTS / "test_clrandom.py"),
+        excused={"test_wrapper:test_get_info*": "PyOpenCL has no `Image.image`, which it skips for the peers by name"},
     ),
     Client(
         "piglit",

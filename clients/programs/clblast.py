@@ -1,13 +1,10 @@
 """Times CLBlast's SGEMM, and checks its result."""
 
-# mypy: disable-error-code="import-not-found"
-
 import ctypes
 from ctypes import byref, c_float, c_size_t, c_void_p
 
 import numpy as np
 import pyopencl as cl
-import pyopencl.array
 
 from . import best_time
 
@@ -19,8 +16,8 @@ if __name__ == "__main__":
     context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
     queue = cl.CommandQueue(context)
     hosts = np.random.default_rng(1).random((3, SIZE, SIZE), np.float32)
-    arrays = [pyopencl.array.to_device(queue, host) for host in hosts]
-    a, b, c = ((c_void_p(array.data.int_ptr), c_size_t(0), c_size_t(SIZE)) for array in arrays)
+    buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host) for host in hosts]
+    a, b, c = ((c_void_p(buffer.int_ptr), c_size_t(0), c_size_t(SIZE)) for buffer in buffers)
     shape = (ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, *[c_size_t(SIZE)] * 3)
 
     def multiply() -> None:
@@ -29,5 +26,6 @@ if __name__ == "__main__":
         queue.finish()
 
     seconds = best_time(multiply, 2)
-    np.testing.assert_allclose(arrays[2].get(), hosts[0] @ hosts[1], rtol=1e-4)
+    cl.enqueue_copy(queue, hosts[2], buffers[2])
+    np.testing.assert_allclose(hosts[2], hosts[0] @ hosts[1], rtol=1e-4)
     print("GFLOPS", 2 * SIZE**3 / seconds / 1e9)

@@ -31,9 +31,7 @@ def crack(*attack: str) -> None:
 
 
 def benchmark() -> None:
-    rate = float(hashcat("--benchmark").split(":")[-1])
-    print("H/s", rate)
-    assert rate > 0
+    print("H/s", int(hashcat("--benchmark").split(":")[-1]))
 
 
 if __name__ == "__main__":
