@@ -10,7 +10,6 @@ import sys
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -43,8 +42,8 @@ class Suite:
         return listing.stdout.split()
 
 
-def matches(test: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(test, pattern) for pattern in patterns)
+def matches(test: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(test, choice) for pattern in patterns for choice in expand_braces(pattern))
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -119,7 +118,8 @@ class Runner:
         with self.file(suite, test, "log").open("wb") as log:
             try:
                 status = subprocess.run(
-                    [str(suite.program), *suite.arguments, test],
+                    # Some programs look for their options only at the end.
+                    [str(suite.program), test, *suite.arguments],
                     cwd=suite.program.parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
