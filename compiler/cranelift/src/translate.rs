@@ -96,6 +96,7 @@ impl<'a> Translator<'a> {
         for &inst in &func[block].insts {
             let result = match func[inst].op {
                 Op::Call(_) | Op::CallHost => self.call(&func[inst]),
+                Op::Zeros => Some(self.zeros()),
                 _ if is_vector(func, inst) => self.vector(&func[inst])?,
                 _ => self.scalar(&func[inst])?,
             };
@@ -118,6 +119,15 @@ impl<'a> Translator<'a> {
             Terminator::Fault(_) => return Err("a fault is not legal".into()),
         };
         Ok(())
+    }
+
+    /// On the stack, as Cranelift gives no constant's address.
+    fn zeros(&mut self) -> clif::Value {
+        let slot =
+            self.cursor.func.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, 8, 3));
+        let (address, zero) = (self.ins().stack_addr(types::I64, slot, 0), self.ins().iconst(types::I64, 0));
+        self.ins().store(MEMORY, zero, address, 0);
+        address
     }
 
     /// Cranelift lays out a branch's second edge first. Our first is the one that stays in a loop or takes a fast

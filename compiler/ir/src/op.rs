@@ -89,6 +89,8 @@ pub enum Op {
     Scatter(Access, u8),
 
     // Legal form only.
+    /// The address of eight bytes of zeros, for a load whose result is not wanted.
+    Zeros,
     /// `[x]`: converts half of a register's 32-bit lanes to a register of 64-bit lanes. On a mask it is a `bitcast`.
     Widen(Convert, Half),
     /// `[low, high]`: converts two registers of 64-bit lanes to one of 32-bit lanes. On masks it is a `bitcast`.

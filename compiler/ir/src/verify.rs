@@ -143,6 +143,7 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Atomic(Atomic::Exchange, _), &[ADDRESS, value]) => value == ty && number(ty),
         (Op::Atomic(Atomic::CompareExchange, _), &[ADDRESS, old, new]) => old == ty && new == ty && ty.is_int(),
         (Op::Atomic(Atomic::Update(op), _), &[ADDRESS, value]) => value == ty && number(ty) && takes(op, ty),
+        (Op::Zeros, []) => ty == ADDRESS,
         (Op::Fence(_) | Op::Barrier | Op::SubGroup(Collective::Barrier), []) | (Op::Prefetch, [ADDRESS]) => void,
         (Op::Call(_), _) => true,
         (Op::CallHost, [ADDRESS, rest @ ..]) => rest.len() <= 6 && rest.iter().all(|arg| arg.is_int()),

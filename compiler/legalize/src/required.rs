@@ -25,7 +25,7 @@ pub fn is_required(func: &Function, inst: Value) -> bool {
         Op::Store(access) => !operand(1).is_vector() || access.width == Width::Full,
         Op::Atomic(Atomic::Load, _) => ty.is_int(),
         Op::Atomic(Atomic::Store | Atomic::Exchange | Atomic::CompareExchange, _) => operand(1).is_int(),
-        Op::Fence(_) | Op::Call(_) | Op::CallHost | Op::Extract(_) | Op::Insert(_) | Op::MaskBits => true,
+        Op::Fence(_) | Op::Call(_) | Op::CallHost | Op::Extract(_) | Op::Insert(_) | Op::MaskBits | Op::Zeros => true,
         Op::Splat => !ty.is_bool(),
         Op::Widen(..) | Op::Narrow(_) => ty.is_bool(),
         _ => false,

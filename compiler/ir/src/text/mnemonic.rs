@@ -3,12 +3,13 @@
 use crate::*;
 use std::fmt;
 
-const PLAIN: [(Op, &str); 12] = [
+const PLAIN: [(Op, &str); 13] = [
     (Op::Param, "param"),
     (Op::Fma, "fma"),
     (Op::Select, "select"),
     (Op::PtrAdd, "ptr_add"),
     (Op::Prefetch, "prefetch"),
+    (Op::Zeros, "zeros"),
     (Op::CallHost, "call_host"),
     (Op::Barrier, "barrier"),
     (Op::Splat, "splat"),

@@ -7,9 +7,6 @@ use crate::shuffle::permute;
 use crate::term::{Term, Terms, lane_of};
 use weft_ir::{Access, Convert, Hint, Op, Scalar, Type, Unary, Width};
 
-/// What a lane that is masked off reads, so that it needs no branch.
-static ZERO: u64 = 0;
-
 /// Any vector access, taken apart.
 struct Transfer<'e> {
     access: Access,
@@ -92,7 +89,9 @@ impl<'e> Transfer<'e> {
         let Some(value) = self.stored else {
             return emitter.assemble(self.ty, |lane| match is_set(lane) {
                 set if set.as_const() == Some(0) => emitter.constant(self.ty.lane(), 0),
-                set => set.select(self.lane_address(lane), &raw const ZERO as i64).load(self.access, self.ty.lane()),
+                set => set
+                    .select(self.lane_address(lane), emitter.inst(Op::Zeros, Type::I64, &[]))
+                    .load(self.access, self.ty.lane()),
             });
         };
         for lane in 0..self.ty.lanes {

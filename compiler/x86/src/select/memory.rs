@@ -33,6 +33,7 @@ impl Selector<'_> {
                 let idle = Alu::Or.with_immediate().unary(Shape::NARROW, Mem::new(Base::Stack, -64)).immediate(0);
                 Inst { locked: true, ..idle }
             }
+            (Op::Zeros, _) => LEA.unary(Shape::WIDE, self.pool.add(8, [0])),
             (Op::Prefetch, &[address]) => PREFETCH.unary(Shape::NARROW, self.address(address)),
             (Op::Call(callee), args) => {
                 let number = self.functions.number(callee) as i32;
