@@ -2,7 +2,10 @@
 
 use crate::Argument;
 use parking_lot::Mutex;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{
+    AtomicU32, AtomicU64,
+    Ordering::{Relaxed, Release},
+};
 use weft_ir::{Op, Type, eval};
 use weft_vectorize::Tally;
 
@@ -43,13 +46,13 @@ impl Buffer {
             unsafe {
                 if ty == Type::I64 {
                     let _ =
-                        AtomicU64::from_ptr(address as _).fetch_update(Relaxed, Relaxed, |total| combine(total, word));
+                        AtomicU64::from_ptr(address as _).fetch_update(Release, Relaxed, |total| combine(total, word));
                     continue;
                 }
                 let halves = [(address, word as u32), (address + 4, (word >> 32) as u32)];
                 for (address, own) in halves.into_iter().filter(|&(_, own)| own != blank as u32) {
                     let update = |total: u32| combine(total.into(), own.into()).map(|sum| sum as u32);
-                    let _ = AtomicU32::from_ptr(address as _).fetch_update(Relaxed, Relaxed, update);
+                    let _ = AtomicU32::from_ptr(address as _).fetch_update(Release, Relaxed, update);
                 }
             }
         }

@@ -35,7 +35,7 @@ enum Challenge {
 
 const GENERAL: [Challenge; 4] =
     [Challenge::Lean(Lean::Scalar), Challenge::Lean(Lean::Vector), Challenge::Narrow, Challenge::Prefetch];
-const SPECIAL: [Challenge; 4] = [Challenge::Assume, Challenge::Resize(1), Challenge::Unroll, Challenge::Resize(-1)];
+const SPECIAL: [Challenge; 4] = [Challenge::Assume, Challenge::Unroll, Challenge::Resize(1), Challenge::Resize(-1)];
 
 /// `WEFT_TILES=arbitrary` is for tests: tiles are picked at random, and every challenger runs at once.
 static ARBITRARY: LazyLock<bool> =

@@ -3,6 +3,9 @@
 use super::Simplifier;
 use weft_ir::*;
 
+/// How many shuffles a lane is followed through.
+const MAX_SHUFFLES: usize = 3;
+
 impl Simplifier<'_> {
     pub(super) fn lanes(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         match (op, args) {
@@ -33,9 +36,9 @@ impl Simplifier<'_> {
             Op::Splat => return Some(args[0]),
             Op::Insert(at) if at == lane => return Some(args[1]),
             Op::Insert(_) => (args[0], lane),
-            Op::Shuffle(pattern) => {
-                let (from, lanes) = (self.func[pattern][usize::from(lane)] as u16, self.ty(args[0]).lanes);
-                (args[usize::from(from / lanes)], from % lanes)
+            Op::Shuffle(_) => {
+                let (source, lane) = self.origin((vector, lane.into()));
+                (source, lane as u16)
             }
             _ => return None,
         };
@@ -51,10 +54,22 @@ impl Simplifier<'_> {
             let constant = self.func.lane_constant(ty, |lane| bits[lane as usize]);
             return Some(self.noted(constant));
         }
-        let only = crate::flow::unanimous(picks.clone().map(|(from, _)| from))?;
-        if self.func[only].op == Op::Splat {
-            return Some(self.emit(Op::Splat, ty, &[self.func[only].args[0]]));
+        // A record that is only copied is taken apart and put together again.
+        for depth in 0..=MAX_SHUFFLES {
+            let origins = picks.clone().map(|pick| (0..depth).fold(pick, |pick, _| self.origin(pick)));
+            let in_place = origins.enumerate().map(|(lane, (from, at))| (at == lane).then_some(from));
+            if let Some(whole) = crate::flow::unanimous(in_place).flatten().filter(|&whole| self.ty(whole) == ty) {
+                return Some(whole);
+            }
         }
-        (self.ty(only) == ty && picks.enumerate().all(|(lane, pick)| pick.1 == lane)).then_some(only)
+        let only = crate::flow::unanimous(picks.map(|(from, _)| from))?;
+        (self.func[only].op == Op::Splat).then(|| self.emit(Op::Splat, ty, &[self.func[only].args[0]]))
+    }
+
+    /// Where a lane was before the last shuffle.
+    fn origin(&self, (vector, lane): (Value, usize)) -> (Value, usize) {
+        let Inst { op: Op::Shuffle(pattern), ref args, .. } = self.func[vector] else { return (vector, lane) };
+        let (from, width) = (self.func[pattern][lane] as usize, usize::from(self.ty(args[0]).lanes));
+        (args[from / width], from % width)
     }
 }

@@ -26,7 +26,7 @@ pub struct Body {
     /// By position in the flow.
     pub clusters: Vec<Vec<Cluster>>,
     /// The loop parameters that only grow by addition, each with its start and its step.
-    counters: FxHashMap<Value, (Value, Value)>,
+    pub counters: FxHashMap<Value, (Value, Value)>,
     /// Where a fast tile may still give up.
     restartable: EntitySet<Value>,
     /// The values that something reads.

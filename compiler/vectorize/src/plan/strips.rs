@@ -18,6 +18,8 @@ struct Counted {
     header: Block,
     body: Block,
     counter: Value,
+    /// Its number of iterations, if that is a constant.
+    trips: Option<usize>,
 }
 
 /// The function with such loops unrolled, if it has any. `analysis` is for a tile of one register.
@@ -37,6 +39,7 @@ pub fn unroll_strips(body: &Body, analysis: &Analysis, register_lanes: u16) -> O
         let Some(bytes) = walked.map(|site| site.bytes() as usize).max() else { continue };
         let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
         let count = (4 * usize::from(register_lanes) / bytes).min(1 << (MAX_SIZE / size).max(1).ilog2());
+        let count = counted.trips.map_or(count, |trips| trips.min(count));
         if count * bytes >= 16 || count >= 4 && bytes < 4 {
             counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), count);
         }
@@ -81,6 +84,9 @@ impl Counted {
         };
         let next = back.args[func[header].params.iter().position(|&param| param == counter)?];
 
+        let start =
+            code.counters.get(&counter).and_then(|&(start, _)| func.as_signed(start)).filter(|&start| start >= 0);
+        let trips = start.zip(func.as_signed(limit)).and_then(|(start, end)| end.checked_sub(start)?.try_into().ok());
         let is_simple =
             *stay == body.into() && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure);
         let preheader =
@@ -90,6 +96,7 @@ impl Counted {
             header,
             body,
             counter,
+            trips,
         })
     }
 
@@ -100,9 +107,29 @@ impl Counted {
         let condition = func[self.header].terminator.operand().map(|condition| func[condition].clone());
         let Some(Inst { op: Op::Compare(less), args: operands, .. }) = condition else { return };
 
+        let repeat = |b: &mut Builder<'_>, mut state: Values| {
+            for _ in 0..count {
+                let mut copies: FxHashMap<Value, Value> = params.iter().copied().zip(state).collect();
+                for &inst in &insts {
+                    let Inst { op, ty, args, location } = b.func[inst].clone();
+                    let args: Values = args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+                    b.location = location;
+                    copies.insert(inst, b.inst(op, ty, &args));
+                }
+                state = passed.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+            }
+            state
+        };
         let mut b = Builder::new(func, self.preheader);
-        let (strips, mut state) = b.block_like(&params);
-
+        if self.trips == Some(count) {
+            // One strip is all there is, and the loop is left with its last test.
+            let start = b.func[self.preheader].terminator.edges()[0].args.clone();
+            let end = repeat(&mut b, start);
+            b.jump(self.header, &end);
+            b.func[self.header].terminator = Terminator::Jump(b.func[self.header].terminator.edges()[1].clone());
+            return;
+        }
+        let (strips, state) = b.block_like(&params);
         b.func[self.preheader].terminator.edges_mut()[0].to = strips;
         b.block = strips;
         let counter =
@@ -113,16 +140,7 @@ impl Counted {
         let whole = b.binary(Binary::And, running, enough);
         b.branch(whole, strip, Edge::new(self.header, &state));
         b.block = strip;
-        for _ in 0..count {
-            let mut copies: FxHashMap<Value, Value> = params.iter().copied().zip(state).collect();
-            for &inst in &insts {
-                let Inst { op, ty, args, location } = b.func[inst].clone();
-                let args: Values = args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
-                b.location = location;
-                copies.insert(inst, b.inst(op, ty, &args));
-            }
-            state = passed.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
-        }
-        b.jump(strips, &state);
+        let next = repeat(&mut b, state);
+        b.jump(strips, &next);
     }
 }
