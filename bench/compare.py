@@ -18,7 +18,7 @@ from measure import Measurement
 from table import WEFT, Table
 
 HERE = Path(__file__).resolve().parent
-PARTS = ("tuned", "held_out", "host", "huge")
+PARTS = ("tuned", "held_out", "host", "sycl", "huge")
 
 
 def measure_kernels(driver: Driver, part: str, names: list[str]) -> dict[str, Measurement]:
@@ -65,15 +65,23 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
+def compare_built(drivers: list[Driver], title: str, build: Sequence[str | Path], rounds: int) -> Table:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([*build, "-O2", "-o", f"{folder}/program"], check=True)
+        return compare_program(drivers, title, [f"{folder}/program"], rounds)
+
+
 def main() -> int:
     arguments = parse_arguments()
     drivers, rounds = [Driver(WEFT, arguments.library.resolve()), *peers(arguments.peers)], arguments.rounds
     all_wrong = set()
     for part in arguments.parts or PARTS:
         if part == "host":
-            with tempfile.TemporaryDirectory() as folder:
-                subprocess.run(["cc", "-O2", HERE / "host.c", "-lOpenCL", "-o", f"{folder}/host"], check=True)
-                tables = [compare_program(drivers, "host API", [f"{folder}/host"], rounds)]
+            tables = [compare_built(drivers, "host API", ["cc", HERE / "host.c", "-lOpenCL"], rounds)]
+        elif part == "sycl":
+            dpcpp = arguments.peers.parent / "weft-tests/dpcpp"
+            build = [dpcpp / "bin/icpx", "-fsycl", f"-Wl,-rpath,{dpcpp}/lib", HERE / "sycl/bench.cpp"]
+            tables = [compare_built(drivers, "SYCL, ms", build, rounds)]
         elif part == "huge":
             # The peers take minutes.
             command = [sys.executable, str(HERE / "huge.py"), "2000", "20000", "200000"]

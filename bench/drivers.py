@@ -22,15 +22,16 @@ class Driver:
         with tempfile.TemporaryDirectory() as cache:
             settings = {
                 "OCL_ICD_VENDORS": str(self.library),
-                "OCL_ICD_FILENAMES": "",
                 "XDG_CACHE_HOME": cache,
                 "PYOPENCL_NO_CACHE": "1",
                 "PYTHONWARNINGS": "ignore",
+                "SYCL_DEVICE_ALLOWLIST": "BackendName:opencl",
                 "OPENBLAS_NUM_THREADS": "1",
             }
             if self.prefix:
                 settings["LD_PRELOAD"] = str(self.prefix / "lib/libstdc++.so.6")
             environment = os.environ | settings
+            environment.pop("OCL_ICD_FILENAMES", None)
             return subprocess.run(
                 command, env=environment, stdout=subprocess.PIPE, text=True, timeout=TIME_LIMIT_SECONDS, check=False
             ).stdout

@@ -13,7 +13,9 @@ K, M = 1 << 10, 1 << 20
 HD = 1920 * 1080
 
 WORKLOADS: Workloads = {
-    "odd_even_sort": lambda: Workload((M // 8,), (128,), [blank(M // 8, i32), noise(M // 8, 0, M, i32), LocalBytes(512)]),
+    "odd_even_sort": lambda: Workload(
+        (M // 8,), (128,), [blank(M // 8, i32), noise(M // 8, 0, M, i32), LocalBytes(512)]
+    ),
     "dct_blocks": lambda: Workload((1920, 1080), (8, 8), [blank(HD), noise(HD), noise(64, -1, 1), 1920]),
     "wave3d": lambda: Workload((120, 120), (15, 5), [blank(2 * M), noise(2 * M), noise(2 * M, 0, 2), noise(5), 128]),
     "ray_march": lambda: Workload((512, 512), (16, 8), [blank(256 * K), 512], 1e-3, 0.01),

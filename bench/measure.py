@@ -34,7 +34,7 @@ class Measurement:
         return bool(differs.mean() <= self.strays)
 
 
-def on_device(context: Any, argument: object) -> object:
+def on_device(context: Any, argument: object) -> Any:
     match argument:
         case np.ndarray():
             return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=argument)

@@ -52,7 +52,9 @@ WORKLOADS: Workloads = {
     "splitmix64": lambda: Workload((100000,), None, [blank(100000, u64), 100]),
     "collatz": lambda: Workload((256 * K,), (128,), [blank(256 * K, u32)]),
     "softmax_rows": lambda: Workload((2000 * 64,), (64,), [blank(2000000), noise(2000000, -5, 5), 1000]),
-    "conv_layer": lambda: Workload((56, 56, 32), None, [blank(32 * 3136), noise(32 * 3136), noise(9216, -1, 1), 32, 56]),
+    "conv_layer": lambda: Workload(
+        (56, 56, 32), None, [blank(32 * 3136), noise(32 * 3136), noise(9216, -1, 1), 32, 56]
+    ),
     "dense_gelu": lambda: Workload(
         (512, 128), (16, 4), [blank(64 * K), noise(96 * K, -0.1, 0.1), noise(384 * K, -1, 1), 768], 1e-4
     ),
