@@ -11,6 +11,9 @@ use std::ops::Range;
 
 pub type Position = u32;
 
+/// A life that spans more blocks than this is taken to have no holes, as finding them would take quadratic time.
+const LONG_LIFE: u32 = 200;
+
 #[derive(Clone, Default)]
 pub struct Life {
     pub block: u32,
@@ -135,18 +138,26 @@ impl Liveness {
         self.pressure.resize(self.starts[machine.blocks.len()] as usize + 1, [0; 3]);
         // For each block, the register that was last found live in it, and up to which position and block.
         let mut reach = vec![(None, 0, 0); machine.blocks.len()];
-        let mut pending = Vec::new();
+        let (mut pending, dominated) = (Vec::new(), self.dominated_runs());
         for &reg in defined {
             let Life { block: home, start, end, ref uses, .. } = self[reg];
             if end < self.starts[home as usize + 1] {
                 self.count(reg, start..end);
                 continue;
             }
+            let entered =
+                |block: u32| machine.loops_around(block).take_while(|around| around.blocks.start > home).last();
+            let furthest = self.uses[uses.end as usize - 1].block;
+            if (home + LONG_LIFE..dominated[home as usize]).contains(&furthest) {
+                let end = entered(furthest).map_or(end, |around| self.starts[around.blocks.end as usize]);
+                self.count(reg, start..end);
+                self.lives[reg].end = end;
+                continue;
+            }
             let mut last = home;
             pending.extend_from_slice(&self.uses[uses.start as usize..uses.end as usize]);
             while let Some(Use { position, block }) = pending.pop() {
-                let outermost = machine.loops_around(block).take_while(|around| around.blocks.start > home).last();
-                let (first, until, through) = match outermost {
+                let (first, until, through) = match entered(block) {
                     Some(Loop { blocks, .. }) => (blocks.start, self.starts[blocks.end as usize], blocks.end - 1),
                     None => (block, position, block),
                 };
@@ -186,6 +197,18 @@ impl Liveness {
             total = [0, 1, 2].map(|class| total[class] + counts[class]);
             *counts = total;
         }
+    }
+
+    /// For each block, the first later one that can be reached without it. It dominates those in between.
+    fn dominated_runs(&self) -> Vec<u32> {
+        let (mut ends, mut open) = (vec![self.predecessors.len() as u32; self.predecessors.len()], Vec::new());
+        for (block, predecessors) in (0..).zip(&self.predecessors) {
+            while let Some(bypassed) = open.pop_if(|open| predecessors.iter().any(|from| from < open)) {
+                ends[bypassed as usize] = block;
+            }
+            open.push(block);
+        }
+        ends
     }
 
     fn count(&mut self, reg: Reg, piece: Range<Position>) {
