@@ -24,7 +24,7 @@ pub use error::{Code, Error, Result};
 pub use log::log;
 pub use memory::*;
 pub use object::{Destructors, Header, Object};
-pub use process::{Lock, PerProcess, contain, host_time, log_panics, on_large_stack};
+pub use process::{Lock, PerProcess, contain, host_time, log_panics, on_large_stack, with_signals_blocked};
 pub use program::*;
 pub use sampler::{Sampler, SamplerMode};
 pub use schedule::*;

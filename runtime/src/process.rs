@@ -1,6 +1,7 @@
 //! Living in another program's process: its forks, its threads' small stacks, and our own panics.
 
 use crate::{Result, error, log};
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
@@ -94,6 +95,23 @@ pub(crate) fn in_default_float_mode<T>(work: impl FnOnce() -> T) -> T {
     unsafe { (fegetenv(&mut saved.0), fesetenv(DEFAULT)) };
     // The compiler would otherwise be free to move arithmetic across the change.
     std::hint::black_box(std::hint::black_box(work)())
+}
+
+/// Starts threads that leave the process's signals to the host's own, but for those that a kernel's fault raises.
+pub fn with_signals_blocked<T>(start_threads: impl FnOnce() -> T) -> T {
+    let (mut signals, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: the set is filled before it is used.
+    unsafe {
+        libc::sigfillset(signals.as_mut_ptr());
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGPROF] {
+            libc::sigdelset(signals.as_mut_ptr(), fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), before.as_mut_ptr());
+    }
+    let started = start_threads();
+    // SAFETY: the call above saved the mask.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    started
 }
 
 /// Turns a panic into an error.

@@ -5,29 +5,23 @@ use opencl_sys::*;
 use std::ffi::CStr;
 use weft_jit::{Isa, MAX_GROUP_SIZE, SUB_GROUP_SIZES, builtins};
 use weft_runtime::{
-    Answer, DeviceInfo, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, UsmCapabilities, Version, version,
+    Answer, DeviceInfo, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, RUNTIME_EXTENSIONS, UsmCapabilities, Version,
+    version,
 };
 use weft_spirv::Capability;
 
 /// The extensions at version 1.0.0.
 const EXTENSIONS: &str = "
-    cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_create_command_queue cl_khr_depth_images
-    cl_khr_device_uuid cl_khr_expect_assume cl_khr_extended_bit_ops cl_khr_extended_versioning cl_khr_fp16 cl_khr_fp64
-    cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_icd cl_khr_il_program
-    cl_khr_image2d_from_buffer cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_local_int32_base_atomics
-    cl_khr_local_int32_extended_atomics cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration
-    cl_khr_spirv_queries cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types
-    cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate
-    cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative cl_khr_suggested_local_work_size
+    cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_depth_images cl_khr_device_uuid cl_khr_expect_assume
+    cl_khr_extended_bit_ops cl_khr_fp16 cl_khr_fp64 cl_khr_global_int32_base_atomics
+    cl_khr_global_int32_extended_atomics cl_khr_image2d_from_buffer cl_khr_int64_base_atomics
+    cl_khr_int64_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
+    cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration cl_khr_subgroup_ballot
+    cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic
+    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative
     cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups cl_intel_subgroups";
 
-const OTHER_EXTENSIONS: [Named; 5] = [
-    ("cl_khr_command_buffer", version(0, 9, 8)),
-    ("cl_khr_command_buffer_mutable_dispatch", version(0, 9, 5)),
-    ("cl_khr_integer_dot_product", version(2, 0, 0)),
-    ("cl_ext_buffer_device_address", version(1, 0, 2)),
-    ("cl_intel_unified_shared_memory", version(1, 1, 0)),
-];
+const OTHER_EXTENSIONS: [Named; 1] = [("cl_khr_integer_dot_product", version(2, 0, 0))];
 
 const FEATURES: &str = "
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst
@@ -105,7 +99,7 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
         opencl_version: Version::new(3, 1),
         language_versions: languages.map(|(major, minor)| Version::new(major, minor)).into(),
         spirv_versions: (0..=5).map(|minor| Version::new(1, minor)).collect(),
-        extensions: named(EXTENSIONS, version(1, 0, 0)).chain(OTHER_EXTENSIONS).collect(),
+        extensions: named(EXTENSIONS, version(1, 0, 0)).chain(OTHER_EXTENSIONS).chain(RUNTIME_EXTENSIONS).collect(),
         features: named(FEATURES, version(3, 0, 0)).collect(),
         spirv_instruction_sets: vec![c"OpenCL.std"],
         spirv_extensions: SPIRV_EXTENSIONS.into(),

@@ -9,12 +9,11 @@ use crate::host;
 use crate::queue::Executor;
 use crate::team::{Team, Work};
 use std::collections::VecDeque;
-use std::mem::MaybeUninit;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
-use weft_runtime::{Job, Lock, PerProcess, Result, log};
+use weft_runtime::{Job, Lock, PerProcess, Result, log, with_signals_blocked};
 
 /// How long a thread with nothing to do polls before it sleeps: a few times what it costs to wake it.
 pub const LINGER: Duration = Duration::from_micros(200);
@@ -96,23 +95,6 @@ pub fn poll(deadline: Instant, ready: impl Fn() -> bool) -> bool {
         }
         std::thread::yield_now();
     }
-}
-
-/// Starts threads that leave the process's signals to the host's own, but for those that a kernel's fault raises.
-fn with_signals_blocked<T>(start_threads: impl FnOnce() -> T) -> T {
-    let (mut signals, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: the set is filled before it is used.
-    unsafe {
-        libc::sigfillset(signals.as_mut_ptr());
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGPROF] {
-            libc::sigdelset(signals.as_mut_ptr(), fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, signals.as_ptr(), before.as_mut_ptr());
-    }
-    let started = start_threads();
-    // SAFETY: the call above saved the mask.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
-    started
 }
 
 impl Pool {

@@ -11,10 +11,10 @@ use std::sync::{Arc, MutexGuard, OnceLock, Weak};
 
 #[derive(Default)]
 pub struct Batch {
+    /// The driver's own form of the steps, such as a command list. It is dropped before what they hold.
+    pub prepared: OnceLock<Box<dyn Any + Send + Sync>>,
     /// In an order that they can be run in.
     pub steps: Vec<Step>,
-    /// The driver's own form of the steps, such as a command list.
-    pub prepared: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 #[derive(Clone)]

@@ -1,10 +1,24 @@
 //! A device's description of itself.
 
-use crate::{ImageFormat, Named};
+use crate::{ImageFormat, Named, version};
 use opencl_sys as cl;
 use std::ffi::CStr;
 use std::sync::OnceLock;
 use weft_frontend::{Target, Version};
+
+/// The extensions that the runtime provides on any device.
+pub const RUNTIME_EXTENSIONS: [Named; 10] = [
+    ("cl_khr_create_command_queue", version(1, 0, 0)),
+    ("cl_khr_extended_versioning", version(1, 0, 0)),
+    ("cl_khr_icd", version(1, 0, 0)),
+    ("cl_khr_il_program", version(1, 0, 0)),
+    ("cl_khr_spirv_queries", version(1, 0, 0)),
+    ("cl_khr_suggested_local_work_size", version(1, 0, 0)),
+    ("cl_khr_command_buffer", version(0, 9, 8)),
+    ("cl_khr_command_buffer_mutable_dispatch", version(0, 9, 5)),
+    ("cl_ext_buffer_device_address", version(1, 0, 2)),
+    ("cl_intel_unified_shared_memory", version(1, 1, 0)),
+];
 
 /// What the runtime checks commands against. What it only reports comes from [`crate::Device::answer`].
 #[derive(Debug)]

@@ -6,7 +6,7 @@
 mod info;
 mod tree;
 
-pub use info::{DeviceInfo, ImageLimits, UsmCapabilities};
+pub use info::{DeviceInfo, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities};
 pub use tree::{DeviceNode, Partition};
 
 use crate::{Answer, Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};
@@ -78,6 +78,11 @@ pub trait DeviceKernel: Any + Send + Sync {
 
     /// A local size that divides `range.global`, for a launch that names none.
     fn choose_local_size(&self, range: &NdRange) -> [usize; 3];
+
+    /// Refuses a range that is valid in OpenCL but beyond the device.
+    fn check_range(&self, _range: &NdRange, _local_size: [usize; 3]) -> Result {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug)]

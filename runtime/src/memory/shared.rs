@@ -98,13 +98,17 @@ impl Context {
             "alignment {alignment} is not a power of two"
         );
         self.check_allocation_size(size)?;
-        let heap = match &device {
-            Some(device) => self.domain_of(device)?.0.checked_sub(1).map(|heap| &self.heaps[heap]),
-            None => self.heaps.first(),
+        let owner = device.as_ref().map(|device| self.domain_of(device)).transpose()?;
+        let is_alone = self.heaps.len() == 1 && self.devices.iter().all(|device| device.driver.heap().is_some());
+        let (heap, placement) = match owner {
+            Some(Domain(domain @ 1..)) => (Some(&self.heaps[domain - 1]), kind),
+            Some(_) if kind == SharedKind::Device => (None, kind),
+            // What devices with different memories share stays in the host's.
+            _ => (self.heaps.first(), if is_alone { kind } else { SharedKind::Host }),
         };
         let (address, _backing) = match heap {
             Some(heap) => heap
-                .allocate_shared(kind, size, alignment.max(super::HOST_ALIGNMENT))
+                .allocate_shared(placement, size, alignment.max(super::HOST_ALIGNMENT))
                 .map(|block| (block.address(), Backing::Device { _block: block })),
             // With a byte to spare, the end of one allocation is never the start of another.
             None => HostBlock::new(size + 1, alignment).map(|block| (block.address, Backing::Host { _block: block })),

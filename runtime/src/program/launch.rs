@@ -62,6 +62,7 @@ impl Kernel {
         let countable = global.into_iter().try_fold(1, usize::checked_mul).is_some();
         ensure!(countable, InvalidGlobalWorkSize, "the work-items of {global:?} cannot be counted");
         let local_size = local_size(compiled, info, range)?;
+        compiled.code.check_range(range, local_size)?;
         let (needed, most) =
             (bindings.local_memory().saturating_add(compiled.code.facts().local_memory), info.local_memory);
         ensure!(needed <= most, OutOfResources, "the kernel needs {needed} bytes of local memory, of {most}");
