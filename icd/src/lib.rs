@@ -37,7 +37,7 @@ unsafe extern "C" fn clGetPlatformInfo(
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: the contract is the same.
-    unsafe { shim(api::clGetPlatformInfo)(platform, name, room, value, size) }
+    unsafe { shim(api::loader_platform_info)(platform, name, room, value, size) }
 }
 
 /// # Safety

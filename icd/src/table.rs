@@ -82,7 +82,7 @@ extension_table! {
     clFinalizeCommandBufferKHR, clGetCommandBufferInfoKHR, clGetMemAllocInfoINTEL, clGetMutableCommandInfoKHR,
     clHostMemAllocINTEL, clMemBlockingFreeINTEL, clMemFreeINTEL, clReleaseCommandBufferKHR, clRetainCommandBufferKHR,
     clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL, clSharedMemAllocINTEL, clUpdateMutableCommandsKHR,
-    clGetPlatformInfo,
+    clGetPlatformInfo = loader_platform_info,
     clIcdGetPlatformIDsKHR = clGetPlatformIDs,
     clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties,
     clCreateProgramWithILKHR = clCreateProgramWithIL,

@@ -23,8 +23,10 @@ struct Driver {
 }
 
 /// The first device found is the default one.
-static DRIVERS: [Driver; 1] =
-    [Driver { kind: CL_DEVICE_TYPE_CPU, discover: weft_cpu::discover, devices: OnceLock::new() }];
+static DRIVERS: [Driver; 2] = [
+    Driver { kind: CL_DEVICE_TYPE_CPU, discover: weft_cpu::discover, devices: OnceLock::new() },
+    Driver { kind: CL_DEVICE_TYPE_GPU, discover: weft_level_zero::discover, devices: OnceLock::new() },
+];
 
 impl Platform {
     pub fn handle() -> Handle<Self> {
@@ -100,6 +102,17 @@ pub fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, rep
         CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         _ => return Reply::unknown(name),
     })
+}
+
+/// What a loader is told as it opens the library. It looks for `cl_khr_icd` in every program, which must not start
+/// every driver as the full list of extensions does.
+pub fn loader_platform_info(platform: Handle<Platform>, name: cl_platform_info, reply: Reply) -> Result {
+    match name {
+        CL_PLATFORM_EXTENSIONS => {
+            Platform::check(platform).and_then(|()| reply.give(Answer::names(&RUNTIME_EXTENSIONS)))
+        }
+        _ => clGetPlatformInfo(platform, name, reply),
+    }
 }
 
 pub fn clUnloadCompiler() -> Result {

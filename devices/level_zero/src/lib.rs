@@ -1,0 +1,81 @@
+//! The GPUs of Level Zero drivers, each described by its own queries.
+//!
+//! A module's SPIR-V is checked against the device, adapted and forwarded ([`check`], [`adapt`], [`program`]). A command
+//! becomes a [`plan`] of Level Zero's operations, which its [`queue`] appends to an immediate command [`list`].
+
+mod adapt;
+mod check;
+mod clock;
+mod event;
+mod gpu;
+mod image;
+mod info;
+mod kernel;
+mod list;
+mod memory;
+mod offers;
+mod plan;
+mod program;
+mod properties;
+mod queue;
+mod replay;
+pub mod ze;
+
+use gpu::{Driver, Gpu};
+use std::sync::Arc;
+use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result, bail, log};
+
+/// Starts Level Zero, and returns its GPUs. What is left out is logged with the reason.
+pub fn discover() -> Vec<Box<dyn Device>> {
+    let drivers = or_log("there is no Level Zero device", Driver::handles()).unwrap_or_default();
+    let drivers =
+        drivers.into_iter().filter_map(|handle| or_log("a Level Zero driver is left out", Driver::open(handle)));
+    let devices = drivers.flat_map(|driver| driver.devices.iter().map(move |&handle| Gpu::open(driver, handle)));
+    let root =
+        |gpu: &'static Gpu| Root { gpu, info: info::describe(&gpu.properties), heap: Arc::new(memory::Pool(gpu)) };
+    devices
+        .filter_map(|gpu| or_log("a Level Zero device is left out", gpu))
+        .map(|gpu| Box::new(root(gpu)) as _)
+        .collect()
+}
+
+fn or_log<T>(consequence: &str, result: Result<T>) -> Option<T> {
+    result.inspect_err(|error| log(format_args!("{consequence}: {}", error.reason()))).ok()
+}
+
+struct Root {
+    gpu: &'static Gpu,
+    info: DeviceInfo,
+    heap: Arc<dyn Heap>,
+}
+
+impl Device for Root {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn answer(&self, query: u32) -> Option<Answer> {
+        info::answer(&self.gpu.properties, query)
+    }
+
+    fn heap(&self) -> Option<Arc<dyn Heap>> {
+        Some(self.heap.clone())
+    }
+
+    /// The device's timestamps are converted to the host's clock.
+    fn time(&self) -> u64 {
+        weft_runtime::host_time()
+    }
+
+    fn partition(&self, _: &[u32]) -> Result<Vec<Box<dyn Device>>> {
+        bail!(DevicePartitionFailed, "a GPU cannot be partitioned")
+    }
+
+    fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {
+        Ok(Box::new(program::Program::build(self.gpu, module, flags)?))
+    }
+
+    fn create_queue(&self, domain: Domain, profiling: bool) -> Result<Box<dyn DeviceQueue>> {
+        Ok(Box::new(queue::Queue::new(self.gpu, domain, profiling)?))
+    }
+}

@@ -1,0 +1,161 @@
+//! Queues. A job is appended at once, and waits on the device for the events of its fences. A thread of the queue's,
+//! which lives while there is work, waits for the jobs in turn and completes them.
+
+use crate::clock;
+use crate::event::Event;
+use crate::gpu::Gpu;
+use crate::list::List;
+use crate::plan::{Plan, Scratch};
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Condvar, OnceLock, PoisonError};
+use std::time::Duration;
+use weft_runtime::{DeviceQueue, Domain, Fence, Job, Lock, Result, contain, host_time, with_signals_blocked};
+
+/// How long an idle queue keeps its thread.
+const LINGER: Duration = Duration::from_secs(1);
+
+pub struct Queue {
+    gpu: &'static Gpu,
+    domain: Domain,
+    profiling: bool,
+    list: Lock<List>,
+    watch: Arc<Watch>,
+}
+
+#[derive(Default)]
+struct Watch {
+    state: Lock<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    flights: VecDeque<Flight>,
+    /// The process that its thread is in, if it has one. A forked child needs its own.
+    watched_in: Option<u32>,
+    closed: bool,
+}
+
+/// A job's fence.
+struct Mark {
+    event: Event,
+    /// When the job ended. It is set once the job has been completed.
+    end: OnceLock<u64>,
+}
+
+/// A job between its submission and its completion.
+struct Flight {
+    job: Job,
+    after: Vec<Arc<Mark>>,
+    work: Result<Work>,
+}
+
+/// What the device has been given.
+struct Work {
+    gpu: &'static Gpu,
+    mark: Arc<Mark>,
+    /// When it was submitted, if it is profiled.
+    submitted: Option<u64>,
+    /// Times the start of work that is more than one operation.
+    started: Option<Event>,
+    _scratch: Scratch,
+}
+
+impl Queue {
+    pub fn new(gpu: &'static Gpu, domain: Domain, profiling: bool) -> Result<Self> {
+        Ok(Self { gpu, domain, profiling, list: Lock::new(List::immediate(gpu)?), watch: Arc::default() })
+    }
+
+    fn start(&self, job: &Job, after: &[Arc<Mark>]) -> Result<Work> {
+        let (gpu, submitted) = (self.gpu, self.profiling.then(host_time));
+        let mut plan = Plan::new(gpu);
+        plan.add(job.command(), self.domain)?;
+        let started = (self.profiling && !List::is_single(&plan.ops)).then(|| Event::new(gpu, true)).transpose()?;
+        let mark = Arc::new(Mark { event: Event::new(gpu, self.profiling)?, end: OnceLock::new() });
+        let after: Vec<_> = after.iter().map(|mark| mark.event.handle).collect();
+        // SAFETY: the flight keeps the job, the events and the scratch until the mark's event has been signalled.
+        unsafe { self.list.lock().submit(&plan.ops, &after, started.as_ref(), &mark.event) }?;
+        Ok(Work { gpu, mark, submitted, started, _scratch: plan.scratch })
+    }
+}
+
+impl DeviceQueue for Queue {
+    fn submit(&self, job: Job) -> Option<Fence> {
+        let marks = job.fences().iter().map(|fence| fence.clone().downcast().expect("a fence is from this device"));
+        let mut after: Vec<Arc<Mark>> = marks.collect();
+        after.sort_unstable_by_key(Arc::as_ptr);
+        after.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        let work = contain(|| self.start(&job, &after));
+        let fence = work.as_ref().ok().map(|work| work.mark.clone() as Fence);
+
+        let mut state = self.watch.state.lock();
+        state.flights.push_back(Flight { job, after, work });
+        let process = std::process::id();
+        let has_thread = state.watched_in.replace(process) == Some(process);
+        drop(state);
+        if has_thread {
+            self.watch.changed.notify_one();
+        } else if self.watch.clone().spawn().is_err() {
+            self.watch.run(Duration::ZERO);
+        }
+        fence
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.watch.state.lock().closed = true;
+        self.watch.changed.notify_one();
+    }
+}
+
+impl Watch {
+    fn spawn(self: Arc<Self>) -> std::io::Result<()> {
+        // Callbacks expect what a C thread has.
+        let thread = std::thread::Builder::new().name("weft-gpu".into()).stack_size(8 << 20);
+        with_signals_blocked(|| thread.spawn(move || self.run(LINGER))).map(drop)
+    }
+
+    fn run(&self, linger: Duration) {
+        loop {
+            let is_idle = |state: &mut State| state.flights.is_empty() && !state.closed;
+            let waited = self.changed.wait_timeout_while(self.state.lock(), linger, is_idle);
+            let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            let Some(flight) = state.flights.pop_front() else {
+                state.watched_in = None;
+                return;
+            };
+            drop(state);
+            flight.land();
+        }
+    }
+}
+
+impl Flight {
+    /// Work that has been submitted fails only by the loss of the device, which fails all that is fenced on it too.
+    fn land(self) {
+        let Self { job, after, work } = self;
+        let earliest = after.iter().map(|mark| *mark.end.wait()).max().unwrap_or(0);
+        let mark = work.as_ref().ok().map(|work| work.mark.clone());
+        let outcome = contain(|| {
+            let work = work?;
+            job.mark_running();
+            work.finish(earliest)
+        });
+        let times = outcome.clone().ok().flatten();
+        let end = times.as_ref().map_or(0, |times| times.end);
+        job.complete(outcome.map(drop), times);
+        mark.inspect(|mark| _ = mark.end.set(end));
+    }
+}
+
+impl Work {
+    /// Waits for its end, and returns its times if it is profiled.
+    fn finish(self, earliest: u64) -> Result<Option<Range<u64>>> {
+        let last = &self.mark.event;
+        last.wait()?;
+        let first = self.started.as_ref().unwrap_or(last);
+        Ok(self.submitted.and_then(|submitted| clock::interval(self.gpu, first, last, earliest.max(submitted))))
+    }
+}

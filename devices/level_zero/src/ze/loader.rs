@@ -1,0 +1,120 @@
+//! Opening the loader, and the gate that every call to it passes.
+
+use super::*;
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, RwLock};
+use std::time::Duration;
+use weft_runtime::{Code, Error, PerProcess, Result, ensure, error, log};
+
+const LIBRARY: &str = "libze_loader.so.1";
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Failure {
+    function: &'static str,
+    pub result: u32,
+}
+
+struct Entry {
+    address: Option<usize>,
+    /// Whether no other call may run beside it.
+    exclusive: bool,
+}
+
+/// In the order of [`FUNCTIONS`].
+static ENTRIES: OnceLock<Vec<Entry>> = OnceLock::new();
+
+/// The drivers may not be called in a forked child, which has their state without their threads, nor once `exit` is
+/// about to run their destructors. The device counts as lost then.
+#[derive(Default)]
+struct Gate {
+    open: AtomicBool,
+    calls: RwLock<()>,
+}
+
+static GATE: PerProcess<Gate> = PerProcess::new();
+
+/// Gives the calls that are under way a second to return. One never does if it is the driver that called `exit`.
+extern "C" fn close() {
+    let gate = GATE.get();
+    gate.open.store(false, Ordering::SeqCst);
+    for _ in (0..1000).take_while(|_| gate.calls.try_write().is_err()) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Whether the validation layer is following handles. It keeps its tables without a lock, and takes an immediate list
+/// for a closed one until that is reset.
+pub fn tracks_handles() -> bool {
+    std::env::var_os("ZE_ENABLE_HANDLE_LIFETIME").is_some_and(|setting| setting == "1")
+}
+
+/// Loads the loader for good, and has it start the drivers of GPUs.
+pub fn load() -> Result {
+    // SAFETY: the library is the system's Level Zero loader, whose initializers have no preconditions.
+    let library = unsafe { libloading::Library::new(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
+    let library = Box::leak(Box::new(library));
+    let entry = |&(name, _): &(&str, _)| {
+        // SAFETY: the symbol is taken only as an address.
+        let address = unsafe { library.get::<usize>(name.as_bytes()) }.ok().map(|symbol| *symbol);
+        ensure!(address.is_some() || OPTIONAL.contains(&name), DeviceNotFound, "{LIBRARY} is too old to have {name}");
+        let changes_handles = ["Create", "Destroy", "Close"].iter().any(|verb| name.contains(verb));
+        Ok(Entry { address, exclusive: changes_handles && tracks_handles() })
+    };
+    let entries = FUNCTIONS.iter().map(entry).collect::<Result<_>>()?;
+    ENTRIES.get_or_init(|| entries);
+    GATE.get().open.store(true, Ordering::SeqCst);
+    // SAFETY: the flag is valid.
+    unsafe { zeInit(INIT_FLAG_GPU_ONLY) }
+        .map_err(|failure| error!(DeviceNotFound, "{LIBRARY} found no driver with a GPU ({failure})"))?;
+    // SAFETY: this library is never unloaded. Handlers run last to first, so this runs before the drivers' own.
+    unsafe { libc::atexit(close) };
+    Ok(())
+}
+
+pub(super) fn call(index: usize, invoke: impl FnOnce(usize) -> u32) -> Outcome {
+    let (gate, entry) = (GATE.get(), ENTRIES.get().map(|entries| &entries[index]));
+    let result = match entry {
+        Some(&Entry { address: Some(address), exclusive }) => {
+            let _turn = (exclusive.then(|| gate.calls.write()), (!exclusive).then(|| gate.calls.read()));
+            if gate.open.load(Ordering::SeqCst) { invoke(address) } else { RESULT_ERROR_DEVICE_LOST }
+        }
+        _ => RESULT_ERROR_UNSUPPORTED_FEATURE,
+    };
+    if result == RESULT_SUCCESS { Ok(()) } else { Err(Failure { function: FUNCTIONS[index].0, result }) }
+}
+
+impl Failure {
+    pub fn is_loss(self) -> bool {
+        matches!(self.result, RESULT_ERROR_DEVICE_LOST | RESULT_ERROR_DEVICE_REQUIRES_RESET)
+    }
+
+    /// For a call whose failure has nobody to be returned to.
+    pub fn log(outcome: Outcome) {
+        if let Some(failure) = outcome.err().filter(|failure| !failure.is_loss()) {
+            log(format_args!("{failure}"));
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match CONSTANTS.iter().find(|&&(name, value)| name.starts_with("RESULT_") && value == self.result) {
+            Some((name, _)) => write!(f, "{} returned ZE_{name}", self.function),
+            None => write!(f, "{} returned ZE_RESULT_ERROR {:#x}", self.function, self.result),
+        }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        let code = match failure.result {
+            RESULT_ERROR_OUT_OF_HOST_MEMORY => Code::OutOfHostMemory,
+            RESULT_ERROR_OUT_OF_DEVICE_MEMORY | RESULT_ERROR_UNSUPPORTED_SIZE => Code::MemObjectAllocationFailure,
+            _ => Code::OutOfResources,
+        };
+        Self::new(code, failure)
+    }
+}

@@ -1,0 +1,157 @@
+//! The Level Zero device as an application sees it. Each scenario is a process of its own, since the loader and the
+//! drivers read their settings once.
+//!
+//! The ignored tests play the portable scenarios on the machine's own GPU.
+
+#![expect(clippy::undocumented_unsafe_blocks, reason = "each test is a C host program that keeps to OpenCL's rules")]
+#![expect(clippy::macro_metavars_in_unsafe, reason = "the macros only wrap its calls")]
+
+mod devices;
+mod faults;
+mod headers;
+mod intel;
+mod memory;
+mod order;
+#[expect(dead_code, reason = "it is shared with the CPU's tests")]
+#[path = "../host/rig.rs"]
+mod rig;
+
+use libtest_mimic::{Arguments, Trial};
+use rig::*;
+use std::process::Command;
+use std::{env, fs};
+
+const SCENARIO: &str = "WEFT_TEST_SCENARIO";
+
+/// What a scenario runs on.
+#[derive(Clone, Copy)]
+pub enum Setting {
+    /// Any GPU: in turn a `full` and a `lean` test device, and the machine's own.
+    Portable,
+    /// These test devices, under the validation layer.
+    Test(&'static str),
+    /// The same under Debian's older loader.
+    OldLoader(&'static str),
+    Intel,
+    Hardware,
+}
+
+type Scenarios = &'static [(&'static str, Setting, fn())];
+
+#[macro_export]
+macro_rules! scenarios {
+    ($($name:ident: $setting:expr),* $(,)?) => {{
+        use $crate::Setting::*;
+        &[$((stringify!($name), $setting, $name)),*]
+    }};
+}
+
+fn play(name: &str, setting: Setting) {
+    let (program, folder) = (env::current_exe().unwrap(), tempfile::tempdir().unwrap());
+    let mut command = Command::new(&program);
+    match setting {
+        Setting::Test(devices) | Setting::OldLoader(devices) => {
+            command.envs(weft_test_gpu::environment(program.parent().unwrap())).env(weft_test_gpu::DEVICES, devices);
+        }
+        Setting::Intel => _ = command.envs(intel::environment()),
+        Setting::Portable | Setting::Hardware => {}
+    }
+    if let Setting::OldLoader(_) = setting {
+        command.env_remove("LD_LIBRARY_PATH");
+    }
+    command.env(SCENARIO, name).env("OCL_ICD_VENDORS", program.with_file_name("libweftcl.so")).current_dir(&folder);
+    command.env("WEFT_LOG", "log").env(weft_test_gpu::JOURNAL, "journal").env("XDG_CACHE_HOME", folder.path());
+    let output = command.env("WEFT_CACHE", "all").output().unwrap();
+    let log = fs::read_to_string(folder.path().join("log")).unwrap_or_default();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && printed.is_empty(), "{}\n{printed}\n{log}", output.status);
+    // Every refusal by the validation layer or the driver ends up in the log.
+    assert!(!log.contains("ZE_RESULT"), "{log}");
+}
+
+/// The lines that have been added to a file since the last call.
+fn take(file: &str) -> Vec<String> {
+    let text = fs::read_to_string(file).unwrap_or_default();
+    fs::write(file, "").unwrap();
+    text.lines().map(str::to_owned).collect()
+}
+
+/// What the test driver has done since the last call.
+fn journal() -> Vec<String> {
+    take("journal")
+}
+
+fn expect_in_log(text: &str) {
+    let log = take("log");
+    assert!(log.iter().any(|line| line.contains(text)), "{text:?} is not in {log:#?}");
+}
+
+fn platform() -> cl_platform_id {
+    let mut platform = null_mut();
+    call!(clGetPlatformIDs(1, &mut platform, null_mut()));
+    platform
+}
+
+fn devices_of(kinds: cl_device_type) -> Vec<cl_device_id> {
+    let (mut devices, mut count) = ([null_mut(); 16], 0);
+    let status = unsafe { clGetDeviceIDs(platform(), kinds, 16, devices.as_mut_ptr(), &mut count) };
+    assert_eq!(status, if count == 0 { CL_DEVICE_NOT_FOUND } else { CL_SUCCESS });
+    devices[..count as usize].to_vec()
+}
+
+/// A queue on each device, in one context.
+fn rigs(devices: &[cl_device_id], queue_flags: u64) -> Vec<Rig> {
+    let context = create!(clCreateContext(null(), devices.len() as u32, devices.as_ptr(), None, null_mut()));
+    let rig = |&device: &cl_device_id| {
+        call!(clRetainContext(context));
+        Rig {
+            platform: platform(),
+            device,
+            context,
+            queue: create!(clCreateCommandQueue(context, device, queue_flags)),
+        }
+    };
+    devices.iter().map(rig).collect()
+}
+
+fn gpu(queue_flags: u64) -> Rig {
+    let gpus = devices_of(CL_DEVICE_TYPE_GPU);
+    assert!(!gpus.is_empty(), "Weft finds no GPU");
+    rigs(&gpus[..1], queue_flags).remove(0)
+}
+
+/// Enqueues a launch of 64 work-items, and returns its event.
+fn launch_after(rig: &Rig, kernel: cl_kernel, after: &[cl_event]) -> cl_event {
+    let (mut event, list) = (null_mut(), if after.is_empty() { null() } else { after.as_ptr() });
+    call!(clEnqueueNDRangeKernel(rig.queue, kernel, 1, null(), &64, null(), after.len() as u32, list, &mut event));
+    event
+}
+
+fn main() {
+    let all = [devices::SCENARIOS, faults::SCENARIOS, intel::SCENARIOS, memory::SCENARIOS, order::SCENARIOS].concat();
+    if let Ok(scenario) = env::var(SCENARIO) {
+        unsafe { libc::alarm(120) };
+        return all.iter().find(|(name, ..)| *name == scenario).unwrap().2();
+    }
+    let mut trials = vec![Trial::test("the_binding_matches_the_header", headers::check)];
+    for (name, setting, _) in all {
+        let settings = match setting {
+            Setting::Portable => vec![Setting::Test("full"), Setting::Test("lean"), Setting::Hardware],
+            _ => vec![setting],
+        };
+        trials.extend(settings.into_iter().map(|setting| {
+            let place = match setting {
+                Setting::Test(devices) => devices,
+                Setting::OldLoader(_) => "old loader",
+                Setting::Intel => "intel",
+                Setting::Portable | Setting::Hardware => "hardware",
+            };
+            let test = move || {
+                play(name, setting);
+                Ok(())
+            };
+            Trial::test(format!("{name} ({place})"), test).with_ignored_flag(matches!(setting, Setting::Hardware))
+        }));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

@@ -1,0 +1,126 @@
+//! Dependencies, command buffers and profiling.
+
+use crate::*;
+use opencl_sys as khr;
+
+pub const SCENARIOS: Scenarios = scenarios![
+    chains_keep_their_order_across_queues: Portable,
+    chains_keep_their_order_across_queues: OldLoader("full"),
+    threads_share_a_kernel: Portable,
+    a_command_buffer_may_be_under_way_many_times: Portable,
+    a_command_buffer_is_recorded_once: Test("full"),
+    profiled_commands_follow_each_other: Portable,
+];
+
+/// Any two of its launches give another result in the other order.
+pub const SCRAMBLE: &str = "kernel void k(global uint *p, uint n) { p += get_global_id(0); *p = *p * 3 + n; }";
+
+pub fn scrambled(steps: impl IntoIterator<Item = i32>) -> i32 {
+    steps.into_iter().fold(0, |value: i32, step| value.wrapping_mul(3).wrapping_add(step))
+}
+
+/// Holds a queue back until the event is set, so that the device gets all its work at once.
+pub fn hold(rig: &Rig) -> cl_event {
+    let gate = create!(clCreateUserEvent(rig.context));
+    call!(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, null_mut()));
+    gate
+}
+
+fn chains_keep_their_order_across_queues() {
+    let rigs = rigs(&[gpu(0).device; 3], OUT_OF_ORDER);
+    let (kernel, gate) = (rigs[0].kernel(SCRAMBLE), hold(&rigs[0]));
+    let mut chains: Vec<_> = (0..4).map(|_| (rigs[0].buffer(&[0; 64]), gate)).collect();
+    for step in 0..100 {
+        for (index, (buffer, last)) in chains.iter_mut().enumerate() {
+            set(kernel, 0, buffer);
+            set(kernel, 1, &(step as i32));
+            *last = launch_after(&rigs[step * index % 3], kernel, &[*last]);
+        }
+    }
+    call!(clSetUserEventStatus(gate, CL_COMPLETE));
+    for (buffer, last) in chains {
+        call!(clWaitForEvents(1, &last));
+        assert_eq!(rigs[1].read(buffer), [scrambled(0..100); 64]);
+    }
+}
+
+fn threads_share_a_kernel() {
+    let rigs = rigs(&[gpu(0).device; 4], 0);
+    let program = query!(usize, clGetKernelInfo(rigs[0].kernel(SCRAMBLE), CL_KERNEL_PROGRAM));
+    std::thread::scope(|scope| {
+        for (first, rig) in (0..).zip(&rigs) {
+            scope.spawn(move || {
+                let (kernel, buffer) = (create!(clCreateKernel(program as _, c"k".as_ptr())), rig.buffer(&[0; 64]));
+                (first..200).for_each(|step| rig.add(kernel, buffer, step, 64));
+                assert_eq!(rig.read(buffer), [scrambled(first..200); 64]);
+            });
+        }
+    });
+}
+
+/// Records launches with 1, 2 and 3, and returns a function that enqueues them.
+pub fn record(rig: &Rig, buffer: cl_mem) -> (khr::cl_command_buffer_khr, impl Fn() -> cl_event) {
+    let make = rig.extension::<khr::clCreateCommandBufferKHR_t>(c"clCreateCommandBufferKHR").unwrap();
+    let launch = rig.extension::<khr::clCommandNDRangeKernelKHR_t>(c"clCommandNDRangeKernelKHR").unwrap();
+    let enqueue = rig.extension::<khr::clEnqueueCommandBufferKHR_t>(c"clEnqueueCommandBufferKHR").unwrap();
+    let (commands, kernel) = (create!(make(1, &rig.queue, null())), rig.kernel(SCRAMBLE));
+    set(kernel, 0, &buffer);
+    for step in 1..=3 {
+        set(kernel, 1, &step);
+        call!(launch(commands, null_mut(), null(), kernel, 1, null(), &64, null(), 0, null(), null_mut(), null_mut()));
+    }
+    call!(clReleaseKernel(kernel));
+    call!(rig.extension::<khr::clFinalizeCommandBufferKHR_t>(c"clFinalizeCommandBufferKHR").unwrap()(commands));
+    let enqueue = move || {
+        let mut event = null_mut();
+        call!(enqueue(0, null_mut(), commands, 0, null(), &mut event));
+        event
+    };
+    (commands, enqueue)
+}
+
+fn a_command_buffer_may_be_under_way_many_times() {
+    let rig = gpu(0);
+    let (kernel, buffer) = (rig.kernel(SCRAMBLE), rig.buffer(&[0; 64]));
+    let ((commands, enqueue), gate) = (record(&rig, buffer), hold(&rig));
+    for _ in 0..30 {
+        enqueue();
+        rig.add(kernel, buffer, 4, 64);
+    }
+    call!(rig.extension::<khr::clReleaseCommandBufferKHR_t>(c"clReleaseCommandBufferKHR").unwrap()(commands));
+    call!(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_eq!(rig.read(buffer), [scrambled([1, 2, 3, 4].repeat(30)); 64]);
+}
+
+fn a_command_buffer_is_recorded_once() {
+    let rig = gpu(0);
+    let buffer = rig.buffer(&[0; 64]);
+    let (commands, enqueue) = record(&rig, buffer);
+    (0..10).for_each(|_| call!(clWaitForEvents(1, &enqueue())));
+    let journal = journal();
+    assert_eq!(["record", "execute"].map(|verb| journal.iter().filter(|&entry| entry == verb).count()), [1, 10]);
+    assert_eq!(rig.read(buffer), [scrambled([1, 2, 3].repeat(10)); 64]);
+    call!(clReleaseMemObject(buffer));
+    call!(rig.extension::<khr::clReleaseCommandBufferKHR_t>(c"clReleaseCommandBufferKHR").unwrap()(commands));
+}
+
+fn profiled_commands_follow_each_other() {
+    let rig = gpu(CL_QUEUE_PROFILING_ENABLE);
+    let (kernel, buffer) = (rig.kernel(SCRAMBLE), rig.buffer(&[0; 64]));
+    let (_, enqueue) = record(&rig, buffer);
+    rig.add(kernel, buffer, 1, 64);
+    let events: Vec<_> = (0..20).flat_map(|_| [launch_after(&rig, kernel, &[]), enqueue()]).collect();
+    call!(clFinish(rig.queue));
+    let mut previous_end = 0;
+    for event in events {
+        let names = [
+            CL_PROFILING_COMMAND_QUEUED,
+            CL_PROFILING_COMMAND_SUBMIT,
+            CL_PROFILING_COMMAND_START,
+            CL_PROFILING_COMMAND_END,
+        ];
+        let times @ [_, _, start, end] = names.map(|name| query!(u64, clGetEventProfilingInfo(event, name)));
+        assert!(times.is_sorted() && previous_end <= start && start < end, "{previous_end}, then {times:?}");
+        previous_end = end;
+    }
+}
