@@ -222,8 +222,9 @@ impl Kernel {
         journal(format_args!("launch {}", self.interface.name));
         let launch = self.code.prepare(range, arguments).expect("the kernel compiles");
         // SAFETY: the launch keeps its memory, and the application answers for its kernel.
-        let outcome = WORKER.with_borrow_mut(|worker| unsafe { launch.run(0..launch.tasks(), worker) });
-        let (printed, mut output) = (launch.take_output(), std::io::stdout());
+        let (outcome, printed) =
+            WORKER.with_borrow_mut(|worker| unsafe { (launch.run(0..launch.tasks(), worker), launch.finish()) });
+        let mut output = std::io::stdout();
         output.write_all(&[printed.text, printed.reports].concat()).and_then(|()| output.flush()).ok();
         outcome
     }
