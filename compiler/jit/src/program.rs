@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use weft_cache::{Cache, Key};
-use weft_ir::{EntitySet, Func, Function, Module, Op, SecondaryMap};
+use weft_ir::{EntityRef, EntitySet, Func, Function, Global, Module};
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct BuildOptions {
@@ -49,7 +49,6 @@ impl Program {
         let lowering =
             weft_lower::Options { fuse_mad: isa.has_fma(), relaxed_math: options.relaxed_math, library: false };
         let module = weft_lower::lower(spirv, &lowering).map_err(Error::build)?;
-        refuse_recursion(&module)?;
         let mut kernels = HashMap::new();
         for kernel in spirv.kernels() {
             if let Some(size) = kernel.required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
@@ -72,6 +71,11 @@ impl Program {
     pub fn kernel(&self, name: &str) -> Option<Arc<Kernel>> {
         let ((interface, kernel), entry) = self.kernels.get(name).zip(self.shared.module.function(name))?;
         Some(kernel.get_or_init(|| Arc::new(Kernel::new(self.shared.clone(), entry, interface))).clone())
+    }
+
+    /// The address of the `index`th of the module's [host variables](weft_spirv::Module::host_variables).
+    pub fn host_variable(&self, index: usize) -> usize {
+        self.shared.variables.address(Global::new(index)) as usize
     }
 
     /// The size of the variables in the global address space.
@@ -107,27 +111,5 @@ impl Translated {
         }
         excerpt.files.clone_from(&self.module.files);
         excerpt
-    }
-}
-
-/// Peels off the functions that nothing calls. What is left over calls itself, or is called by what does.
-fn refuse_recursion(module: &Module) -> Result<(), Error> {
-    let callees = |func: Func| {
-        let function = &module[func];
-        function.insts().filter_map(|inst| if let Op::Call(callee) = function[inst].op { Some(callee) } else { None })
-    };
-    let mut callers = SecondaryMap::<Func, u32>::new();
-    module.functions.keys().flat_map(callees).for_each(|callee| callers[callee] += 1);
-    let mut uncalled: Vec<Func> = module.functions.keys().filter(|&func| callers[func] == 0).collect();
-    while let Some(func) = uncalled.pop() {
-        for callee in callees(func) {
-            callers[callee] -= 1;
-            uncalled.extend((callers[callee] == 0).then_some(callee));
-        }
-    }
-    let is_recursive = |&func: &Func| callees(func).any(|callee| module.reachable(callee).contains(&func));
-    match module.functions.keys().filter(|&func| callers[func] > 0).find(is_recursive) {
-        Some(func) => Err(Error::build(weft_opt::Error::Recursion { function: module[func].name.clone() })),
-        None => Ok(()),
     }
 }

@@ -1,7 +1,8 @@
 //! Translates SPIR-V to IR in work-item form.
 //!
 //! - A kernel becomes a function of its own name without parameters, which loads its arguments from
-//!   [`Op::Argument`](weft_ir::Op::Argument). Only what the kernels reach is translated.
+//!   [`Op::Argument`](weft_ir::Op::Argument). Only what the kernels reach is translated, but for the
+//!   [host's variables](weft_spirv::Module::host_variables), which are the first globals, in their order.
 //! - Vectors, and small structs and arrays, come apart into scalars. A large aggregate is the address of a private
 //!   copy that never changes. A function that returns more than one scalar takes a result pointer last.
 //! - An integer narrower than its register is kept zero-extended, and a half is its bits.

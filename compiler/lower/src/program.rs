@@ -52,6 +52,8 @@ impl<'m> Program<'m> {
                     self.variable(id)?;
                 }
             }
+        } else {
+            spirv.host_variables().iter().try_for_each(|variable| self.variable(variable.id).map(drop))?;
         }
         for kernel in spirv.kernels() {
             if kernel.name.starts_with("__weft_") || kernel.name.contains('#') {

@@ -10,6 +10,7 @@ mod link;
 mod module;
 mod reflect;
 mod types;
+mod variables;
 
 pub use constants::SpecConstant;
 pub use grammar::Inst;
@@ -18,6 +19,7 @@ pub use module::{Linkage, Module};
 pub use reflect::{Argument, ArgumentKind, Kernel};
 pub use spirv::{self, AccessQualifier, Capability, Dim, StorageClass};
 pub use types::{Image, Kind, Member, Type};
+pub use variables::HostVariable;
 
 /// The name of a result. Zero is none.
 pub type Id = u32;

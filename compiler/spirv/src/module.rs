@@ -1,6 +1,7 @@
 //! Reading a module, and looking things up in it.
 
 use crate::grammar::string;
+use crate::variables::DRAFT_CAPABILITY;
 use crate::{Id, Inst, Kernel, Result, Type, invalid, unsupported};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -106,6 +107,9 @@ impl Module {
                         return Err(invalid!("Op{op:?} is out of place"));
                     }
                     self.functions_start = self.functions_start.min(at);
+                }
+                Op::Capability if args[0] == DRAFT_CAPABILITY => {
+                    self.capabilities.push(Capability::GlobalVariableHostAccessINTEL);
                 }
                 Op::Capability => {
                     let capability = Capability::from_u32(args[0]);
@@ -234,14 +238,23 @@ impl Module {
 
     /// The operands of each decoration of this kind on `id`.
     pub fn decorations(&self, id: Id, kind: Decoration) -> impl Iterator<Item = &[u32]> {
+        self.numbered_decorations(id, kind as u32)
+    }
+
+    pub(crate) fn numbered_decorations(&self, id: Id, kind: u32) -> impl Iterator<Item = &[u32]> {
         self.decorations.get(&id).into_iter().flatten().filter_map(move |&at| {
             let (inst, _) = Inst::decode(&self.words[at as usize..]).ok()?;
-            (inst.args[1] == kind as u32).then(|| &inst.args[2..])
+            (inst.args[1] == kind).then(|| &inst.args[2..])
         })
     }
 
     pub fn is_decorated(&self, id: Id, kind: Decoration) -> bool {
         self.decorations(id, kind).next().is_some()
+    }
+
+    /// The ids that have decorations, in no order.
+    pub(crate) fn decorated(&self) -> impl Iterator<Item = Id> {
+        self.decorations.keys().copied()
     }
 
     pub(crate) fn has_decorations(&self, id: Id) -> bool {
@@ -270,7 +283,7 @@ impl Module {
     /// The functions and variables that are imported or exported, in the order of their definitions.
     pub fn symbols(&self) -> Vec<(Id, Linkage)> {
         let is_symbol = |id: Id| self.definition(id).is_ok_and(|inst| matches!(inst.op, Op::Function | Op::Variable));
-        let decorated = self.decorations.keys().copied().filter(|&id| is_symbol(id));
+        let decorated = self.decorated().filter(|&id| is_symbol(id));
         let mut symbols: Vec<_> = decorated.filter_map(|id| Some((id, self.linkage(id)?))).collect();
         symbols.sort_unstable_by_key(|&(id, _)| self.position(id));
         symbols

@@ -68,6 +68,10 @@ impl DeviceProgram for Program {
         self.code.variable_bytes()
     }
 
+    fn host_variable(&self, index: usize) -> Option<usize> {
+        Some(self.code.host_variable(index))
+    }
+
     fn kernel(&self, Signature { name, .. }: &Signature) -> Result<Arc<dyn DeviceKernel>> {
         let code =
             self.code.kernel(name).ok_or_else(|| error!(InvalidKernelName, "the program has no kernel {name:?}"))?;

@@ -16,10 +16,11 @@ mod sampler;
 mod svm;
 mod transfer;
 mod usm;
+mod variable;
 
 pub use {
     absent::*, command_buffer::*, context::*, device::*, event::*, image::*, kernel::*, launch::*, memory::*,
-    platform::*, program::*, queue::*, sampler::*, svm::*, transfer::*, usm::*,
+    platform::*, program::*, queue::*, sampler::*, svm::*, transfer::*, usm::*, variable::*,
 };
 
 /// What every chapter uses.

@@ -7,6 +7,7 @@ pub const TESTS: crate::Tests = tests![
     a_failed_build_has_a_log,
     a_binary_keeps_its_argument_info_and_refuses_damage,
     objects_link_with_headers_and_libraries,
+    the_host_reads_and_writes_exported_variables,
     a_program_with_kernels_cannot_be_built_again,
     launches_are_checked,
     bad_arguments_get_their_codes,
@@ -72,6 +73,39 @@ fn objects_link_with_headers_and_libraries() {
     let buffer = rig.buffer(&[0]);
     rig.add(create!(clCreateKernel(program, c"k".as_ptr())), buffer, 21, 1);
     assert_eq!(rig.read(buffer), [42]);
+}
+
+fn the_host_reads_and_writes_exported_variables() {
+    type Access = unsafe extern "C" fn(
+        cl_command_queue,
+        cl_program,
+        *const std::ffi::c_char,
+        cl_bool,
+        usize,
+        usize,
+        *mut i32,
+        cl_uint,
+        *const cl_event,
+        *mut cl_event,
+    ) -> cl_int;
+    let rig = Rig::new(0);
+    let object = rig.program("global int unused = 9, v[3] = {1, 2, 3}; kernel void k() { v[2] += v[1]; }");
+    let options = c"-cl-std=CL3.0".as_ptr();
+    call!(clCompileProgram(object, 0, null(), options, 0, null(), null_mut(), None, null_mut()));
+    let program = create!(clLinkProgram(rig.context, 0, null(), null(), 1, &object, None, null_mut()));
+    let [read, write]: [Access; 2] =
+        [c"clEnqueueReadGlobalVariableINTEL", c"clEnqueueWriteGlobalVariableINTEL"].map(|name| rig.extension(name));
+    let access = |function: Access, program, name: &std::ffi::CStr, offset, mut value| {
+        let status =
+            unsafe { function(rig.queue, program, name.as_ptr(), 1, 4, offset, &mut value, 0, null(), null_mut()) };
+        if status == CL_SUCCESS { value } else { status }
+    };
+    access(write, program, c"v", 4, 40);
+    rig.launch(create!(clCreateKernel(program, c"k".as_ptr())), 1);
+    assert_eq!([0, 4, 8, 9].map(|offset| access(read, program, c"v", offset, 0)), [1, 40, 43, CL_INVALID_VALUE]);
+    assert_eq!(access(read, program, c"unused", 0, 0), 9);
+    assert_eq!(access(read, program, c"k", 0, 0), CL_INVALID_ARG_VALUE);
+    assert_eq!(access(read, object, c"v", 0, 0), CL_INVALID_PROGRAM_EXECUTABLE);
 }
 
 fn a_program_with_kernels_cannot_be_built_again() {

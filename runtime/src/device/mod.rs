@@ -66,6 +66,12 @@ pub trait DeviceProgram: Send + Sync {
     /// The bytes that program-scope variables take.
     fn variables_size(&self) -> usize;
 
+    /// Where the host finds the `index`th of the module's [host variables](weft_spirv::Module::host_variables), if the
+    /// device keeps them in its reach.
+    fn host_variable(&self, _index: usize) -> Option<usize> {
+        None
+    }
+
     /// One of the module's kernels. It is asked for once, however many kernel objects use it.
     fn kernel(&self, signature: &Signature) -> Result<Arc<dyn DeviceKernel>>;
 }

@@ -2,11 +2,11 @@
 
 use super::{Binary, KernelSource};
 use crate::trace::Label;
-use crate::{DeviceKernel, DeviceNode, DeviceProgram, Result};
+use crate::{DeviceKernel, DeviceNode, DeviceProgram, Result, error};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 use weft_frontend::Flags;
-use weft_spirv::{AccessQualifier, ArgumentKind};
+use weft_spirv::{AccessQualifier, ArgumentKind, HostVariable};
 
 /// What a kernel takes and requires.
 #[derive(Debug)]
@@ -93,6 +93,7 @@ pub struct Executable {
     /// In the module's order.
     kernels: Vec<(Arc<Signature>, OnFirstUse)>,
     by_name: BTreeMap<String, usize>,
+    variables: Vec<HostVariable>,
 }
 
 impl Executable {
@@ -107,6 +108,7 @@ impl Executable {
             device: device.clone(),
             flags: binary.flags,
             kernels: all.iter().map(|kernel| (Arc::new(signature(kernel)), OnceLock::new())).collect(),
+            variables: binary.module.host_variables(),
             by_name: all.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect(),
         })
     }
@@ -117,6 +119,19 @@ impl Executable {
 
     pub fn variables_size(&self) -> usize {
         self.driver.variables_size()
+    }
+
+    /// With its address.
+    pub(super) fn variable(&self, name: &str) -> Result<(&HostVariable, usize)> {
+        let by_host_name = self.variables.iter().position(|own| own.host_name.as_deref() == Some(name));
+        let by_export = || self.variables.iter().position(|own| own.export_name.as_deref() == Some(name));
+        let index = by_host_name.or_else(by_export);
+        let index =
+            index.ok_or_else(|| error!(InvalidArgValue, "the program has no variable {name:?} for the host"))?;
+        let address = self.driver.host_variable(index);
+        let address =
+            address.ok_or_else(|| error!(InvalidOperation, "the host cannot reach this device's variables"))?;
+        Ok((&self.variables[index], address))
     }
 
     pub(super) fn kernel_names(&self) -> impl Iterator<Item = &String> {

@@ -5,11 +5,13 @@ mod executable;
 mod kernel;
 mod launch;
 mod source;
+mod variable;
 
 pub use binary::{ArgumentSource, Binary, BinaryKind, KernelSource};
 pub use executable::{Compiled, Executable, Parameter, Signature};
 pub use kernel::{Binding, Bindings, Kernel};
 pub use launch::{Argument, Launch, NdRange};
+pub use variable::VariableAccess;
 
 use crate::trace::{self, json};
 use crate::{Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack};

@@ -7,6 +7,7 @@
 #include "atomics.hpp"
 #include "buffers.hpp"
 #include "constants.hpp"
+#include "extensions.hpp"
 #include "graphs.hpp"
 #include "groups.hpp"
 #include "math.hpp"
