@@ -2,6 +2,7 @@
 
 use crate::{Error, map};
 use memmap2::MmapRaw;
+use weft_vectorize::MARGIN;
 
 #[derive(Default)]
 pub struct Worker {
@@ -14,10 +15,11 @@ const LEAST_BYTES: u64 = 1 << 20;
 impl Worker {
     /// The start of at least `bytes`, whose contents are left over from earlier launches.
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<*mut u8, Error> {
+        let bytes = bytes.saturating_add(2 * MARGIN);
         let memory = match self.memory.take().filter(|memory| memory.len() as u64 >= bytes) {
             Some(memory) => memory,
             None => map(bytes.max(LEAST_BYTES), "a work-group's private and local memory")?.into(),
         };
-        Ok(self.memory.insert(memory).as_mut_ptr())
+        Ok(self.memory.insert(memory).as_mut_ptr().wrapping_add(MARGIN as usize))
     }
 }

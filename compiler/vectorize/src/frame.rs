@@ -11,6 +11,9 @@ use crate::{Parameter, Tally};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
+/// Code may read this far beyond local memory, on either side.
+pub const MARGIN: u64 = 4096;
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Header {

@@ -21,7 +21,7 @@ mod prepare;
 mod regions;
 mod tile;
 
-pub use frame::{Frame, Header, Symbol};
+pub use frame::{Frame, Header, MARGIN, Symbol};
 pub use plan::{Lean, Style};
 pub use prepare::{Needs, Tally, is_flat};
 pub use tile::Tile;

@@ -167,14 +167,29 @@ fn linear(func: &Function, inst: Value, stride: impl Fn(usize) -> Stride) -> Str
         (Op::Binary(Binary::Mul | Binary::Shl), _) if [stride(0), stride(1)].iter().all(|s| s.step() == Some(0)) => {
             Stride::Likely(0)
         }
-        (Op::Binary(Binary::And), None) | (Op::Binary(Binary::Or | Binary::Xor), _) => {
-            unless_uniform(stride(0), stride(1))
+        (Op::Binary(Binary::And), None) => match unless_uniform(stride(0), stride(1)) {
+            Stride::Likely(_) if args.iter().any(|&arg| is_negation(func, arg)) => Stride::Likely(0),
+            low_bits => low_bits,
+        },
+        // The operands likely have no bits in common.
+        (Op::Binary(Binary::Or | Binary::Xor), _) if [stride(0), stride(1)].iter().any(|s| s.step() == Some(0)) => {
+            stride(0).combine(stride(1), ty, i64::wrapping_add).blurred()
         }
+        (Op::Binary(Binary::Or | Binary::Xor), _) => unless_uniform(stride(0), stride(1)),
         (Op::Select, _) if stride(0) == Stride::UNIFORM && stride(1).step() == stride(2).step() => {
             stride(1).meet(stride(2))
         }
         (Op::Select, _) => unless_uniform(stride(1), stride(2)),
         _ => Stride::Varying,
+    }
+}
+
+/// `-x` or `~x`, which as a mask keeps the high bits.
+fn is_negation(func: &Function, value: Value) -> bool {
+    match (func[value].op, &func[value].args[..]) {
+        (Op::Binary(Binary::Sub), &[zero, _]) => func.as_const(zero) == Some(0),
+        (Op::Binary(Binary::Xor), &[_, ones]) => func.as_signed(ones) == Some(-1),
+        _ => false,
     }
 }
 
@@ -207,7 +222,7 @@ fn piecewise(func: &Function, inst: Value, stride: impl Fn(usize) -> Stride, lan
             let reach = operand.step()?.unsigned_abs().max(1) * u64::from(lanes);
             let remainder = match (period(func, inst), op) {
                 (Some((period, remainder)), _) => (period % reach == 0 || period >= 4 * reach).then_some(remainder)?,
-                (None, Binary::UDiv | Binary::SDiv) => false,
+                (None, Binary::UDiv | Binary::SDiv | Binary::LShr | Binary::AShr) => false,
                 (None, Binary::URem | Binary::SRem) => true,
                 _ => return None,
             };

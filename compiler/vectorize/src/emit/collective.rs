@@ -1,6 +1,6 @@
 //! Sub-group operations. A row of the tile is one sub-group.
 
-use super::shuffles::permute;
+use super::shuffles::{permute, pick};
 use super::{Emitter, mask_bits};
 use weft_ir::*;
 
@@ -16,11 +16,8 @@ impl Emitter<'_, '_> {
                 return mask_bits(b, set);
             }
             Collective::Shuffle => {
-                let mut ids = b.binary_imm(Binary::And, operands[1], i64::from(width) - 1);
-                if ty.lane_bits() == 64 {
-                    ids = b.convert(Convert::ZExt, Scalar::I64, ids);
-                }
-                b.inst(Op::Permute, b.ty(operands[0]), &[operands[0], ids])
+                let ids = b.binary_imm(Binary::And, operands[1], i64::from(width) - 1);
+                pick(b, operands[0], ids)
             }
             Collective::Reduce(op, cluster) => reduce(b, op, operands[0], mask, width.min(cluster.into())),
             Collective::InclusiveScan(op) => {

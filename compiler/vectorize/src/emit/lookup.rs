@@ -1,6 +1,7 @@
 //! Loads from a table so small that permuting all of it beats a gather.
 
 use super::memory::{Transfer, move_vector};
+use super::shuffles::pick;
 use std::ops::Range;
 use weft_ir::*;
 
@@ -26,11 +27,8 @@ impl Transfer<'_> {
         let elements = b.binary_imm(Binary::Shl, indices, (scale / first.bytes()).ilog2().into());
         self.each(|site, _| {
             let element = b.binary_imm(Binary::Add, elements, (site.offset - table.start) / site.bytes());
-            let mut position = b.binary_imm(Binary::LShr, element, (entry_bytes / site.bytes()).ilog2().into());
-            if entry == Type::I64 {
-                position = b.convert(Convert::ZExt, Scalar::I64, position);
-            }
-            let mut value = b.inst(Op::Permute, entry.by(self.lanes), &[contents, position]);
+            let position = b.binary_imm(Binary::LShr, element, (entry_bytes / site.bytes()).ilog2().into());
+            let mut value = pick(b, contents, position);
             if site.bytes() < entry_bytes {
                 // A shift takes its count modulo 32, which leaves the element's place in its word.
                 let bits = 8 * site.bytes();

@@ -1,5 +1,6 @@
 //! Loads and stores, a cluster at a time.
 
+use super::butterfly::{Butterfly, Records};
 use super::shuffles::{deinterleave, interleave, permute};
 use super::{Emitter, any, mask_bits, ramp};
 use crate::analysis::{Cluster, Layout, Slope, Stride};
@@ -108,9 +109,18 @@ impl Emitter<'_, '_> {
         let astray = self.b.binary(Binary::And, astray, self.mask);
         let any_astray = any(self.b, astray);
         let in_step = self.b.not(any_astray);
-        self.b.if_else(in_step, Hint::Cold, |b, in_step| {
-            if !in_step {
-                return irregular(b);
+        let has_windows = matches!(layout, Layout::Contiguous | Layout::Interleaved(2 | 4))
+            && (step / unit).count_ones() == 1
+            && transfer.register_lanes >= 8
+            && !first.access.volatile;
+        let records = base.filter(|_| has_windows).map(|base| Records { base, layout, step, unit });
+        let butterfly =
+            records.and_then(|records| Some((Butterfly::of(self.func, self.analysis, driver, 5)?, records)));
+        self.b.if_else(in_step, if butterfly.is_some() { Hint::None } else { Hint::Cold }, |b, in_step| {
+            match butterfly {
+                _ if in_step => {}
+                Some((kind, records)) => return transfer.butterfly(b, kind, records, positions, irregular),
+                None => return irregular(b),
             }
             let address = locate(b, base, position, unit);
             let loaded = transfer.regular(b, layout, address, step);
@@ -139,7 +149,7 @@ pub(super) struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
-    fn regular(&self, b: &mut Builder<'_>, layout: Layout, address: Value, step: i64) -> Values {
+    pub(super) fn regular(&self, b: &mut Builder<'_>, layout: Layout, address: Value, step: i64) -> Values {
         match layout {
             Layout::Same => self.each(|site, stored| self.same(b, site, address, stored)),
             Layout::Contiguous => self.each(|site, stored| {

@@ -3,6 +3,7 @@
 //! Each scalar value becomes one value per row, or one for all if the rows agree. That value is a scalar, the first
 //! lane, where the stride is exact, and a vector otherwise.
 
+mod butterfly;
 mod collective;
 mod control;
 mod guess;

@@ -69,3 +69,12 @@ pub fn slice(b: &mut Builder<'_>, vector: Value, first: usize, lanes: usize) -> 
     }
     b.shuffle(vector, vector, &(first as u64..(first + lanes) as u64).collect::<Vec<_>>())
 }
+
+/// The lanes of `table` that the `i32` lanes of `indices` name, modulo its length.
+pub fn pick(b: &mut Builder<'_>, table: Value, mut indices: Value) -> Value {
+    let ty = b.ty(table).by(b.ty(indices).lanes);
+    if ty.lane_bits() == 64 {
+        indices = b.convert(Convert::ZExt, Scalar::I64, indices);
+    }
+    b.inst(Op::Permute, ty, &[table, indices])
+}

@@ -1,0 +1,20 @@
+// Indices that move the bits of an id by a uniform amount, which are contiguous only while it is large.
+//! int in[128] = i * i
+//! int pairs[1536] = -1
+//! long sums[768] = -1
+//! short traded[384] = -1
+//! run stages(in, pairs, sums, traded) global 64 times 2
+//! expect pairs = i / 2 >> i / 256 & 1 ? -1 : in[i / 2 % 128 + (i % 2 << i / 256)]
+//! expect sums = i >> i / 128 & 1 && i % 3 ? in[i % 128] + in[i % 128 - (1 << i / 128)] : -1
+//! expect traded = i % 64 ^ 1 << i / 64 ? in[i % 64] + (i % 64 ^ 1 << i / 64) : -1
+
+kernel void stages(global int *in, global int2 *pairs, global long *sums, global short *traded) {
+    int id = get_global_id(0);
+#pragma nounroll
+    for (int level = 0; level < 6; level++) {
+        int span = 1 << level, low = 2 * id - (id & (span - 1)), high = id >> level << (level + 1) | id % span | span;
+        pairs[128 * level + low] = (int2)(in[low], in[high]);
+        if ((128 * level + high) % 3) sums[128 * level + high] = in[low] + in[high];
+        if (id) traded[64 * level + (id ^ span)] = in[id ^ span] + id;
+    }
+}
