@@ -13,6 +13,17 @@ pub(super) struct Affine {
     pub highest: i128,
 }
 
+/// 1, 2 or 4, which the compiler cannot tell.
+fn span(ty: Type) -> Expr {
+    Expr::number(ty, 1).op(Op::Shl, Expr::query(Query::GlobalSize, Some(0)).by(Op::Rem, 3).cast(ty))
+}
+
+/// The lower index of a butterfly.
+fn spread(id: Expr) -> Expr {
+    let within = id.clone().op(Op::And, span(id.ty).by(Op::Sub, 1));
+    id.by(Op::Mul, 2).op(Op::Sub, within)
+}
+
 impl Builder {
     /// Lets the function use its ids, and returns its number in the whole range.
     pub(super) fn ids(&mut self) -> Expr {
@@ -54,7 +65,13 @@ impl Builder {
 
     /// An id, counted from zero.
     fn position(&mut self, id: Query, axis: usize, scalar: Scalar) -> Expr {
-        let raw = Expr::query(id, Some(axis));
+        let (raw, launch) = (Expr::query(id, Some(axis)), &self.program.launch);
+        let is_whole = launch.local.get(axis).is_some_and(|&local| launch.global[axis].is_multiple_of(local));
+        if id == Query::GlobalId && is_whole && self.chance(25) {
+            let [group, size, local] = [Query::GroupId, Query::LocalSize, Query::LocalId]
+                .map(|part| Expr::query(part, Some(axis)).cast(scalar));
+            return group.op(Op::Mul, size).op(Op::Add, local);
+        }
         if id != Query::GlobalId || self.program.launch.offset.is_empty() {
             return raw.cast(scalar);
         }
@@ -86,7 +103,7 @@ impl Builder {
     /// Deals memory out by some permutation of `id`, which is below `owners`.
     pub(super) fn ownership(&mut self, id: Expr, owners: usize) -> Access {
         let count = owners as u64;
-        let owner = match self.below(9) {
+        let owner = match self.below(11) {
             0 => Expr::number(id.ty, count - 1).op(Op::Sub, id),
             1 => id.by(Op::Add, self.below(owners) as u64).by(Op::Rem, count),
             2 if owners.is_multiple_of(2) => id.by(Op::Xor, 1),
@@ -94,6 +111,11 @@ impl Builder {
                 id.by(Op::Mul, self.pick(&[1, 3, 5])).by(Op::Add, 3).by(Op::And, count - 1)
             }
             4 if owners <= 256 => id.by(Op::Add, 256).cast(UChar).cast(Int),
+            5 if owners.is_multiple_of(8) => id.clone().op(Op::Xor, span(id.ty)),
+            6 if owners.is_multiple_of(16) => {
+                let side = id.clone().by(Op::Div, count / 2).op(Op::Mul, span(id.ty));
+                spread(id.by(Op::Rem, count / 2)).op(Op::Add, side)
+            }
             _ => id,
         };
         Access::Owned { owner, owners, is_interleaved: self.chance(50) }
@@ -134,7 +156,7 @@ impl Builder {
             None => (self.value(UInt.into(), 0).by(Op::And, 7).cast(scalar), 7),
         };
         let factor = self.pick(&[2, 2, 3, 4, 8]);
-        let (value, highest) = match (self.below(14), self.find(|scope| &scope.bounded, |one| one.is_uniform)) {
+        let (value, highest) = match (self.below(16), self.find(|scope| &scope.bounded, |one| one.is_uniform)) {
             (0 | 1, _) => (value.by(Op::Mul, factor), highest * factor),
             (2, _) => (value.by(Op::Shl, 1), highest * 2),
             (3, _) => (value.by(Op::Div, factor), highest / factor),
@@ -142,6 +164,8 @@ impl Builder {
             (5, _) => (Expr::number(scalar, highest).op(Op::Sub, value), highest),
             (6, Some(stride)) => (value.op(Op::Mul, stride.value.cast(scalar)), highest * stride.highest as i128),
             (7, _) => (value.by(self.pick(&[Op::Or, Op::Xor]), factor), highest + factor),
+            (8, _) => (spread(value), highest * 2),
+            (9, _) => (value.op(Op::Xor, span(scalar.into())), highest + 4),
             _ => (value, highest),
         };
         Affine { value, lowest: 0, highest }
