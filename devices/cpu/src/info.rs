@@ -110,7 +110,7 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
         non_uniform_work_groups: true,
         native_kernels: true,
         max_allocation: host::memory() >> 21 << 20,
-        local_memory: 1 << 20,
+        local_memory: 256 << 10,
         base_alignment: HOST_ALIGNMENT,
         images: Some(ImageLimits {
             max_2d: [16384; 2],
