@@ -69,6 +69,17 @@ HASH_MODES = {
 }
 CLPEAK = home("clpeak") / "usr/bin/clpeak"
 
+
+def dpnp_job(name: str, *arguments: str) -> Job:
+    return pytest_job(name, "dpnp", "-p", "clients.programs.sample", "--pyargs", *arguments)
+
+
+def dpnp_jobs() -> Iterator[Job]:
+    yield dpnp_job("tensor", "dpnp.tests.tensor")
+    yield dpnp_job("cupy", "dpnp.tests.third_party")
+    yield dpnp_job("numpy", "dpnp.tests", "--ignore-glob=*/tensor", "--ignore-glob=*/third_party")
+
+
 CLIENTS = [
     Client(
         "pyopencl",
@@ -147,5 +158,18 @@ CLIENTS = [
                 ("--global-bandwidth", "memory (GB/s)"),
             ]
         ],
+    ),
+    Client(
+        "dpctl",
+        Packages(pypi=["dpctl==0.22.1", "pytest==9.2.0", "cython", "setuptools"]),
+        jobs=lambda: [pytest_job("all", "dpctl", "--pyargs", "dpctl.tests")],
+        timed=pytest_job("its tests of launches", "dpctl", "--pyargs", "dpctl.tests.test_sycl_kernel_submit"),
+    ),
+    Client(
+        "dpnp",
+        Packages(pypi=["dpnp==0.20.0", "dpctl==0.22.1", "pytest==9.2.0", "scipy"]),
+        jobs=dpnp_jobs,
+        timed=dpnp_job("its tests of sums", "dpnp.tests.test_sum"),
+        excused={"numpy:TestMatvec::test_axes*": "its tolerance is too tight for a sum that cancels"},
     ),
 ]

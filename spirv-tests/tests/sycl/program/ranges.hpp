@@ -43,7 +43,8 @@ TEST(tiles_in_local_accessors) {
     queue.submit([&](sycl::handler &handler) {
         sycl::local_accessor<float, 2> a_tile({8, 8}, handler), b_tile({8, 8}, handler);
         handler.parallel_for(sycl::nd_range<2>({n, n}, {8, 8}), [=, a = a.data, b = b.data, c = c.data](auto item) {
-            size_t row = item.get_global_id(0), column = item.get_global_id(1), y = row % 8, x = column % 8;
+            size_t row = item.get_global_id(0), column = item.get_global_id(1);
+            size_t y = item.get_local_id(0), x = item.get_local_id(1);
             for (size_t start = 0; start < n; start += 8) {
                 a_tile[y][x] = a[row * n + start + x];
                 b_tile[y][x] = b[(start + y) * n + column];
