@@ -9,7 +9,7 @@ use anyhow::Result;
 use weft_spirv_tests::case::Case;
 use weft_spirv_tests::generator::Generated;
 use weft_spirv_tests::producer::Producer;
-use weft_spirv_tests::worker::{Driver, Worker};
+use weft_spirv_tests::worker::{Driver, Worker, is_unsuited};
 
 const PROGRESS_EVERY: usize = 500;
 
@@ -34,7 +34,7 @@ pub struct Campaign {
 impl Campaign {
     pub fn run(&self, driver: &Driver, producer: Producer) -> Result<ExitCode> {
         let mut workers = driver.workers();
-        let (mut passed, mut failed) = (0, 0);
+        let (mut passed, mut failed, mut unsuited) = (0, 0, 0);
         for seed in (self.first..=u64::MAX).take(self.count) {
             let generated = Generated::new(seed);
             let case = generated.case()?;
@@ -49,7 +49,10 @@ impl Campaign {
             };
             let mut failures =
                 workers.iter_mut().filter_map(|worker| Some((worker.check(&case, &spirv).err()?, worker)));
-            if let Some((error, worker)) = failures.next() {
+            let failure = failures.next();
+            if failure.as_ref().is_some_and(|(error, _)| is_unsuited(error)) {
+                unsuited += 1;
+            } else if let Some((error, worker)) = failure {
                 failed += 1;
                 println!("FAILED seed {seed} on {}: {error:#}", worker.isa);
                 let path = self.output.join(format!("{seed}.cl"));
@@ -62,9 +65,12 @@ impl Campaign {
             if failed >= self.failures {
                 break;
             }
-            if (passed + failed).is_multiple_of(PROGRESS_EVERY) {
-                println!("{} of {}", passed + failed, self.count);
+            if (passed + failed + unsuited).is_multiple_of(PROGRESS_EVERY) {
+                println!("{} of {}", passed + failed + unsuited, self.count);
             }
+        }
+        if unsuited > 0 {
+            println!("{unsuited} skipped, as they need what the GPU lacks");
         }
         Ok(crate::conclude(passed, failed))
     }

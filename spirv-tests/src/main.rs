@@ -23,7 +23,7 @@ struct Arguments {
     /// The driver [default: libweftcl.so beside this program]
     #[arg(long, short, global = true)]
     library: Option<PathBuf>,
-    /// The values of WEFT_ISA to run under, each with +arbitrary for that value of WEFT_TILES
+    /// The values of WEFT_ISA to run under, each with +arbitrary for that value of WEFT_TILES, or gpu
     #[arg(long, short, global = true, value_delimiter = ',', default_values_t = worker::available_isas())]
     isa: Vec<String>,
     /// Use this producer alone
@@ -58,13 +58,14 @@ fn main() -> Result<ExitCode> {
     let Arguments { action, library, isa, producer, time_limit } = Arguments::parse();
     let server = env::current_exe()?;
     let library = library.unwrap_or_else(|| server.with_file_name("libweftcl.so"));
-    let driver = Driver { server, library, isas: isa, time_limit: Duration::from_secs(time_limit) };
+    let driver =
+        Driver { server, library, isas: isa, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
     match action {
         Action::Run { files } => return run(&driver, &files, producer),
         Action::Bless { files } => bless(&driver, &files, producer)?,
         Action::Generate(campaign) => return campaign.run(&driver, producer.unwrap_or(Producer::Source)),
         Action::Show { seed } => print!("{}", Generated::new(seed).case()?.text),
-        Action::Serve => worker::serve()?,
+        Action::Serve => worker::serve(&driver.isas[0])?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -77,6 +78,14 @@ fn run(driver: &Driver, files: &[PathBuf], only: Option<Producer>) -> Result<Exi
         for &producer in case.producers.iter().filter(|&&producer| only.is_none_or(|only| only == producer)) {
             match producer.spirv(&case).and_then(|spirv| worker::check_on_all(&mut workers, &case, &spirv)) {
                 Ok(()) => passed += 1,
+                Err(error) if worker::is_unsuited(&error) => {
+                    let reason = error.to_string();
+                    println!(
+                        "skipped {} from {producer}, {}",
+                        file.display(),
+                        reason.lines().next().unwrap_or_default()
+                    );
+                }
                 Err(error) => {
                     failed += 1;
                     println!("FAILED {} from {producer}\n{error:#}", file.display());

@@ -3,6 +3,7 @@
 //! The child is `weft-test serve`. Its standard input is a socket, over which each request and reply is a list of
 //! byte strings. It lives from case to case, and is replaced after a failure.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -13,7 +14,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::case::{Case, Language};
-use crate::host::Host;
+use crate::host::{Host, UNSUITED};
+
+/// The back end that is the platform's first GPU.
+pub const GPU: &str = "gpu";
+
+pub fn is_unsuited(error: &anyhow::Error) -> bool {
+    error.to_string().starts_with(UNSUITED)
+}
 
 /// The back ends that this machine can run, as values of `WEFT_ISA`. Each comes a second time with a value of
 /// `WEFT_TILES` after a `+`, since the cost model alone would leave most shapes of tile untried.
@@ -32,7 +40,7 @@ pub fn available_isas() -> Vec<String> {
 /// The environment that selects one of [`available_isas`].
 pub fn settings(back_end: &str) -> [(&'static str, &str); 2] {
     let (isa, tiles) = back_end.split_once('+').unwrap_or((back_end, ""));
-    [("WEFT_ISA", isa), ("WEFT_TILES", tiles)]
+    [("WEFT_ISA", if isa == GPU { "" } else { isa }), ("WEFT_TILES", tiles)]
 }
 
 /// The driver under test, and how to run it.
@@ -42,6 +50,8 @@ pub struct Driver {
     pub server: PathBuf,
     pub library: PathBuf,
     pub isas: Vec<String>,
+    /// More variables for the child.
+    pub environment: Vec<(&'static str, OsString)>,
     /// How long one case may take before it counts as a hang.
     pub time_limit: Duration,
 }
@@ -91,8 +101,8 @@ impl Worker {
             Err(_) => bail!("the process died: {}", process.child.wait()?),
         };
         let error = reply.remove(0);
+        self.process = Some(process).filter(|_| error.is_empty() || error.starts_with(UNSUITED.as_bytes()));
         ensure!(error.is_empty(), String::from_utf8_lossy(&error).into_owned());
-        self.process = Some(process);
         Ok(reply)
     }
 
@@ -102,7 +112,8 @@ impl Worker {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(self.driver.time_limit))?;
         let child = Command::new(&self.driver.server)
-            .arg("serve")
+            .args(["serve", "--isa", &self.isa])
+            .envs(self.driver.environment.clone())
             .env("OCL_ICD_VENDORS", library)
             .env_remove("OCL_ICD_FILENAMES")
             .envs(settings(&self.isa))
@@ -113,9 +124,9 @@ impl Worker {
 }
 
 /// The child's side. A reply is an error message, empty on success, and then the outputs.
-pub fn serve() -> Result<()> {
+pub fn serve(back_end: &str) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let host = Host::open()?;
+    let host = Host::open(back_end == GPU)?;
     while let Ok(request) = receive(&socket) {
         let [is_assembly, text, spirv] = &request[..] else { bail!("malformed request") };
         let language = if is_assembly == &[1] { Language::SpirvAssembly } else { Language::OpenClC };
@@ -151,11 +162,16 @@ fn receive(mut socket: &UnixStream) -> io::Result<Vec<Vec<u8>>> {
     (0..count).map(part).collect()
 }
 
-/// Checks the case on every back end, and reports all that fail.
+/// Checks the case on every back end, and reports all that fail. One that it does not suit counts only if it is alone.
 pub fn check_on_all(workers: &mut [Worker], case: &Case, spirv: &[u8]) -> Result<()> {
     let mut failures: Vec<(String, String)> = Vec::new();
+    let is_alone = workers.len() == 1;
     for worker in workers {
-        let Err(error) = worker.check(case, spirv) else { continue };
+        let error = match worker.check(case, spirv) {
+            Err(error) if !is_unsuited(&error) => error,
+            outcome if is_alone => return outcome,
+            _ => continue,
+        };
         let message = format!("{error:#}");
         match failures.iter_mut().find(|failure| failure.1 == message) {
             Some((isas, _)) => *isas += &format!(", {}", worker.isa),

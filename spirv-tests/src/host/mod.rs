@@ -1,4 +1,4 @@
-//! The OpenCL host program that runs a case, on the first device that the loader offers.
+//! The OpenCL host program that runs a case, on the first platform's default device or GPU.
 
 mod guarded;
 
@@ -46,25 +46,36 @@ pub struct Host {
     queue: Object,
     context: Object,
     device: cl_device_id,
+    is_gpu: bool,
 }
 
+/// What an error starts with when a case asks a GPU for something optional that it does not have.
+pub const UNSUITED: &str = "not for this GPU";
+
 impl Host {
-    pub fn open() -> Result<Self> {
+    pub fn open(is_gpu: bool) -> Result<Self> {
         let (mut platform, mut device) = (null_mut(), null_mut());
+        let kind = if is_gpu { CL_DEVICE_TYPE_GPU } else { CL_DEVICE_TYPE_DEFAULT };
         // SAFETY: each pointer is to a live value of the size that the call is told.
         unsafe {
             call!(clGetPlatformIDs(1, &mut platform, null_mut()));
-            call!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_DEFAULT, 1, &mut device, null_mut()));
+            call!(clGetDeviceIDs(platform, kind, 1, &mut device, null_mut()));
             let context = create!(clCreateContext(null(), 1, &device, None, null_mut()), clReleaseContext);
             let queue = create!(clCreateCommandQueue(context.handle, device, 0), clReleaseCommandQueue);
-            Ok(Self { queue, context, device })
+            Ok(Self { queue, context, device, is_gpu })
         }
     }
 
     /// Runs the steps of `case`, built from `spirv` or, if that is empty, from its source. Returns what was read
     /// back for each expectation.
     pub fn run(&self, case: &Case, spirv: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let program = self.build(case, spirv)?;
+        if self.is_gpu {
+            case.steps.iter().try_for_each(|step| self.check_suits_gpu(step)).context(UNSUITED)?;
+        }
+        let program = self.build(case, spirv).map_err(|error| {
+            let lacks_feature = self.is_gpu && error.to_string().contains("which the device lacks");
+            if lacks_feature { error.context(UNSUITED) } else { error }
+        })?;
         let mut storage = case.memory.iter().map(|memory| Guarded::new(&memory.bytes)).collect::<Result<Vec<_>>>()?;
         let objects = case.memory.iter().zip(&mut storage).map(|(memory, storage)| self.memory_object(memory, storage));
         let objects = objects.collect::<Result<Vec<_>>>()?;
@@ -83,6 +94,21 @@ impl Host {
             ensure!(storage.is_intact(), "memory beside `{}` was overwritten", memory.name);
         }
         Ok(outputs)
+    }
+
+    fn check_suits_gpu(&self, step: &Step) -> Result<()> {
+        let Step::Run(Launch { global, local, offset, fails, .. }) = step else { return Ok(()) };
+        let mut most = 0usize;
+        // SAFETY: the answer is a `size_t`.
+        unsafe {
+            let into = (&raw mut most).cast();
+            call!(clGetDeviceInfo(self.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_of::<usize>(), into, null_mut()));
+        }
+        ensure!(local.iter().product::<usize>() <= most, "its work-groups exceed {most} work-items");
+        ensure!(global.iter().zip(local).all(|(size, local)| size % local == 0), "it has partial work-groups");
+        ensure!(offset.iter().all(|&offset| offset <= u32::MAX as usize), "it has offsets beyond 32 bits");
+        ensure!(!fails, "it faults");
+        Ok(())
     }
 
     fn build(&self, case: &Case, spirv: &[u8]) -> Result<Object> {

@@ -1,5 +1,5 @@
 //! Runs every file under cases/ from each of its producers, and some generated kernels, on every back end that this
-//! machine has.
+//! machine has and on the test GPU.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -25,10 +25,12 @@ thread_local! {
 
 /// Cargo puts the driver, a dependency of this test, beside it.
 fn driver() -> Driver {
+    let library = env::current_exe().expect("a test has a path").with_file_name("libweftcl.so");
     Driver {
         server: env!("CARGO_BIN_EXE_weft-test").into(),
-        library: env::current_exe().expect("a test has a path").with_file_name("libweftcl.so"),
-        isas: worker::available_isas(),
+        environment: weft_test_gpu::environment(library.parent().expect("a file has a folder")),
+        library,
+        isas: [worker::available_isas(), vec![worker::GPU.into()]].concat(),
         time_limit: Duration::from_secs(120),
     }
 }
