@@ -32,6 +32,13 @@ pub fn adapt(module: &Module, version: Version, work_dim: Option<u32>) -> Vec<u3
                 let args = &[inst.args[0], writer.declare(Op::ConstantNull, inst.ty, &[])];
                 writer.push(section, Inst { op: Op::LogicalEqual, args, ..inst });
             }
+            Op::CopyMemory
+                if let Ok(&Kind::Pointer { pointee, .. }) = module.type_of(inst.args[0]).map(|ty| &ty.kind) =>
+            {
+                let [store, load] = accesses(&inst.args[2..]);
+                let value = writer.define(section, Op::Load, pointee, &[&[inst.args[1]], load].concat());
+                writer.push(section, Inst { op: Op::Store, args: &[&[inst.args[0], value], store].concat(), ..inst });
+            }
             Op::GenericCastToPtrExplicit => writer.cast_as_bytes(inst),
             _ if version.minor >= 4 => writer.push(section, inst),
             _ if let Some(args) = operands_before_1_4(module, inst) => {
@@ -106,6 +113,14 @@ impl Writer<'_> {
     }
 }
 
+/// A copy's memory operands for its target and for its source, which are one set before SPIR-V 1.4.
+fn accesses(operands: &[u32]) -> [&[u32]; 2] {
+    let with_operand = MemoryAccess::ALIGNED | MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK;
+    let length = operands.first().map_or(0, |mask| 1 + (mask & with_operand.bits()).count_ones() as usize);
+    let (target, source) = operands.split_at(length.min(operands.len()));
+    [target, if source.is_empty() { target } else { source }]
+}
+
 /// An instruction's operands without the hints that SPIR-V 1.4 added, or `None` if it is all such a hint.
 fn operands_before_1_4(module: &Module, inst: Inst) -> Option<Vec<u32>> {
     let Inst { op, args, .. } = inst;
@@ -123,14 +138,13 @@ fn operands_before_1_4(module: &Module, inst: Inst) -> Option<Vec<u32>> {
         }
         Op::LoopMerge => vec![args[0], args[1], args[2] & (LoopControl::UNROLL | LoopControl::DONT_UNROLL).bits()],
         // One set of memory operands would now hold for both pointers.
-        Op::CopyMemory | Op::CopyMemorySized if module.version() >= (1, 4) => {
-            let (operands, accesses) = args.split_at(if op == Op::CopyMemory { 2 } else { 3 });
-            let is_aligned = accesses.first().is_some_and(|mask| mask & MemoryAccess::ALIGNED.bits() != 0);
-            match accesses.get(1 + usize::from(is_aligned)) {
-                Some(second) => [operands, &[(accesses[0] | second) & MemoryAccess::VOLATILE.bits()]].concat(),
-                None => args.to_vec(),
-            }
+        Op::CopyMemorySized
+            if let [target @ [first, ..], source @ [second, ..]] = accesses(&args[3..])
+                && target != source =>
+        {
+            [&args[..3], &[(first | second) & MemoryAccess::VOLATILE.bits()]].concat()
         }
+        Op::CopyMemorySized => [&args[..3], accesses(&args[3..])[0]].concat(),
         _ => args.to_vec(),
     })
 }

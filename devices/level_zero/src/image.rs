@@ -73,6 +73,15 @@ pub fn supported_formats(device: Device) -> Vec<ImageFormat> {
     formats().filter(|&(_, format)| is_supported(format)).map(|(format, _)| format).collect()
 }
 
+/// Some drivers state a size for 1D buffer images, and cannot make one.
+pub fn has_buffer_images(context: Context, device: Device) -> bool {
+    formats().next().is_some_and(|(_, format)| {
+        let desc = describe(ImageKind::LineBuffer, format, [1; 3]);
+        // SAFETY: the handles are the driver's.
+        ze::get(|image| unsafe { zeImageCreate(context, device, &desc, image) }).map(Owned).is_ok()
+    })
+}
+
 /// An image in the device's own tiling, addressed as if it were laid out as `layout` says.
 pub struct Image {
     gpu: &'static Gpu,

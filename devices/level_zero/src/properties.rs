@@ -44,8 +44,11 @@ impl Properties {
 
             let memories = ze::list(|count, memories| ze::zeDeviceGetMemoryProperties(handle, count, memories))?;
             let caches = ze::list(|count, caches| ze::zeDeviceGetCacheProperties(handle, count, caches))?;
-            let image = ze::get(|image| ze::zeDeviceGetImageProperties(handle, image))?;
+            let mut image = ze::get(|image| ze::zeDeviceGetImageProperties(handle, image))?;
             let has_images = image.max_image_dims_2d > 0 && image.max_samplers > 0;
+            if !has_images || !image::has_buffer_images(driver.context, handle) {
+                image.max_image_buffer_size = 0;
+            }
             Ok(Self {
                 driver,
                 device,

@@ -20,7 +20,7 @@ use std::{env, fmt, fs};
 
 /// Describes the devices. See [`config`].
 pub const DEVICES: &str = "WEFT_TEST_GPUS";
-/// Names a file that gets a line for each piece of work.
+/// Names a file that gets a line for each piece of work. The last module is kept beside it, as `.spv`.
 pub const JOURNAL: &str = "WEFT_TEST_GPU_JOURNAL";
 
 /// Where scripts/setup puts what Debian does not install.

@@ -83,6 +83,9 @@ pub extern "C" fn create(
     };
     let options = String::from_utf8_lossy(options);
     journal(format_args!("{verb} {options}"));
+    if let Some(path) = std::env::var_os(crate::JOURNAL) {
+        std::fs::write(std::path::Path::new(&path).with_extension("spv"), spirv).expect("the journal is writable");
+    }
     // The host's thread may have a small stack.
     let (device, builder) = (device.share(), std::thread::Builder::new().stack_size(64 << 20));
     let compile = || Module::compile(device, &options, spirv);

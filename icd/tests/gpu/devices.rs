@@ -15,6 +15,7 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_failed_build_has_the_drivers_log: OldLoader("full"),
     a_failed_build_has_the_drivers_log: Intel,
     options_are_forwarded_and_binaries_cached: Test("full,memory=8192"),
+    later_spirv_is_brought_down: Test("lean"),
     offsets_need_their_extension: Test("full;lean"),
     the_number_of_dimensions_is_kept: Portable,
     programs_are_linked: Portable,
@@ -136,6 +137,23 @@ fn options_are_forwarded_and_binaries_cached() {
     }
     let steps = ["compile -ze-opt-disable", "load -ze-opt-disable", "compile -cl-denorms-are-zero"];
     assert_eq!(journal(), steps.map(|step| format!("{step} -ze-opt-greater-than-4GB-buffer-required")));
+}
+
+pub fn kernel_in_later_spirv(rig: &Rig) -> cl_kernel {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/later.spvasm");
+    let spirv = Command::new("spirv-as").args(["--target-env", "spv1.4", source, "-o", "-"]).output().unwrap().stdout;
+    let create = rig.extension::<khr::clCreateProgramWithILKHR_t>(c"clCreateProgramWithILKHR").unwrap();
+    let program = create!(create(rig.context, spirv.as_ptr().cast(), spirv.len()));
+    assert_eq!(rig.build(program, ""), CL_SUCCESS, "{}", rig.log(program));
+    create!(clCreateKernel(program, c"k".as_ptr()))
+}
+
+fn later_spirv_is_brought_down() {
+    let rig = gpu(0);
+    let buffer = rig.buffer(&[0]);
+    rig.add(kernel_in_later_spirv(&rig), buffer, 2, 1);
+    assert_eq!(rig.read(buffer), [10]);
+    assert!(Command::new("spirv-val").args(["--target-env", "spv1.2", "journal.spv"]).status().unwrap().success());
 }
 
 fn offsets_need_their_extension() {

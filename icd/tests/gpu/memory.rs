@@ -11,7 +11,6 @@ pub const SCENARIOS: Scenarios = scenarios![
     images_are_filled_copied_and_sampled: Test("full"),
     images_are_filled_copied_and_sampled: Hardware,
     an_image_may_lie_in_a_buffer: Test("full"),
-    an_image_may_lie_in_a_buffer: Hardware,
     memory_moves_only_when_it_must: Test("full"),
     every_device_of_a_context_reaches_its_svm: Test("full lean"),
     a_buffer_may_exceed_4_gib: Test("full,memory=8192"),
@@ -138,15 +137,21 @@ fn a_buffer_may_exceed_4_gib() {
     assert_eq!(ends, [8, 9]);
 }
 
-fn image(rig: &Rig, image_type: u32, [image_width, image_height]: [usize; 2], buffer: cl_mem) -> cl_mem {
+fn image(
+    rig: &Rig,
+    image_type: u32,
+    [image_width, image_height]: [usize; 2],
+    buffer: cl_mem,
+    status: cl_int,
+) -> cl_mem {
     let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_SIGNED_INT32 };
     let desc = cl_image_desc { image_type, image_width, image_height, buffer, ..unsafe { std::mem::zeroed() } };
-    create!(clCreateImage(rig.context, 0, &format, &desc, null_mut()))
+    create!(clCreateImage(rig.context, 0, &format, &desc, null_mut()) => status)
 }
 
 /// Returns the pixels with a gap after each row.
 pub fn draw(rig: &Rig) -> [i32; 8] {
-    let [from, to] = [(); 2].map(|()| image(rig, CL_MEM_OBJECT_IMAGE2D, [3, 2], null_mut()));
+    let [from, to] = [(); 2].map(|()| image(rig, CL_MEM_OBJECT_IMAGE2D, [3, 2], null_mut(), CL_SUCCESS));
     let triples = [[0, 0, 0], [1, 0, 0], [2, 1, 0], [3, 2, 1], [2, 2, 1], [1, 1, 1]];
     let [zero, second, last, whole, square, one] = triples.each_ref().map(|triple: &[usize; 3]| triple.as_ptr());
     let (rows, color, mut pixels) = ([1, 2, 0, 3, 4, 0], [9; 4], [-1; 8]);
@@ -206,6 +211,7 @@ fn an_image_may_lie_in_a_buffer() {
         }",
     );
     rig.add(rig.kernel(ADD), buffer, 1, 4);
-    rig.add(kernel, image(&rig, CL_MEM_OBJECT_IMAGE1D_BUFFER, [4, 1], buffer), 10, 3);
+    rig.add(kernel, image(&rig, CL_MEM_OBJECT_IMAGE1D_BUFFER, [4, 1], buffer, CL_SUCCESS), 10, 3);
     assert_eq!(rig.read(buffer), [20, 30, 40, 5]);
+    image(&rig, CL_MEM_OBJECT_IMAGE2D, [2, 2], buffer, CL_INVALID_OPERATION);
 }

@@ -162,6 +162,9 @@ impl Memory {
         }
         let flat = matches!(view.kind, ImageKind::LineBuffer | ImageKind::Plane);
         ensure!(flat, InvalidImageDescriptor, "only a 1D buffer image or a 2D image can be made from a buffer");
+        let offered = view.kind != ImageKind::Plane
+            || context.any_device(|info| info.has_extension("cl_khr_image2d_from_buffer"));
+        ensure!(offered, InvalidOperation, "no device can make a 2D image from a buffer");
         let (needed, size) = (view.size(), self.size);
         ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes and the buffer has {size}");
         let limits = context.devices.iter().filter_map(|device| device.info().images.as_ref());
