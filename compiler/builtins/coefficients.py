@@ -207,7 +207,7 @@ def fits(precision: Precision) -> Iterator[Fit]:
         lambda z: mp.sqrt(z) / mp.tan(mp.pi * mp.sqrt(z)),
     )
     yield odd("asin", terms(5, 12), mp.mpf(0.5), mp.asin)
-    yield odd("atan", terms(7, 19), mp.one, mp.atan)
+    yield odd("atan", terms(8, 19), mp.one, mp.atan)
 
     yield from error_function_fits(precision)
     yield from gamma_fits(precision)

@@ -172,15 +172,16 @@ static real asin_polynomial(real x) {
     return fma(sum, x, 0x1.5555c8p-3f);
 }
 
-// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.930.
+// (f(x) - f'(0) x) / x^3, of x^2, with an error of 0.152.
 static real atan_polynomial(real x) {
-    real sum = -0x1.3c15e4p-8f;
-    sum = fma(sum, x, 0x1.95469p-6f);
-    sum = fma(sum, x, -0x1.ed352ep-5f);
-    sum = fma(sum, x, 0x1.985138p-4f);
-    sum = fma(sum, x, -0x1.1f916ap-3f);
-    sum = fma(sum, x, 0x1.99127cp-3f);
-    return fma(sum, x, -0x1.5552dep-2f);
+    real sum = 0x1.7ebb7ep-9f;
+    sum = fma(sum, x, -0x1.0c1ed8p-6f);
+    sum = fma(sum, x, 0x1.61f238p-5f);
+    sum = fma(sum, x, -0x1.3551acp-4f);
+    sum = fma(sum, x, 0x1.b4dedcp-4f);
+    sum = fma(sum, x, -0x1.230a96p-3f);
+    sum = fma(sum, x, 0x1.9978ecp-3f);
+    return fma(sum, x, -0x1.5554dcp-2f);
 }
 
 // erf(x) / x, of x^2 / (x^2 + pole) - centre, with an error of 1.626.

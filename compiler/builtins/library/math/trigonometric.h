@@ -128,7 +128,8 @@ static real first_quadrant(real y, real x, real radian, real right_angle) {
     bool steep = y > x;
     real slope = (steep ? x : y) / (steep ? y : x), square = slope * slope;
     real arc = fma(slope * square, atan_polynomial(square), slope);
-    real lower = arc * radian, upper = fma(arc, -radian, right_angle);
+    real rounded_up_by = right_angle == PI / 2 ? (PI - PI_HIGH - PI_MIDDLE) / 2 : 0;
+    real lower = arc * radian, upper = right_angle - fma(arc, radian, rounded_up_by);
     return steep ? upper : lower;
 }
 
