@@ -112,9 +112,13 @@ CLIENTS = [
         "clblast",
         Packages(debian=["clblast-tests", "libclblast1", "libblas3"], pypi=["pyopencl==2026.1.5"]),
         jobs=clblast_jobs,
-        timed=clblast_job("its tests of GEMV", "xgemv"),
+        timed=clblast_job("its tests of the dot product", "xdot"),
         measures=[Measure(program("clblast"), {"CLBlast SGEMM, 1024³ (GFLOP/s)": r"^GFLOPS (\S+)"})],
         environment={"LD_LIBRARY_PATH": f"{libraries('clblast')}:{libraries('clblast')}/blas"},
+        excused={
+            "xamax:iHAMAX": "its reference gives index 0 for halves",
+            "x*batched:H????BATCHED": "it adds halves as integers, which makes alpha a NaN",
+        },
     ),
     Client(
         "hashcat",
