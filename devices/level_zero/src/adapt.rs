@@ -1,5 +1,5 @@
 //! Rewriting a module into what the device takes: its version of SPIR-V, and none of the valid forms that Intel's
-//! compiler is known to fail on. That compiler fails by ending the process.
+//! compiler is known to fail on. That compiler mostly fails by ending the process.
 
 use std::collections::HashMap;
 use weft_runtime::Version;
@@ -7,6 +7,7 @@ use weft_spirv::spirv::{BuiltIn, Decoration, LoopControl, MemoryAccess, Op};
 use weft_spirv::{Capability, Id, Inst, Kind, Module, StorageClass};
 
 const WRAP_EXTENSION: &str = "SPV_KHR_no_integer_wrap_decoration";
+const UNDEFINED_LANE: u32 = u32::MAX;
 
 fn loads_work_dim(module: &Module, inst: Inst) -> bool {
     inst.op == Op::Load && module.decoration(inst.args[0], Decoration::BuiltIn) == Some(BuiltIn::WorkDim as u32)
@@ -28,10 +29,8 @@ pub fn adapt(module: &Module, version: Version, work_dim: Option<u32>) -> Vec<u3
                 let constant = writer.declare(Op::Constant, inst.ty, &[value]);
                 writer.push(section, Inst { op: Op::CopyObject, args: &[constant], ..inst });
             }
-            Op::LogicalNot => {
-                let args = &[inst.args[0], writer.declare(Op::ConstantNull, inst.ty, &[])];
-                writer.push(section, Inst { op: Op::LogicalEqual, args, ..inst });
-            }
+            Op::LogicalNot => writer.select_opposite(inst),
+            Op::VectorShuffle => writer.shuffle_equal_lengths(inst),
             Op::CopyMemory
                 if let Ok(&Kind::Pointer { pointee, .. }) = module.type_of(inst.args[0]).map(|ty| &ty.kind) =>
             {
@@ -40,6 +39,10 @@ pub fn adapt(module: &Module, version: Version, work_dim: Option<u32>) -> Vec<u3
                 writer.push(section, Inst { op: Op::Store, args: &[&[inst.args[0], value], store].concat(), ..inst });
             }
             Op::GenericCastToPtrExplicit => writer.cast_as_bytes(inst),
+            Op::GenericPtrMemSemantics => {
+                let args = &[writer.generic_bytes(inst.args[0])];
+                writer.push(section, Inst { args, ..inst });
+            }
             _ if version.minor >= 4 => writer.push(section, inst),
             _ if let Some(args) = operands_before_1_4(module, inst) => {
                 writer.push(section, Inst { args: &args, ..inst })
@@ -92,8 +95,43 @@ impl Writer<'_> {
         id
     }
 
-    /// Intel's compiler has the explicit cast only for pointers to bytes.
-    fn cast_as_bytes(&mut self, cast: Inst) {
+    /// The element type and the length of a vector type.
+    fn vector(&self, ty: Id) -> Option<(Id, u32)> {
+        if let Kind::Vector { element, count } = self.module.ty(ty).ok()?.kind { Some((element, count)) } else { None }
+    }
+
+    fn select_opposite(&mut self, not: Inst) {
+        let yes = match self.vector(not.ty) {
+            Some((element, count)) => {
+                let lanes = vec![self.declare(Op::ConstantTrue, element, &[]); count as usize];
+                self.declare(Op::ConstantComposite, not.ty, &lanes)
+            }
+            None => self.declare(Op::ConstantTrue, not.ty, &[]),
+        };
+        let args = &[not.args[0], self.declare(Op::ConstantNull, not.ty, &[]), yes];
+        self.push(Section::Functions, Inst { op: Op::Select, args, ..not });
+    }
+
+    /// Pads the shorter of a shuffle's two vectors.
+    fn shuffle_equal_lengths(&mut self, shuffle: Inst) {
+        let mut args = shuffle.args.to_vec();
+        let types = [0, 1].map(|side| self.module.definition(args[side]).map_or(0, |vector| vector.ty));
+        if let [Some((_, first)), Some((_, second))] = types.map(|ty| self.vector(ty))
+            && first != second
+        {
+            let (short, length) = (usize::from(second < first), first.max(second));
+            let lanes = (0..length).map(|lane| if lane < first.min(second) { lane } else { UNDEFINED_LANE });
+            let padding: Vec<_> = [args[short]; 2].into_iter().chain(lanes).collect();
+            args[short] = self.define(Section::Functions, Op::VectorShuffle, types[1 - short], &padding);
+            for lane in args[2..].iter_mut().filter(|lane| (first..first + second).contains(lane)) {
+                *lane += length - first;
+            }
+        }
+        self.push(Section::Functions, Inst { args: &args, ..shuffle });
+    }
+
+    /// Intel's compiler can tell the address space only of a pointer to bytes.
+    fn byte_pointer_type(&mut self, class: u32) -> Id {
         let has_bytes = self.module.capabilities().contains(&Capability::Int8);
         if !has_bytes && self.sections[Section::NewCapabilities as usize].is_empty() {
             self.push(
@@ -101,15 +139,23 @@ impl Writer<'_> {
                 Inst { op: Op::Capability, ty: 0, id: 0, args: &[Capability::Int8 as u32] },
             );
         }
-        let (byte, class) = (self.declare(Op::TypeInt, 0, &[8, 0]), cast.args[1]);
-        let [from, to] =
-            [StorageClass::Generic as u32, class].map(|class| self.declare(Op::TypePointer, 0, &[class, byte]));
-        if cast.ty == to {
-            return self.push(Section::Functions, cast);
+        let byte = self.declare(Op::TypeInt, 0, &[8, 0]);
+        self.declare(Op::TypePointer, 0, &[class, byte])
+    }
+
+    fn generic_bytes(&mut self, pointer: Id) -> Id {
+        let ty = self.byte_pointer_type(StorageClass::Generic as u32);
+        let is_so = self.module.definition(pointer).is_ok_and(|definition| definition.ty == ty);
+        if is_so { pointer } else { self.define(Section::Functions, Op::Bitcast, ty, &[pointer]) }
+    }
+
+    fn cast_as_bytes(&mut self, cast: Inst) {
+        let (ty, args) = (self.byte_pointer_type(cast.args[1]), &[self.generic_bytes(cast.args[0]), cast.args[1]]);
+        if cast.ty == ty {
+            return self.push(Section::Functions, Inst { args, ..cast });
         }
-        let generic = self.define(Section::Functions, Op::Bitcast, from, &cast.args[..1]);
-        let specific = self.define(Section::Functions, cast.op, to, &[generic, class]);
-        self.push(Section::Functions, Inst { op: Op::Bitcast, args: &[specific], ..cast });
+        let args = &[self.define(Section::Functions, cast.op, ty, args)];
+        self.push(Section::Functions, Inst { op: Op::Bitcast, args, ..cast });
     }
 }
 

@@ -16,6 +16,7 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_failed_build_has_the_drivers_log: Intel,
     options_are_forwarded_and_binaries_cached: Test("full,memory=8192"),
     later_spirv_is_brought_down: Test("lean"),
+    rewritten_forms_keep_their_meaning: Portable,
     offsets_need_their_extension: Test("full;lean"),
     the_number_of_dimensions_is_kept: Portable,
     programs_are_linked: Portable,
@@ -154,6 +155,21 @@ fn later_spirv_is_brought_down() {
     rig.add(kernel_in_later_spirv(&rig), buffer, 2, 1);
     assert_eq!(rig.read(buffer), [10]);
     assert!(Command::new("spirv-val").args(["--target-env", "spv1.2", "journal.spv"]).status().unwrap().success());
+}
+
+/// It has the forms from OpenCL C that Intel's compiler fails on.
+pub const AWKWARD: &str = "kernel void k(global int4 *p, int n) {
+    float4 x = convert_float4(p[0]) * n;
+    x.xyz = powr(x.xyz / (1.0f + x.xyz), 0.0f);
+    p[1] = convert_int4_rte(x) + 10 * !(p[0] - 2);
+    p[0].x = !n + (get_fence((int *)p) == CLK_GLOBAL_MEM_FENCE) + 2 * (to_global((int *)p) != 0);
+}";
+
+fn rewritten_forms_keep_their_meaning() {
+    let rig = gpu(0);
+    let buffer = rig.buffer(&[1, 2, 3, 4, 0, 0, 0, 0]);
+    rig.add(rig.kernel(AWKWARD), buffer, 2, 1);
+    assert_eq!(rig.read(buffer), [3, 2, 3, 4, 1, -9, 1, 8]);
 }
 
 fn offsets_need_their_extension() {

@@ -45,6 +45,7 @@ fn every_kind_of_command_is_taken() {
     let events = [launch_after(&rig, kernel, &[]), rig.store(buffer, 1, &[]), replay(), replay()];
     call!(clWaitForEvents(4, events.as_ptr()));
     memory::draw(&rig);
+    rig.add(rig.kernel(devices::AWKWARD), buffer, 1, 1);
     rig.add(devices::kernel_in_later_spirv(&rig), buffer, 1, 1);
 
     // The second build loads the native binary, and the launch needs a variant.
