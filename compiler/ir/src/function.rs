@@ -64,7 +64,7 @@ impl From<Block> for Edge {
 
 named_enum! {
     /// Why a work-item stopped early and failed its launch.
-    Fault { Unreachable = "unreachable", Assertion = "assertion" }
+    Fault { Unreachable = "unreachable", Assertion = "assertion", DeviceBarrier = "device_barrier" }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -45,6 +45,7 @@ pub enum Error {
     #[error("a work-item stopped at {}", match .0 {
         weft_ir::Fault::Unreachable => "code that was declared unreachable",
         weft_ir::Fault::Assertion => "a failed assertion",
+        weft_ir::Fault::DeviceBarrier => "a barrier across work-groups, which this device does not have",
     })]
     Fault(weft_ir::Fault),
 }

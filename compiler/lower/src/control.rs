@@ -67,6 +67,12 @@ impl<'m> Body<'_, 'm> {
         Err(invalid!("the block %{label} has no end"))
     }
 
+    /// Ends the work-item in the middle of a block, the rest of which becomes unreachable.
+    pub fn fault(&mut self, fault: Fault) {
+        self.b.terminate(Terminator::Fault(fault));
+        self.b.block = self.b.func.add_block();
+    }
+
     fn statement(&mut self, inst: Inst<'m>, block: Block) -> Result<()> {
         match inst.op {
             Op::Line if self.spirv.definition(inst.args[0])?.op == Op::String => {

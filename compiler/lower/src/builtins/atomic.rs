@@ -22,7 +22,7 @@ impl<'m> Body<'_, 'm> {
         let Inst { op, args, .. } = inst;
         let atomic = match op {
             Op::MemoryBarrier => {
-                self.fence(args[0], true);
+                self.fence(args[0], true)?;
                 return Ok(Some(Values::new()));
             }
             Op::AtomicLoad => Load,
@@ -91,17 +91,20 @@ impl<'m> Body<'_, 'm> {
         self.spirv.integer(semantics).is_ok_and(|bits| bits & sequential == 0)
     }
 
-    /// Orders memory at a scope, which may not be known yet. A barrier does so within its group without help.
-    pub fn fence(&mut self, scope: Id, even_within_group: bool) {
-        let scope = self.spirv.integer(scope).ok().and_then(|scope| Scope::from_u32(scope as u32));
-        let is_within_group = matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation));
-        if even_within_group || !is_within_group {
-            self.b.inst(
-                weft_ir::Op::Fence(if is_within_group { Fence::Group } else { Fence::Device }),
-                Type::VOID,
-                &[],
-            );
-        }
+    /// Orders memory at a scope, which unoptimized code computes. A barrier does so within its group without help.
+    pub fn fence(&mut self, scope: Id, even_within_group: bool) -> Result<()> {
+        let (widest, narrowest) = (Scope::Workgroup as i64, Scope::Invocation as i64);
+        let (scope, b) = (self.integer(scope, Number::I32, false)?, &mut self.b);
+        let depth = b.binary_imm(Binary::Sub, scope, widest);
+        let is_within_group = b.compare_imm(Compare::ULe, depth, narrowest - widest);
+        let order = |b: &mut Builder, within_group: bool| {
+            if even_within_group || !within_group {
+                b.inst(weft_ir::Op::Fence(if within_group { Fence::Group } else { Fence::Device }), Type::VOID, &[]);
+            }
+            Values::new()
+        };
+        b.if_else(is_within_group, Hint::None, order);
+        Ok(())
     }
 }
 

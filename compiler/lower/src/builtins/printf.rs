@@ -8,7 +8,7 @@ use crate::convert::float_to_float;
 use crate::memory::Pointer;
 use crate::number::Number;
 use smallvec::smallvec;
-use weft_ir::{Fact, Fault, Op, Query, Space, Terminator, Type, Value, Values};
+use weft_ir::{Fact, Fault, Op, Query, Space, Type, Value, Values};
 use weft_spirv::spirv::FPRoundingMode;
 use weft_spirv::{Id, Kind, Result};
 
@@ -59,8 +59,7 @@ impl Body<'_, '_> {
         self.program.ir[global].bytes = ASSERTION.into();
         let format = self.b.inst(Op::Global(global), Type::I64, &[]);
         self.print("host_report", format, &[&[file, line, function], &ids[..], &[condition]].concat())?;
-        self.b.terminate(Terminator::Fault(Fault::Assertion));
-        self.b.block = self.b.func.add_block();
+        self.fault(Fault::Assertion);
         Ok(Values::new())
     }
 }

@@ -7,7 +7,7 @@ pub use work_group::MAX_SUB_GROUPS;
 
 use crate::body::{Body, Lowered, Operand};
 use crate::number::Number;
-use weft_ir::{Binary, Builder, Collective, Type, Value, Values};
+use weft_ir::{Binary, Builder, Collective, Fault, Type, Value, Values};
 use weft_spirv::spirv::{GroupOperation, Op, Scope};
 use weft_spirv::{Id, Inst, Result, invalid, unsupported};
 
@@ -65,9 +65,14 @@ impl<'m> Body<'_, 'm> {
             return self.combine(args[0], op, combine, args[2]).map(Some);
         }
         let values = match op {
+            // SYCL's root group has one of these on a path that a launch of one work-group does not take.
+            Op::ControlBarrier if self.spirv.integer(args[0])? == Scope::Device as u64 => {
+                self.fault(Fault::DeviceBarrier);
+                Values::new()
+            }
             Op::ControlBarrier | Op::GroupWaitEvents => {
                 if op == Op::ControlBarrier {
-                    self.fence(args[1], false);
+                    self.fence(args[1], false)?;
                 }
                 match self.is_work_group(args[0])? {
                     true => barrier(&mut self.b),
