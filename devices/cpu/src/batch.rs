@@ -18,7 +18,7 @@ struct Replays {
     /// Whether one replay's time is a guide to the next's.
     predictable: bool,
     count: AtomicU64,
-    /// Of the last replay, if it is; else zero.
+    /// Of the last replay, if it is and that followed a plan; else zero.
     nanoseconds: AtomicU64,
     plan: Lock<Option<std::sync::Arc<Plan>>>,
 }
@@ -36,8 +36,12 @@ fn replays(batch: &Batch) -> &Replays {
     batch.prepared.get_or_init(first).downcast_ref().expect("a batch runs on one device")
 }
 
+/// A review takes longer than the replays after it, and says more about the steps than about the whole.
 pub fn expected_time(batch: &Batch) -> Option<Duration> {
-    Some(replays(batch).nanoseconds.load(Relaxed)).filter(|&time| time > 0).map(Duration::from_nanos)
+    match replays(batch).nanoseconds.load(Relaxed) {
+        0 => batch.steps.iter().map(|step| queue::expected_time(&step.command)).sum(),
+        time => Some(Duration::from_nanos(time)),
+    }
 }
 
 impl Plan {
@@ -91,7 +95,7 @@ pub fn run(executor: Executor, batch: &Batch) -> Result {
         }
     }
     if replays.predictable {
-        replays.nanoseconds.store(start.elapsed().as_nanos() as u64, Relaxed);
+        replays.nanoseconds.store(plan.as_ref().map_or(0, |_| start.elapsed().as_nanos() as u64), Relaxed);
     }
     if plan.is_none() && count > 0 {
         *replays.plan.lock() = Some(Plan::new(batch)?.into());

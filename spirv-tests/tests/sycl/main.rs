@@ -62,10 +62,7 @@ impl Build {
         let library = env::current_exe()?.with_file_name("libweftcl.so");
         let mut command = Command::new("timeout");
         command.arg(TIME_LIMIT).arg(executable).envs(worker::settings(back_end)).env("OCL_ICD_VENDORS", library);
-        command
-            .env("WEFT_CACHE", "off")
-            .env_remove("OCL_ICD_FILENAMES")
-            .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
+        command.env_remove("OCL_ICD_FILENAMES").env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
         run_tool(&mut command).map(drop).map_err(|error| error.context(format!("{command:?}")))
     }
 }
