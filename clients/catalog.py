@@ -86,7 +86,7 @@ CLIENTS = [
         Packages(pypi=["pyopencl==2026.1.5", "pytest==9.2.0", "mako", "scipy"], sources=["pyopencl==2026.1.5"]),
         jobs=lambda: [pytest_job(path.stem, "pyopencl", path) for path in sorted(PYOPENCL_TESTS.glob("test_*.py"))],
         timed=pytest_job("its tests of random numbers", "pyopencl", PYOPENCL_TESTS / "test_clrandom.py"),
-        excused={"test_wrapper:test_get_info*": "PyOpenCL has no `Image.image`, which it skips for the peers by name"},
+        excused={"*::test_get_info[[]*": "PyOpenCL has no `Image.image`, which it skips for the peers by name"},
     ),
     Client(
         "piglit",
@@ -174,6 +174,6 @@ CLIENTS = [
         Packages(pypi=["dpnp==0.20.0", "dpctl==0.22.1", "pytest==9.2.0", "scipy"]),
         jobs=dpnp_jobs,
         timed=dpnp_job("its tests of sums", "dpnp.tests.test_sum"),
-        excused={"numpy:TestMatvec::test_axes*": "its tolerance is too tight for a sum that cancels"},
+        excused={"*::TestMatvec::test_axes*": "its tolerance is too tight for a sum that cancels"},
     ),
 ]

@@ -72,7 +72,9 @@ def program_job(name: str, client: str, *arguments: str) -> Job:
 
 def pytest_job(name: str, client: str, *arguments: str | Path) -> Job:
     words: dict[str, Outcome] = {"PASSED": "pass", "XPASS": "pass", "SKIPPED": "skip", "XFAIL": "skip"}
-    read = reader(r"^\S*?\.py::(?P<name>.+?) (?P<word>PASSED|XPASS|SKIPPED|XFAIL|FAILED|ERROR)\b", words)
+    # Files share the names of tests, and folders those of files.
+    test = r"(?P<name>(?:\w+/)?\w+\.py::.+?)"
+    read = reader(rf"^\S*?{test} (?P<word>PASSED|XPASS|SKIPPED|XFAIL|FAILED|ERROR)\b", words)
 
     def read_without_device(output: str) -> Outcomes:
         return read(re.sub(r"<context factory for .*?>>|<pyopencl\.\w+ '.*?>", "device", output))
