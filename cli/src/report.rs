@@ -48,7 +48,9 @@ impl weft_jit::Observer for Transcript {
     fn remark(&self, file: &str, line: u32, remark: &str) {
         let State { text, last_place, sources } = &mut *self.state.lock();
         let place = Some((file.to_owned(), line));
-        if line > 0 && *last_place != place {
+        if line == 0 && *last_place != place {
+            *text += "in built-in functions, or code without source lines:\n";
+        } else if *last_place != place {
             let read = || Path::new(file).is_file().then(|| std::fs::read(file).ok()).flatten();
             let source = sources.entry(file.into()).or_insert_with(|| lines(&read().unwrap_or_default()));
             *text += &format!("{file}:{line}: {}\n", source.get(line as usize - 1).map_or("", String::as_str));

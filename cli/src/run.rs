@@ -41,11 +41,10 @@ pub struct Run {
 
 /// Makes `command` find this driver and no other.
 pub fn on_weft(command: &mut Command) -> Result<&mut Command> {
-    let driver = crate::driver_path()?;
     // DPC++ hides CPU devices that are not Intel's unless it is given a list.
     let allowed = crate::setting("SYCL_DEVICE_ALLOWLIST").unwrap_or("BackendName:opencl".into());
-    // The ocl-icd loader takes a library in the first. Khronos's finds no folder there, and takes the second.
-    Ok(command.env("OCL_ICD_VENDORS", &driver).env("OCL_ICD_FILENAMES", &driver).env("SYCL_DEVICE_ALLOWLIST", allowed))
+    command.env("OCL_ICD_VENDORS", crate::vendors::private_folder()?).env_remove("OCL_ICD_FILENAMES");
+    Ok(command.env("SYCL_DEVICE_ALLOWLIST", allowed))
 }
 
 impl Run {
