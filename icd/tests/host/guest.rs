@@ -11,12 +11,18 @@ pub const SCENARIO: &str = "WEFT_TEST_SCENARIO";
 
 const SCENARIOS: crate::Tests = tests![
     a_forked_child_can_use_a_new_context,
+    a_fork_may_come_while_other_threads_build,
     a_process_may_exit_with_work_queued,
+    the_library_may_be_closed_with_work_queued,
     an_exit_handler_may_launch_a_kernel,
     a_small_stack_is_enough,
+    a_large_work_group_may_have_large_private_arrays,
     a_kernel_may_wait_for_the_host,
     signal_handlers_and_the_rounding_mode_are_left_alone,
+    floating_point_traps_stay_on_and_do_not_fire,
+    another_driver_may_share_the_process,
     a_failed_allocation_is_an_error,
+    memory_that_a_kernel_cannot_get_is_an_error,
     a_fault_in_a_kernel_fails_its_command,
 ];
 
@@ -50,15 +56,82 @@ fn keep_the_workers_busy() {
     (0..20_000).for_each(|_| rig.add(kernel, buffer, 1, ITEMS));
 }
 
-fn a_forked_child_can_use_a_new_context() {
-    run_on_every_thread();
-    keep_the_workers_busy();
+fn run_in_a_forked_child() {
     let (child, mut status) = (unsafe { libc::fork() }, -1);
     if child == 0 {
         unsafe { libc::alarm(60) };
-        return run_on_every_thread();
+        run_on_every_thread();
+        std::process::exit(0);
     }
     assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
+}
+
+fn a_forked_child_can_use_a_new_context() {
+    run_on_every_thread();
+    keep_the_workers_busy();
+    run_in_a_forked_child();
+}
+
+fn a_fork_may_come_while_other_threads_build() {
+    run_on_every_thread();
+    let rig: &Rig = Box::leak(Box::new(Rig::new(0)));
+    let build_and_launch = move || {
+        let buffer = rig.buffer(&vec![0; ITEMS]);
+        loop {
+            let kernel = rig.kernel(ADD);
+            rig.add(kernel, buffer, 1, ITEMS);
+            call!(clFinish(rig.queue));
+            call!(clReleaseKernel(kernel));
+        }
+    };
+    (0..2).for_each(|_| drop(std::thread::spawn(build_and_launch)));
+    (0..20).for_each(|_| run_in_a_forked_child());
+}
+
+fn library() -> std::path::PathBuf {
+    std::env::var_os("OCL_ICD_VENDORS").unwrap().into()
+}
+
+fn open(library: &std::path::Path, flags: i32) -> *mut c_void {
+    let name = std::ffi::CString::new(library.as_os_str().as_encoded_bytes()).unwrap();
+    unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_NOW | flags) }
+}
+
+fn the_library_may_be_closed_with_work_queued() {
+    keep_the_workers_busy();
+    let handle = open(&library(), libc::RTLD_NOLOAD);
+    // The second reference is the loader's.
+    (0..2).for_each(|_| assert_eq!(unsafe { libc::dlclose(handle) }, 0));
+    assert_eq!(open(&library(), libc::RTLD_NOLOAD), handle);
+    run_on_every_thread();
+}
+
+/// The other driver is a copy of this one, so every name that could clash is the same, and its symbols come first.
+fn another_driver_may_share_the_process() {
+    let symbols = Command::new("nm").args(["--dynamic", "--defined-only", "--just-symbols"]).arg(library()).output();
+    assert_eq!(symbols.unwrap().stdout, b"clGetExtensionFunctionAddress\nclGetPlatformInfo\nclIcdGetPlatformIDsKHR\n");
+    let vendors = tempfile::tempdir().unwrap();
+    let copy = vendors.path().join("libother.so");
+    std::fs::copy(library(), &copy).unwrap();
+    assert!(!open(&copy, libc::RTLD_GLOBAL).is_null());
+    for (name, library) in [("other.icd", copy), ("weftcl.icd", library())] {
+        std::fs::write(vendors.path().join(name), library.as_os_str().as_encoded_bytes()).unwrap();
+    }
+    unsafe { std::env::set_var("OCL_ICD_VENDORS", vendors.path()) };
+    let mut platforms = [null_mut(); 2];
+    call!(clGetPlatformIDs(2, platforms.as_mut_ptr(), null_mut()));
+    let [first, second] = platforms.map(|platform| {
+        let mut device = null_mut();
+        call!(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &mut device, null_mut()));
+        let context = create!(clCreateContext(null(), 1, &device, None, null_mut()));
+        let rig = Rig { platform, device, context, queue: create!(clCreateCommandQueue(context, device, 0)) };
+        (rig.kernel(ADD), rig.buffer(&vec![0; ITEMS]), rig)
+    });
+    for (kernel, buffer, rig) in [&first, &second].repeat(10) {
+        rig.add(*kernel, *buffer, 1, ITEMS);
+    }
+    call!(clSetKernelArg(first.0, 0, size_of::<cl_mem>(), (&raw const second.1).cast()) => CL_INVALID_MEM_OBJECT);
+    [first, second].iter().for_each(|(_, buffer, rig)| assert_eq!(rig.read(*buffer), vec![10; ITEMS]));
 }
 
 fn a_process_may_exit_with_work_queued() {
@@ -88,6 +161,42 @@ fn a_small_stack_is_enough() {
         assert_eq!(rig.read(buffer), [105; 64]);
     };
     std::thread::Builder::new().stack_size(64 << 10).spawn(run).unwrap().join().unwrap();
+}
+
+fn a_large_work_group_may_have_large_private_arrays() {
+    let rig = Rig::new(0);
+    let items = crate::query!(usize, clGetDeviceInfo(rig.device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
+    let kernel = rig.kernel(
+        "kernel void k(global int *p, int n) {
+             int large[4096], id = get_global_id(0);
+             for (int i = 0; i < 4096; i++) large[i] = i + id;
+             barrier(CLK_GLOBAL_MEM_FENCE);
+             p[id] = large[n] - id;
+         }",
+    );
+    let buffer = rig.buffer(&vec![0; items]);
+    set(kernel, 0, &buffer);
+    set(kernel, 1, &4000);
+    call!(clEnqueueNDRangeKernel(rig.queue, kernel, 1, null(), &items, &items, 0, null(), null_mut()));
+    assert_eq!(rig.read(buffer), vec![4000; items]);
+}
+
+fn floating_point_traps_stay_on_and_do_not_fire() {
+    unsafe extern "C" {
+        fn feenableexcept(traps: i32) -> i32;
+        fn fegetexcept() -> i32;
+    }
+    const INVALID_DIVISION_OVERFLOW: i32 = if cfg!(target_arch = "x86_64") { 0xd } else { 0x7 };
+    let (_, traps) = unsafe { (feenableexcept(INVALID_DIVISION_OVERFLOW), fegetexcept()) };
+    let rig = Rig::new(0);
+    let program =
+        rig.program("kernel void k(global float *p, int n) { p[get_global_id(0)] = 1e30f * 1e30f + 1.f / n; }");
+    assert_eq!(rig.build(program, "-cl-denorms-are-zero"), CL_SUCCESS);
+    let (kernel, buffer) = (create!(clCreateKernel(program, c"k".as_ptr())), rig.buffer(&vec![0; ITEMS]));
+    [1, ITEMS].repeat(200).into_iter().for_each(|items| rig.add(kernel, buffer, 0, items));
+    assert_eq!(rig.read(buffer), vec![0x7f80_0000; ITEMS]);
+    assert_eq!(unsafe { fegetexcept() }, traps);
+    assert_eq!((std::hint::black_box(f32::MIN_POSITIVE) / 2.0).to_bits(), 0x40_0000);
 }
 
 fn signal_handlers_and_the_rounding_mode_are_left_alone() {
@@ -137,10 +246,42 @@ fn a_kernel_may_wait_for_the_host() {
 fn a_failed_allocation_is_an_error() {
     let rig = Rig::new(0);
     let size = crate::query!(usize, clGetDeviceInfo(rig.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
-    let limit = libc::rlimit { rlim_cur: size as u64, rlim_max: size as u64 };
-    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+    limit_address_space(size);
     create!(clCreateBuffer(rig.context, 0, size, null_mut()) => CL_MEM_OBJECT_ALLOCATION_FAILURE);
     assert!(unsafe { clSVMAlloc(rig.context, 0, size, 0) }.is_null());
+    let format = cl_image_format { image_channel_order: CL_R, image_channel_data_type: CL_UNSIGNED_INT8 };
+    let layers = (size >> 28).min(2048);
+    let (image_type, image_width, image_height) = (CL_MEM_OBJECT_IMAGE2D_ARRAY, 1 << 14, 1 << 14);
+    let zero = unsafe { std::mem::zeroed() };
+    let shape = cl_image_desc { image_type, image_width, image_height, image_array_size: layers, ..zero };
+    limit_address_space(layers << 28);
+    create!(clCreateImage(rig.context, 0, &format, &shape, null_mut()) => CL_MEM_OBJECT_ALLOCATION_FAILURE);
+}
+
+fn limit_address_space(bytes: usize) {
+    let limit = libc::rlimit { rlim_cur: bytes as u64, rlim_max: bytes as u64 };
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
+}
+
+fn memory_that_a_kernel_cannot_get_is_an_error() {
+    run_on_every_thread();
+    let rig = Rig::new(0);
+    let (buffer, one) = (rig.buffer(&[0]), 1);
+    let pages: usize = std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
+    limit_address_space(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize + (512 << 20));
+    let source = |array: &str| format!("kernel void k(global int *p, int n) {{ {array}; a[n] = 1; *p = a[*p]; }}");
+    for array in ["char a[900 << 20]", "char a[1L << 39]", "local char a[1L << 39]"] {
+        let kernel = rig.kernel(&source(array));
+        set(kernel, 0, &buffer);
+        set(kernel, 1, &0);
+        let enqueued =
+            unsafe { clEnqueueNDRangeKernel(rig.queue, kernel, 1, null(), &one, &one, 0, null(), null_mut()) };
+        assert_eq!(enqueued.min(unsafe { clFinish(rig.queue) }), CL_OUT_OF_RESOURCES, "{array}");
+    }
+    let program = rig.program(&source("static global char a[1L << 32]"));
+    assert_eq!(rig.build(program, "-cl-std=CL3.0"), CL_BUILD_PROGRAM_FAILURE);
+    assert!(rig.log(program).contains("cannot allocate"), "{}", rig.log(program));
+    run_on_every_thread();
 }
 
 fn a_fault_in_a_kernel_fails_its_command() {

@@ -4,6 +4,7 @@
 #![expect(clippy::macro_metavars_in_unsafe, reason = "the macros only wrap its calls")]
 
 mod command_buffers;
+mod endurance;
 mod events;
 mod guest;
 mod memory;
@@ -27,6 +28,8 @@ fn main() {
     unsafe { std::env::set_var("OCL_ICD_VENDORS", library) };
     if let Ok(scenario) = std::env::var(guest::SCENARIO) {
         return guest::play(&scenario);
+    } else if let Ok(run) = std::env::var(endurance::RUN) {
+        return endurance::run(&run);
     }
     let all = [command_buffers::TESTS, events::TESTS, memory::TESTS, programs::TESTS].concat();
     let trials = all.into_iter().map(|(name, test)| {
@@ -35,5 +38,6 @@ fn main() {
             Ok(())
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.chain(guest::trials()).collect()).exit();
+    libtest_mimic::run(&Arguments::from_args(), trials.chain(guest::trials()).chain(endurance::trials()).collect())
+        .exit();
 }
