@@ -1,0 +1,8 @@
+//! The `weftcl` command, and through it the trace, the cache and the packages, as their users meet them.
+
+mod build;
+mod cache;
+mod install;
+mod packages;
+mod sandbox;
+mod trace;
