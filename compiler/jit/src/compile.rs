@@ -6,9 +6,13 @@ use crate::usage::Usage;
 use crate::variables::Variables;
 use crate::{Error, map};
 use memmap2::Mmap;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::fmt::Display;
+use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
+use weft_cache::Key;
 use weft_ir::{Func, Function, Module, Op, Query, Target, Value};
 use weft_opt::Known;
 use weft_vectorize::{Frame, Needs, Range, Request, Tile};
@@ -18,6 +22,8 @@ pub(crate) struct Optimized {
     program: Arc<Translated>,
     entry: Func,
     known: Known,
+    /// Whether it assumes nothing of the arguments, and so is likely to serve another process.
+    is_general: bool,
     /// Made only when the cache lacks something.
     module: OnceLock<Result<Module, Error>>,
     pub needs: Needs,
@@ -25,12 +31,24 @@ pub(crate) struct Optimized {
 }
 
 impl Optimized {
-    pub fn new(program: Arc<Translated>, entry: Func, known: Known) -> Result<Self, Error> {
+    pub fn new(program: Arc<Translated>, entry: Func, known: Known, is_general: bool) -> Result<Self, Error> {
         let (needs, usage) = Default::default();
-        let mut this = Self { program, entry, known, module: OnceLock::new(), needs, usage };
+        let mut this = Self { program, entry, known, is_general, module: OnceLock::new(), needs, usage };
         let survey = || this.module().map(|module| (Needs::of(module, &module[entry]), Usage::of(&module[entry])));
-        (this.needs, this.usage) = this.program.cached(("survey", entry, &this.known), survey)?;
+        (this.needs, this.usage) = this.cached("survey", survey)?;
         Ok(this)
+    }
+
+    /// Makes what depends only on this and on `inputs`, unless the cache has it.
+    fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        inputs: impl Hash,
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        match self.program.cache.as_ref().filter(|_| self.is_general) {
+            Some((cache, program)) => cache.load_or(Key::of(&(program, self.entry, &self.known, inputs)), make),
+            None => make(),
+        }
     }
 
     fn module(&self) -> Result<&Module, Error> {
@@ -49,7 +67,7 @@ impl Optimized {
 
     pub fn is_flat(&self, group: [u32; 3]) -> bool {
         let find_out = || self.module().map(|module| weft_vectorize::is_flat(&module[self.entry], group));
-        self.program.cached(("flat", self.entry, &self.known, group), find_out).unwrap_or(false)
+        self.cached(("flat", group), find_out).unwrap_or(false)
     }
 
     pub fn dimensions(&self) -> Result<u32, Error> {
@@ -162,8 +180,6 @@ impl Variant {
         let inputs = (
             "code",
             (target.lanes(), flat_groups),
-            source.entry,
-            &source.known,
             arguments,
             small_fields,
             range,
@@ -172,7 +188,7 @@ impl Variant {
             style,
             rival,
         );
-        let Some(artifact) = program.cached(inputs, || source.compile(request, rival))? else { return Ok(None) };
+        let Some(artifact) = source.cached(inputs, || source.compile(request, rival))? else { return Ok(None) };
 
         let mut memory = map(artifact.code.len() as u64, "machine code")?;
         memory.copy_from_slice(&artifact.code);

@@ -273,7 +273,7 @@ impl Kernel {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
         }
-        Optimized::new(self.program.clone(), self.entry, known).map(Arc::new)
+        Optimized::new(self.program.clone(), self.entry, known, recipe.assumptions.is_empty()).map(Arc::new)
     }
 
     /// Gives nothing if the code would be the same as `rival`'s.

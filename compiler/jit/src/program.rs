@@ -3,10 +3,7 @@
 use crate::observer::{Dump, Observer, STAGES};
 use crate::variables::Variables;
 use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use std::collections::HashMap;
-use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use weft_cache::{Cache, Key};
 use weft_ir::{EntityRef, EntitySet, Func, Function, Global, Module};
@@ -85,18 +82,6 @@ impl Program {
 }
 
 impl Translated {
-    /// Makes what depends only on the program and on `inputs`, unless the cache has it.
-    pub fn cached<T: Serialize + DeserializeOwned>(
-        &self,
-        inputs: impl Hash,
-        make: impl FnOnce() -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        match &self.cache {
-            Some((cache, program)) => cache.load_or(Key::of(&(program, inputs)), make),
-            None => make(),
-        }
-    }
-
     /// A copy of the module in which only the functions that `entry` reaches have bodies.
     pub fn excerpt(&self, entry: Func) -> Module {
         let mut reached = EntitySet::new();
