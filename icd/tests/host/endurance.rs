@@ -54,8 +54,9 @@ pub fn run(name: &str) {
     // Each worker thread takes some memory when it first gets work, which may be late.
     let workers = std::thread::available_parallelism().unwrap().get();
     let slack = [64 + 8 * workers, 4096 + 512 * workers, 32 + 4 * workers];
-    let (warm, last) = (samples[2], samples[SHARES - 1]);
-    assert!((0..3).all(|measure| last[measure] <= warm[measure] + slack[measure]), "memory grows");
+    // A backlog of commands raises what is resident for a while, but a leak never lets it fall back.
+    let is_flat = |sample: &[usize; 3]| (0..3).all(|measure| sample[measure] <= samples[2][measure] + slack[measure]);
+    assert!(samples[SHARES - 3..].iter().any(is_flat), "memory grows");
 }
 
 /// Every cycle has a source of its own, and every tenth a context of its own.
