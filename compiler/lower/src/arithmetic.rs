@@ -5,7 +5,7 @@ use crate::builtins::multiply_high;
 use crate::number::{Number, flag, is_nan, negate};
 use weft_ir::{Binary, Builder, Compare, Unary, Value, Values};
 use weft_spirv::spirv::{Decoration, Op};
-use weft_spirv::{Id, Inst, Result};
+use weft_spirv::{Id, Inst, Result, invalid};
 
 fn integer_operation(op: Op) -> Option<Binary> {
     Some(match op {
@@ -128,7 +128,11 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn shift(&mut self, op: Binary, args: &[Id]) -> Result<Values> {
-        let count_type = self.operand(args[1])?.number;
+        let (Number::Int(_), count_type @ Number::Int(_)) =
+            (self.operand(args[0])?.number, self.operand(args[1])?.number)
+        else {
+            return Err(invalid!("an operand of a shift is not an integer"));
+        };
         self.map(args, |b, number, [x, count]| {
             let register = Number::Int(number.ty().lane_bits());
             let count = count_type.resize(b, count, register, false);
