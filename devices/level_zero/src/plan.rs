@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use weft_runtime::{Argument, Batch, Command, Domain, Launch, Location, Result, bail};
 
-/// Slices, rows and the bytes of a row, in reverse.
+/// The bytes of a row, the rows of a slice, and the slices.
 pub type Extent = [usize; 3];
 
 /// How much of a fill comes from the host when its pattern is too long for the device.

@@ -1,7 +1,5 @@
 //! Command queues and lists, and what is appended to them.
 
-#![expect(clippy::too_many_arguments, reason = "they are Level Zero's")]
-
 use crate::device::{COMPUTE_GROUP, Device};
 use crate::engine::{Command, Event, Work};
 use crate::handle::{Array, Handle};
