@@ -80,7 +80,9 @@ def pytest_job(name: str, client: str, *arguments: str | Path) -> Job:
         return read(re.sub(r"<context factory for .*?>>|<pyopencl\.\w+ '.*?>", "device", output))
 
     def narrow(tests: list[str]) -> list[str]:
-        return ["-k", " or ".join(sorted({test.partition("[")[0].rpartition("::")[2] for test in tests}))]
+        # Around the function's name there may be a class, parameters and a path.
+        functions = {function for test in tests for function in re.findall(r"(?:^|::)(test\w*)", test)}
+        return ["-k", " or ".join(sorted(functions))]
 
     pytest: Command = [home(client) / "bin/python", "-m", "pytest", "-vv", "--tb=short", "-p", "no:cacheprovider"]
     return Job(name, [*pytest, *arguments], read_without_device, narrow)
