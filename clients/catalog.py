@@ -167,7 +167,7 @@ CLIENTS = [
         "dpctl",
         Packages(pypi=["dpctl==0.22.1", "pytest==9.2.0", "cython", "setuptools"]),
         jobs=lambda: [pytest_job("all", "dpctl", "--pyargs", "dpctl.tests")],
-        timed=pytest_job("its tests of launches", "dpctl", "--pyargs", "dpctl.tests.test_sycl_kernel_submit"),
+        timed=pytest_job("its tests of programs", "dpctl", "--pyargs", "dpctl.tests.test_sycl_program"),
     ),
     Client(
         "dpnp",

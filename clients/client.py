@@ -72,8 +72,8 @@ def program_job(name: str, client: str, *arguments: str) -> Job:
 
 def pytest_job(name: str, client: str, *arguments: str | Path) -> Job:
     words: dict[str, Outcome] = {"PASSED": "pass", "XPASS": "pass", "SKIPPED": "skip", "XFAIL": "skip"}
-    # Files share the names of tests, and folders those of files.
-    test = r"(?P<name>(?:\w+/)?\w+\.py::.+?)"
+    # Files share the names of tests, and folders those of files. The only module of a run has no name.
+    test = r"(?P<name>(?:(?:\w+/)?\w+\.py)?::.+?)"
     read = reader(rf"^\S*?{test} (?P<word>PASSED|XPASS|SKIPPED|XFAIL|FAILED|ERROR)\b", words)
 
     def read_without_device(output: str) -> Outcomes:
@@ -81,7 +81,7 @@ def pytest_job(name: str, client: str, *arguments: str | Path) -> Job:
 
     def narrow(tests: list[str]) -> list[str]:
         # Around the function's name there may be a class, parameters and a path.
-        functions = {function for test in tests for function in re.findall(r"(?:^|::)(test\w*)", test)}
+        functions = {function for test in tests for function in re.findall(r"::(test\w*)", test)}
         return ["-k", " or ".join(sorted(functions))]
 
     pytest: Command = [home(client) / "bin/python", "-m", "pytest", "-vv", "--tb=short", "-p", "no:cacheprovider"]
