@@ -128,10 +128,7 @@ fn a_sub_device_uses_its_parents_build() {
     let part = Rig { device: devices[0], context, queue: create!(clCreateCommandQueue(context, devices[0], 0)), ..rig };
     let (program, buffer) = (part.program(ADD), part.buffer(&[1]));
     call!(clBuildProgram(program, 1, &rig.device, null(), None, null_mut()));
-    assert_eq!(
-        query!(i32, clGetProgramBuildInfo(program, part.device, CL_PROGRAM_BUILD_STATUS)),
-        CL_BUILD_SUCCESS as i32
-    );
+    assert_eq!(query!(i32, clGetProgramBuildInfo(program, part.device, CL_PROGRAM_BUILD_STATUS)), CL_BUILD_SUCCESS);
     part.add(create!(clCreateKernel(program, c"k".as_ptr())), buffer, 2, 1);
     assert_eq!(part.read(buffer), [3]);
 }

@@ -60,7 +60,7 @@ fn every_format_reads_its_values_and_writes_them_back() {
     for format in image_formats() {
         let ((bytes, suffix, value), channels) = (channel(format.channel_type), channels(format.order));
         // NaNs, and the signed fraction below -1, do not come back as they were.
-        let kept = |&bits: &u32| !value(bits).is_nan() && !(suffix == "f" && bits == 1 << (8 * bytes - 1));
+        let kept = |&bits: &u32| !(value(bits).is_nan() || suffix == "f" && bits == 1 << (8 * bytes - 1));
         let random = std::iter::repeat_with(|| rng.u32(..) >> (32 - 8 * bytes));
         let fields: Vec<u32> = random.filter(kept).take(WIDTH * channels.len()).collect();
         let mut from: Vec<u8> = fields.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(bytes)).collect();

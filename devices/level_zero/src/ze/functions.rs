@@ -8,6 +8,7 @@ use super::*;
 macro_rules! functions {
     ($($name:ident($($parameter:ident: $type:ty),*);)*) => {
         #[derive(Clone, Copy)]
+        #[expect(clippy::enum_variant_names, reason = "they are Level Zero's")]
         enum Index {
             $($name,)*
         }
