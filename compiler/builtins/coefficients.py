@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp  # type: ignore[import-not-found]
 
 T = TypeVar("T")
 Real = Any

@@ -83,7 +83,7 @@ fn mixed_calls(rig: &Rig, share: usize, calls: usize) {
     let counter = rig.buffer(&[0]);
     let (program_address, counter_address) = (program as usize, counter as usize);
     let work = move |thread: usize| {
-        let mut caller = Caller::new(rig, program_address as _, counter_address as _, thread % 2 == 0);
+        let mut caller = Caller::new(rig, program_address as _, counter_address as _, thread.is_multiple_of(2));
         let (mut random, mut made) = (fastrand::Rng::with_seed((share * THREADS + thread) as u64), 0);
         while made < calls / THREADS {
             made += caller.act(random.u8(..9), random.i32(0..1000));
