@@ -1,4 +1,6 @@
-// Loops that retry a compare-exchange, in the usual spellings. The last is no plain update, as it counts its value twice.
+// Loops that retry a compare-exchange, in the usual spellings. The last uses its old value twice, and stays a loop.
+// clang's translator cannot write a compare-exchange of floats.
+//! producers source
 //! float in[200] = i % 8 * 0.25
 //! float sums[4] = 1
 //! float spread[5]
