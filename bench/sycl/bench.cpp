@@ -213,15 +213,17 @@ int main(int argc, char **argv) {
             rows.emplace_back(host_tasks ? name + "_host_tasks" : name, run);
         }
 
-    sycl::queue queue([](sycl::exception_list errors) {
+    auto rethrow = [](sycl::exception_list errors) {
         for (auto &error : errors) std::rethrow_exception(error);
-    });
-    std::fprintf(stderr, "device: %s\n", queue.get_device().get_info<sycl::info::device::name>().c_str());
+    };
+    std::fprintf(stderr, "device: %s\n", sycl::device().get_info<sycl::info::device::name>().c_str());
     bool failed = false;
     for (auto &row : rows) {
         auto names_it = [&](const char *part) { return row.first.find(part) != std::string::npos; };
         if (argc > 1 && std::none_of(argv + 1, argv + argc, names_it)) continue;
         try {
+            // DPC++'s cost for a host task grows with the replays that its queue has made, so rows do not share one.
+            sycl::queue queue(rethrow);
             std::printf("%s %.4f\n", row.first.c_str(), row.second(queue));
             std::fflush(stdout);
         } catch (const std::exception &error) {
