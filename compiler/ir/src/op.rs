@@ -169,6 +169,8 @@ pub struct Access {
     pub space: Space,
     pub width: Width,
     pub volatile: bool,
+    /// A store of a whole register that may bypass the caches. It is aligned to its size, and only a fence orders it.
+    pub streaming: bool,
 }
 
 /// Updates are sequentially consistent and yield the old value.
@@ -349,7 +351,7 @@ impl Space {
 
 impl Access {
     pub const fn new(space: Space) -> Self {
-        Self { space, width: Width::Full, volatile: false }
+        Self { space, width: Width::Full, volatile: false, streaming: false }
     }
 
     /// The bytes that one lane of a `ty` takes in memory.

@@ -13,9 +13,12 @@ use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use weft_cache::Key;
-use weft_ir::{Func, Function, Module, Op, Query, Target, Value};
+use weft_ir::{Func, Function, Module, Op, Query, Value};
 use weft_opt::Known;
 use weft_vectorize::{Frame, Needs, Range, Request, Tile};
+
+/// Only the wide back end has streaming stores.
+const STREAMING_LANES: u16 = 8;
 
 /// A kernel after scalar optimization, with the library functions that it needs.
 pub(crate) struct Optimized {
@@ -94,7 +97,7 @@ impl Optimized {
             observer.remark(file.map_or("", String::as_str), remark.location.line, &remark.text);
         }
         for func in vectorized.module.functions.keys() {
-            self.finish(&mut vectorized.module, func, request.target);
+            self.finish(&mut vectorized.module, func, request);
         }
         let code = request.target.compile(&vectorized.module, vectorized.entry).map_err(Error::build)?;
         self.show("code", std::fmt::from_fn(|f| f.write_str(&weft_x86::disassemble(&code))));
@@ -113,7 +116,7 @@ impl Optimized {
     }
 
     /// From the vectorizer's output to legal form.
-    fn finish(&self, module: &mut Module, func: Func, target: &dyn Target) {
+    fn finish(&self, module: &mut Module, func: Func, &Request { target, style, .. }: &Request<'_>) {
         self.checkpoint("emitted", module, &module[func]);
         weft_opt::expand_divisions(&mut module[func]);
         self.checkpoint("vector", module, &module[func]);
@@ -123,6 +126,9 @@ impl Optimized {
         weft_opt::hoist_invariants(function);
         weft_opt::sink(function);
         weft_opt::relieve_pressure(function, target.vector_registers() as usize - 2);
+        if style.streams && target.lanes() >= STREAMING_LANES {
+            weft_opt::stream_stores(module, func, 4 * u32::from(target.lanes()));
+        }
         self.checkpoint("legal", module, &module[func]);
     }
 

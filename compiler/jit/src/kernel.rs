@@ -52,6 +52,8 @@ struct Shape {
     small_ids: bool,
     small_objects: bool,
     small_fields: bool,
+    /// Such launches are tuned apart from the others.
+    vast: bool,
 }
 
 struct Family {
@@ -209,7 +211,8 @@ impl Kernel {
         let (small_ids, small_objects) = (family.constants.small_ids, arguments.iter().all(Argument::is_small));
         let small_fields = inputs.has_small_fields();
         let (kind, flat_groups) = self.classify(range, family);
-        let mut shape = Shape { range: kind, flat_groups, small_ids, small_objects, small_fields };
+        let mut shape =
+            Shape { range: kind, flat_groups, small_ids, small_objects, small_fields, vast: range.is_vast() };
         if family.shapes.len() >= MAX_SHAPES && family.find(shape).is_none() {
             shape.range = if let Range::Items(_) = shape.range { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
         }

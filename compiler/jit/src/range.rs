@@ -20,6 +20,11 @@ impl NdRange {
         (0..3).all(|axis| self.global[axis].is_multiple_of(self.local[axis]))
     }
 
+    /// Whether a few words for each work-item are more than caches hold.
+    pub(crate) fn is_vast(&self) -> bool {
+        self.global.into_iter().fold(1, usize::saturating_mul) >= 1 << 22
+    }
+
     pub(crate) fn has_small_ids(&self) -> bool {
         (0..3).all(|axis| self.offset[axis].saturating_add(self.global[axis]) <= i32::MAX as usize)
     }

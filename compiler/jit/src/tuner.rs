@@ -24,6 +24,7 @@ const MARGIN: f32 = 0.97;
 /// assumptions come after those that every launch shares in.
 #[derive(Clone, Copy)]
 enum Challenge {
+    Stream,
     Lean(Lean),
     Narrow,
     Prefetch,
@@ -33,8 +34,13 @@ enum Challenge {
     Everything,
 }
 
-const GENERAL: [Challenge; 4] =
-    [Challenge::Lean(Lean::Scalar), Challenge::Lean(Lean::Vector), Challenge::Narrow, Challenge::Prefetch];
+const GENERAL: [Challenge; 5] = [
+    Challenge::Stream,
+    Challenge::Lean(Lean::Scalar),
+    Challenge::Lean(Lean::Vector),
+    Challenge::Narrow,
+    Challenge::Prefetch,
+];
 const SPECIAL: [Challenge; 4] = [Challenge::Assume, Challenge::Unroll, Challenge::Resize(1), Challenge::Resize(-1)];
 
 /// `WEFT_TILES=arbitrary` is for tests: tiles are picked at random, and every challenger runs at once.
@@ -64,7 +70,8 @@ impl Recipe {
 
     /// Whether the two give the same code if they come to the same tiles.
     pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
-        self.optimizes_like(other) && self.narrow == other.narrow && self.style.prefetches == other.style.prefetches
+        let traffic = |style: Style| (style.prefetches, style.streams);
+        self.optimizes_like(other) && self.narrow == other.narrow && traffic(self.style) == traffic(other.style)
     }
 }
 
@@ -102,7 +109,11 @@ impl Tuner {
             observed,
             credit: Duration::ZERO,
             patience: if *ARBITRARY { 0 } else { PATIENCE },
-            challenges: if *ARBITRARY { [Challenge::Everything].into() } else { [GENERAL, SPECIAL].concat().into() },
+            challenges: if *ARBITRARY {
+                [Challenge::Everything].into()
+            } else {
+                GENERAL.into_iter().chain(SPECIAL).collect()
+            },
             duel: None,
         }
     }
@@ -152,6 +163,9 @@ impl Tuner {
         let Contender { variant, mut recipe } = self.champion.clone();
         recipe.style.lavish = true;
         match challenge {
+            // Where the caches could have kept the output, a duel would not see what its next reader loses.
+            Challenge::Stream if !range.is_vast() => return None,
+            Challenge::Stream => recipe.style.streams = true,
             Challenge::Lean(lean) => recipe.style.lean = lean,
             Challenge::Narrow if !variant.runs_groups || range.local[0].is_multiple_of(16) => return None,
             Challenge::Narrow => recipe.narrow = true,
@@ -161,7 +175,8 @@ impl Tuner {
             Challenge::Resize(_) if recipe.style.doublings != 0 => return None,
             Challenge::Resize(doublings) => recipe.style.doublings = doublings,
             Challenge::Everything => {
-                (recipe.assumptions, recipe.unrolled, recipe.style.prefetches) = (self.observed.clone(), true, true);
+                (recipe.assumptions, recipe.unrolled) = (self.observed.clone(), true);
+                (recipe.style.prefetches, recipe.style.streams) = (true, true);
             }
         }
         Some(recipe)

@@ -57,7 +57,7 @@ impl Pointer {
             2 => Width::Short,
             _ => Width::Full,
         };
-        Access { space: self.space, width, volatile: self.volatile }
+        Access { width, volatile: self.volatile, ..Access::new(self.space) }
     }
 
     pub fn load(self, b: &mut Builder, number: Number) -> Value {

@@ -12,7 +12,7 @@ pub fn access_of(space: Space, bytes: i64) -> Access {
         2 => Width::Short,
         _ => Width::Full,
     };
-    Access { space, width, volatile: false }
+    Access { width, ..Access::new(space) }
 }
 
 /// The smallest integer type that holds this many bytes.

@@ -24,6 +24,7 @@ mod simplify;
 mod sink;
 mod spaces;
 mod straighten;
+mod stream;
 mod sweep;
 mod thread;
 mod tree;
@@ -37,6 +38,7 @@ pub use pressure::relieve_pressure;
 pub use promote::promote_slots;
 pub use reducible::make_reducible;
 pub use sink::sink;
+pub use stream::stream_stores;
 pub use sweep::{clean_up, expand_divisions, tidy};
 pub use variables::{Variable, Variables};
 

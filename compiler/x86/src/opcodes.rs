@@ -256,6 +256,7 @@ pub const CALL: Opcode = legacy(Np, 0xFF).digit(2);
 // Moves. The scalar forms of the first two take memory only.
 pub const VLOAD: Opcode = avx(Float, 0x0F10).span(Span::Exact);
 pub const VSTORE: Opcode = avx(Float, 0x0F11).writes_rm();
+pub const VMOVNT: Opcode = avx(Packed, 0x0F2B).writes_rm();
 pub const VMOV_FROM_GENERAL: Opcode = avx(P66, 0x0F6E).w(W::Wide).span(Span::Lane);
 pub const VMOV_TO_GENERAL: Opcode = avx(P66, 0x0F7E).w(W::Wide).span(Span::Lane).writes_rm();
 pub const VBROADCAST: Opcode = avx(P66, 0x0F3858).wide(0x59).span(Span::Lane);

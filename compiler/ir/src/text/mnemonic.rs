@@ -40,7 +40,8 @@ impl fmt::Display for Access {
         if self.width != Width::Full {
             write!(f, ".{}", self.width)?;
         }
-        f.write_str(if self.volatile { ".volatile" } else { "" })
+        f.write_str(if self.volatile { ".volatile" } else { "" })?;
+        f.write_str(if self.streaming { ".streaming" } else { "" })
     }
 }
 
@@ -89,7 +90,11 @@ fn access(words: &[&str]) -> Option<Access> {
     let (space, modifiers) = words.split_first()?;
     let mut access = Access::new(Space::from_name(space)?);
     for &word in modifiers {
-        if word == "volatile" { access.volatile = true } else { access.width = Width::from_name(word)? }
+        match word {
+            "volatile" => access.volatile = true,
+            "streaming" => access.streaming = true,
+            _ => access.width = Width::from_name(word)?,
+        }
     }
     Some(access)
 }

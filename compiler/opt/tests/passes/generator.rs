@@ -328,7 +328,7 @@ impl<'a> Scope<'a> {
         } else {
             offset
         };
-        (Access { space, width, volatile: rng.u8(..64) == 0 }, ty, b.ptr_add(base, offset))
+        (Access { width, volatile: rng.u8(..64) == 0, ..Access::new(space) }, ty, b.ptr_add(base, offset))
     }
 
     fn expression(&mut self, rng: &mut Rng, b: &mut Builder, ty: Type, depth: u32) -> Value {

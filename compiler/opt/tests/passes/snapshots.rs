@@ -31,6 +31,7 @@ fn outcome(text: &str) -> String {
             "promote_slots" => _ = promote_slots(func),
             "hoist_invariants" => hoist_invariants(func),
             "sink" => sink(func),
+            "stream_stores" => stream_stores(&mut module, entry, 32),
             "make_reducible" => make_reducible(func),
             "optimize_kernel" => {
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);

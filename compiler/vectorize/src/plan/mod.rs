@@ -39,6 +39,8 @@ pub struct Style {
     /// Tiles may be several times as large as suits a first launch.
     pub lavish: bool,
     pub prefetches: bool,
+    /// Stores may bypass the caches.
+    pub streams: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

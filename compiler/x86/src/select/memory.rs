@@ -12,6 +12,9 @@ impl Selector<'_> {
         let (ty, avx512) = (inst.ty, self.target.avx512);
         Some(match (inst.op, &inst.args[..]) {
             (Op::Load(access), &[address]) => self.load(ty, access.width, address),
+            (Op::Store(access), &[address, value]) if access.streaming => {
+                Inst { opcode: VMOVNT, ..self.store(access.width, address, value) }
+            }
             (Op::Store(access), &[address, value]) => self.store(access.width, address, value),
             (Op::MaskedLoad(access), &[address, mask]) if avx512 => {
                 self.load(ty, access.width, address).zero_masked(self.reg(mask))
