@@ -85,7 +85,7 @@ def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, li
 
 @dataclass(frozen=True)
 class Runner:
-    library: Path
+    vendors: Path
     device: str
     results: Path
     time_limit: float
@@ -110,7 +110,7 @@ class Runner:
         report = self.file(suite, test, "json")
         report.unlink(missing_ok=True)
         environment = os.environ | {
-            "OCL_ICD_VENDORS": str(self.library),
+            "OCL_ICD_VENDORS": str(self.vendors),
             "CL_DEVICE_TYPE": f"CL_DEVICE_TYPE_{self.device.upper()}",
             "CL_CONFORMANCE_RESULTS_FILENAME": str(report),
         }
@@ -137,6 +137,13 @@ class Runner:
         if status != 0 or not reported or not reported <= {"pass", "skip"}:
             return "fail"
         return "pass" if "pass" in reported else "skip"
+
+
+def register(library: Path, vendors: Path) -> Path:
+    """Khronos's loader, unlike Debian's, takes only a folder of `.icd` files."""
+    vendors.mkdir(parents=True, exist_ok=True)
+    (vendors / "weft.icd").write_bytes(os.fsencode(library) + b"\n")
+    return vendors
 
 
 def print_table(counts: dict[str, Counter[str]], times: dict[str, float]) -> None:
@@ -172,7 +179,8 @@ def main() -> int:
     plan = choose(read_suites(arguments.suites, arguments.build.resolve(), arguments.list), arguments.choices)
     # Each list, device and back end has outcomes of its own, so that a resumed run cannot take another's.
     results = arguments.results.resolve() / f"{arguments.list}-{arguments.device}-{os.getenv('WEFT_ISA', 'default')}"
-    runner = Runner(arguments.library.resolve(), arguments.device, results, arguments.time_limit, arguments.resume)
+    vendors = register(arguments.library.resolve(), results / "vendors")
+    runner = Runner(vendors, arguments.device, results, arguments.time_limit, arguments.resume)
     jobs = [(suite, test) for suite, tests in plan for test in tests]
 
     def timed(job: tuple[Suite, str]) -> tuple[str, float]:

@@ -11,7 +11,7 @@ report() { echo "{\\"results\\": {\\"test\\": \\"$1\\"}}" > "$CL_CONFORMANCE_RES
 echo "$1" >> calls
 case $1 in
 --list) echo passes skips fails crashes hangs says_nothing ;;
-passes) report pass ;;
+passes) [ "$(cat "$OCL_ICD_VENDORS"/*.icd)" = "$0" ] && report pass ;;
 skips) report skip ;;
 fails) report fail; exit 1 ;;
 crashes) kill -KILL $$ ;;
