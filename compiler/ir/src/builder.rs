@@ -125,6 +125,20 @@ impl<'f> Builder<'f> {
         (block, like.iter().map(|&value| self.func.add_param(block, self.func.ty(value))).collect())
     }
 
+    /// `value` as its [storable](Type::storable) type.
+    pub fn pack(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        if !ty.is_bool() {
+            return value;
+        }
+        let (set, clear) = (self.int(ty.storable(), -1), self.int(ty.storable(), 0));
+        self.select(value, set, clear)
+    }
+
+    pub fn unpack(&mut self, ty: Type, stored: Value) -> Value {
+        if ty.is_bool() { self.compare_imm(Compare::Ne, stored, 0) } else { stored }
+    }
+
     /// Emits `arm(true)` for when the condition holds and `arm(false)` for when it does not, and merges their results.
     /// The hint applies to the second.
     pub fn if_else(&mut self, condition: Value, hint: Hint, mut arm: impl FnMut(&mut Self, bool) -> Values) -> Values {

@@ -55,6 +55,11 @@ impl Type {
         }
     }
 
+    /// Memory holds no `bool`, so one is kept as an `i32`.
+    pub const fn storable(self) -> Self {
+        if self.is_bool() { self.of(Scalar::I32) } else { self }
+    }
+
     pub const fn is_vector(self) -> bool {
         self.lanes > 1
     }

@@ -9,7 +9,6 @@ use super::shuffles::{concatenate, permute, pick, slice};
 use super::{any, ramp};
 use crate::analysis::{Analysis, Layout, Stride};
 use crate::frame::MARGIN;
-use crate::prepare::{from_storable, to_storable};
 use weft_ir::*;
 
 const PAGE: i64 = 4096;
@@ -122,7 +121,7 @@ impl Transfer<'_> {
             }
             let slots = numbers(b, size);
 
-            let (reached, active) = (pick(b, places, sources), to_storable(b, self.mask));
+            let (reached, active) = (pick(b, places, sources), b.pack(self.mask));
             let is_reached = b.compare(Compare::Eq, reached, slots);
             for register in 0..registers {
                 let mut spread = |&value: &Value| {
@@ -130,7 +129,7 @@ impl Transfer<'_> {
                     pick(b, own, sources)
                 };
                 let (stored, active): (Values, _) = (self.stored.iter().map(&mut spread).collect(), spread(&active));
-                let is_active = from_storable(b, b.ty(is_reached), active);
+                let is_active = b.unpack(b.ty(is_reached), active);
                 let written = b.binary(Binary::And, is_reached, is_active);
                 move_window(b, register, written, &stored);
             }

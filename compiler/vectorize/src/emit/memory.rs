@@ -5,7 +5,6 @@ use super::shuffles::{deinterleave, interleave, permute};
 use super::{Emitter, any, mask_bits, ramp};
 use crate::analysis::{Cluster, Layout, Slope, Stride};
 use crate::prepare::index::Site;
-use crate::prepare::{from_storable, to_storable};
 use weft_ir::*;
 
 impl Emitter<'_, '_> {
@@ -210,9 +209,9 @@ impl Transfer<'_> {
                 (0..ty.lanes.into()).filter_map(|lane| b.func.const_lane(self.mask, source(lane))).collect();
             return b.func.lane_constant(ty, |lane| lanes[lane as usize]);
         }
-        let words = to_storable(b, self.mask);
+        let words = b.pack(self.mask);
         let words = permute(b, words, source);
-        from_storable(b, ty, words)
+        b.unpack(ty, words)
     }
 
     /// The sites are fields of one record for each lane, and the records follow each other.

@@ -2,7 +2,7 @@
 
 use super::index::access_at;
 use super::private::tile_fact;
-use super::{from_storable, in_frame, prepend, rewrite, storable, to_storable};
+use super::{in_frame, prepend, rewrite};
 use crate::frame::load_prefix;
 use crate::{Frame, Header, Symbol};
 use rustc_hash::FxHashMap;
@@ -92,12 +92,12 @@ impl<'a> Binder<'a> {
     fn call_host(&mut self, b: &mut Builder<'_>, callee: Func, ty: Type, args: &[Value]) -> Value {
         let mut operands = vec![load_launch(b, self.frame.symbol(Symbol::HostFunction(callee)))];
         for &arg in args {
-            let arg = to_storable(b, arg);
+            let arg = b.pack(arg);
             let bits = b.convert(Convert::Bitcast, b.ty(arg).as_int().scalar, arg);
             operands.push(if b.ty(bits) == Type::I32 { b.convert(Convert::ZExt, Scalar::I64, bits) } else { bits });
         }
-        let bits = b.inst(Op::CallHost, storable(ty).as_int(), &operands);
-        if ty.is_float() { b.convert(Convert::Bitcast, ty.scalar, bits) } else { from_storable(b, ty, bits) }
+        let bits = b.inst(Op::CallHost, ty.storable().as_int(), &operands);
+        if ty.is_float() { b.convert(Convert::Bitcast, ty.scalar, bits) } else { b.unpack(ty, bits) }
     }
 
     fn mailbox(&self, b: &mut Builder<'_>, row: usize, ty: Type, stored: Option<Value>) -> Value {
@@ -107,13 +107,13 @@ impl<'a> Binder<'a> {
     }
 
     fn send(&self, b: &mut Builder<'_>, row: usize, value: Value) {
-        let value = to_storable(b, value);
+        let value = b.pack(value);
         self.mailbox(b, row, b.ty(value), Some(value));
     }
 
     fn receive(&self, b: &mut Builder<'_>, row: usize, ty: Type) -> Value {
-        let stored = self.mailbox(b, row, storable(ty), None);
-        from_storable(b, ty, stored)
+        let stored = self.mailbox(b, row, ty.storable(), None);
+        b.unpack(ty, stored)
     }
 }
 

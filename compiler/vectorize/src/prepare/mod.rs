@@ -117,21 +117,3 @@ pub fn in_frame(b: &mut Builder<'_>, offset: i64) -> Value {
     let frame = b.query(Query::Fact(Fact::Frame));
     b.ptr_add_imm(frame, offset)
 }
-
-/// Memory holds no `bool`, so one is kept as an `i32`.
-pub fn storable(ty: Type) -> Type {
-    if ty.is_bool() { ty.of(Scalar::I32) } else { ty }
-}
-
-pub fn to_storable(b: &mut Builder<'_>, value: Value) -> Value {
-    let ty = b.ty(value);
-    if !ty.is_bool() {
-        return value;
-    }
-    let (set, clear) = (b.int(storable(ty), -1), b.int(storable(ty), 0));
-    b.select(value, set, clear)
-}
-
-pub fn from_storable(b: &mut Builder<'_>, ty: Type, stored: Value) -> Value {
-    if ty.is_bool() { b.compare_imm(Compare::Ne, stored, 0) } else { stored }
-}

@@ -3,7 +3,6 @@
 use super::NEW_CELL;
 use crate::Frame;
 use crate::analysis::{Analysis, Shape};
-use crate::prepare::storable;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::analysis::{Cfg, defining_blocks};
 use weft_ir::*;
@@ -38,7 +37,7 @@ impl Crossing {
             let mut seen: FxHashSet<Value> = live.iter().copied().collect();
             let mut next = 0;
             while let Some(&value) = live.get(next) {
-                let bytes = u64::from(storable(func.ty(value)).lane_bytes());
+                let bytes = u64::from(func.ty(value).storable().lane_bytes());
                 keep.entry(value).or_insert_with(|| match depths[value] {
                     Some(_) => Keep::Recomputed,
                     None if analysis.shape(value) == Shape::UNIFORM => {

@@ -9,7 +9,7 @@ mod crossing;
 use crate::Frame;
 use crate::analysis::{Analysis, Flow, Shape, View};
 use crate::prepare::index::access_at;
-use crate::prepare::{Geometry, from_storable, in_frame, storable, to_storable};
+use crate::prepare::{Geometry, in_frame};
 use crossing::{Crossing, Keep};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::*;
@@ -196,7 +196,7 @@ impl Splitter<'_> {
     fn resume(&self, b: &mut Builder<'_>, copies: &mut Copies, start: Block, item: Value, defined: &FxHashSet<Value>) {
         if let Some(cell) = self.alive {
             let alive = own_cell(b, cell, item, Type::I32, None);
-            let (alive, go_on, gone) = (from_storable(b, Type::BOOL, alive), b.func.add_block(), b.func.add_block());
+            let (alive, go_on, gone) = (b.unpack(Type::BOOL, alive), b.func.add_block(), b.func.add_block());
             b.branch(alive, go_on, gone);
             b.block = go_on;
         }
@@ -212,11 +212,11 @@ impl Splitter<'_> {
                 }
                 Keep::Shared(cell) => {
                     let cell = in_frame(b, cell);
-                    b.load(PRIVATE, storable(ty), cell)
+                    b.load(PRIVATE, ty.storable(), cell)
                 }
-                Keep::Own(cells) => own_cell(b, cells, item, storable(ty), None),
+                Keep::Own(cells) => own_cell(b, cells, item, ty.storable(), None),
             };
-            let restored = from_storable(b, ty, stored);
+            let restored = b.unpack(ty, stored);
             copies.define(b, value, restored);
         }
     }
@@ -233,7 +233,7 @@ impl Splitter<'_> {
         for (value, keep) in self.crossing.at(resume).filter(|(value, _)| defined.contains(value)) {
             let (Keep::Shared(cell) | Keep::Own(cell)) = keep else { continue };
             let current = copies.get(b, self.kernel, value);
-            let (stored, ty) = (to_storable(b, current), storable(b.ty(current)));
+            let (stored, ty) = (b.pack(current), b.ty(current).storable());
             if keep == Keep::Own(cell) {
                 own_cell(b, cell, item, ty, Some(stored));
                 continue;
