@@ -185,15 +185,12 @@ impl Selector<'_> {
 
     /// One `vpternlog` for two or more bitwise operations, of which `root` is the last.
     fn ternary_logic(&mut self, shape: Shape, root: Value) -> Option<Inst> {
-        let mut tree = Ternary::default();
-        if !self.target.avx512 || !self.grow(&mut tree, root) {
+        if !self.target.avx512 {
             return None;
         }
-        let mut next = 0;
-        while let Some(&leaf) = tree.leaves.get(next) {
-            let is_free = self.is_inner(leaf) || self.complement(leaf).is_some();
-            next = if is_free && self.grow(&mut tree, leaf) { 0 } else { next + 1 };
-        }
+        // A fourth leaf may vanish into the others, as in a majority.
+        let mut tree =
+            [4, 3].into_iter().filter_map(|room| self.tree(root, room)).find(|tree| tree.leaves.len() <= 3)?;
         let is_and = self.func[root].op == Op::Binary(Binary::And);
         let is_and_not = is_and && tree.nodes.len() == 2 && self.complement(tree.nodes[1]).is_some();
         if tree.nodes.len() < 2 || tree.leaves.len() < 2 || is_and_not {
@@ -212,8 +209,20 @@ impl Selector<'_> {
         )
     }
 
+    fn tree(&self, root: Value, room: usize) -> Option<Ternary> {
+        let (mut tree, mut next) = (Ternary::default(), 0);
+        if !self.grow(&mut tree, root, room) {
+            return None;
+        }
+        while let Some(&leaf) = tree.leaves.get(next) {
+            let is_free = self.is_inner(leaf) || self.complement(leaf).is_some();
+            next = if is_free && self.grow(&mut tree, leaf, room) { 0 } else { next + 1 };
+        }
+        Some(tree)
+    }
+
     /// Makes `value` a node of the tree, if it is bitwise and there is room for its operands.
-    fn grow(&self, tree: &mut Ternary, value: Value) -> bool {
+    fn grow(&self, tree: &mut Ternary, value: Value, room: usize) -> bool {
         let inst = &self.func[value];
         if !matches!(inst.op, Op::Binary(Binary::And | Binary::Or | Binary::Xor)) || tree.nodes.len() == 8 {
             return false;
@@ -224,7 +233,7 @@ impl Selector<'_> {
                 leaves.push(arg);
             }
         }
-        let fits = leaves.len() <= 3;
+        let fits = leaves.len() <= room;
         if fits {
             tree.leaves = leaves;
             tree.nodes.push(value);

@@ -25,7 +25,7 @@ macro_rules! snapshots {
     )*};
 }
 
-snapshots!(accumulate, escape, folding, scalar);
+snapshots!(accumulate, escape, folding, majority, scalar);
 
 #[test]
 fn a_large_frame_is_probed_and_reported() {
