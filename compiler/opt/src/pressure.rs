@@ -5,14 +5,14 @@
 //! that it came in. Both orders put operands first, so every such mix does.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use std::collections::BTreeSet;
 use weft_ir::*;
 
 const BATCH_COUNTS: [usize; 4] = [2, 4, 8, 16];
 /// More batches must bring the reloads down to this share, in percent, to be worth the latency.
 const WORTHWHILE: usize = 70;
 /// With fewer reloads than one in this many instructions, a block is left as it is.
-const TOLERATED: usize = 8;
+const TOLERATED: usize = 4;
 
 pub fn relieve_pressure(func: &mut Function, vector_registers: usize) {
     let mut ranks = SecondaryMap::<Value, Rank>::new();
@@ -80,21 +80,23 @@ fn rank_depth_first(func: &Function, insts: &[Value], ranks: &mut SecondaryMap<V
     insts.iter().copied().filter(|inst| !operands.contains(inst)).for_each(visit);
 }
 
-/// How often an operand is not among the vectors that were touched last.
+/// How often an operand is not in a register, if the vector that is needed last makes room.
 fn reloads(func: &Function, order: &[Value], registers: usize) -> usize {
     let is_vector =
         |value: &Value| func.ty(*value).is_vector() && !func.ty(*value).is_bool() && !func[*value].op.is_constant();
-    let last_uses: FxHashMap<Value, Value> =
-        order.iter().flat_map(|&inst| func[inst].args.iter().map(move |&arg| (arg, inst))).collect();
-    let (mut held, mut reloads) = (VecDeque::new(), 0);
-    for &inst in order {
-        for operand in func[inst].args.iter().copied().filter(is_vector) {
-            let position = held.iter().rposition(|&value| value == operand);
-            reloads += usize::from(position.and_then(|position| held.remove(position)).is_none());
-            held.extend((last_uses[&operand] != inst).then_some(operand));
+    let touches = order.iter().flat_map(|&inst| {
+        func[inst].args.iter().map(|&arg| (arg, true)).chain([(inst, false)]).filter(|(value, _)| is_vector(value))
+    });
+    let (touches, mut upcoming): (Vec<_>, _) = (touches.collect(), FxHashMap::default());
+    let next_touches: Vec<_> = (0..touches.len()).rev().map(|now| upcoming.insert(touches[now].0, now)).collect();
+    // A vector in a register goes by the time of its next touch.
+    let (mut held, mut reloads) = (BTreeSet::new(), 0);
+    for (now, (&(_, is_read), &next)) in touches.iter().zip(next_touches.iter().rev()).enumerate() {
+        reloads += usize::from(!held.remove(&now) && is_read);
+        held.extend(next);
+        if held.len() > registers {
+            held.pop_last();
         }
-        held.extend(Some(inst).filter(is_vector));
-        held.drain(..held.len().saturating_sub(registers));
     }
     reloads
 }
