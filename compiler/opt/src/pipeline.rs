@@ -5,7 +5,7 @@ use crate::bulk::expand_copies;
 use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
-use crate::loops::{end_covered_loops, fold_retries, optimize_loops, rotate_covered_loops, unroll};
+use crate::loops::{end_covered_loops, fold_retries, optimize_loops, reroll, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
 use crate::simplify::Form;
@@ -45,6 +45,7 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
         }
         passes.end_grid_strides();
         passes.apply(|func, _| optimize_loops(func, known));
+        passes.apply(|func, _| reroll(func));
         let func = passes.func;
         pending.extend(
             func.insts().filter_map(|inst| if let Op::Call(callee) = func[inst].op { Some(callee) } else { None }),

@@ -6,12 +6,14 @@ mod grid_stride;
 mod hoist;
 mod indexing;
 mod regroup;
+mod reroll;
 mod retry;
 mod rotate;
 mod trip_count;
 mod unroll;
 
 pub use grid_stride::{GridStride, Limit, end_covered_loops, grid_strides, rotate_covered_loops};
+pub use reroll::reroll;
 pub use retry::fold_retries;
 pub use unroll::unroll;
 

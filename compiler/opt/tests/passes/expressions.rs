@@ -173,6 +173,38 @@ pub fn arithmetic(rng: &mut Rng) -> (Module, Func) {
     })
 }
 
+/// A kernel of a few long computations that differ only in their inputs. Now and then one is stored, or they mingle.
+pub fn like_chains(rng: &mut Rng) -> (Module, Func) {
+    kernel(rng, |rng, palette, b, buffer, inputs| {
+        let (global, count) = (Access::new(Space::Global), [3, 4, 8, 16][rng.usize(..4)]);
+        let cells: Vec<Value> = (0..count).map(|chain| b.ptr_add_imm(buffer, 64 + 4 * chain)).collect();
+        let mut states: Vec<Value> = cells.iter().map(|&cell| b.load(global, Type::I32, cell)).collect();
+        let (steps, mut flags) = (4000 / count, Vec::new());
+        for _ in 0..steps {
+            let (op, constant) = (rng.choice([Binary::Add, Binary::Xor, Binary::Sub]).unwrap(), rng.i64(1..1 << 30));
+            let (other, test) = (chain(rng, palette, b, inputs, Type::I32, 1), rng.i64(..).rem_euclid(200) == 0);
+            for state in &mut states {
+                let (mixed, shifted) = (b.binary(op, *state, other), b.binary_imm(Binary::LShr, *state, 7));
+                let product = b.binary_imm(Binary::Mul, shifted, constant);
+                *state = b.binary(Binary::Xor, mixed, product);
+                flags.extend(test.then(|| b.compare(Compare::SLt, *state, mixed)));
+            }
+            match rng.i64(0..6 * steps) {
+                0 => states[0] = b.binary(Binary::Add, states[0], states[1]),
+                1 => states[1] = b.load(global, Type::I32, cells[0]),
+                2..12 => b.store(global, cells[0], *rng.choice(&states).unwrap()),
+                _ => {}
+            }
+        }
+        for (cell, mut state) in cells.into_iter().zip(states) {
+            if let Some(flag) = rng.choice(&flags) {
+                state = b.if_else(*flag, Hint::None, |_, set| [if set { state } else { inputs[1] }][..].into())[0];
+            }
+            b.store(global, cell, state);
+        }
+    })
+}
+
 /// A kernel that is one loop, whose counter starts anywhere and may wrap, and that records what is derived from it.
 pub fn counting(rng: &mut Rng) -> (Module, Func) {
     kernel(rng, |rng, palette, b, buffer, inputs| {

@@ -1,6 +1,6 @@
 //! Random programs give the same results before and after the optimizer. `WEFT_TEST_SEEDS` asks for more of them.
 
-use crate::expressions::{arithmetic, counting};
+use crate::expressions::{arithmetic, counting, like_chains};
 use crate::generator::generate;
 use crate::interpreter::{BUFFER_BYTES, LOCAL_ID, Launch, STRUCT_BYTES, run};
 use fastrand::Rng;
@@ -84,4 +84,14 @@ fn arithmetic_keeps_its_bits() {
 #[test]
 fn counters_stay_within_their_bounds() {
     check(30_000, counting, |_, module, entry, _| (0..2).for_each(|_| clean_up(&mut module[entry])));
+}
+
+#[test]
+fn like_chains_are_rolled_and_keep_their_results() {
+    let rolled = std::cell::Cell::new(0);
+    check(24, like_chains, |_, module, entry, _| {
+        optimize_kernel(module, entry, &Known::default(), &mut |_, _| false).unwrap();
+        rolled.set(rolled.get() + usize::from(module[entry].blocks.values().any(|block| block.hint == Hint::Rolled)));
+    });
+    assert!(rolled.get() >= 8, "only {} were rolled", rolled.get());
 }
