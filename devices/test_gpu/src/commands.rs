@@ -82,7 +82,7 @@ pub extern "C" fn create_queue(
 }
 
 pub extern "C" fn execute(queue: Handle<Arc<Device>>, count: u32, lists: Array<Handle<List>>, fence: Signal) -> u32 {
-    let [list] = lists.items(count as usize) else { unimplemented!("executing several lists") };
+    let [list] = lists.items(count as usize) else { panic!("Weft executes one list at a time") };
     let list = list.share();
     assert!(list.closed.load(Relaxed), "the list is open");
     assert!(Arc::strong_count(&list) == 2, "a list is executed before it has finished, which hangs the engine");
