@@ -30,7 +30,9 @@ def crack(*attack: str) -> None:
 
 
 def benchmark() -> None:
-    print("H/s", int(hashcat("--benchmark").split(":")[-1]))
+    rate = int(hashcat("--benchmark").split(":")[-1])
+    print("H/s", rate)
+    assert rate > 0
 
 
 if __name__ == "__main__":
