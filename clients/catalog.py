@@ -76,7 +76,7 @@ def dpnp_job(name: str, *arguments: str) -> Job:
 
 def dpnp_jobs() -> Iterator[Job]:
     yield dpnp_job("tensor", "dpnp.tests.tensor")
-    yield dpnp_job("cupy", "dpnp.tests.third_party")
+    yield dpnp_job("cupy", "dpnp.tests.third_party.cupy", "dpnp.tests.third_party.cupyx")
     yield dpnp_job("numpy", "dpnp.tests", "--ignore-glob=*/tensor", "--ignore-glob=*/third_party")
 
 
