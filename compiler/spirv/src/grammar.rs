@@ -268,10 +268,10 @@ impl<'m> Inst<'m> {
         let (opcode, length) = (words[0] & 0xffff, (words[0] >> 16) as usize);
         let op = Op::from_u32(opcode).ok_or_else(|| invalid!("unknown opcode {opcode}"))?;
         let inst = match (shape(op).map_or(b'-', |shape| shape[0]), words.get(1..length)) {
-            (b'T', Some(&[ty, id @ 1..=u32::MAX, ref args @ ..])) => Self { op, ty, id, args },
+            (b'T', Some(&[ty @ 1..=u32::MAX, id @ 1..=u32::MAX, ref args @ ..])) => Self { op, ty, id, args },
             (b'R', Some(&[id @ 1..=u32::MAX, ref args @ ..])) => Self { op, ty: 0, id, args },
             (b'-', Some(args)) => Self { op, ty: 0, id: 0, args },
-            _ => return Err(invalid!("Op{op:?} is cut short")),
+            _ => return Err(invalid!("Op{op:?} is cut short, or has 0 for its result or its type")),
         };
         Ok((inst, length))
     }

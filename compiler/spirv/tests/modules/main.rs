@@ -89,6 +89,14 @@ fn excesses_are_refused() {
 }
 
 #[test]
+fn zero_is_no_type() {
+    let mut words = assemble("%int = OpTypeInt 32 0\n%nothing = OpUndef %int");
+    let ty = words.len() - 2;
+    words[ty] = 0;
+    assert!(refusal(&words).contains("OpUndef is cut short, or has 0 for its result or its type"));
+}
+
+#[test]
 fn damage_is_an_error_at_worst() {
     let (mut random, modules) = (fastrand::Rng::with_seed(1), [caller(), callee()]);
     let mut linked = 0;
