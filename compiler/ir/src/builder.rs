@@ -192,7 +192,8 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
         }
         (Op::PtrAdd, &[address, bytes]) => (func.as_const(bytes)? == 0).then_some(address),
         (Op::Select, &[_, x, y]) if x == y => Some(x),
-        (Op::Select, &[condition, x, y]) => Some([y, x][func.as_const(condition)? as usize]),
+        // A damaged module can give any condition, which is left for the verifier to refuse.
+        (Op::Select, &[condition, x, y]) => [y, x].get(func.as_const(condition)? as usize).copied(),
         (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) => (func.ty(x) == ty).then_some(x),
         (Op::Any, &[mask]) => func.as_const(mask).map(|bit| func.constant(ty, bit)),
         _ => None,

@@ -14,7 +14,7 @@ pub fn lane(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
         }
         (Op::Fma, &[x, y, z]) => f64::from_bits(x).mul_add(f64::from_bits(y), f64::from_bits(z)).to_bits(),
         (Op::Compare(op), &[x, y]) => compare(op, operand, x, y).into(),
-        (Op::Select, &[condition, x, y]) => [y, x][condition as usize],
+        (Op::Select, &[condition @ (0 | 1), x, y]) => [y, x][condition as usize],
         (Op::Convert(op), &[x]) => convert(op, operand, result, x),
         (Op::Splat, &[x]) => x,
         _ => return None,

@@ -69,6 +69,7 @@ fn refusals_name_their_cause() {
         ("", "%r = OpExtInst %float %std pown %half_way %half_way", "operands of pown"),
         ("%yes = OpConstantTrue %bool", "%r = OpShiftLeftLogical %int %yes %one", "shift is not an integer"),
         ("", "%r = OpShiftRightLogical %int %one %half_way", "shift is not an integer"),
+        ("%yes = OpConstantTrue %bool", "%r = OpIEqual %bool %yes %two", "has the wrong types"),
         ("", undominated, "does not dominate"),
         ("%i128 = OpTypeInt 128 0", "%r = OpUConvert %i128 %one", "an integer of 128 bits"),
         (import, "%r = OpFunctionCall %void %f %out", "`__weft_sin_f32` is used but not defined"),
