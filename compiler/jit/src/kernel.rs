@@ -3,7 +3,8 @@
 use crate::argument::{Assumptions, Inputs, bits};
 use crate::compile::{Optimized, Variant};
 use crate::program::Translated;
-use crate::tuner::{Contender, Recipe, Tuner};
+use crate::recipe::Recipe;
+use crate::tuner::{Contender, Tuner};
 use crate::usage::Usage;
 use crate::{Argument, Error, FloatMode, Launch, NdRange, Reach};
 use parking_lot::Mutex;
@@ -138,16 +139,16 @@ impl Kernel {
         let challenge = |champion: &Contender, recipe: &Recipe| {
             let source = match recipe.optimizes_like(&champion.recipe) {
                 true => champion.variant.source.clone(),
-                false => self.optimize(range, arguments, recipe).ok()?,
+                false => self.optimize(range, arguments, recipe)?,
             };
             if shape.flat_groups.is_some_and(|size| !source.is_flat(size)) {
-                return None;
+                return Ok(None);
             }
             let rival = recipe.differs_only_in_tiles(&champion.recipe).then_some(&*champion.variant);
-            self.compile(&source, shape, recipe, rival).ok()?.filter(|variant| !variant.has_code_of(&champion.variant))
+            Ok(self.compile(&source, shape, recipe, rival)?.filter(|variant| !variant.has_code_of(&champion.variant)))
         };
         let mut locked = tuner.lock();
-        let (variant, settled) = (locked.choose(range, &inputs, challenge), locked.is_settled());
+        let (variant, settled) = (locked.choose(range, &inputs, challenge)?, locked.is_settled());
         drop(locked);
         Launch::new(variant, (!settled).then_some(tuner), range, arguments)
     }
@@ -155,7 +156,7 @@ impl Kernel {
     /// How many dimensions of a range it tells apart. Finding out takes a run of the optimizer.
     pub fn dimensions(&self) -> Result<u32, Error> {
         let range = NdRange { dimensions: 3, offset: [0; 3], global: [1; 3], local: [1; 3] };
-        self.optimize(&range, &[], &Recipe::first())?.dimensions()
+        self.optimize(&range, &[], &self.program.steering.first_recipe())?.dimensions()
     }
 
     /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
@@ -199,7 +200,7 @@ impl Kernel {
         if let Some(position) = families.iter().position(|family| family.constants == constants) {
             return Ok(&mut families[position]);
         }
-        let optimized = self.optimize(range, arguments, &Recipe::first())?;
+        let optimized = self.optimize(range, arguments, &self.program.steering.first_recipe())?;
         families.drain(..(families.len() + 1).saturating_sub(MAX_FAMILIES));
         Ok(families.push_mut(Family { constants, optimized, shapes: Vec::new(), flatness: Vec::new() }))
     }
@@ -219,9 +220,9 @@ impl Kernel {
         if let Some(tuner) = family.find(shape) {
             return Ok((shape, tuner));
         }
-        let variant = self.compile(&family.optimized, shape, &Recipe::first(), None)?;
+        let variant = self.compile(&family.optimized, shape, &self.program.steering.first_recipe(), None)?;
         let variant = Arc::new(variant.expect("it has no rival"));
-        let tuner = Arc::new(Mutex::new(Tuner::new(variant, Assumptions::of(inputs, usage))));
+        let tuner = Arc::new(Mutex::new(Tuner::new(variant, Assumptions::of(inputs, usage), &self.program.steering)));
         family.shapes.push((shape, tuner.clone()));
         Ok((shape, tuner))
     }

@@ -14,6 +14,8 @@ mod launch;
 mod observer;
 mod program;
 mod range;
+mod recipe;
+mod steering;
 mod tallies;
 mod tuner;
 mod usage;
@@ -28,6 +30,7 @@ pub use launch::Launch;
 pub use observer::{MachineCode, Observer};
 pub use program::{BuildOptions, Program};
 pub use range::{NdRange, suggest_local_size};
+pub use steering::Steering;
 pub use weft_builtins as builtins;
 pub use worker::Worker;
 

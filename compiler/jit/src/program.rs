@@ -2,7 +2,7 @@
 
 use crate::observer::{Dump, Observer, STAGES};
 use crate::variables::Variables;
-use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES};
+use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES, Steering};
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use weft_cache::{Cache, Key};
@@ -23,6 +23,7 @@ pub struct Program {
 /// What a program's kernels have in common.
 pub(crate) struct Translated {
     pub isa: Isa,
+    pub steering: Steering,
     pub options: BuildOptions,
     pub module: Module,
     pub variables: Variables,
@@ -43,6 +44,7 @@ impl Program {
     ) -> Result<Self, Error> {
         let _mode = FloatMode::enter(false);
         let isa = Isa::selected()?;
+        let steering = Steering::selected()?;
         let lowering =
             weft_lower::Options { fuse_mad: isa.has_fma(), relaxed_math: options.relaxed_math, library: false };
         let module = weft_lower::lower(spirv, &lowering).map_err(Error::build)?;
@@ -61,7 +63,7 @@ impl Program {
         let may_cache = isa.has_fma() && !STAGES.iter().any(|stage| observer.wants(stage));
         let key = || Key::of(&("CPU program", spirv.words(), options, isa.name(), isa.features));
         let cache = Cache::open().filter(|_| may_cache).map(|cache| (cache, key()));
-        let shared = Arc::new(Translated { isa, options, module, variables, observer, cache });
+        let shared = Arc::new(Translated { isa, steering, options, module, variables, observer, cache });
         Ok(Self { shared, kernels, variable_bytes: spirv.global_variable_size() })
     }
 

@@ -4,14 +4,14 @@
 //! has run for some multiple of its compile time, one challenger is compiled, and the two take turns. The list of
 //! challengers is short, so the tuning ends.
 
-use crate::NdRange;
 use crate::argument::{Assumptions, Inputs};
 use crate::compile::Variant;
-
+use crate::recipe::{Change, Recipe};
+use crate::steering::Step;
+use crate::{Error, NdRange, Steering};
 use std::collections::VecDeque;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
-use weft_vectorize::{Lean, Style};
 
 /// How many compile times of running earn the first challenger. Each one that loses doubles that.
 const PATIENCE: u32 = 3;
@@ -19,61 +19,6 @@ const PATIENCE: u32 = 3;
 const TURNS: [bool; 6] = [false, true, true, false, false, true];
 /// The challenger must take at most this share of the champion's time, in each pair of turns.
 const MARGIN: f32 = 0.97;
-
-/// What a challenger changes in the champion's recipe. The likeliest gains come first, except that those which need
-/// assumptions come after those that every launch shares in.
-#[derive(Clone, Copy)]
-enum Challenge {
-    Stream,
-    Lean(Lean),
-    Narrow,
-    Prefetch,
-    Assume,
-    Unroll,
-    Resize(i8),
-    Everything,
-}
-
-const GENERAL: [Challenge; 5] = [
-    Challenge::Stream,
-    Challenge::Lean(Lean::Scalar),
-    Challenge::Lean(Lean::Vector),
-    Challenge::Narrow,
-    Challenge::Prefetch,
-];
-const SPECIAL: [Challenge; 4] = [Challenge::Assume, Challenge::Unroll, Challenge::Resize(1), Challenge::Resize(-1)];
-
-/// `WEFT_TILES=arbitrary` is for tests: tiles are picked at random, and every challenger runs at once.
-static ARBITRARY: LazyLock<bool> =
-    LazyLock::new(|| std::env::var_os("WEFT_TILES").is_some_and(|tiles| tiles == "arbitrary"));
-
-/// How a variant is made.
-#[derive(Clone, Default)]
-pub(crate) struct Recipe {
-    pub assumptions: Assumptions,
-    /// Larger loops are unrolled.
-    pub unrolled: bool,
-    /// For registers of half the width, which a narrow work-group fills.
-    pub narrow: bool,
-    pub style: Style,
-}
-
-impl Recipe {
-    pub fn first() -> Self {
-        let arbitrary = Style { lean: Lean::Arbitrary, lavish: true, ..Style::default() };
-        Self { style: if *ARBITRARY { arbitrary } else { Style::default() }, ..Self::default() }
-    }
-
-    pub fn optimizes_like(&self, other: &Self) -> bool {
-        self.assumptions == other.assumptions && self.unrolled == other.unrolled
-    }
-
-    /// Whether the two give the same code if they come to the same tiles.
-    pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
-        let traffic = |style: Style| (style.prefetches, style.streams);
-        self.optimizes_like(other) && self.narrow == other.narrow && traffic(self.style) == traffic(other.style)
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct Contender {
@@ -96,30 +41,33 @@ pub(crate) struct Tuner {
     observed: Assumptions,
     credit: Duration,
     patience: u32,
-    challenges: VecDeque<Challenge>,
+    challenges: VecDeque<Change>,
     duel: Option<Duel>,
+    /// With the number of steps that have been taken.
+    script: Option<(Arc<[Step]>, usize)>,
+}
+
+fn changes() -> impl Iterator<Item = Change> {
+    Change::ALL.into_iter().map(|(change, _)| change)
 }
 
 impl Tuner {
-    pub fn new(variant: Arc<Variant>, observed: Assumptions) -> Self {
-        let champion = Contender { variant, recipe: Recipe::first() };
+    pub fn new(variant: Arc<Variant>, observed: Assumptions, steering: &Steering) -> Self {
+        let champion = Contender { variant, recipe: steering.first_recipe() };
         Self {
             fallback: champion.clone(),
             champion,
             observed,
             credit: Duration::ZERO,
-            patience: if *ARBITRARY { 0 } else { PATIENCE },
-            challenges: if *ARBITRARY {
-                [Challenge::Everything].into()
-            } else {
-                GENERAL.into_iter().chain(SPECIAL).collect()
-            },
+            patience: PATIENCE,
+            challenges: changes().collect(),
             duel: None,
+            script: steering.script.clone().map(|steps| (steps, 0)),
         }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.duel.is_none() && self.challenges.is_empty()
+        self.script.is_some() || (self.duel.is_none() && self.challenges.is_empty())
     }
 
     /// The code for a launch. `compile` makes a challenger, unless it would be the same as the champion.
@@ -127,59 +75,81 @@ impl Tuner {
         &mut self,
         range: &NdRange,
         inputs: &Inputs<'_>,
-        compile: impl Fn(&Contender, &Recipe) -> Option<Variant>,
-    ) -> Arc<Variant> {
-        if !self.champion.recipe.assumptions.hold(inputs) {
+        compile: impl Fn(&Contender, &Recipe) -> Result<Option<Variant>, Error>,
+    ) -> Result<Arc<Variant>, Error> {
+        let falls_back = !self.champion.recipe.assumptions.hold(inputs);
+        if falls_back {
             // Less is assumed each time, so this ends too.
-            (self.champion, self.challenges, self.duel) = (self.fallback.clone(), SPECIAL.into(), None);
+            self.challenges = changes().skip_while(|change| !change.specializes()).collect();
+            (self.champion, self.duel) = (self.fallback.clone(), None);
+        }
+        if let Some((steps, taken)) = &mut self.script {
+            self.observed.narrow(inputs);
+            if falls_back {
+                *taken = steps.iter().position(Step::specializes).unwrap_or(*taken);
+            } else if let Some(step) = steps.get(*taken).cloned() {
+                *taken += 1;
+                return self.take(&step, compile);
+            }
         }
         if self.is_settled() {
-            return self.champion.variant.clone();
+            return Ok(self.champion.variant.clone());
         }
         self.observed.narrow(inputs);
         self.duel.take_if(|duel| !duel.challenger.recipe.assumptions.hold(inputs));
         while self.duel.is_none()
             && self.credit > self.champion.variant.compile_time.saturating_mul(self.patience)
-            && let Some(challenge) = self.challenges.pop_front()
+            && let Some(change) = self.challenges.pop_front()
         {
-            if let Some(recipe) = self.recipe(challenge, range)
-                && let Some(variant) = compile(&self.champion, &recipe)
+            let recipe = self.champion.recipe.clone().with(change, &self.observed);
+            if self.may_gain(change, range)
+                && let Ok(Some(variant)) = compile(&self.champion, &recipe)
             {
                 let challenger = Contender { variant: Arc::new(variant), recipe };
                 self.duel = Some(Duel { challenger, range: *range, times: Vec::new() });
                 self.credit = Duration::ZERO;
             }
         }
-        match &self.duel {
-            Some(duel) if duel.range == *range && (*ARBITRARY || TURNS[duel.times.len()]) => {
-                duel.challenger.variant.clone()
-            }
+        Ok(match &self.duel {
+            Some(duel) if duel.range == *range && TURNS[duel.times.len()] => duel.challenger.variant.clone(),
             _ => self.champion.variant.clone(),
-        }
+        })
     }
 
-    /// Gives nothing if the challenge is hopeless.
-    fn recipe(&self, challenge: Challenge, range: &NdRange) -> Option<Recipe> {
-        let Contender { variant, mut recipe } = self.champion.clone();
-        recipe.style.lavish = true;
-        match challenge {
-            // Where the caches could have kept the output, a duel would not see what its next reader loses.
-            Challenge::Stream if !range.is_vast() => return None,
-            Challenge::Stream => recipe.style.streams = true,
-            Challenge::Lean(lean) => recipe.style.lean = lean,
-            Challenge::Narrow if !variant.runs_groups || range.local[0].is_multiple_of(16) => return None,
-            Challenge::Narrow => recipe.narrow = true,
-            Challenge::Prefetch => recipe.style.prefetches = true,
-            Challenge::Assume => recipe.assumptions = self.observed.clone(),
-            Challenge::Unroll => (recipe.assumptions, recipe.unrolled) = (self.observed.clone(), true),
-            Challenge::Resize(_) if recipe.style.doublings != 0 => return None,
-            Challenge::Resize(doublings) => recipe.style.doublings = doublings,
-            Challenge::Everything => {
-                (recipe.assumptions, recipe.unrolled) = (self.observed.clone(), true);
-                (recipe.style.prefetches, recipe.style.streams) = (true, true);
-            }
+    fn take(
+        &mut self,
+        step: &Step,
+        compile: impl Fn(&Contender, &Recipe) -> Result<Option<Variant>, Error>,
+    ) -> Result<Arc<Variant>, Error> {
+        if step.changes.is_empty() {
+            return Ok(self.champion.variant.clone());
         }
-        Some(recipe)
+        let with = |recipe: Recipe, &change| recipe.with(change, &self.observed);
+        let recipe = step.changes.iter().fold(self.champion.recipe.clone(), with);
+        let Some(variant) = compile(&self.champion, &recipe)?.map(Arc::new) else {
+            return Ok(self.champion.variant.clone());
+        };
+        if step.wins {
+            self.promote(Contender { variant: variant.clone(), recipe });
+        }
+        Ok(variant)
+    }
+
+    fn promote(&mut self, challenger: Contender) {
+        if challenger.recipe.assumptions.is_empty() {
+            self.fallback = challenger.clone();
+        }
+        self.champion = challenger;
+    }
+
+    fn may_gain(&self, change: Change, range: &NdRange) -> bool {
+        match change {
+            // Where the caches could have kept the output, a duel would not see what its next reader loses.
+            Change::Streaming => range.is_vast(),
+            Change::Narrow => self.champion.variant.runs_groups && !range.local[0].is_multiple_of(16),
+            Change::Larger | Change::Smaller => self.champion.recipe.style.doublings == 0,
+            _ => true,
+        }
     }
 
     pub fn record(&mut self, variant: &Arc<Variant>, range: &NdRange, elapsed: Duration) {
@@ -192,12 +162,7 @@ impl Tuner {
         duel.times.push(elapsed);
         let Some(wins) = verdict(&duel.times) else { return };
         match self.duel.take() {
-            Some(Duel { challenger, .. }) if wins => {
-                if challenger.recipe.assumptions.is_empty() {
-                    self.fallback = challenger.clone();
-                }
-                self.champion = challenger;
-            }
+            Some(Duel { challenger, .. }) if wins => self.promote(challenger),
             _ => self.patience = self.patience.saturating_mul(2),
         }
     }

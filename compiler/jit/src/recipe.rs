@@ -1,0 +1,82 @@
+//! The choices that go into one variant of a kernel, and the changes to them that the tuner tries.
+
+use crate::argument::Assumptions;
+use weft_vectorize::{Lean, Style};
+
+/// How a variant is made.
+#[derive(Clone, Default)]
+pub(crate) struct Recipe {
+    pub assumptions: Assumptions,
+    /// Larger loops are unrolled.
+    pub unrolled: bool,
+    /// For registers of half the width, which a narrow work-group fills.
+    pub narrow: bool,
+    pub style: Style,
+}
+
+/// What a challenger changes in the champion's recipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Streaming,
+    Scalar,
+    Vector,
+    Narrow,
+    Prefetching,
+    Specialized,
+    Unrolled,
+    Larger,
+    Smaller,
+}
+
+impl Change {
+    /// In the order in which they are tried. The likeliest gains come first, except that what every launch gains
+    /// from comes before what needs assumptions.
+    pub const ALL: [(Self, &str); 9] = [
+        (Self::Streaming, "streaming"),
+        (Self::Scalar, "scalar"),
+        (Self::Vector, "vector"),
+        (Self::Narrow, "narrow"),
+        (Self::Prefetching, "prefetching"),
+        (Self::Specialized, "specialized"),
+        (Self::Unrolled, "unrolled"),
+        (Self::Larger, "larger"),
+        (Self::Smaller, "smaller"),
+    ];
+
+    /// Whether the challenger is right only for some arguments.
+    pub fn specializes(self) -> bool {
+        matches!(self, Self::Specialized | Self::Unrolled)
+    }
+}
+
+impl Recipe {
+    /// `observed` is what has held for every launch so far.
+    pub fn with(mut self, change: Change, observed: &Assumptions) -> Self {
+        self.style.lavish = true;
+        if change.specializes() {
+            self.assumptions = observed.clone();
+        }
+        match change {
+            Change::Streaming => self.style.streams = true,
+            Change::Scalar => self.style.lean = Lean::Scalar,
+            Change::Vector => self.style.lean = Lean::Vector,
+            Change::Narrow => self.narrow = true,
+            Change::Prefetching => self.style.prefetches = true,
+            Change::Specialized => {}
+            Change::Unrolled => self.unrolled = true,
+            Change::Larger => self.style.doublings = 1,
+            Change::Smaller => self.style.doublings = -1,
+        }
+        self
+    }
+
+    pub fn optimizes_like(&self, other: &Self) -> bool {
+        self.assumptions == other.assumptions && self.unrolled == other.unrolled
+    }
+
+    /// Whether the two give the same code if they come to the same tiles.
+    pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
+        let traffic = |style: Style| (style.prefetches, style.streams);
+        self.optimizes_like(other) && self.narrow == other.narrow && traffic(self.style) == traffic(other.style)
+    }
+}
