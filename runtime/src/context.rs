@@ -1,18 +1,16 @@
 //! Contexts: a set of devices, the memories that they work in, and what is shared between their queues.
 
-use crate::memory::Allocations;
-use crate::process::Lock;
-use crate::{
-    Destructors, DeviceInfo, DeviceNode, Error, Event, Header, Heap, Queue, Result, ensure, error, log, object,
-};
+use crate::callback::{self, Destructors};
+use crate::memory::{Allocations, DeferredFrees};
+use crate::{DeviceInfo, DeviceNode, Error, Header, Heap, Result, ensure, error, log, object};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Weak};
 
 /// The application's listener for errors.
 pub type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
 pub struct Context {
-    pub destructors: Destructors,
+    destructors: Destructors,
     header: Header,
     pub devices: Vec<Arc<DeviceNode>>,
     /// As the application gave them.
@@ -21,7 +19,7 @@ pub struct Context {
     pub(crate) allocations: Allocations,
     /// The distinct heaps of the devices. Domain `n` is heap `n - 1`.
     pub(crate) heaps: Vec<Arc<dyn Heap>>,
-    pub(crate) queues: Lock<Vec<Weak<Queue>>>,
+    pub(crate) deferred_frees: DeferredFrees,
     pub(crate) unset_user_events: AtomicUsize,
 }
 
@@ -48,7 +46,7 @@ impl Context {
             notify,
             allocations: Allocations::default(),
             heaps,
-            queues: Lock::default(),
+            deferred_frees: DeferredFrees::default(),
             unset_user_events: AtomicUsize::new(0),
         }))
     }
@@ -58,7 +56,7 @@ impl Context {
     pub fn report(context: Option<&Self>, what: &str, error: &Error) {
         log(format_args!("{what}: {error}"));
         if let Some(notify) = context.and_then(|context| context.notify.as_ref()) {
-            notify(&format!("{what}: {error}"));
+            callback::run_listener(|| notify(&format!("{what}: {error}")));
         }
     }
 
@@ -80,10 +78,15 @@ impl Context {
         self.heaps.iter().position(|known| Arc::ptr_eq(known, &heap)).map(|index| Domain(index + 1)).ok_or_else(foreign)
     }
 
-    /// Events that finish only when every command enqueued so far has.
-    pub(crate) fn frontier(&self) -> Vec<Arc<Event>> {
-        let queues: Vec<_> = self.queues.lock().iter().filter_map(Weak::upgrade).collect();
-        queues.iter().flat_map(|queue| queue.frontier()).collect()
+    pub fn on_destruction(self: &Arc<Self>, callback: impl FnOnce() + Send + 'static) {
+        // The weak reference keeps any new object from getting the address that the callback is told.
+        self.destructors.push(Arc::downgrade(self), callback);
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.run();
     }
 }
 

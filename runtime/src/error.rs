@@ -1,31 +1,58 @@
 //! Errors: the code that the specification gives, and a sentence that says why.
 
+use crate::Context;
 use opencl_sys as cl;
+use std::fmt;
+use std::sync::Arc;
 
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{}: {}", .0.0.name(), .0.1)]
-pub struct Error(Box<(Code, String)>);
+#[derive(Clone, thiserror::Error)]
+#[error("{}: {}", .0.code.name(), .0.reason)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone)]
+struct Details {
+    code: Code,
+    reason: String,
+    context: Option<Arc<Context>>,
+}
 
 impl Error {
     #[cold]
-    pub fn new(code: Code, reason: impl std::fmt::Display) -> Self {
-        Self(Box::new((code, reason.to_string())))
+    pub fn new(code: Code, reason: impl fmt::Display) -> Self {
+        Self(Box::new(Details { code, reason: reason.to_string(), context: None }))
     }
 
     pub fn code(&self) -> Code {
-        self.0.0
+        self.0.code
     }
 
     pub fn reason(&self) -> &str {
-        &self.0.1
+        &self.0.reason
     }
 
     /// The same cause under another code, for the calls that name it differently.
     pub fn with_code(mut self, code: Code) -> Self {
-        self.0.0 = code;
+        self.0.code = code;
         self
+    }
+
+    /// Names the context that is to hear of the error. It is otherwise found from the call's first handle, which is
+    /// no longer safe to follow if the call has waited or run a callback: a callback may have released it.
+    pub fn for_context(mut self, context: &Arc<Context>) -> Self {
+        self.0.context = Some(context.clone());
+        self
+    }
+
+    pub fn context(&self) -> Option<&Arc<Context>> {
+        self.0.context.as_ref()
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
     }
 }
 

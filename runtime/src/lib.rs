@@ -3,6 +3,8 @@
 //! Objects are `Arc`s, and each keeps alive what it needs, so the application can release them in any order.
 
 mod answer;
+mod background;
+pub mod callback;
 mod command;
 mod context;
 mod device;
@@ -10,7 +12,7 @@ mod error;
 mod log;
 mod memory;
 mod object;
-mod process;
+mod panic;
 mod program;
 mod sampler;
 mod schedule;
@@ -23,9 +25,10 @@ pub use device::*;
 pub use error::{Code, Error, Result};
 pub use log::log;
 pub use memory::*;
-pub use object::{Destructors, Header, Object};
-pub use process::{Lock, PerProcess, contain, host_time, log_panics, on_large_stack, with_signals_blocked};
+pub use object::{Header, Object};
+pub use panic::{contain, log_panics, on_large_stack};
 pub use program::*;
 pub use sampler::{Sampler, SamplerMode};
 pub use schedule::*;
 pub use weft_frontend::{Flags, Version};
+pub use weft_os::{Condition, Guard, Lock, PerProcess, host_time, rank, with_signals_blocked};

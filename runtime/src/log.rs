@@ -33,5 +33,5 @@ pub(crate) fn write_message(setting: &OsStr, message: Arguments) {
         }
     }
     // A closed standard error leaves nobody to tell.
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    let _ = weft_os::write_to_standard_error(line.as_bytes());
 }

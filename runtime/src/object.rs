@@ -1,8 +1,8 @@
 //! What every object that the application holds a handle to has in common.
 
 use crate::Code;
-use crate::process::Lock;
 use std::ffi::c_void;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 /// What a handle points to.
@@ -54,18 +54,10 @@ macro_rules! object {
     };
 }
 
-/// Callbacks that run, last first, when their object is destroyed.
-#[derive(Default)]
-pub struct Destructors(Lock<Vec<Box<dyn FnOnce() + Send>>>);
-
-impl Destructors {
-    pub fn push(&self, callback: impl FnOnce() + Send + 'static) {
-        self.0.lock().push(Box::new(callback));
-    }
-}
-
-impl Drop for Destructors {
-    fn drop(&mut self) {
-        self.0.get_mut().drain(..).rev().for_each(|callback| callback());
+/// Drops an object's reference to its parent. If that is the last, the parent drops its own parent in turn, and a
+/// long line of ancestors would overflow the stack. This makes a loop of it, by holding each one's parent as it goes.
+pub(crate) fn drop_ancestors<T>(mut next: Option<Arc<T>>, parent_of: impl Fn(&T) -> Option<Arc<T>>) {
+    while let Some(ancestor) = next.filter(|ancestor| Arc::strong_count(ancestor) == 1) {
+        next = parent_of(&ancestor);
     }
 }

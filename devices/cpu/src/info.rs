@@ -1,6 +1,5 @@
 //! What the CPU device says about itself.
 
-use crate::host;
 use opencl_sys::*;
 use std::ffi::CStr;
 use weft_jit::{Isa, MAX_GROUP_SIZE, SUB_GROUP_SIZES, builtins};
@@ -109,7 +108,7 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
         max_local_sizes: [MAX_GROUP_SIZE; 3],
         non_uniform_work_groups: true,
         native_kernels: true,
-        max_allocation: host::memory() >> 21 << 20,
+        max_allocation: weft_os::memory_size() >> 21 << 20,
         local_memory: 256 << 10,
         base_alignment: HOST_ALIGNMENT,
         images: Some(ImageLimits {
@@ -143,7 +142,7 @@ pub fn answer(query: cl_device_info) -> Option<Answer> {
     let lanes = |size: u32| (isa.map_or(16, |isa| isa.vector_bytes()) / size).clamp(1, 16).into();
     Some(match query {
         CL_DEVICE_NAME => {
-            host::processor("model name").map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")).into()
+            weft_os::processor_name().map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")).into()
         }
         CL_DEVICE_VENDOR => "Weft".into(),
         CL_DEVICE_VENDOR_ID | CL_DEVICE_NODE_MASK => 0u32.into(),
@@ -156,9 +155,7 @@ pub fn answer(query: cl_device_info) -> Option<Answer> {
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => true.into(),
         // No certified version, in the required form.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => {
-            (host::processor("cpu MHz").and_then(|text| text.parse::<f64>().ok()).unwrap_or(0.0) as u32).into()
-        }
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => weft_os::processor_megahertz().unwrap_or(0).into(),
         CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
 
         // Work-items are what is vectorized, so a kernel gains nothing from vector types.
@@ -185,12 +182,10 @@ pub fn answer(query: cl_device_info) -> Option<Answer> {
         | opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Answer::list([false; 6]),
         CL_DEVICE_SPIRV_CAPABILITIES => Answer::list(SPIRV_CAPABILITIES.iter().map(|&capability| capability as u32)),
 
-        CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => host::memory().into(),
+        CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => weft_os::memory_size().into(),
         CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => {
-            (host::setting(libc::_SC_LEVEL1_DCACHE_LINESIZE).unwrap_or(64) as u32).into()
-        }
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => host::last_level_cache().into(),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => (weft_os::cache_line_size() as u32).into(),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => weft_os::last_level_cache_size().into(),
         CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => (16usize << 20).into(),
         CL_DEVICE_PRINTF_BUFFER_SIZE => (1usize << 20).into(),

@@ -1,6 +1,7 @@
 //! The CPU device: kernels compiled just in time, run in host memory by the calling thread and a pool of workers.
 
 mod batch;
+mod board;
 mod host;
 mod info;
 mod kernel;
@@ -17,18 +18,18 @@ use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domai
 
 /// The one root device.
 pub fn discover() -> Vec<Box<dyn Device>> {
-    vec![Box::new(Cpu { share: None, info: OnceLock::new() })]
+    vec![Box::new(Cpu { threads: weft_os::cpu_count() as u32, info: OnceLock::new() })]
 }
 
 struct Cpu {
-    /// How many threads a sub-device uses. They are any of the pool's, not particular cores.
-    share: Option<u32>,
+    /// How many threads a command may use. A sub-device's are any of the pool's, not particular cores.
+    threads: u32,
     info: OnceLock<DeviceInfo>,
 }
 
 impl Device for Cpu {
     fn info(&self) -> &DeviceInfo {
-        self.info.get_or_init(|| info::describe(self.share.unwrap_or_else(host::threads)))
+        self.info.get_or_init(|| info::describe(self.threads))
     }
 
     fn answer(&self, query: u32) -> Option<Answer> {
@@ -44,10 +45,7 @@ impl Device for Cpu {
     }
 
     fn partition(&self, compute_units: &[u32]) -> Result<Vec<Box<dyn Device>>> {
-        Ok(compute_units
-            .iter()
-            .map(|&units| Box::new(Self { share: Some(units), info: OnceLock::new() }) as _)
-            .collect())
+        Ok(compute_units.iter().map(|&units| Box::new(Self { threads: units, info: OnceLock::new() }) as _).collect())
     }
 
     fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {

@@ -1,7 +1,7 @@
 //! Copies and fills, cut into pieces of rows so that large ones use every thread.
 
-use crate::host;
 use crate::queue::{BRIEF, Executor};
+use std::mem::MaybeUninit;
 use std::time::Duration;
 use weft_runtime::{Domain, Place, Result};
 
@@ -54,7 +54,7 @@ fn for_each_piece<const N: usize>(
 
 pub fn copy(executor: Executor, from: &Place, to: &Place, extent: [usize; 3]) -> Result {
     let total: usize = extent.iter().product();
-    let past_caches = total > 1 << 20 && total > host::last_level_cache() / 2;
+    let past_caches = total > 1 << 20 && total > weft_os::last_level_cache_size() / 2;
     for_each_piece(executor, [from, to], extent, |[from, to], size| {
         let (from, to) = (from as *const u8, to as *mut u8);
         // SAFETY: the runtime checked the memory objects, and the application answers for its pointers. The two
@@ -94,13 +94,14 @@ unsafe fn stream(from: *const u8, to: *mut u8, size: usize) {
 }
 
 pub fn fill(executor: Executor, to: &Place, extent: [usize; 3], pattern: &[u8]) -> Result {
-    let block: [u8; BLOCK] = std::array::from_fn(|index| pattern[index & (pattern.len() - 1)]);
+    let block: [_; BLOCK] = std::array::from_fn(|index| MaybeUninit::new(pattern[index & (pattern.len() - 1)]));
     let one_byte = pattern.iter().all(|&byte| byte == pattern[0]);
     for_each_piece(executor, [to], extent, |[to], size| {
         // SAFETY: the runtime checked the memory object, and the application answers for its pointers.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(to as *mut u8, size) };
+        let bytes = unsafe { std::slice::from_raw_parts_mut(to as *mut MaybeUninit<u8>, size) };
         if one_byte {
-            return bytes.fill(block[0]);
+            // SAFETY: the length is the slice's own.
+            return unsafe { bytes.as_mut_ptr().write_bytes(pattern[0], size) };
         }
         let (blocks, rest) = bytes.as_chunks_mut();
         blocks.fill(block);

@@ -6,7 +6,7 @@ use crate::properties::Properties;
 use crate::ze::{self, Outcome};
 use std::collections::HashMap;
 use std::sync::OnceLock;
-use weft_runtime::{Error, Lock, Result, SamplerMode, ensure, error};
+use weft_runtime::{Error, Lock, Result, SamplerMode, ensure, error, rank};
 
 /// How long a wait lasts before it asks whether the device is still there, in nanoseconds.
 const PATIENCE: u64 = 20_000_000;
@@ -53,7 +53,7 @@ pub struct Gpu {
     pub events: Events,
     pub samplers: Lock<HashMap<SamplerMode, ze::Sampler>>,
     /// For the runtime's uploads and downloads.
-    pub transfers: Lock<Option<List>>,
+    pub transfers: Lock<Option<List>, rank::Driver>,
     /// Executes recorded lists.
     pub replayer: Lock<Option<ze::CommandQueue>>,
     /// Why nothing can run any more.

@@ -4,6 +4,7 @@ use crate::gpu::Gpu;
 use crate::plan::{Plan, Rows, Site};
 use crate::ze::{self, *};
 use opencl_sys::*;
+use std::mem::MaybeUninit;
 use weft_runtime::{Block, ImageFormat, ImageKind, ImageLayout, Result, SamplerMode, error};
 
 /// Each channel type, with the bytes of a channel.
@@ -116,11 +117,11 @@ impl Block for Image {
         0
     }
 
-    fn upload(&self, _: usize, from: &[u8]) -> Result {
+    fn upload(&self, _: usize, from: &[MaybeUninit<u8>]) -> Result {
         Plan::transfer(self.gpu, self.site(0), self.on_host(from.as_ptr() as usize), self.layout.byte_extent())
     }
 
-    fn download(&self, _: usize, to: &mut [u8]) -> Result {
+    fn download(&self, _: usize, to: &mut [MaybeUninit<u8>]) -> Result {
         Plan::transfer(self.gpu, self.on_host(to.as_mut_ptr() as usize), self.site(0), self.layout.byte_extent())
     }
 }

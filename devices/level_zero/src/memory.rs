@@ -4,6 +4,7 @@ use crate::gpu::Gpu;
 use crate::image::Image;
 use crate::plan::{Plan, Rows, Site};
 use crate::ze;
+use std::mem::MaybeUninit;
 use weft_runtime::{Block, HOST_ALIGNMENT, Heap, ImageLayout, Result, SharedKind};
 
 pub struct Pool(pub &'static Gpu);
@@ -79,13 +80,13 @@ impl Block for Allocation {
         self.address
     }
 
-    fn upload(&self, offset: usize, from: &[u8]) -> Result {
+    fn upload(&self, offset: usize, from: &[MaybeUninit<u8>]) -> Result {
         let extent = [from.len(), 1, 1];
         let [to, from] = [self.address + offset, from.as_ptr() as usize].map(|at| Site::Rows(Rows::packed(at, extent)));
         Plan::transfer(self.gpu, to, from, extent)
     }
 
-    fn download(&self, offset: usize, to: &mut [u8]) -> Result {
+    fn download(&self, offset: usize, to: &mut [MaybeUninit<u8>]) -> Result {
         let extent = [to.len(), 1, 1];
         let [to, from] =
             [to.as_mut_ptr() as usize, self.address + offset].map(|at| Site::Rows(Rows::packed(at, extent)));

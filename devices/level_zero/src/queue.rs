@@ -8,9 +8,11 @@ use crate::list::List;
 use crate::plan::{Plan, Scratch};
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Condvar, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use weft_runtime::{DeviceQueue, Domain, Fence, Job, Lock, Result, contain, host_time, with_signals_blocked};
+use weft_runtime::{
+    Condition, DeviceQueue, Domain, Fence, Job, Lock, Result, contain, host_time, rank, with_signals_blocked,
+};
 
 /// How long an idle queue keeps its thread.
 const LINGER: Duration = Duration::from_secs(1);
@@ -19,14 +21,14 @@ pub struct Queue {
     gpu: &'static Gpu,
     domain: Domain,
     profiling: bool,
-    list: Lock<List>,
+    list: Lock<List, rank::Driver>,
     watch: Arc<Watch>,
 }
 
 #[derive(Default)]
 struct Watch {
     state: Lock<State>,
-    changed: Condvar,
+    changed: Condition,
 }
 
 #[derive(Default)]
@@ -120,8 +122,7 @@ impl Watch {
     fn run(&self, linger: Duration) {
         loop {
             let is_idle = |state: &mut State| state.flights.is_empty() && !state.closed;
-            let waited = self.changed.wait_timeout_while(self.state.lock(), linger, is_idle);
-            let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+            let mut state = self.changed.wait_timeout_while(self.state.lock(), linger, is_idle);
             let Some(flight) = state.flights.pop_front() else {
                 state.watched_in = None;
                 return;

@@ -11,7 +11,7 @@ use crate::plan::{Op, Plan, Scratch};
 use crate::ze::{self, Outcome, Owned};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use weft_runtime::{Batch, Domain, Lock, Result};
+use weft_runtime::{Batch, Domain, Lock, Result, rank};
 
 /// With this many submissions of a command buffer under way, another is appended step by step.
 const MAX_RECORDINGS: usize = 4;
@@ -38,12 +38,12 @@ struct Shelf {
 /// It is dropped once the immediate list is past the submission.
 pub struct Lease {
     pub recording: Arc<Recording>,
-    shelf: Arc<Lock<Shelf>>,
+    shelf: Arc<Lock<Shelf, rank::Driver>>,
 }
 
 pub fn lease(gpu: &'static Gpu, batch: &Batch, domain: Domain) -> Result<Option<Lease>> {
-    let prepared = batch.prepared.get_or_init(|| Box::new(Arc::<Lock<Shelf>>::default()));
-    let shelf: &Arc<Lock<Shelf>> = prepared.downcast_ref().expect("a command buffer has one device");
+    let prepared = batch.prepared.get_or_init(|| Box::new(Arc::<Lock<Shelf, rank::Driver>>::default()));
+    let shelf: &Arc<Lock<Shelf, rank::Driver>> = prepared.downcast_ref().expect("a command buffer has one device");
     let mut stock = shelf.lock();
     if stock.leased == MAX_RECORDINGS {
         return Ok(None);

@@ -12,7 +12,7 @@ pub const UPDATABLE_FIELDS: u64 = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
     | CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
     | CL_MUTABLE_DISPATCH_EXEC_INFO_KHR;
 
-pub type CommandProperties = In<cl_command_properties_khr>;
+pub type CommandProperties<'call> = In<'call, cl_command_properties_khr>;
 
 /// The value of a property that is a set of flags.
 fn flags(properties: &Properties<u64>, name: u64, known: u64) -> Result<Option<u64>> {
@@ -71,7 +71,10 @@ pub fn clEnqueueCommandBufferKHR(
     events.enqueue(&queue, CL_COMMAND_COMMAND_BUFFER_KHR, command)
 }
 
-fn recording(buffer: Handle<CommandBuffer>, queue: Handle<Queue>) -> Result<Borrowed<CommandBuffer>> {
+fn recording<'call>(
+    buffer: Handle<'call, CommandBuffer>,
+    queue: Handle<Queue>,
+) -> Result<Borrowed<'call, CommandBuffer>> {
     let buffer = buffer.get()?;
     ensure!(queue.is_null(), InvalidCommandQueue, "a command cannot name a queue of its own");
     Ok(buffer)
@@ -136,36 +139,36 @@ pub fn clCommandNDRangeKernelKHR(
     let (sync_point, dispatch) =
         buffer.record_launch(kernel, range, updatable, properties.to_vec(), sync.wait_list()?)?;
     sync.sync_point.write(sync_point);
-    sync.mutable.write(Handle::of(&dispatch));
+    sync.mutable.write_handles(&[dispatch]);
     Ok(())
 }
 
 /// `cl_mutable_dispatch_config_khr`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct DispatchConfig {
-    command: Handle<Dispatch>,
+struct DispatchConfig<'call> {
+    command: Handle<'call, Dispatch>,
     argument_count: u32,
     pointer_count: u32,
     exec_info_count: u32,
     dimensions: u32,
-    arguments: In<Setting>,
-    pointers: In<Setting>,
-    exec_infos: In<Setting>,
-    offset: In<usize>,
-    global: In<usize>,
-    local: In<usize>,
+    arguments: In<'call, Setting<'call>>,
+    pointers: In<'call, Setting<'call>>,
+    exec_infos: In<'call, Setting<'call>>,
+    offset: In<'call, usize>,
+    global: In<'call, usize>,
+    local: In<'call, usize>,
 }
 
 /// `cl_mutable_dispatch_arg_khr` and `cl_mutable_dispatch_exec_info_khr`.
 #[repr(C)]
-struct Setting {
+struct Setting<'call> {
     key: u32,
     size: usize,
-    value: In<c_void>,
+    value: In<'call, c_void>,
 }
 
-impl DispatchConfig {
+impl DispatchConfig<'_> {
     fn apply(&self, dispatch: &Dispatch, DispatchState { bindings, range }: &mut DispatchState) -> Result {
         let changes = [
             (CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR, !self.offset.is_null(), "global offset"),

@@ -16,13 +16,14 @@ fn create(
 ) -> Result<Arc<Context>> {
     let properties =
         Properties::new(properties, &[CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC], Code::InvalidProperty)?;
-    properties
-        .get(CL_CONTEXT_PLATFORM)
-        .map(|platform| Handle::<Platform>::from_field(platform as _).get())
-        .transpose()?;
+    if let Some(platform) = properties.get(CL_CONTEXT_PLATFORM) {
+        // SAFETY: the value of this property is a handle.
+        unsafe { Handle::<Platform>::from_field(platform as _) }.get()?;
+    }
     let sync = properties.get(CL_CONTEXT_INTEROP_USER_SYNC).unwrap_or(0);
     ensure!(matches!(sync, 0 | 1), InvalidProperty, "CL_CONTEXT_INTEROP_USER_SYNC is {sync}, which is not a cl_bool");
     listener.check_data(data)?;
+    let data = data.opaque();
     let notify = move |message: &str| {
         listener.call(Answer::from(message).bytes().as_ptr().cast(), std::ptr::null(), 0, data.raw());
     };
@@ -69,18 +70,17 @@ pub fn clGetContextInfo(handle: Handle<Context>, name: cl_context_info, reply: R
     })
 }
 
-/// Has `callback` called when the object of `handle` is destroyed.
-pub fn on_destruction<T: Object + 'static>(
+/// A call of `callback` about the object of `handle`, to be made later.
+pub fn object_call<T: Object>(
     handle: Handle<T>,
-    destructors: &Destructors,
     callback: ObjectCallback,
     data: Out<c_void>,
-) -> Result {
-    let callback = callback.required()?;
-    destructors.push(move || callback.call(handle.raw(), data.raw()));
-    Ok(())
+) -> impl FnOnce() + Send + use<T> {
+    let (handle, data) = (handle.opaque(), data.opaque());
+    move || callback.call(handle.raw(), data.raw())
 }
 
 pub fn clSetContextDestructorCallback(context: Handle<Context>, callback: ObjectCallback, data: Out<c_void>) -> Result {
-    on_destruction(context, &context.get()?.destructors, callback, data)
+    context.get()?.on_destruction(object_call(context, callback.required()?, data));
+    Ok(())
 }

@@ -16,7 +16,7 @@ pub fn clRetainEvent(event: Handle<Event>) -> Result {
 }
 
 pub fn clReleaseEvent(event: Handle<Event>) -> Result {
-    event.release()
+    event.release_then(Event::disown)
 }
 
 pub fn clWaitForEvents(count: u32, events: In<Handle<Event>>) -> Result {
@@ -36,6 +36,7 @@ pub fn clSetEventCallback(
 ) -> Result {
     let (object, callback) = (event.owned()?, callback.required()?);
     ensure!((CL_COMPLETE..=CL_SUBMITTED).contains(&status), InvalidValue, "there is no callback for status {status}");
+    let (event, data) = (event.opaque(), data.opaque());
     object.on(Status(status), move |status| callback.call(event.raw(), status.0, data.raw()));
     Ok(())
 }

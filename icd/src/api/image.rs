@@ -33,7 +33,8 @@ fn create(
     };
     let (row_pitch, slice_pitch) = (description.image_row_pitch, description.image_slice_pitch);
     let request = ImageLayout { kind, format, extent, row_pitch, slice_pitch };
-    let parent = Handle::from_field(description.buffer).optional().map_err(invalid)?;
+    // SAFETY: this field is a handle.
+    let parent = unsafe { Handle::from_field(description.buffer) }.optional().map_err(invalid)?;
     Memory::new_image(&context, flags, &request, host.memory(), parent.as_ref(), properties.to_vec())
 }
 

@@ -41,22 +41,22 @@ pub fn clReleaseKernel(kernel: Handle<Kernel>) -> Result {
 /// Reads the value of `clSetKernelArg`, as the parameter's type says.
 #[inline]
 pub fn binding(kernel: &Kernel, index: u32, size: usize, value: In<c_void>) -> Result<Binding> {
-    let parameter = kernel.parameter(index)?;
-    let expected = match *parameter {
-        Parameter::Local => {
+    let Parameter { kind, size: expected } = *kernel.parameter(index)?;
+    ensure!(
+        size == expected || kind == ArgumentKind::Local,
+        InvalidArgSize,
+        "argument {index} has {expected} bytes, not {size}"
+    );
+    match kind {
+        ArgumentKind::Local => {
             ensure!(value.is_null(), InvalidArgValue, "argument {index} is local, and takes only a size");
-            return Ok(Binding::Local(size));
+            Ok(Binding::Local(size))
         }
-        Parameter::Value { size } => size,
-        _ => size_of::<cl_mem>(),
-    };
-    ensure!(size == expected, InvalidArgSize, "argument {index} has {expected} bytes, not {size}");
-    match parameter {
-        Parameter::Value { .. } => Ok(Binding::Bytes(
+        ArgumentKind::Value => Ok(Binding::Bytes(
             value.bytes(size, "the value").map_err(|error| error.with_code(Code::InvalidArgValue))?.into(),
         )),
-        Parameter::Sampler => kernel.sampler_binding(&*handle_at(value).get()?),
-        Parameter::Pointer { .. } if handle_at::<Memory>(value).is_null() => Ok(Binding::NULL),
+        ArgumentKind::Sampler => kernel.sampler_binding(&*handle_at(value).get()?),
+        ArgumentKind::Global | ArgumentKind::Constant if handle_at::<Memory>(value).is_null() => Ok(Binding::NULL),
         _ => kernel.memory_binding(index, &*handle_at(value).get()?),
     }
 }
@@ -168,7 +168,7 @@ pub fn clGetKernelArgInfo(kernel: Handle<Kernel>, index: u32, name: cl_kernel_ar
 }
 
 /// The kernel's code for a device, which may be left out if there is only one.
-fn compiled_for(kernel: &Kernel, device: Handle<DeviceNode>) -> Result<&Compiled> {
+fn compiled_for<'a>(kernel: &'a Kernel, device: Handle<DeviceNode>) -> Result<&'a Compiled> {
     let device = match (device.optional()?, &kernel.program.devices[..]) {
         (Some(device), _) => device,
         (None, [only]) => only.clone(),

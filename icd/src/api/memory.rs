@@ -1,7 +1,7 @@
 //! Buffers, and what all memory objects have in common.
 
 use super::prelude::*;
-use super::{ObjectCallback, on_destruction};
+use super::{ObjectCallback, object_call};
 
 pub const DEVICE_ADDRESSES: &str = "cl_ext_buffer_device_address";
 
@@ -41,7 +41,8 @@ pub fn clReleaseMemObject(memory: Handle<Memory>) -> Result {
 }
 
 pub fn clSetMemObjectDestructorCallback(memory: Handle<Memory>, callback: ObjectCallback, data: Out<c_void>) -> Result {
-    on_destruction(memory, &memory.get()?.destructors, callback, data)
+    memory.get()?.on_destruction(object_call(memory, callback.required()?, data));
+    Ok(())
 }
 
 pub fn clGetMemObjectInfo(handle: Handle<Memory>, name: cl_mem_info, reply: Reply) -> Result {
@@ -92,7 +93,7 @@ pub fn clEnqueueMigrateMemObjects(
 /// Enqueues the map of a region of `memory`.
 pub fn map(
     queue: &Arc<Queue>,
-    memory: &Memory,
+    memory: &Arc<Memory>,
     region: Region,
     blocking: cl_bool,
     flags: cl_map_flags,
@@ -100,6 +101,8 @@ pub fn map(
 ) -> Result<Address> {
     let command_type = if memory.image.is_some() { CL_COMMAND_MAP_IMAGE } else { CL_COMMAND_MAP_BUFFER };
     let (command, address) = Command::map(region, flags)?;
+    // A callback may release the object meanwhile.
+    let memory = memory.clone();
     events.run(queue, command_type, command, blocking)?;
     memory.open_map(address);
     Ok(Address(address))

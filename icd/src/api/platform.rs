@@ -29,7 +29,7 @@ static DRIVERS: [Driver; 2] = [
 ];
 
 impl Platform {
-    pub fn handle() -> Handle<Self> {
+    pub fn handle() -> Handle<'static, Self> {
         Handle::of(&PLATFORM)
     }
 
@@ -69,7 +69,7 @@ impl Platform {
 fn give_all<T: Object>(objects: &[Arc<T>], room: u32, list: Out<Handle<T>>, count: Out<u32>) -> Result {
     ensure!(room > 0 || list.is_null(), InvalidValue, "the list has room for 0 entries");
     ensure!(!list.is_null() || !count.is_null(), InvalidValue, "the list and its count are both null");
-    list.write_each(objects.iter().take(room as usize).map(Handle::of));
+    list.write_handles(&objects[..objects.len().min(room as usize)]);
     count.write(objects.len() as u32);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Programs. Builds finish before they return, and call their callback on the way out.
 
-use super::ObjectCallback;
 use super::prelude::*;
+use super::{ObjectCallback, object_call};
 
 pub fn clCreateProgramWithSource(
     context: Handle<Context>,
@@ -77,10 +77,15 @@ fn options_text(options: In<c_char>) -> String {
 }
 
 /// Calls the application if a build has taken place, with or without success.
-fn announce(program: Handle<Program>, result: Result, callback: ObjectCallback, data: Out<c_void>) -> Result {
+fn announce(program: Arc<Program>, result: Result, callback: ObjectCallback, data: Out<c_void>) -> Result {
     let failures = [Code::BuildProgramFailure, Code::CompileProgramFailure, Code::LinkProgramFailure];
-    if result.as_ref().err().is_none_or(|error| failures.contains(&error.code())) {
-        callback.call(program.raw(), data.raw());
+    let result = result.map_err(|error| error.for_context(&program.context));
+    if !callback.is_null() && result.as_ref().err().is_none_or(|error| failures.contains(&error.code())) {
+        let call = object_call(Handle::of(&program), callback, data);
+        callback::run(move || {
+            call();
+            drop(program);
+        });
     }
     result
 }
@@ -95,7 +100,7 @@ pub fn clBuildProgram(
 ) -> Result {
     let (program, devices) = (handle.get()?, devices.objects(count, "device_list")?);
     callback.check_data(data)?;
-    announce(handle, program.build(&devices, &options_text(options)), callback, data)
+    announce(program.clone(), program.build(&devices, &options_text(options)), callback, data)
 }
 
 pub fn clCompileProgram(
@@ -113,7 +118,7 @@ pub fn clCompileProgram(
     callback.check_data(data)?;
     let names = names.input().list(header_count, "header_include_names")?.iter().map(|&name| options_text(name));
     let headers: Vec<_> = names.zip(headers.objects(header_count, "input_headers")?).collect();
-    announce(handle, program.compile(&devices, &options_text(options), &headers), callback, data)
+    announce(program.clone(), program.compile(&devices, &options_text(options), &headers), callback, data)
 }
 
 pub fn clLinkProgram(
@@ -130,8 +135,7 @@ pub fn clLinkProgram(
     callback.check_data(data)?;
     let inputs = inputs.non_empty(input_count, "input_programs").and(inputs.objects(input_count, "input_programs"))?;
     let (program, result) = Program::link(&context, devices, &options_text(options), &inputs)?;
-    let handle = Handle::new(program);
-    Ok(AndStatus(handle, announce(handle, result, callback, data)))
+    Ok(AndStatus(Handle::new(program.clone()), announce(program, result, callback, data)))
 }
 
 pub fn clGetProgramInfo(handle: Handle<Program>, name: cl_program_info, reply: Reply) -> Result {

@@ -74,7 +74,7 @@ pub fn clEnqueueBarrierWithWaitList(queue: Handle<Queue>, events: Events) -> Res
     events.enqueue(&*queue.get()?, CL_COMMAND_BARRIER, Command::Nothing)
 }
 
-pub fn clEnqueueMarker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result {
+pub fn clEnqueueMarker(queue: Handle<Queue>, event: Out<Handle<'static, Event>>) -> Result {
     queue.get().and(event.required("event"))?;
     clEnqueueMarkerWithWaitList(queue, Events::new(0, In::default(), event))
 }

@@ -120,11 +120,14 @@ pub fn clEnqueueSVMFree(
     events: Events,
 ) -> Result {
     let queue = svm_queue(handle)?;
-    let (pointers, context) = (pointers.input().list(count, "svm_pointers")?.to_vec(), queue.context.clone());
+    let pointers: Vec<_> =
+        pointers.input().list(count, "svm_pointers")?.iter().map(|pointer| pointer.opaque()).collect();
+    let (handle, data, context) = (handle.opaque(), data.opaque(), queue.context.clone());
     let function = move |_| {
-        free.call(handle.raw(), count, pointers.clone().as_mut_ptr().cast(), data.raw());
+        let mut pointers: Vec<_> = pointers.iter().map(|pointer| pointer.raw()).collect();
+        free.call(handle.raw(), count, pointers.as_mut_ptr(), data.raw());
         for pointer in pointers.iter().filter(|pointer| free.is_null() && !pointer.is_null()) {
-            if let Err(error) = context.free_shared(pointer.address(), false) {
+            if let Err(error) = context.free_shared(pointer.addr(), false) {
                 Context::report(Some(&context), "clEnqueueSVMFree", &error);
             }
         }

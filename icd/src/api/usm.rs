@@ -61,7 +61,8 @@ pub fn clSharedMemAllocINTEL(
 }
 
 fn free(context: Handle<Context>, pointer: Out<c_void>, wait: bool) -> Result {
-    let context = context.get()?;
+    // A callback may release the context during the wait.
+    let context = context.owned()?;
     if pointer.is_null() { Ok(()) } else { context.free_shared(pointer.address(), wait) }
 }
 

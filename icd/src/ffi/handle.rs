@@ -1,6 +1,6 @@
 //! Handles. Each is the address of an object's [`Header`], and each of the application's references owns one `Arc`.
 
-use super::FromC;
+use super::{FromC, Opaque};
 use crate::table::DISPATCH;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -13,12 +13,13 @@ use weft_runtime::{
 };
 
 #[repr(transparent)]
-pub struct Handle<T>(*mut c_void, PhantomData<fn() -> T>);
+pub struct Handle<'call, T>(*mut c_void, PhantomData<&'call ()>, PhantomData<fn() -> T>);
 
-/// An object for the length of a call, with no change to any count.
-pub struct Borrowed<T>(ManuallyDrop<Arc<T>>);
+/// An object for the length of a call, with no change to any count. A callback may release the application's last
+/// reference, so what is still needed after a wait or a callback must be [owned](Handle::owned) instead.
+pub struct Borrowed<'call, T>(ManuallyDrop<Arc<T>>, PhantomData<&'call ()>);
 
-impl<T> Deref for Borrowed<T> {
+impl<T> Deref for Borrowed<'_, T> {
     type Target = Arc<T>;
 
     fn deref(&self) -> &Arc<T> {
@@ -26,47 +27,59 @@ impl<T> Deref for Borrowed<T> {
     }
 }
 
-impl<T> Clone for Handle<T> {
+impl<T> Clone for Handle<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Handle<T> {}
+impl<T> Copy for Handle<'_, T> {}
 
 // SAFETY: OpenCL's objects can be used from any thread.
-unsafe impl<T> Send for Handle<T> {}
+unsafe impl<T> Send for Handle<'_, T> {}
 // SAFETY: as above.
-unsafe impl<T> Sync for Handle<T> {}
+unsafe impl<T> Sync for Handle<'_, T> {}
 
 fn dispatch() -> *mut c_void {
     (&raw const DISPATCH).cast_mut().cast()
 }
 
-impl<T: Object> Handle<T> {
-    pub const NULL: Self = Self(std::ptr::null_mut(), PhantomData);
+impl<'call, T: Object> Handle<'call, T> {
+    pub const NULL: Self = Self(std::ptr::null_mut(), PhantomData, PhantomData);
 
     /// The handle of an object, with no reference for the application.
-    pub fn of(object: &Arc<T>) -> Self {
-        let handle = Self(Arc::as_ptr(object).cast_mut().wrapping_byte_add(T::HEADER).cast(), PhantomData);
+    pub fn of(object: &'call Arc<T>) -> Self {
+        Self::publish(object)
+    }
+
+    fn publish(object: &Arc<T>) -> Self {
+        let handle = Self(Arc::as_ptr(object).cast_mut().wrapping_byte_add(T::HEADER).cast(), PhantomData, PhantomData);
         handle.header().dispatch.store(dispatch(), Relaxed);
         handle
     }
 
     /// Gives the application a reference.
     pub fn new(object: Arc<T>) -> Self {
-        let handle = Self::of(&ManuallyDrop::new(object));
+        let handle = Self::publish(&ManuallyDrop::new(object));
         handle.header().count.fetch_add(1, Relaxed);
         handle
     }
 
     /// A handle that the application passes in a structure or in a list of properties.
-    pub fn from_field(raw: *mut c_void) -> Self {
-        Self(raw, PhantomData)
+    ///
+    /// # Safety
+    /// The application gave `raw` as a handle, in the call that is under way.
+    pub unsafe fn from_field(raw: *mut c_void) -> Self {
+        Self(raw, PhantomData, PhantomData)
     }
 
     pub fn raw(self) -> *mut c_void {
         self.0
+    }
+
+    /// The handle, to tell a callback which object it is about.
+    pub fn opaque(self) -> Opaque {
+        Opaque::new(self.0)
     }
 
     pub fn is_null(self) -> bool {
@@ -74,8 +87,7 @@ impl<T: Object> Handle<T> {
     }
 
     fn header(&self) -> &Header {
-        // SAFETY: the handle is not null, so it is an object of some driver. It starts with a dispatch pointer, and
-        // the rest is read only if that is ours.
+        // SAFETY: the handle is one of Weft's own, which each caller has made or checked.
         unsafe { &*self.0.cast() }
     }
 
@@ -83,17 +95,18 @@ impl<T: Object> Handle<T> {
         let header = self.0.cast::<Header>();
         !header.is_null()
             && header.is_aligned()
-            && self.header().dispatch.load(Relaxed) == dispatch()
+            // SAFETY: it is an object of some driver, all of which start with a dispatch pointer.
+            && unsafe { &(*header).dispatch }.load(Relaxed) == dispatch()
             && self.header().tag == T::INVALID as i32
     }
 
     #[inline]
-    pub fn get(self) -> Result<Borrowed<T>> {
+    pub fn get(self) -> Result<Borrowed<'call, T>> {
         if !self.is_valid() {
             return Err(Error::new(T::INVALID, format_args!("{:?} is not a {}", self.0, T::NOUN)));
         }
-        // SAFETY: the tag shows that `of` made the handle from an `Arc<T>`, which is never dropped here.
-        Ok(Borrowed(ManuallyDrop::new(unsafe { Arc::from_raw(self.0.byte_sub(T::HEADER).cast()) })))
+        // SAFETY: the tag shows that `publish` made the handle from an `Arc<T>`, which is never dropped here.
+        Ok(Borrowed(ManuallyDrop::new(unsafe { Arc::from_raw(self.0.byte_sub(T::HEADER).cast()) }), PhantomData))
     }
 
     pub fn owned(self) -> Result<Arc<T>> {
@@ -111,10 +124,20 @@ impl<T: Object> Handle<T> {
     }
 
     pub fn release(self) -> Result {
+        self.release_then(|_| {})
+    }
+
+    /// Takes a reference from the application, and calls `after_last` if that has no other.
+    #[inline]
+    pub fn release_then(self, after_last: impl FnOnce(&Arc<T>)) -> Result {
         let object = self.get()?;
         let released = self.header().count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
-        released.map_err(|_| Error::new(T::INVALID, format_args!("the {} has no reference left", T::NOUN)))?;
-        drop(ManuallyDrop::into_inner(object.0));
+        let before =
+            released.map_err(|_| Error::new(T::INVALID, format_args!("the {} has no reference left", T::NOUN)))?;
+        let object = ManuallyDrop::into_inner(object.0);
+        if before == 1 {
+            after_last(&object);
+        }
         Ok(())
     }
 
@@ -124,22 +147,22 @@ impl<T: Object> Handle<T> {
     }
 }
 
-impl<T> From<Handle<T>> for Answer {
+impl<T> From<Handle<'_, T>> for Answer {
     fn from(handle: Handle<T>) -> Self {
         (handle.0 as usize).into()
     }
 }
 
-impl<T: Object> FromC for Handle<T> {
+impl<T: Object> FromC for Handle<'_, T> {
     type C = *mut c_void;
 
     unsafe fn from_c(raw: *mut c_void) -> Self {
-        Self(raw, PhantomData)
+        Self(raw, PhantomData, PhantomData)
     }
 
     fn context(self) -> Option<Arc<Context>> {
         fn through<U: Object>(raw: *mut c_void, get: fn(&Arc<U>) -> &Arc<Context>) -> Option<Arc<Context>> {
-            let handle = Some(Handle::<U>(raw, PhantomData)).filter(|handle| handle.is_valid())?;
+            let handle = Some(Handle::<U>(raw, PhantomData, PhantomData)).filter(|handle| handle.is_valid())?;
             handle.get().ok().map(|object| get(&object).clone())
         }
         through::<Context>(self.0, |context| context)

@@ -2,41 +2,42 @@
 
 use super::{FromC, Handle};
 use std::ffi::{CStr, c_char, c_void};
+use std::marker::PhantomData;
 use std::sync::Arc;
 use weft_runtime::{Code, Error, Object, Pointer, Result, ensure, error};
 
 /// A pointer to values that the application gives.
 #[repr(transparent)]
-pub struct In<T>(*const T);
+pub struct In<'call, T>(*const T, PhantomData<&'call ()>);
 
 /// A pointer that the driver may write through.
 #[repr(transparent)]
-pub struct Out<T>(*mut T);
+pub struct Out<'call, T>(*mut T, PhantomData<&'call ()>);
 
 macro_rules! pointer {
     ($name:ident, $kind:tt) => {
-        impl<T> Clone for $name<T> {
+        impl<T> Clone for $name<'_, T> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<T> Copy for $name<T> {}
+        impl<T> Copy for $name<'_, T> {}
 
         // SAFETY: what the pointer may be used for does not depend on the thread.
-        unsafe impl<T> Send for $name<T> {}
+        unsafe impl<T> Send for $name<'_, T> {}
         // SAFETY: as above.
-        unsafe impl<T> Sync for $name<T> {}
+        unsafe impl<T> Sync for $name<'_, T> {}
 
-        impl<T: FromC> FromC for $name<T> {
+        impl<T: FromC> FromC for $name<'_, T> {
             type C = *$kind T::C;
 
             unsafe fn from_c(raw: Self::C) -> Self {
-                Self(raw.cast())
+                Self(raw.cast(), PhantomData)
             }
         }
 
-        impl<T> $name<T> {
+        impl<T> $name<'_, T> {
             pub fn is_null(self) -> bool {
                 self.0.is_null()
             }
@@ -61,10 +62,10 @@ macro_rules! pointer {
 pointer!(In, const);
 pointer!(Out, mut);
 
-impl<T> In<T> {
+impl<'call, T> In<'call, T> {
     /// The same pointer, where the call's other arguments say what it points to.
-    pub fn cast<U>(self) -> In<U> {
-        In(self.0.cast())
+    pub fn cast<U>(self) -> In<'call, U> {
+        In(self.0.cast(), PhantomData)
     }
 
     pub fn read(self, name: &str) -> Result<T>
@@ -77,25 +78,25 @@ impl<T> In<T> {
     }
 
     /// `count` values, unless the pointer is null.
-    pub fn slice<'a>(self, count: usize) -> Option<&'a [T]> {
-        // SAFETY: the application gave the count with the pointer, and the slice is used during the call only.
+    pub fn slice(self, count: usize) -> Option<&'call [T]> {
+        // SAFETY: the application gave the count with the pointer.
         (!self.is_null()).then(|| unsafe { std::slice::from_raw_parts(self.0, count) })
     }
 
     /// A list whose pointer is null exactly when it is empty.
     #[inline]
-    pub fn list<'a>(self, count: u32, name: &str) -> Result<&'a [T]> {
+    pub fn list(self, count: u32, name: &str) -> Result<&'call [T]> {
         ensure!(self.is_null() == (count == 0), InvalidValue, "{name} is {:?} with a count of {count}", self.0);
         Ok(self.slice(count as usize).unwrap_or_default())
     }
 
-    pub fn non_empty<'a>(self, count: u32, name: &str) -> Result<&'a [T]> {
+    pub fn non_empty(self, count: u32, name: &str) -> Result<&'call [T]> {
         ensure!(count > 0, InvalidValue, "{name} has a count of 0");
         self.list(count, name)
     }
 
     /// The values up to the first zero, and that too. They come in groups of `step`, of which only the first ends it.
-    pub fn terminated<'a>(self, step: usize) -> &'a [T]
+    pub fn terminated(self, step: usize) -> &'call [T]
     where
         T: Copy + Default + PartialEq,
     {
@@ -105,45 +106,46 @@ impl<T> In<T> {
     }
 }
 
-impl<T: Object> In<Handle<T>> {
+impl<T: Object> In<'_, Handle<'_, T>> {
     pub fn objects(self, count: u32, name: &str) -> Result<Vec<Arc<T>>> {
         self.list(count, name)?.iter().map(|handle| handle.owned()).collect()
     }
 }
 
-impl In<c_void> {
-    pub fn bytes<'a>(self, size: usize, name: &str) -> Result<&'a [u8]> {
+impl<'call> In<'call, c_void> {
+    pub fn bytes(self, size: usize, name: &str) -> Result<&'call [u8]> {
         ensure!(size <= isize::MAX as usize, InvalidValue, "{name} cannot have {size} bytes");
         self.cast().slice(size).ok_or_else(|| error!(InvalidValue, "{name} is null"))
     }
 }
 
-impl In<c_char> {
-    pub fn text<'a>(self) -> Option<&'a [u8]> {
+impl<'call> In<'call, c_char> {
+    pub fn text(self) -> Option<&'call [u8]> {
         // SAFETY: the application ends the string.
         (!self.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
     }
 }
 
-impl In<usize> {
+impl In<'_, usize> {
     /// An origin or a region.
     pub fn triple(self, name: &str) -> Result<[usize; 3]> {
         self.cast().read(name)
     }
 }
 
-impl<T> Out<T> {
-    pub fn cast<U>(self) -> Out<U> {
-        Out(self.0.cast())
+impl<'call, T> Out<'call, T> {
+    pub fn cast<U>(self) -> Out<'call, U> {
+        Out(self.0.cast(), PhantomData)
     }
 
     /// For the lists that OpenCL declares without `const`.
-    pub fn input(self) -> In<T> {
-        In(self.0)
+    pub fn input(self) -> In<'call, T> {
+        In(self.0, PhantomData)
     }
 
-    pub fn raw(self) -> *mut T {
-        self.0
+    /// The pointer, to hand back to a callback.
+    pub fn opaque(self) -> Opaque {
+        Opaque::new(self.0.cast())
     }
 
     /// Stores a value, unless the pointer is null.
@@ -160,6 +162,27 @@ impl<T> Out<T> {
                 .enumerate()
                 .for_each(|(index, value)| unsafe { self.0.add(index).write_unaligned(value) });
         }
+    }
+}
+
+impl<T: Object> Out<'_, Handle<'_, T>> {
+    /// Stores the handles of objects that something else keeps alive. The application gets no reference.
+    pub fn write_handles(self, objects: &[Arc<T>]) {
+        self.cast().write_each(objects.iter().map(Handle::of));
+    }
+}
+
+/// A pointer that Weft never follows, and so may keep after the call.
+#[derive(Clone, Copy)]
+pub struct Opaque(usize);
+
+impl Opaque {
+    pub(super) fn new(pointer: *mut c_void) -> Self {
+        Self(pointer as usize)
+    }
+
+    pub fn raw(self) -> *mut c_void {
+        self.0 as _
     }
 }
 
@@ -213,7 +236,7 @@ call!(a: A, b: B, c: C, d: D);
 pub struct Properties<'a, T>(&'a [T]);
 
 impl<'a, T: Copy + Default + PartialEq + std::fmt::LowerHex> Properties<'a, T> {
-    pub fn new(list: In<T>, known: &[T], invalid: Code) -> Result<Self> {
+    pub fn new(list: In<'a, T>, known: &[T], invalid: Code) -> Result<Self> {
         let list = list.terminated(2);
         let names = || list.chunks_exact(2).map(|pair| pair[0]);
         for (index, name) in names().enumerate() {
@@ -235,8 +258,8 @@ impl<'a, T: Copy + Default + PartialEq + std::fmt::LowerHex> Properties<'a, T> {
 }
 
 /// An empty list of properties.
-impl<T> Default for In<T> {
+impl<T> Default for In<'_, T> {
     fn default() -> Self {
-        Self(std::ptr::null())
+        Self(std::ptr::null(), PhantomData)
     }
 }

@@ -6,7 +6,7 @@ use opencl_sys as cl;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
-use weft_runtime::{Context, Dispatch, Event, Object, Result, contain, trace};
+use weft_runtime::{Context, Dispatch, Error, Event, Object, Result, contain, trace};
 
 /// A parameter type, which has the layout of its form in C.
 pub trait FromC: Sized {
@@ -76,7 +76,7 @@ pub trait Created {
 pub struct Address(pub usize);
 
 /// An object that is returned even with an error, as a program that failed to link is.
-pub struct AndStatus<T>(pub Handle<T>, pub Result);
+pub struct AndStatus<T>(pub Handle<'static, T>, pub Result);
 
 impl Created for Address {
     fn split(self) -> (*mut c_void, Result) {
@@ -115,7 +115,7 @@ fn item<F: Copy>() -> F {
 }
 
 #[cold]
-fn report(function: &str, context: Option<Arc<Context>>, error: &weft_runtime::Error) -> cl::cl_int {
+fn report(function: &str, context: Option<Arc<Context>>, error: &Error) -> cl::cl_int {
     Context::report(context.as_deref(), function.rsplit("::").next().unwrap_or(function), error);
     error.code() as cl::cl_int
 }
@@ -126,9 +126,9 @@ macro_rules! entry_point {
         entry_point!(@ [$($first $($rest)*)?] [$($first)?] $($tail($($part: $part_type),*))?);
     };
     (@ [$($A:ident)*] [$($first:ident)?] $($tail:ident($($part:ident: $T:ty),*))?) => {
-        impl<F, R, $($A),*> EntryPoint<(fn($($A,)* $($tail)?) -> R, ())> for F
+        impl<F, R, $($A),*> EntryPoint<(fn($($A,)* $($tail<'static>)?) -> R, ())> for F
         where
-            F: Fn($($A,)* $($tail)?) -> Result<R> + Copy,
+            F: Fn($($A,)* $($tail<'static>)?) -> Result<R> + Copy,
             R: Returned,
             $($A: FromC + Copy,)*
         {
@@ -136,7 +136,7 @@ macro_rules! entry_point {
             const C: Self::C = {
                 unsafe extern "C" fn c<F, R, $($A),*>($($A: $A::C,)* $($($part: <$T as FromC>::C),*)?) -> R::C
                 where
-                    F: Fn($($A,)* $($tail)?) -> Result<R> + Copy,
+                    F: Fn($($A,)* $($tail<'static>)?) -> Result<R> + Copy,
                     R: Returned,
                     $($A: FromC + Copy,)*
                 {
@@ -147,9 +147,9 @@ macro_rules! entry_point {
             };
         }
 
-        impl<F, R, $($A),*> EntryPoint<(fn($($A,)* $($tail)?) -> R, Address)> for F
+        impl<F, R, $($A),*> EntryPoint<(fn($($A,)* $($tail<'static>)?) -> R, Address)> for F
         where
-            F: Fn($($A,)* $($tail)?) -> Result<R> + Copy,
+            F: Fn($($A,)* $($tail<'static>)?) -> Result<R> + Copy,
             R: Created,
             $($A: FromC + Copy,)*
         {
@@ -159,7 +159,7 @@ macro_rules! entry_point {
                     $($A: $A::C,)* $($($part: <$T as FromC>::C,)*)? code: *mut cl::cl_int
                 ) -> *mut c_void
                 where
-                    F: Fn($($A,)* $($tail)?) -> Result<R> + Copy,
+                    F: Fn($($A,)* $($tail<'static>)?) -> Result<R> + Copy,
                     R: Created,
                     $($A: FromC + Copy,)*
                 {
@@ -178,7 +178,10 @@ macro_rules! entry_point {
         $(let $A = unsafe { $A::from_c($A) };)*
         // SAFETY: and these.
         $($(let $part = unsafe { FromC::from_c($part) };)*)?
-        let fail = move |error| report(std::any::type_name::<$F>(), None$(.or($first.context()))?, &error);
+        let fail = move |error: Error| {
+            let context = error.context().cloned()$(.or_else(|| $first.context()))?;
+            report(std::any::type_name::<$F>(), context, &error)
+        };
         let start = trace::now();
         let result = contain(|| item::<$F>()($($A,)* $($tail::new($($part),*))?));
         if let Some(start) = start {
@@ -193,10 +196,10 @@ macro_rules! entry_points {
     () => { entry_point!([]); };
     ($first:ident $($rest:ident)*) => {
         entry_point!([$first $($rest)*]);
-        entry_point!([$first $($rest)*] Events(count: u32, list: In<Handle<Event>>, event: Out<Handle<Event>>));
-        entry_point!([$first $($rest)*] Reply(room: usize, value: Out<c_void>, size: Out<usize>));
+        entry_point!([$first $($rest)*] Events(count: u32, list: In<'static, Handle<'static, Event>>, event: Out<'static, Handle<'static, Event>>));
+        entry_point!([$first $($rest)*] Reply(room: usize, value: Out<'static, c_void>, size: Out<'static, usize>));
         entry_point!(
-            [$first $($rest)*] SyncPoints(count: u32, list: In<u32>, point: Out<u32>, handle: Out<Handle<Dispatch>>)
+            [$first $($rest)*] SyncPoints(count: u32, list: In<'static, u32>, point: Out<'static, u32>, handle: Out<'static, Handle<'static, Dispatch>>)
         );
         entry_points!($($rest)*);
     };

@@ -9,14 +9,18 @@ use weft_runtime::{Answer, Code, Command, Dispatch, Event, Queue, Result, Submis
 
 /// What a command waits for, and where its own event goes.
 #[derive(Default)]
-pub struct Events {
+pub struct Events<'call> {
     pub count: u32,
-    pub wait_list: In<Handle<Event>>,
-    pub event: Option<Out<Handle<Event>>>,
+    pub wait_list: In<'call, Handle<'call, Event>>,
+    pub event: Option<Out<'call, Handle<'static, Event>>>,
 }
 
-impl Events {
-    pub fn new(count: u32, wait_list: In<Handle<Event>>, event: Out<Handle<Event>>) -> Self {
+impl<'call> Events<'call> {
+    pub fn new(
+        count: u32,
+        wait_list: In<'call, Handle<'call, Event>>,
+        event: Out<'call, Handle<'static, Event>>,
+    ) -> Self {
         Self { count, wait_list, event: Some(event).filter(|event| !event.is_null()) }
     }
 
@@ -43,14 +47,14 @@ impl Events {
 }
 
 /// Where the answer to a query goes.
-pub struct Reply {
+pub struct Reply<'call> {
     pub room: usize,
-    pub value: Out<c_void>,
-    size: Out<usize>,
+    pub value: Out<'call, c_void>,
+    size: Out<'call, usize>,
 }
 
-impl Reply {
-    pub fn new(room: usize, value: Out<c_void>, size: Out<usize>) -> Self {
+impl<'call> Reply<'call> {
+    pub fn new(room: usize, value: Out<'call, c_void>, size: Out<'call, usize>) -> Self {
         Self { room, value, size }
     }
 
@@ -75,15 +79,20 @@ impl Reply {
 }
 
 /// What a recorded command waits for, and where its own sync point and handle go.
-pub struct SyncPoints {
+pub struct SyncPoints<'call> {
     count: u32,
-    wait_list: In<u32>,
-    pub sync_point: Out<u32>,
-    pub mutable: Out<Handle<Dispatch>>,
+    wait_list: In<'call, u32>,
+    pub sync_point: Out<'call, u32>,
+    pub mutable: Out<'call, Handle<'call, Dispatch>>,
 }
 
-impl SyncPoints {
-    pub fn new(count: u32, wait_list: In<u32>, sync_point: Out<u32>, mutable: Out<Handle<Dispatch>>) -> Self {
+impl<'call> SyncPoints<'call> {
+    pub fn new(
+        count: u32,
+        wait_list: In<'call, u32>,
+        sync_point: Out<'call, u32>,
+        mutable: Out<'call, Handle<'call, Dispatch>>,
+    ) -> Self {
         Self { count, wait_list, sync_point, mutable }
     }
 

@@ -6,17 +6,17 @@ use opencl_sys as khr;
 
 pub const TESTS: crate::Tests = tests![replays_keep_their_dependencies, an_update_leaves_earlier_submissions_alone];
 
-struct Recorder<'a>(&'a Rig, khr::cl_command_buffer_khr);
+pub struct Recorder<'a>(&'a Rig, khr::cl_command_buffer_khr);
 
 impl<'a> Recorder<'a> {
-    fn new(rig: &'a Rig) -> Self {
+    pub fn new(rig: &'a Rig) -> Self {
         let make = rig.extension::<khr::clCreateCommandBufferKHR_t>(c"clCreateCommandBufferKHR").unwrap();
         let properties = [khr::CL_COMMAND_BUFFER_FLAGS_KHR, khr::CL_COMMAND_BUFFER_MUTABLE_KHR, 0];
         Self(rig, create!(make(1, &rig.queue, properties.as_ptr())))
     }
 
     /// Records a launch of 64 work-items, and returns its sync point and handle.
-    fn launch(&self, kernel: cl_kernel, after: Option<&u32>) -> (u32, khr::cl_mutable_command_khr) {
+    pub fn launch(&self, kernel: cl_kernel, after: Option<&u32>) -> (u32, khr::cl_mutable_command_khr) {
         let record = self.0.extension::<khr::clCommandNDRangeKernelKHR_t>(c"clCommandNDRangeKernelKHR").unwrap();
         let (mut point, mut handle, count, list) =
             (0, null_mut(), after.is_some().into(), after.map_or(null(), |point| point));
@@ -24,8 +24,18 @@ impl<'a> Recorder<'a> {
         (point, handle)
     }
 
-    fn finalize(&self) {
+    pub fn finalize(&self) {
         call!(self.0.extension::<khr::clFinalizeCommandBufferKHR_t>(c"clFinalizeCommandBufferKHR").unwrap()(self.1));
+    }
+
+    /// Changes the second argument of a launch.
+    pub fn update(&self, command: khr::cl_mutable_command_khr, value: i32, arg_size: usize) -> cl_int {
+        let update = self.0.extension::<khr::clUpdateMutableCommandsKHR_t>(c"clUpdateMutableCommandsKHR").unwrap();
+        let argument =
+            khr::cl_mutable_dispatch_arg_khr { arg_index: 1, arg_size, arg_value: (&raw const value).cast() };
+        let zero = unsafe { std::mem::zeroed() };
+        let config = khr::cl_mutable_dispatch_config_khr { command, num_args: 1, arg_list: &argument, ..zero };
+        unsafe { update(self.1, 1, &0, &mut (&raw const config).cast()) }
     }
 
     fn enqueue(&self) -> cl_int {
@@ -67,19 +77,16 @@ fn an_update_leaves_earlier_submissions_alone() {
     assert_eq!(recorder.enqueue(), CL_INVALID_OPERATION);
     let gate = create!(clCreateUserEvent(rig.context));
     rig.store(buffer, 0, &[gate]);
-    let update = rig.extension::<khr::clUpdateMutableCommandsKHR_t>(c"clUpdateMutableCommandsKHR").unwrap();
-    for (amount, arg_size, status) in [(1, 4, CL_SUCCESS), (10, 4, CL_SUCCESS), (100, 2, CL_INVALID_ARG_SIZE)] {
-        let argument =
-            khr::cl_mutable_dispatch_arg_khr { arg_index: 1, arg_size, arg_value: (&raw const amount).cast() };
-        let config = khr::cl_mutable_dispatch_config_khr {
-            command,
-            num_args: 1,
-            arg_list: &argument,
-            ..unsafe { std::mem::zeroed() }
-        };
-        call!(update(recorder.1, 1, &0, &mut (&raw const config).cast()) => status);
+    for (amount, size, status) in [(1, 4, CL_SUCCESS), (10, 4, CL_SUCCESS), (100, 2, CL_INVALID_ARG_SIZE)] {
+        assert_eq!(recorder.update(command, amount, size), status);
         assert_eq!(recorder.enqueue(), CL_SUCCESS);
     }
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_eq!(rig.read(buffer), [21; 64]);
+    // With none under way the update is made in place, and what the device has prepared must not outlive it.
+    for (amount, total) in [(2, 41), (3, 71)] {
+        assert_eq!(recorder.update(command, amount, 4), CL_SUCCESS);
+        (0..10).for_each(|_| assert_eq!(recorder.enqueue(), CL_SUCCESS));
+        assert_eq!(rig.read(buffer), [total; 64]);
+    }
 }

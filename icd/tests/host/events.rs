@@ -110,12 +110,8 @@ fn threads_share_a_queue() {
 }
 
 fn an_error_reaches_the_context_callback() {
-    extern "C" fn listen(message: *const c_char, _: *const c_void, _: usize, data: *mut c_void) {
-        send(data, unsafe { std::ffi::CStr::from_ptr(message) }.to_string_lossy().into_owned());
-    }
-    let (rig, (data, messages)) = (Rig::new(0), channel::<String>());
-    let context = create!(clCreateContext(null(), 1, &rig.device, Some(listen), data));
-    create!(clCreateBuffer(context, 0, 0, null_mut()) => CL_INVALID_BUFFER_SIZE);
+    let (rig, messages) = Rig::with_listener();
+    create!(clCreateBuffer(rig.context, 0, 0, null_mut()) => CL_INVALID_BUFFER_SIZE);
     assert!(
         messages.recv().unwrap().starts_with("clCreateBuffer: CL_INVALID_BUFFER_SIZE: size 0 is not between 1 and")
     );

@@ -1,5 +1,6 @@
 //! Weft as a guest in another program. Each scenario is a process of its own, which must succeed and print nothing.
 
+use crate::affinity::SCENARIOS_FOR_TWO_CPUS;
 use crate::rig::*;
 use crate::{call, create, tests};
 use libtest_mimic::Trial;
@@ -24,23 +25,31 @@ const SCENARIOS: crate::Tests = tests![
     a_failed_allocation_is_an_error,
     memory_that_a_kernel_cannot_get_is_an_error,
     a_fault_in_a_kernel_fails_its_command,
+    a_queue_may_be_released_during_a_wait_for_it,
+    a_build_callback_may_release_its_program,
 ];
 
 const ITEMS: usize = 1 << 18;
 
 pub fn trials() -> impl Iterator<Item = Trial> {
-    SCENARIOS.iter().map(|&(name, _)| {
+    let trial = |&(name, _): &(&'static str, fn())| {
         Trial::test(name, move || {
-            let output = Command::new(std::env::current_exe()?).env(SCENARIO, name).env_remove("WEFT_LOG").output()?;
+            let mut command = Command::new(std::env::current_exe()?);
+            // Freed memory is overwritten, so that a use of it shows.
+            command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0:glibc.malloc.perturb=165");
+            let output = command.env(SCENARIO, name).env_remove("WEFT_LOG").output()?;
             assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty(), "{output:?}");
             Ok(())
         })
-    })
+    };
+    let with_two_cpus =
+        SCENARIOS_FOR_TWO_CPUS.iter().map(trial).map(|trial| trial.with_ignored_flag(crate::has_one_cpu()));
+    SCENARIOS.iter().map(trial).chain(with_two_cpus)
 }
 
 pub fn play(scenario: &str) {
     unsafe { libc::alarm(120) };
-    SCENARIOS.iter().find(|(name, _)| *name == scenario).unwrap().1();
+    SCENARIOS.iter().chain(SCENARIOS_FOR_TWO_CPUS).find(|(name, _)| *name == scenario).unwrap().1();
 }
 
 fn run_on_every_thread() {
@@ -188,6 +197,7 @@ fn floating_point_traps_stay_on_and_do_not_fire() {
     }
     const INVALID_DIVISION_OVERFLOW: i32 = if cfg!(target_arch = "x86_64") { 0xd } else { 0x7 };
     let (_, traps) = unsafe { (feenableexcept(INVALID_DIVISION_OVERFLOW), fegetexcept()) };
+    assert_eq!(traps, INVALID_DIVISION_OVERFLOW, "the processor does not trap");
     let rig = Rig::new(0);
     let program =
         rig.program("kernel void k(global float *p, int n) { p[get_global_id(0)] = 1e30f * 1e30f + 1.f / n; }");
@@ -294,4 +304,47 @@ fn a_fault_in_a_kernel_fails_its_command() {
         rig.add(kernel, buffer, fault, 1);
         call!(clFinish(rig.queue) => status);
     }
+}
+
+fn a_queue_may_be_released_during_a_wait_for_it() {
+    let finish = |queue, _| unsafe { clFinish(queue) };
+    let map = |queue, buffer| {
+        let mut status = 0;
+        unsafe { clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, 0, 4, 0, null(), null_mut(), &mut status) };
+        status
+    };
+    for (name, wait) in [("clFinish", finish as fn(cl_command_queue, cl_mem) -> cl_int), ("clEnqueueMapBuffer", map)] {
+        let (rig, messages) = Rig::with_listener();
+        let queue = create!(clCreateCommandQueue(rig.context, rig.device, 0));
+        let (buffer, gate) = (rig.buffer(&[0]), create!(clCreateUserEvent(rig.context)));
+        call!(clEnqueueMarkerWithWaitList(queue, 1, &gate, null_mut()));
+        let handles = [queue, buffer, gate].map(|handle| handle as usize);
+        let waiter_state = format!("/proc/self/task/{}/stat", std::process::id());
+        let is_waiting = std::sync::Arc::new(AtomicI32::new(0));
+        let releaser = std::thread::spawn({
+            let is_waiting = is_waiting.clone();
+            move || {
+                while is_waiting.load(SeqCst) == 0 || !std::fs::read_to_string(&waiter_state).unwrap().contains(") S ")
+                {
+                    std::thread::yield_now();
+                }
+                call!(clReleaseCommandQueue(handles[0] as _));
+                call!(clReleaseMemObject(handles[1] as _));
+                call!(clSetUserEventStatus(handles[2] as _, -1));
+            }
+        });
+        is_waiting.store(1, SeqCst);
+        assert_eq!(wait(queue, buffer), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        releaser.join().unwrap();
+        assert!(messages.try_iter().any(|message| message.starts_with(name)));
+    }
+}
+
+fn a_build_callback_may_release_its_program() {
+    extern "C" fn release(program: cl_program, _: *mut c_void) {
+        call!(clReleaseProgram(program));
+    }
+    let (rig, messages) = Rig::with_listener();
+    call!(clBuildProgram(rig.program("?"), 0, null(), null(), Some(release), null_mut()) => CL_BUILD_PROGRAM_FAILURE);
+    assert!(messages.try_recv().unwrap().starts_with("clBuildProgram"));
 }

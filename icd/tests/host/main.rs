@@ -3,9 +3,12 @@
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each test is a C host program that keeps to OpenCL's rules")]
 #![expect(clippy::macro_metavars_in_unsafe, reason = "the macros only wrap its calls")]
 
+mod affinity;
+mod callbacks;
 mod command_buffers;
 mod endurance;
 mod events;
+mod growth;
 mod guest;
 mod memory;
 mod programs;
@@ -21,6 +24,18 @@ macro_rules! tests {
 
 type Tests = &'static [(&'static str, fn())];
 
+/// Tests that need two CPUs show as ignored on a machine with one.
+fn has_one_cpu() -> bool {
+    std::thread::available_parallelism().unwrap().get() == 1
+}
+
+fn trial(&(name, test): &(&str, fn())) -> Trial {
+    Trial::test(name, move || {
+        test();
+        Ok(())
+    })
+}
+
 fn main() {
     let library = std::env::current_exe().unwrap().with_file_name("libweftcl.so");
     assert!(library.exists(), "{library:?} has not been built");
@@ -30,14 +45,13 @@ fn main() {
         return guest::play(&scenario);
     } else if let Ok(run) = std::env::var(endurance::RUN) {
         return endurance::run(&run);
+    } else if let Ok(scenario) = std::env::var(growth::SCENARIO) {
+        return growth::run(&scenario);
     }
-    let all = [command_buffers::TESTS, events::TESTS, memory::TESTS, programs::TESTS].concat();
-    let trials = all.into_iter().map(|(name, test)| {
-        Trial::test(name, move || {
-            test();
-            Ok(())
-        })
-    });
-    libtest_mimic::run(&Arguments::from_args(), trials.chain(guest::trials()).chain(endurance::trials()).collect())
-        .exit();
+    let anywhere = [callbacks::TESTS, command_buffers::TESTS, events::TESTS, memory::TESTS, programs::TESTS].concat();
+    let with_two_cpus = [callbacks::TESTS_FOR_TWO_CPUS, programs::TESTS_FOR_TWO_CPUS].concat();
+    let mut trials = Vec::from_iter(anywhere.iter().map(trial));
+    trials.extend(with_two_cpus.iter().map(|test| trial(test).with_ignored_flag(has_one_cpu())));
+    trials.extend(guest::trials().chain(growth::trials()).chain(endurance::trials()));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

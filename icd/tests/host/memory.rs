@@ -9,6 +9,7 @@ pub const TESTS: crate::Tests = tests![
     large_fills_and_copies_keep_to_their_range,
     sizes_that_overflow_are_refused,
     a_map_is_the_host_pointer,
+    an_address_may_be_mapped_several_times,
     the_layers_of_a_1d_array_are_a_slice_pitch_apart,
     a_kernel_reads_usm_and_system_memory,
 ];
@@ -78,6 +79,19 @@ fn a_map_is_the_host_pointer() {
     assert_eq!((mapped, query!(u32, clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT))), ((&raw mut values[2]).cast(), 1));
     for status in [CL_SUCCESS, CL_INVALID_VALUE] {
         call!(clEnqueueUnmapMemObject(rig.queue, buffer, mapped, 0, null(), null_mut()) => status);
+    }
+}
+
+fn an_address_may_be_mapped_several_times() {
+    let rig = Rig::new(0);
+    let (queue, buffer) = (rig.queue, rig.buffer(&[0; 2]));
+    let map = |at| create!(clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ, at, 4, 0, null(), null_mut()));
+    let [first, _, second, _] = [0, 0, 4, 0].map(map);
+    for (mapped, status, left) in
+        [(first, 0, 3), (first, 0, 2), (first, 0, 1), (first, CL_INVALID_VALUE, 1), (second, 0, 0)]
+    {
+        call!(clEnqueueUnmapMemObject(queue, buffer, mapped, 0, null(), null_mut()) => status);
+        assert_eq!(query!(u32, clGetMemObjectInfo(buffer, CL_MEM_MAP_COUNT)), left);
     }
 }
 

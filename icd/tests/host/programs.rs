@@ -11,9 +11,10 @@ pub const TESTS: crate::Tests = tests![
     a_program_with_kernels_cannot_be_built_again,
     launches_are_checked,
     bad_arguments_get_their_codes,
-    a_sub_device_uses_its_parents_build,
     a_brief_kernel_may_turn_long,
 ];
+
+pub const TESTS_FOR_TWO_CPUS: crate::Tests = tests![a_sub_device_uses_its_parents_build];
 
 fn a_failed_build_has_a_log() {
     let rig = Rig::new(0);
@@ -121,9 +122,7 @@ fn a_program_with_kernels_cannot_be_built_again() {
 fn a_sub_device_uses_its_parents_build() {
     let rig = Rig::new(0);
     let (mut devices, one_unit) = ([rig.device; 2], [CL_DEVICE_PARTITION_BY_COUNTS as isize, 1, 0, 0]);
-    if query!(u32, clGetDeviceInfo(rig.device, CL_DEVICE_MAX_COMPUTE_UNITS)) > 1 {
-        call!(clCreateSubDevices(rig.device, one_unit.as_ptr(), 1, &mut devices[0], null_mut()));
-    }
+    call!(clCreateSubDevices(rig.device, one_unit.as_ptr(), 1, &mut devices[0], null_mut()));
     let context = create!(clCreateContext(null(), 2, devices.as_ptr(), None, null_mut()));
     let part = Rig { device: devices[0], context, queue: create!(clCreateCommandQueue(context, devices[0], 0)), ..rig };
     let (program, buffer) = (part.program(ADD), part.buffer(&[1]));

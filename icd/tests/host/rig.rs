@@ -68,6 +68,20 @@ impl Rig {
         Self { platform, device, context, queue: create!(clCreateCommandQueue(context, device, queue_flags)) }
     }
 
+    /// With the messages that its context's listener gets.
+    pub fn with_listener() -> (Self, std::sync::mpsc::Receiver<String>) {
+        extern "C" fn listen(message: *const c_char, _: *const c_void, _: usize, data: *mut c_void) {
+            send(data, unsafe { CStr::from_ptr(message) }.to_string_lossy().into_owned());
+        }
+        let (plain, (data, messages)) = (Self::new(0), channel());
+        let context = create!(clCreateContext(null(), 1, &plain.device, Some(listen), data));
+        (Self { context, queue: create!(clCreateCommandQueue(context, plain.device, 0)), ..plain }, messages)
+    }
+
+    pub fn compute_units(&self) -> usize {
+        query!(u32, clGetDeviceInfo(self.device, CL_DEVICE_MAX_COMPUTE_UNITS)) as usize
+    }
+
     /// An extension's entry point, as the function pointer `F`.
     pub fn extension<F: Copy>(&self, name: &CStr) -> F {
         let address = unsafe { clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr()) };
@@ -156,6 +170,17 @@ impl Drop for Rig {
 
 pub fn set<T>(kernel: cl_kernel, index: u32, value: &T) {
     call!(clSetKernelArg(kernel, index, size_of::<T>(), std::ptr::from_ref(value).cast()));
+}
+
+/// Enqueues a closure as a native kernel.
+pub fn native<F: FnOnce()>(queue: cl_command_queue, work: F) {
+    extern "C" fn run<F: FnOnce()>(block: *mut c_void) {
+        let work = unsafe { Box::from_raw(*block.cast::<*mut F>()) };
+        work();
+    }
+    let mut work = Box::into_raw(Box::new(work));
+    let (block, size) = ((&raw mut work).cast(), size_of::<*mut F>());
+    call!(clEnqueueNativeKernel(queue, Some(run::<F>), block, size, 0, null(), null(), 0, null(), null_mut()));
 }
 
 pub fn status(event: cl_event) -> cl_int {

@@ -1,13 +1,13 @@
-//! Command buffers. What they record is a [`Batch`], which each enqueue shares and which an update replaces, so any
-//! number of submissions can be under way, each with the arguments of its own time.
+//! Command buffers. What they record is a [`Batch`], which each enqueue shares. An update changes a copy
+//! if the batch is in use, so any number of submissions can be under way, each with the arguments of its own time.
 
 use super::Command;
-use crate::{Bindings, Header, Kernel, Lock, NdRange, Queue, Result, ensure, error, object};
+use crate::{Bindings, Guard, Header, Kernel, Lock, NdRange, Queue, Result, ensure, error, object, rank};
 use opencl_sys as cl;
 use smallvec::SmallVec;
 use std::any::Any;
 use std::collections::BTreeMap;
-use std::sync::{Arc, MutexGuard, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 #[derive(Default)]
 pub struct Batch {
@@ -15,6 +15,12 @@ pub struct Batch {
     pub prepared: OnceLock<Box<dyn Any + Send + Sync>>,
     /// In an order that they can be run in.
     pub steps: Vec<Step>,
+}
+
+impl Clone for Batch {
+    fn clone(&self) -> Self {
+        Self { prepared: OnceLock::new(), steps: self.steps.clone() }
+    }
 }
 
 #[derive(Clone)]
@@ -30,7 +36,7 @@ pub struct CommandBuffer {
     pub asserts_fixed_groups: bool,
     /// As the application gave them.
     pub properties: Vec<u64>,
-    recording: Lock<Recording>,
+    recording: Lock<Recording, rank::Recording>,
     pub queue: Arc<Queue>,
 }
 
@@ -80,7 +86,7 @@ pub struct DispatchState {
 /// Changes to a command buffer, none of which takes effect unless all do.
 pub struct Update<'a> {
     buffer: &'a CommandBuffer,
-    recording: MutexGuard<'a, Recording>,
+    recording: Guard<'a, Recording>,
     changed: BTreeMap<u32, DispatchState>,
 }
 
@@ -194,13 +200,13 @@ impl Update<'_> {
 
     pub fn commit(self) -> Result {
         let Self { buffer, mut recording, changed } = self;
-        let mut steps = recording.finalized()?.steps.clone();
+        let mut commands = Vec::new();
         for (step, state) in &changed {
             let (dispatch, before) = &recording.dispatches[step];
             let uniform = |range: &NdRange| {
                 range.local.is_none_or(|local| (0..3).all(|axis| range.global[axis].is_multiple_of(local[axis])))
             };
-            steps[*step as usize].command = buffer.launch(&dispatch.kernel, dispatch.updatable, state)?;
+            commands.push((*step, buffer.launch(&dispatch.kernel, dispatch.updatable, state)?));
             let same = uniform(&state.range) == uniform(&before.range);
             ensure!(same, InvalidOperation, "an update cannot change whether work-groups are uniform");
         }
@@ -209,9 +215,16 @@ impl Update<'_> {
             recording.incomplete_dispatches -= usize::from(completed);
             recording.dispatches.entry(step).and_modify(|(_, current)| *current = state);
         }
-        let replaced = recording.batch.replace(Arc::new(Batch { steps, prepared: OnceLock::new() }));
+        let shared = recording.batch.as_mut().expect("only a finalized command buffer is updated");
+        let in_use = Arc::get_mut(shared).is_none().then(|| shared.clone());
+        let batch = Arc::make_mut(shared);
+        for (step, command) in &mut commands {
+            std::mem::swap(&mut batch.steps[*step as usize].command, command);
+        }
+        let outdated = (batch.prepared.take(), commands, in_use);
         // Dropping a command may call the application.
-        drop((recording, replaced));
+        drop(recording);
+        drop(outdated);
         Ok(())
     }
 }

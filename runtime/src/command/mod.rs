@@ -54,36 +54,66 @@ enum Work {
     Migrate { ranges: Vec<(Arc<Memory>, Range<usize>)>, to_host: bool, access: Access },
 }
 
+/// Some bytes of a memory object that a command needs in a domain.
+struct Use<'a> {
+    memory: &'a Memory,
+    domain: Domain,
+    range: Range<usize>,
+    access: Access,
+}
+
 impl Command {
-    /// Calls the application on whichever thread finds the command ready.
+    /// Work for the host, which runs once the command is ready.
     pub fn call(function: Function) -> Self {
         Self::Host(HostWork(Work::Call(function)))
     }
 
+    /// Whether it runs a function, which may take any time.
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(self, Self::Host(HostWork(Work::Call(_))))
+    }
+
     /// Makes the memory that the command uses resident in `domain`.
     pub(crate) fn stage(&self, domain: Domain) -> Result {
-        let whole = |memory: &Memory, access| memory.stage(domain, 0..memory.size, access);
-        let for_kernel = |memory: &Memory, writes: bool| {
-            whole(memory, if writes && memory.flags.kernels_write() { Access::Update } else { Access::Read })
+        self.for_each_use(domain, &mut |used| used.memory.stage(used.domain, used.range, used.access))
+    }
+
+    /// Whether staging would move at most `limit` bytes, and wait for no other thread's transfer.
+    pub(crate) fn stages_within(&self, domain: Domain, mut limit: usize) -> bool {
+        let mut subtract = |used: Use| {
+            let moved = used.memory.bytes_to_stage(used.domain, used.range, used.access);
+            moved.and_then(|moved| limit.checked_sub(moved)).map(|left| limit = left).ok_or(())
+        };
+        self.for_each_use(domain, &mut subtract).is_ok()
+    }
+
+    fn for_each_use<E>(&self, domain: Domain, visit: &mut impl FnMut(Use) -> Result<(), E>) -> Result<(), E> {
+        let whole = |memory, access| Use { memory, domain, range: 0..memory.size, access };
+        let for_kernel = |memory, writes: bool| {
+            let used = whole(memory, Access::Read);
+            if writes && used.memory.flags.kernels_write() { Use { access: Access::Update, ..used } } else { used }
         };
         match self {
             Self::Nothing | Self::Prefetch { .. } | Self::Host(HostWork(Work::Call(_))) => Ok(()),
-            Self::Copy { from, to, extent } => {
-                from.stage(domain, *extent, false).and_then(|()| to.stage(domain, *extent, true))
-            }
-            Self::Fill { to, extent, .. } => to.stage(domain, *extent, true),
+            Self::Copy { from, to, extent } => [from.use_in(domain, *extent, false), to.use_in(domain, *extent, true)]
+                .into_iter()
+                .flatten()
+                .try_for_each(visit),
+            Self::Fill { to, extent, .. } => to.use_in(domain, *extent, true).map_or(Ok(()), visit),
             Self::Launch(launch) => {
-                launch.indirect.iter().try_for_each(|memory| for_kernel(memory, true))?;
+                launch.indirect.iter().try_for_each(|memory| visit(for_kernel(memory, true)))?;
                 launch.arguments.iter().try_for_each(|argument| match argument {
-                    Argument::Memory { memory, writable } => for_kernel(memory, *writable),
+                    Argument::Memory { memory, writable } => visit(for_kernel(memory, *writable)),
                     _ => Ok(()),
                 })
             }
-            Self::Native { memory, .. } => memory.iter().try_for_each(|memory| whole(memory, Access::Update)),
-            Self::Batch(batch) => batch.steps.iter().try_for_each(|step| step.command.stage(domain)),
+            Self::Native { memory, .. } => memory.iter().try_for_each(|memory| visit(whole(memory, Access::Update))),
+            Self::Batch(batch) => batch.steps.iter().try_for_each(|step| step.command.for_each_use(domain, visit)),
             Self::Host(HostWork(Work::Migrate { ranges, to_host, access })) => {
                 let domain = if *to_host { Domain::HOST } else { domain };
-                ranges.iter().try_for_each(|(memory, range)| memory.stage(domain, range.clone(), *access))
+                ranges.iter().try_for_each(|(memory, range)| {
+                    visit(Use { memory, domain, range: range.clone(), access: *access })
+                })
             }
         }
     }

@@ -1,12 +1,12 @@
 //! Copies, fills, maps and migrations. Ranges, rectangles and images all become rows of bytes with strides.
 
-use super::{Command, HostWork, Work};
+use super::{Command, HostWork, Use, Work};
 use crate::memory::Access;
-use crate::process::in_default_float_mode;
 use crate::{Domain, ImageLayout, Location, Memory, Pointer, Queue, Result, bail, ensure, error};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
+use weft_os::in_default_float_mode;
 
 pub type Pattern = SmallVec<[u8; 16]>;
 
@@ -31,15 +31,15 @@ impl Place {
         offset_of([bytes, rows - 1, slices - 1], self.strides)
     }
 
-    pub(super) fn stage(&self, domain: Domain, extent: [usize; 3], written: bool) -> Result {
-        let Some(memory) = &self.memory else { return Ok(()) };
+    /// What a transfer of `extent` does to the memory object, if there is one.
+    pub(super) fn use_in(&self, domain: Domain, extent: [usize; 3], written: bool) -> Option<Use<'_>> {
         let span = self.span(extent);
         let access = match written {
             true if span == extent.iter().product::<usize>() => Access::Replace,
             true => Access::Update,
             false => Access::Read,
         };
-        memory.stage(domain, self.offset..self.offset + span, access)
+        Some(Use { memory: self.memory.as_ref()?, domain, range: self.offset..self.offset + span, access })
     }
 }
 

@@ -11,6 +11,7 @@ pub use tree::{DeviceNode, Partition};
 
 use crate::{Answer, Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};
 use std::any::Any;
+use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use weft_frontend::Flags;
@@ -53,10 +54,10 @@ pub trait Block: Any + Send + Sync {
     fn address(&self) -> usize;
 
     /// Copies from the host, and returns when that is done.
-    fn upload(&self, offset: usize, from: &[u8]) -> Result;
+    fn upload(&self, offset: usize, from: &[MaybeUninit<u8>]) -> Result;
 
     /// Copies to the host, and returns when that is done.
-    fn download(&self, offset: usize, to: &mut [u8]) -> Result;
+    fn download(&self, offset: usize, to: &mut [MaybeUninit<u8>]) -> Result;
 }
 
 pub trait DeviceProgram: Send + Sync {
@@ -106,8 +107,9 @@ pub type Fence = Arc<dyn Any + Send + Sync>;
 
 /// Runs commands. It keeps no order of its own: jobs arrive when they may start, given their fences.
 pub trait DeviceQueue: Send + Sync {
-    /// Runs a command on the calling thread if that is quicker than handing it over. The queue is locked meanwhile,
-    /// so this must not call the application or drop a memory object.
+    /// Runs a command on the calling thread if that is quicker than handing it over. The caller may be a
+    /// non-blocking call that holds the queue's lock, so this must end within microseconds whatever the command does,
+    /// and must not compile, read the disk, call the application or drop a memory object.
     fn run_if_brief(&self, _command: &Command) -> Option<Result> {
         None
     }

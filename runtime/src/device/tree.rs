@@ -1,6 +1,7 @@
 //! The device objects that the application sees: root devices, and the sub-devices made from them.
 
 use super::{Device, DeviceInfo};
+use crate::object::drop_ancestors;
 use crate::{Header, Result, ensure, object};
 use std::sync::Arc;
 
@@ -69,5 +70,12 @@ impl DeviceNode {
             Arc::new(Self { header: Header::new::<Self>(), driver, origin: Some((self.clone(), partition.clone())) })
         };
         Ok(self.driver.partition(&self.shares(partition)?)?.into_iter().map(node).collect())
+    }
+}
+
+impl Drop for DeviceNode {
+    fn drop(&mut self) {
+        let parent = self.origin.take().map(|(parent, _)| parent);
+        drop_ancestors(parent, |device| device.origin.as_ref().map(|(parent, _)| parent.clone()));
     }
 }

@@ -3,9 +3,8 @@
 //! Large blocks are mapped on huge pages and recycled, since faulting pages in costs more than most kernels that
 //! touch them. They start at different offsets, so that element `i` of each does not fall in the same cache set.
 
-use crate::process::{Lock, PerProcess};
-use crate::{Result, error};
-use memmap2::{Advice, MmapMut};
+use crate::{Lock, PerProcess, Result, error};
+use memmap2::MmapMut;
 use std::alloc::Layout;
 use std::collections::VecDeque;
 
@@ -80,8 +79,7 @@ fn map(length: usize, size: usize) -> Option<MmapMut> {
     if size >= HUGE_PAGE {
         // A short tail stays on small pages, or a block of 2 MiB would take 4.
         let (start, huge) = (mapping.as_ptr().align_offset(HUGE_PAGE), (size + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE);
-        // A kernel without huge pages refuses, and the memory is as good.
-        let _ = mapping.advise_range(Advice::HugePage, start, huge.min(length - start));
+        weft_os::advise_huge_pages(&mapping, start..length.min(start + huge));
     }
     Some(mapping)
 }

@@ -1,9 +1,11 @@
 //! Memory objects: buffers, sub-buffers and images, each a window on a [`Storage`].
 
+mod deferred;
 mod flags;
 mod format;
 mod host;
 mod image;
+mod maps;
 mod shared;
 mod storage;
 
@@ -13,25 +15,25 @@ pub use host::HOST_ALIGNMENT;
 pub use image::{ImageKind, ImageLayout};
 pub use shared::{Allocation, Pointer, SharedKind};
 pub use storage::Location;
-pub(crate) use {shared::Allocations, storage::Access};
+pub(crate) use {deferred::DeferredFrees, deferred::Generation, shared::Allocations, storage::Access};
 
-use crate::process::Lock;
-use crate::{Context, Destructors, Domain, Header, Result, ensure, error, object};
-use smallvec::SmallVec;
+use crate::callback::Destructors;
+use crate::object::drop_ancestors;
+use crate::{Context, Domain, Header, Lock, Result, ensure, error, object};
+use maps::OpenMaps;
 use std::ops::Range;
 use std::sync::Arc;
 use storage::Storage;
 
 pub struct Memory {
-    pub destructors: Destructors,
+    destructors: Destructors,
     header: Header,
     pub flags: MemoryFlags,
     pub size: usize,
     pub image: Option<ImageLayout>,
     /// As the application gave them.
     pub properties: Vec<u64>,
-    /// The address of each open map.
-    maps: Lock<SmallVec<[usize; 2]>>,
+    maps: Lock<OpenMaps>,
     /// Where the object starts in its storage.
     start: usize,
     storage: Arc<Storage>,
@@ -185,24 +187,34 @@ impl Memory {
         self.storage.stage(&self.context, domain, self.start + range.start..self.start + range.end, access)
     }
 
+    /// How many bytes [`Self::stage`] would move. That is not known while another thread is moving some.
+    pub(crate) fn bytes_to_stage(&self, domain: Domain, range: Range<usize>, access: Access) -> Option<usize> {
+        self.storage.bytes_to_stage(domain, self.start + range.start..self.start + range.end, access)
+    }
+
     /// Where the object starts in the storage of `other`, if that is its own too.
     pub(crate) fn start_beside(&self, other: &Self) -> Option<usize> {
         Arc::ptr_eq(&self.storage, &other.storage).then_some(self.start)
     }
 
     pub fn map_count(&self) -> usize {
-        self.maps.lock().len()
+        self.maps.lock().count()
     }
 
     pub fn open_map(&self, address: usize) {
-        self.maps.lock().push(address);
+        self.maps.lock().open(address);
     }
 
     pub fn close_map(&self, address: usize) -> Result {
-        let mut maps = self.maps.lock();
-        let index = maps.iter().rposition(|&open| open == address);
-        maps.swap_remove(index.ok_or_else(|| error!(InvalidValue, "{address:#x} is not a map of the memory object"))?);
+        ensure!(self.maps.lock().close(address), InvalidValue, "{address:#x} is not a map of the memory object");
         Ok(())
+    }
+
+    pub fn on_destruction(self: &Arc<Self>, callback: impl FnOnce() + Send + 'static) {
+        // The weak reference keeps any new object from getting the address that the callback is told. The others
+        // make the memory, and the callbacks of the parent and the context, wait for this one.
+        let kept = (Arc::downgrade(self), self.storage.clone(), self.parent.clone(), self.context.clone());
+        self.destructors.push(kept, callback);
     }
 }
 
@@ -211,5 +223,7 @@ impl Drop for Memory {
         for domain in self.addressed_domains().filter(|&domain| self.storage.is_allocated(domain)) {
             self.context.allocations.remove(domain, self.locate(domain, 0).address());
         }
+        self.destructors.run();
+        drop_ancestors(self.parent.take(), |memory| memory.parent.clone());
     }
 }

@@ -2,12 +2,11 @@
 //! devices. A context has one table of it.
 
 use super::host::HostBlock;
-use crate::process::Lock;
-use crate::{Block, Context, DeviceNode, Domain, Memory, Result, Status, ensure};
+use crate::{Block, Context, DeviceNode, Domain, Lock, Memory, Result, ensure};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Weak, mpsc};
 
 /// An address that the application vouches for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,13 +149,13 @@ impl Context {
         let allocation = self.shared_allocation(address).filter(|allocation| allocation.address == address);
         ensure!(allocation.is_some(), InvalidValue, "{address:#x} is not the start of an allocation of this context");
         self.allocations.remove(Domain::HOST, address);
-        for event in self.frontier() {
-            if wait && self.unset_user_events.load(Ordering::Relaxed) == 0 {
-                event.wait();
-            } else {
-                let allocation = allocation.clone();
-                event.on(Status::COMPLETE, move |_| drop(allocation));
-            }
+        if wait && self.unset_user_events.load(Ordering::Relaxed) == 0 {
+            let (sender, receiver) = mpsc::channel::<()>();
+            self.deferred_frees.defer((allocation, sender));
+            // Nothing is ever sent: this returns when the sender is dropped.
+            let _ = receiver.recv();
+        } else {
+            self.deferred_frees.defer(allocation);
         }
         Ok(())
     }

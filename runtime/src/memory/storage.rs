@@ -6,8 +6,9 @@
 
 use super::host::HostBlock;
 use super::shared::Allocation;
-use crate::process::Lock;
-use crate::{Block, Context, Domain, ImageLayout, Pointer, Result};
+use crate::{Block, Context, Domain, ImageLayout, Lock, Pointer, Result, rank};
+use rangemap::RangeMap;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -30,16 +31,11 @@ struct Residency {
     /// By heap.
     blocks: Vec<OnceLock<Box<dyn Block>>>,
     image: Option<ImageLayout>,
-    spans: Lock<Vec<Span>>,
+    holders: Lock<Holders, rank::Residency>,
 }
 
-/// The bytes from the previous span's end to this one's.
-#[derive(Clone, Copy)]
-struct Span {
-    end: usize,
-    /// A bit for each domain that has their current value. None is set while they are undefined.
-    holders: u64,
-}
+/// For each byte, a bit for each domain that has its current value. A byte that was never written has no entry.
+type Holders = RangeMap<usize, u64>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -76,9 +72,9 @@ impl Storage {
     pub fn new(context: &Context, size: usize, image: Option<&ImageLayout>, borrowed: Option<Pointer>) -> Result<Self> {
         let shared = borrowed.and_then(|pointer| context.shared_allocation(pointer.address()));
         let residency = (!context.heaps.is_empty() && shared.is_none()).then(|| {
-            let holders = if borrowed.is_some() { bit(Domain::HOST) } else { 0 };
+            let holders = Lock::new(borrowed.iter().map(|_| (0..size, bit(Domain::HOST))).collect());
             let blocks = context.heaps.iter().map(|_| OnceLock::new()).collect();
-            Box::new(Residency { blocks, image: image.cloned(), spans: Lock::new(vec![Span { end: size, holders }]) })
+            Box::new(Residency { blocks, image: image.cloned(), holders })
         });
         let borrowed = borrowed.map(|pointer| HostCopy::Borrowed { address: pointer.address(), _shared: shared });
         let storage = Self { size, host: borrowed.map_or_else(OnceLock::new, OnceLock::from), residency };
@@ -133,51 +129,57 @@ impl Storage {
         }
     }
 
+    /// An image moves only as a whole, so a write to a part of it needs the rest.
+    fn widen(&self, residency: &Residency, range: Range<usize>, access: Access) -> (Range<usize>, Access) {
+        if residency.image.is_none() || range.len() == self.size {
+            return (range, access);
+        }
+        (0..self.size, if access == Access::Read { Access::Read } else { Access::Update })
+    }
+
+    pub fn bytes_to_stage(&self, domain: Domain, range: Range<usize>, access: Access) -> Option<usize> {
+        let Some(residency) = &self.residency else { return Some(0) };
+        let (range, access) = self.widen(residency, range, access);
+        let holders = residency.holders.try_lock()?;
+        Some(missing(&holders, domain, &range, access).map(|(part, _)| part.len()).sum())
+    }
+
     /// Makes `range` current in `domain`, and stale elsewhere if it is to be written.
-    pub fn stage(&self, context: &Context, domain: Domain, mut range: Range<usize>, mut access: Access) -> Result {
+    pub fn stage(&self, context: &Context, domain: Domain, range: Range<usize>, access: Access) -> Result {
         let Some(residency) = &self.residency else { return Ok(()) };
-        if residency.image.is_some() && range.len() < self.size {
-            range = 0..self.size;
-            access = if access == Access::Read { Access::Read } else { Access::Update };
-        }
-        let mut spans = residency.spans.lock();
+        let (range, access) = self.widen(residency, range, access);
+        let mut holders = residency.holders.lock();
         let target = self.allocate(context, domain)?;
-        let (first, last) = (split(&mut spans, range.start), split(&mut spans, range.end));
-        let mut start = range.start;
-        for span in &mut spans[first..last] {
-            if access != Access::Replace && span.holders != 0 && span.holders & bit(domain) == 0 {
-                let host = self.allocate(context, Domain::HOST)?.address();
-                let bytes = std::ptr::slice_from_raw_parts_mut((host + start) as *mut u8, span.end - start);
-                if let Location::Block(source, _) = self.locate(Domain(span.holders.trailing_zeros() as usize), 0) {
-                    // SAFETY: these bytes of the host's copy are stale, so no command is using them.
-                    source.download(start, unsafe { &mut *bytes })?;
-                }
-                if let Location::Block(block, _) = target {
-                    // SAFETY: they are current, and commands that write them are ordered with this one.
-                    block.upload(start, unsafe { &*bytes })?;
-                }
-                span.holders |= bit(Domain::HOST) | bit(domain);
+        for (part, held_by) in missing(&holders, domain, &range, access).collect::<Vec<_>>() {
+            let host = self.allocate(context, Domain::HOST)?.address();
+            let bytes = std::ptr::slice_from_raw_parts_mut((host + part.start) as *mut MaybeUninit<u8>, part.len());
+            // The host's is the lowest bit, so a device is the source only if the host's copy is stale.
+            if let Location::Block(source, _) = self.locate(Domain(held_by.trailing_zeros() as usize), 0) {
+                // SAFETY: these bytes of the host's copy are stale, so no command is using them.
+                source.download(part.start, unsafe { &mut *bytes })?;
             }
-            if access != Access::Read {
-                span.holders = bit(domain);
+            if let Location::Block(block, _) = target {
+                // SAFETY: they are current, and commands that write them are ordered with this one.
+                block.upload(part.start, unsafe { &*bytes })?;
             }
-            start = span.end;
+            holders.insert(part, held_by | bit(Domain::HOST) | bit(domain));
         }
-        spans.dedup_by(|next, span| {
-            let same = next.holders == span.holders;
-            span.end = if same { next.end } else { span.end };
-            same
-        });
+        if access != Access::Read {
+            holders.insert(range, bit(domain));
+        }
         Ok(())
     }
 }
 
-/// Makes a span start at `offset`, and returns its index.
-fn split(spans: &mut Vec<Span>, offset: usize) -> usize {
-    let index = spans.partition_point(|span| span.end <= offset);
-    if index.checked_sub(1).map_or(0, |previous| spans[previous].end) == offset {
-        return index;
-    }
-    spans.insert(index, Span { end: offset, ..spans[index] });
-    index + 1
+/// The parts of `range` that must be brought to `domain`, each with the domains that have it.
+fn missing(
+    holders: &Holders,
+    domain: Domain,
+    range: &Range<usize>,
+    access: Access,
+) -> impl Iterator<Item = (Range<usize>, u64)> {
+    let needed = (access != Access::Replace).then(|| holders.overlapping(range)).into_iter().flatten();
+    needed
+        .filter(move |&(_, held_by)| held_by & bit(domain) == 0)
+        .map(|(part, &held_by)| (part.start.max(range.start)..part.end.min(range.end), held_by))
 }

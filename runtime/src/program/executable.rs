@@ -6,7 +6,7 @@ use crate::{DeviceKernel, DeviceNode, DeviceProgram, Result, error};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 use weft_frontend::Flags;
-use weft_spirv::{AccessQualifier, ArgumentKind, HostVariable};
+use weft_spirv::{ArgumentKind, HostVariable};
 
 /// What a kernel takes and requires.
 #[derive(Debug)]
@@ -20,36 +20,16 @@ pub struct Signature {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Parameter {
-    Value {
-        size: usize,
-    },
-    /// To global or constant memory.
-    Pointer {
-        writable: bool,
-    },
-    Local,
-    Image {
-        readable: bool,
-        writable: bool,
-    },
-    Sampler,
+pub struct Parameter {
+    pub kind: ArgumentKind,
+    /// The size of a value, or else that of a pointer.
+    pub size: usize,
 }
 
 impl Signature {
     fn new(kernel: &weft_spirv::Kernel, source: Option<KernelSource>) -> Self {
-        let parameters = kernel.arguments.iter().map(|argument| match argument.kind {
-            ArgumentKind::Value => Parameter::Value { size: argument.size as usize },
-            // `const` can be cast away, so only the address space shows that memory is not written.
-            ArgumentKind::Global => Parameter::Pointer { writable: true },
-            ArgumentKind::Constant => Parameter::Pointer { writable: false },
-            ArgumentKind::Local => Parameter::Local,
-            ArgumentKind::Image(image) => Parameter::Image {
-                readable: image.access != AccessQualifier::WriteOnly,
-                writable: image.access != AccessQualifier::ReadOnly,
-            },
-            ArgumentKind::Sampler => Parameter::Sampler,
-        });
+        let parameters =
+            kernel.arguments.iter().map(|argument| Parameter { kind: argument.kind, size: argument.size as usize });
         Self {
             name: kernel.name.clone(),
             parameters: parameters.collect(),
@@ -94,6 +74,7 @@ pub struct Executable {
     kernels: Vec<(Arc<Signature>, OnFirstUse)>,
     by_name: BTreeMap<String, usize>,
     variables: Vec<HostVariable>,
+    variables_by_name: HashMap<String, usize>,
 }
 
 impl Executable {
@@ -103,12 +84,14 @@ impl Executable {
         let signature =
             |kernel: &weft_spirv::Kernel| Signature::new(kernel, sources.get(&kernel.name).copied().cloned());
         let all = binary.module.kernels();
+        let variables = binary.module.host_variables();
         Ok(Self {
             driver,
             device: device.clone(),
             flags: binary.flags,
             kernels: all.iter().map(|kernel| (Arc::new(signature(kernel)), OnceLock::new())).collect(),
-            variables: binary.module.host_variables(),
+            variables_by_name: index_by_name(&variables),
+            variables,
             by_name: all.iter().enumerate().map(|(index, kernel)| (kernel.name.clone(), index)).collect(),
         })
     }
@@ -121,11 +104,9 @@ impl Executable {
         self.driver.variables_size()
     }
 
-    /// With its address.
+    /// A variable that the host can reach, with its address.
     pub(super) fn variable(&self, name: &str) -> Result<(&HostVariable, usize)> {
-        let by_host_name = self.variables.iter().position(|own| own.host_name.as_deref() == Some(name));
-        let by_export = || self.variables.iter().position(|own| own.export_name.as_deref() == Some(name));
-        let index = by_host_name.or_else(by_export);
+        let index = self.variables_by_name.get(name).copied();
         let index =
             index.ok_or_else(|| error!(InvalidArgValue, "the program has no variable {name:?} for the host"))?;
         let address = self.driver.host_variable(index);
@@ -158,4 +139,11 @@ impl Executable {
         };
         Some(compiled.get_or_init(compile).clone())
     }
+}
+
+/// A variable can have a name for the host and one for linking. If two have one name, the name for the host wins.
+fn index_by_name(variables: &[HostVariable]) -> HashMap<String, usize> {
+    let numbered = || variables.iter().enumerate().rev();
+    let exported = numbered().filter_map(|(index, variable)| Some((variable.export_name.clone()?, index)));
+    exported.chain(numbered().filter_map(|(index, variable)| Some((variable.host_name.clone()?, index)))).collect()
 }

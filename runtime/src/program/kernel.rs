@@ -1,38 +1,61 @@
 //! Kernel objects and their arguments.
 
 use super::{Compiled, Parameter, Program, Signature};
-use crate::{DeviceNode, Header, Lock, Memory, Result, Sampler, SamplerMode, bail, ensure, error, object};
+use crate::{DeviceNode, Guard, Header, Lock, Memory, Result, Sampler, SamplerMode, bail, ensure, error, object, rank};
 use smallvec::SmallVec;
 use std::ops::Range;
-use std::sync::{Arc, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
+use weft_spirv::{AccessQualifier, ArgumentKind};
 
 pub struct Kernel {
     header: Header,
     pub signature: Arc<Signature>,
     /// By device of the program.
     compiled: Vec<Option<Arc<Compiled>>>,
-    bindings: Lock<Bindings>,
+    bindings: Lock<Bindings, rank::Arguments>,
     pub program: Arc<Program>,
 }
 
 object!(Kernel, "kernel", InvalidKernel);
 
-/// The value of an argument. It does not keep a memory object alive.
+/// The value of a kernel's argument, which refers to a memory object by an `M`. A launch keeps its objects alive.
 #[derive(Clone)]
-pub enum Binding {
+pub enum Argument<M = Arc<Memory>> {
     Bytes(SmallVec<[u8; 16]>),
-    Memory(Weak<Memory>),
+    Memory {
+        memory: M,
+        /// Whether the parameter's type lets the kernel write to it.
+        writable: bool,
+    },
     /// With the allocation that it points into, if that is known.
     Pointer {
         address: usize,
         allocation: Option<Range<usize>>,
     },
+    /// So many bytes of local memory.
     Local(usize),
     Sampler(SamplerMode),
 }
 
+/// An argument as a kernel object holds it, which does not keep a memory object alive.
+pub type Binding = Argument<Weak<Memory>>;
+
 impl Binding {
     pub const NULL: Self = Self::Pointer { address: 0, allocation: Some(0..0) };
+
+    /// The argument for a launch, unless its memory object is gone.
+    #[inline]
+    pub(super) fn upgrade(&self) -> Option<Argument> {
+        Some(match self {
+            Self::Bytes(bytes) => Argument::Bytes(SmallVec::from_slice(bytes)),
+            Self::Memory { memory, writable } => Argument::Memory { memory: memory.upgrade()?, writable: *writable },
+            Self::Pointer { address, allocation } => {
+                Argument::Pointer { address: *address, allocation: allocation.clone() }
+            }
+            &Self::Local(size) => Argument::Local(size),
+            &Self::Sampler(mode) => Argument::Sampler(mode),
+        })
+    }
 }
 
 #[derive(Clone)]
@@ -97,7 +120,7 @@ impl Kernel {
         })
     }
 
-    pub fn bindings(&self) -> MutexGuard<'_, Bindings> {
+    pub fn bindings(&self) -> Guard<'_, Bindings> {
         self.bindings.lock()
     }
 
@@ -119,19 +142,24 @@ impl Kernel {
 
     pub fn memory_binding(&self, index: u32, memory: &Arc<Memory>) -> Result<Binding> {
         self.program.context.check_owns(&memory.context, "memory object")?;
-        match (*self.parameter(index)?, &memory.image, memory.flags) {
-            (Parameter::Pointer { .. }, None, _) => {}
-            (Parameter::Image { readable, writable }, Some(_), flags) => {
+        let writable = match (self.parameter(index)?.kind, &memory.image, memory.flags) {
+            // `const` can be cast away, so only the address space shows that memory is not written.
+            (ArgumentKind::Global, None, _) => true,
+            (ArgumentKind::Constant, None, _) => false,
+            (ArgumentKind::Image(image), Some(_), flags) => {
+                let readable = image.access != AccessQualifier::WriteOnly;
+                let writable = image.access != AccessQualifier::ReadOnly;
                 let allowed = (!readable || flags.kernels_read()) && (!writable || flags.kernels_write());
                 ensure!(
                     allowed,
                     InvalidArgValue,
                     "the access of argument {index} does not suit an image with {flags:?}"
                 );
+                writable
             }
             _ => bail!(InvalidMemObject, "argument {index} does not take this kind of memory object"),
-        }
-        Ok(Binding::Memory(Arc::downgrade(memory)))
+        };
+        Ok(Binding::Memory { memory: Arc::downgrade(memory), writable })
     }
 
     pub fn sampler_binding(&self, sampler: &Sampler) -> Result<Binding> {
@@ -141,7 +169,7 @@ impl Kernel {
 
     /// For SVM, USM, system memory or a buffer's device address.
     pub fn pointer_binding(&self, index: u32, address: usize) -> Result<Binding> {
-        let is_pointer = matches!(self.parameter(index)?, Parameter::Pointer { .. });
+        let is_pointer = matches!(self.parameter(index)?.kind, ArgumentKind::Global | ArgumentKind::Constant);
         ensure!(is_pointer, InvalidArgValue, "argument {index} is not a pointer to global or constant memory");
         Ok(Binding::Pointer { address, allocation: self.program.context.allocation_around(address) })
     }

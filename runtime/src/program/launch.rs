@@ -1,10 +1,8 @@
 //! A launch: a kernel's code, a checked range, and the arguments as they were when it was enqueued.
 
-use super::{Binding, Bindings, Compiled, Kernel, Parameter};
+use super::{Argument, Bindings, Compiled, Kernel};
 use crate::trace::Label;
-use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, Queue, Result, SamplerMode, bail, ensure};
-use smallvec::SmallVec;
-use std::ops::Range;
+use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, Queue, Result, bail, ensure};
 use std::sync::Arc;
 
 /// A range as the application asks for it. Unused dimensions have an offset of 0 and sizes of 1.
@@ -29,22 +27,6 @@ pub struct Launch {
     /// Buffers that the kernel reaches by their device addresses.
     pub indirect: Vec<Arc<Memory>>,
     pub(crate) label: Option<Label>,
-}
-
-#[derive(Clone)]
-pub enum Argument {
-    Bytes(SmallVec<[u8; 16]>),
-    Memory {
-        memory: Arc<Memory>,
-        writable: bool,
-    },
-    /// With the allocation that it points into, if that is known.
-    Pointer {
-        address: usize,
-        allocation: Option<Range<usize>>,
-    },
-    Local(usize),
-    Sampler(SamplerMode),
 }
 
 impl Kernel {
@@ -95,28 +77,19 @@ impl Kernel {
     }
 
     fn arguments(&self, queue: &Queue, bindings: &Bindings) -> Result<Vec<Argument>> {
-        let (name, mut arguments) = (&self.signature.name, Vec::with_capacity(bindings.arguments.len()));
-        for (index, (binding, parameter)) in bindings.arguments.iter().zip(&self.signature.parameters).enumerate() {
-            arguments.push(match binding {
-                None => bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has not been set"),
-                Some(Binding::Bytes(bytes)) => Argument::Bytes(SmallVec::from_slice(bytes)),
-                Some(Binding::Memory(memory)) => {
-                    let Some(memory) = memory.upgrade() else {
-                        bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has been released");
-                    };
-                    queue.check_memory(&memory)?;
-                    let writable = matches!(
-                        parameter,
-                        Parameter::Pointer { writable: true } | Parameter::Image { writable: true, .. }
-                    );
-                    Argument::Memory { memory, writable }
-                }
-                Some(Binding::Pointer { address, allocation }) => {
-                    Argument::Pointer { address: *address, allocation: allocation.clone() }
-                }
-                &Some(Binding::Local(size)) => Argument::Local(size),
-                &Some(Binding::Sampler(mode)) => Argument::Sampler(mode),
-            });
+        let name = &self.signature.name;
+        let mut arguments = Vec::with_capacity(bindings.arguments.len());
+        for (index, binding) in bindings.arguments.iter().enumerate() {
+            let Some(binding) = binding else {
+                bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has not been set");
+            };
+            let Some(argument) = binding.upgrade() else {
+                bail!(InvalidKernelArgs, "argument {index} of kernel {name:?} has been released");
+            };
+            if let Argument::Memory { memory, .. } = &argument {
+                queue.check_memory(memory)?;
+            }
+            arguments.push(argument);
         }
         Ok(arguments)
     }

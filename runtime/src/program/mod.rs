@@ -9,15 +9,18 @@ mod variable;
 
 pub use binary::{ArgumentSource, Binary, BinaryKind, KernelSource};
 pub use executable::{Compiled, Executable, Parameter, Signature};
-pub use kernel::{Binding, Bindings, Kernel};
-pub use launch::{Argument, Launch, NdRange};
+pub use kernel::{Argument, Binding, Bindings, Kernel};
+pub use launch::{Launch, NdRange};
 pub use variable::VariableAccess;
+pub use weft_spirv::ArgumentKind;
 
 use crate::trace::{self, json};
-use crate::{Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack};
+use crate::{
+    Code, Context, DeviceNode, Error, Header, Lock, Result, bail, ensure, error, object, on_large_stack, rank,
+};
 use opencl_sys as cl;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use weft_frontend::{Flags, Options};
 use weft_spirv::Module;
 
@@ -25,7 +28,7 @@ pub struct Program {
     header: Header,
     pub devices: Vec<Arc<DeviceNode>>,
     origin: Origin,
-    state: Lock<State>,
+    state: Lock<State, rank::Program>,
     pub context: Arc<Context>,
 }
 
@@ -36,6 +39,8 @@ enum Origin {
     Il {
         given: Vec<u8>,
         module: Arc<Module>,
+        /// The size of each specialization constant, by its id.
+        constant_sizes: OnceLock<BTreeMap<u32, usize>>,
     },
     /// By device.
     Binaries(Vec<Binary>),
@@ -96,7 +101,11 @@ impl Program {
 
     pub fn from_il(context: &Arc<Context>, il: &[u8]) -> Result<Arc<Self>> {
         let module = Module::from_bytes(il).map_err(|cause| error!(InvalidValue, "{cause}"))?.into();
-        Ok(Self::new(context, context.devices.clone(), Origin::Il { given: il.to_vec(), module }))
+        Ok(Self::new(
+            context,
+            context.devices.clone(),
+            Origin::Il { given: il.to_vec(), module, constant_sizes: OnceLock::new() },
+        ))
     }
 
     pub fn from_binaries(context: &Arc<Context>, devices: Vec<Arc<DeviceNode>>, binaries: Vec<Binary>) -> Arc<Self> {
@@ -113,9 +122,12 @@ impl Program {
 
     /// Sets a specialization constant for the builds to come.
     pub fn specialize(&self, id: u32, value: &[u8]) -> Result {
-        let Origin::Il { module, .. } = &self.origin else { bail!(InvalidProgram, "the program is not from SPIR-V") };
-        let constant = module.spec_constants().into_iter().find(|constant| constant.id == id);
-        let size = constant.ok_or_else(|| error!(InvalidSpecId, "there is no specialization constant {id}"))?.size;
+        let Origin::Il { module, constant_sizes, .. } = &self.origin else {
+            bail!(InvalidProgram, "the program is not from SPIR-V")
+        };
+        let sizes = constant_sizes
+            .get_or_init(|| module.spec_constants().iter().map(|constant| (constant.id, constant.size)).collect());
+        let size = *sizes.get(&id).ok_or_else(|| error!(InvalidSpecId, "there is no specialization constant {id}"))?;
         ensure!(size == value.len(), InvalidValue, "constant {id} has {size} bytes, not {}", value.len());
         self.state.lock().constants.insert(id, value.to_vec());
         Ok(())

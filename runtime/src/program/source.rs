@@ -1,7 +1,6 @@
 //! From OpenCL C to an object, through the cache.
 
 use super::KernelSource;
-use crate::process::in_default_float_mode;
 use crate::trace::{self, json};
 use crate::{Result, error};
 use serde::{Deserialize, Serialize};
@@ -11,6 +10,7 @@ use std::path::Path;
 use std::time::Instant;
 use weft_cache::{Cache, Key};
 use weft_frontend::{Header, Lookup, Options, Target};
+use weft_os::in_default_float_mode;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Unit {

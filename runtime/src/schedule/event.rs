@@ -2,12 +2,11 @@
 
 use super::job::{self, Pending};
 use super::queue::Queue;
-use crate::process::Lock;
-use crate::{Context, Fence, Header, Result, ensure, object};
+use crate::{Condition, Context, Fence, Guard, Header, Lock, Result, callback, ensure, error, object, rank};
 use opencl_sys as cl;
 use smallvec::SmallVec;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 
 /// An execution status. It only ever falls, and a negative one is the error that ended the command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +36,8 @@ pub struct Event {
     status: AtomicI32,
     /// When each status was reached, by its number.
     times: [AtomicU64; 4],
-    pub(super) state: Lock<State>,
-    finished: Condvar,
+    pub(super) state: Lock<State, rank::Event>,
+    finished: Condition,
 }
 
 object!(Event, "event", InvalidEvent);
@@ -79,7 +78,7 @@ impl Event {
             status: AtomicI32::new(status.0),
             times: Default::default(),
             state: Lock::default(),
-            finished: Condvar::new(),
+            finished: Condition::default(),
         })
     }
 
@@ -125,42 +124,75 @@ impl Event {
     }
 
     /// Calls `callback` once the event has reached `status`, with that or with the error that it failed with.
-    pub fn on(&self, status: Status, callback: impl FnOnce(Status) + Send + 'static) {
+    pub fn on(self: &Arc<Self>, status: Status, callback: impl FnOnce(Status) + Send + 'static) {
+        let callback: Callback = (status, Box::new(callback));
         let mut state = self.state.lock();
         let current = self.status();
         if current > status {
-            return state.callbacks.push((status, Box::new(callback)));
+            return state.callbacks.push(callback);
         }
         drop(state);
-        callback(if current.is_error() { current } else { status });
+        self.call_back(vec![callback], current);
+    }
+
+    fn call_back(self: &Arc<Self>, mut due: Vec<Callback>, reached: Status) {
+        let event = self.clone();
+        due.sort_by_key(|&(wanted, _)| std::cmp::Reverse(wanted));
+        callback::run(move || {
+            due.into_iter().for_each(|(wanted, callback)| callback(if reached.is_error() { reached } else { wanted }));
+            drop(event);
+        });
     }
 
     /// Sets the status, and returns a function that tells those who asked. That must be called with no lock held.
-    pub(super) fn set_status(&self, state: &mut MutexGuard<State>, status: Status) -> impl FnOnce() + use<'_> {
+    pub(super) fn set_status(self: &Arc<Self>, state: &mut State, status: Status) -> impl FnOnce() + use<'_> {
         self.status.store(status.0, Ordering::Release);
-        let mut due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| status <= *wanted).collect();
+        let due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| status <= *wanted).collect();
         let wake = status.is_final() && state.has_sleepers;
         move || {
             if wake {
                 self.finished.notify_all();
             }
-            due.sort_by_key(|&(wanted, _)| std::cmp::Reverse(wanted));
-            due.into_iter().for_each(|(wanted, callback)| callback(if status.is_error() { status } else { wanted }));
+            if !due.is_empty() {
+                self.call_back(due, status);
+            }
         }
     }
 
-    pub fn set_user_status(&self, status: Status) -> Result {
+    pub fn set_user_status(self: &Arc<Self>, status: Status) -> Result {
         ensure!(self.queue().is_none(), InvalidEvent, "the event is not a user event");
         ensure!(status.is_final(), InvalidValue, "status {} is neither complete nor an error", status.0);
-        let mut state = self.state.lock();
+        let state = self.state.lock();
         ensure!(!self.status().is_final(), InvalidOperation, "the status has been set before");
+        self.end_user_event(state, status);
+        Ok(())
+    }
+
+    /// Notes that the application has released its last reference. Nobody can set a user event after that, so one that
+    /// is unset fails. Otherwise its callbacks would be lost, and the commands behind it would block their queues.
+    #[inline]
+    pub fn disown(self: &Arc<Self>) {
+        if self.queue().is_some() {
+            return;
+        }
+        let state = self.state.lock();
+        if !self.status().is_final() {
+            let is_awaited = !state.dependents.is_empty() || !state.callbacks.is_empty() || state.has_sleepers;
+            self.end_user_event(state, Status(cl::CL_INVALID_EVENT));
+            if is_awaited {
+                let error = error!(InvalidEvent, "it was released before its status was set");
+                Context::report(Some(self.context()), "a user event failed", &error);
+            }
+        }
+    }
+
+    fn end_user_event(self: &Arc<Self>, mut state: Guard<State>, status: Status) {
         self.context().unset_user_events.fetch_sub(1, Ordering::Relaxed);
         let notify = self.set_status(&mut state, status);
         let mut ready = job::Ready::default();
         job::release_dependents(state, status, &mut ready);
         notify();
-        job::start_all(ready);
-        Ok(())
+        job::start_promptly(ready);
     }
 
     /// Waits for the event's end, and helps it along if the driver has a use for this thread.
@@ -171,6 +203,7 @@ impl Event {
 
     /// Waits, and may run the commands of the queue from `first` on, all of which the caller would wait for anyway.
     pub(super) fn wait_helping_from(&self, first: u64) -> Status {
+        weft_os::assert_no_lock_held("a wait");
         let is_done = || self.status().is_final();
         if let Some(queue) = self.queue().filter(|_| !is_done()) {
             queue.driver.lend_thread(first..=self.sequence, &is_done);
@@ -178,22 +211,8 @@ impl Event {
         if !is_done() {
             let mut state = self.state.lock();
             state.has_sleepers = true;
-            drop(self.finished.wait_while(state, |_| !is_done()).unwrap_or_else(PoisonError::into_inner));
+            drop(self.finished.wait_while(state, |_| !is_done()));
         }
         self.status()
-    }
-}
-
-impl Drop for Event {
-    fn drop(&mut self) {
-        if let Origin::User(context) = &self.origin
-            && !self.status().is_final()
-        {
-            // Nobody can set it now, so the commands behind it fail instead of holding their queues for ever.
-            context.unset_user_events.fetch_sub(1, Ordering::Relaxed);
-            let mut ready = job::Ready::default();
-            job::release_dependents(self.state.lock(), Status(cl::CL_INVALID_EVENT), &mut ready);
-            job::start_all(ready);
-        }
     }
 }

@@ -2,16 +2,22 @@
 //!
 //! It is *pending* while it has blockers, *ready* when the last one lets go, and then a [`Job`], which is run on the
 //! spot or given to the driver. Whoever ends a command starts those that it made ready, in a loop and not by
-//! recursion, since chains can be any length.
+//! recursion, since chains can be any length. A non-blocking call leaves that loop to a background thread as soon as
+//! it could take long: see [`start_promptly`].
 
 use super::event::{Dependent, Event, State, Status};
 use super::queue::Queue;
-use crate::process::contain;
-use crate::{Code, Command, Context, Error, Fence, Result, error};
+use crate::memory::Generation;
+use crate::{Code, Command, Context, Error, Fence, Guard, Result, background, callback, contain, error};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
+
+/// The most jobs that one non-blocking call starts. Each may run on the spot for some microseconds.
+const PROMPT_JOBS: usize = 128;
+/// The most bytes that a non-blocking call moves between memories for one job.
+const PROMPT_BYTES: usize = 64 << 10;
 
 pub(super) type Ready = VecDeque<Job>;
 
@@ -19,7 +25,9 @@ pub(super) struct Pending {
     pub command: Command,
     /// Whether the application will learn of a failure from the event.
     pub observed: bool,
+    /// The events that it still waits for.
     pub blockers: usize,
+    pub generation: Generation,
     pub fences: Vec<Fence>,
     /// Why it cannot run.
     pub failure: Option<Error>,
@@ -78,7 +86,8 @@ impl Job {
     fn end(&mut self, result: Result, times: Option<Range<u64>>, ready: &mut Ready) {
         let Some(mut pending) = self.pending.take() else { return };
         let result = pending.failure.take().map_or(result, Err);
-        let (event, queue, observed) = (&self.event, self.queue(), pending.observed);
+        let Pending { observed, generation, .. } = *pending;
+        let (event, queue) = (&self.event, self.queue());
         if let Some(times) = times {
             event.record(Status::RUNNING, times.start);
             event.record(Status::COMPLETE, times.end);
@@ -92,6 +101,7 @@ impl Job {
         // A thread that has waited for the command finds its memory objects released.
         drop(pending);
         let status = status_of(&queue.context, &result);
+        let freed = queue.context.deferred_frees.command_ended(generation);
         let mut order = queue.order.lock();
         order.retire(event.sequence, result.err().filter(|_| !observed));
         let mut state = event.state.lock();
@@ -99,7 +109,14 @@ impl Job {
         drop(order);
         state.fence = None;
         release_dependents(state, status, ready);
+        drop(freed);
         notify();
+    }
+
+    /// Whether [`Self::start`] is sure to take only a moment.
+    fn starts_promptly(&self) -> bool {
+        let (queue, command) = (self.queue(), self.command());
+        !command.is_call() && (queue.context.heaps.is_empty() || command.stages_within(queue.domain, PROMPT_BYTES))
     }
 
     fn start(mut self, ready: &mut Ready) {
@@ -145,7 +162,8 @@ impl Drop for Job {
         if self.pending.is_some() {
             let mut ready = Ready::new();
             self.end(Err(error!(OutOfResources, "the driver abandoned the command")), None, &mut ready);
-            start_all(ready);
+            // The driver may abandon each of these too, from within `submit`, which nests as callbacks do.
+            callback::run(|| start_all(ready));
         }
     }
 }
@@ -164,9 +182,25 @@ pub(super) fn outcome_of(status: Status) -> Result {
     if status.is_error() { Err(Error::new(code, "the command failed")) } else { Ok(()) }
 }
 
+/// Starts the jobs, and those that become ready as these end. It is for a thread that is free to take any time.
 pub(super) fn start_all(mut ready: Ready) {
     while let Some(job) = ready.pop_front() {
         job.start(&mut ready);
+    }
+}
+
+/// Does the same for a non-blocking call. A user event can have any number of commands behind it, and a job may need a
+/// large transfer first, so whatever would hold up the caller goes to a background thread.
+pub(super) fn start_promptly(mut ready: Ready) {
+    for _ in 0..PROMPT_JOBS {
+        match ready.pop_front() {
+            None => return,
+            Some(job) if job.starts_promptly() => job.start(&mut ready),
+            Some(job) => background::spawn(|| start_all([job].into())),
+        }
+    }
+    if !ready.is_empty() {
+        background::spawn(|| start_all(ready));
     }
 }
 
@@ -216,7 +250,7 @@ impl Dependent {
     }
 }
 
-pub(super) fn release_dependents(mut state: MutexGuard<State>, status: Status, ready: &mut Ready) {
+pub(super) fn release_dependents(mut state: Guard<State>, status: Status, ready: &mut Ready) {
     let dependents = std::mem::take(&mut state.dependents);
     drop(state);
     for dependent in dependents {

@@ -1,7 +1,6 @@
 //! Queues, events and the dependencies between commands.
 //!
-//! Locks are taken in this order: a queue's order, then one event's state. No lock is held while the application is
-//! called or a command is dropped.
+//! No lock is held while the application is called or a command is dropped, since that may call the application too.
 
 mod event;
 mod job;

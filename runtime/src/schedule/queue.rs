@@ -2,13 +2,14 @@
 
 use super::event::{Dependent, Event, Origin, Status};
 use super::job::{self, Pending, Ready, Release};
-use crate::process::Lock;
 use crate::trace::{self, Track};
-use crate::{Command, Context, DeviceNode, DeviceQueue, Domain, Error, Header, Memory, Result, ensure, object};
+use crate::{
+    Command, Context, DeviceNode, DeviceQueue, Domain, Error, Guard, Header, Lock, Memory, Result, ensure, object, rank,
+};
 use opencl_sys as cl;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
 pub struct Queue {
     header: Header,
@@ -21,7 +22,7 @@ pub struct Queue {
     pub properties: Vec<u64>,
     pub(crate) domain: Domain,
     pub(super) driver: Box<dyn DeviceQueue>,
-    pub(super) order: Lock<Order>,
+    pub(super) order: Lock<Order, rank::Queue>,
     pub device: Arc<DeviceNode>,
     pub context: Arc<Context>,
 }
@@ -41,8 +42,13 @@ pub(super) struct Order {
 }
 
 impl Order {
+    /// Commands that end only when all that have been enqueued have.
     fn frontier(&self) -> impl Iterator<Item = &Arc<Event>> {
         self.unfinished.range(self.last_gatherer..).map(|(_, event)| event)
+    }
+
+    fn take_unreported(&mut self) -> Result {
+        self.unreported.take().map_or(Ok(()), Err)
     }
 
     pub(super) fn retire(&mut self, sequence: u64, unreported: Option<Error>) {
@@ -69,7 +75,7 @@ impl Queue {
         let domain = context.domain_of(device)?;
         let track = trace::is_on().then(|| Box::new(Track::new(&*device.driver)));
         let profiling = flags & cl::CL_QUEUE_PROFILING_ENABLE != 0 || track.is_some();
-        let queue = Arc::new(Self {
+        Ok(Arc::new(Self {
             header: Header::new::<Self>(),
             flags,
             out_of_order: flags & cl::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
@@ -81,11 +87,7 @@ impl Queue {
             order: Lock::default(),
             device: device.clone(),
             context: context.clone(),
-        });
-        let mut queues = context.queues.lock();
-        queues.retain(|queue| queue.strong_count() > 0);
-        queues.push(Arc::downgrade(&queue));
-        Ok(queue)
+        }))
     }
 
     /// Checks that the queue's device can use a memory object.
@@ -116,11 +118,7 @@ impl Queue {
         if unblocked && self.context.heaps.is_empty() {
             let started = self.profiling_time();
             if let Some(result) = self.run_if_brief(&command) {
-                let times = queued.zip(started);
-                if let Some((track, (queued, started))) = self.track.as_ref().zip(times) {
-                    track.record(how.command_type, &command, [queued, started, self.device.driver.time()], &result);
-                }
-                return self.conclude(order, result, times, how);
+                return self.conclude(order, &command, result, queued.zip(started), how);
             }
         }
 
@@ -145,7 +143,8 @@ impl Queue {
         let for_driver = !matches!(command, Command::Host(_));
         let blockers = earlier.len() + how.wait_list.len() + 1;
         let observed = how.wants_event || how.blocking;
-        let pending = Pending { command, observed, blockers, fences: Vec::new(), failure: None };
+        let generation = self.context.deferred_frees.command_enqueued();
+        let pending = Pending { command, observed, blockers, generation, fences: Vec::new(), failure: None };
         event.state.lock().pending = Some(Box::new(pending));
         let mut ready = Ready::new();
         let named = how.wait_list.iter().map(|&blocker| (blocker, true));
@@ -153,10 +152,13 @@ impl Queue {
             Dependent { event: event.clone(), named, for_driver }.attach(blocker, &mut ready);
         }
         job::unblock(&event, Release::Finished, &mut ready);
-        job::start_all(ready);
+        // From here on a callback may release the queue, which the event keeps alive.
         if how.blocking {
-            job::outcome_of(event.wait())?;
-            self.order.lock().unreported.take().map_or(Ok(()), Err)?;
+            job::start_all(ready);
+            let outcome = job::outcome_of(event.wait()).and_then(|()| self.order.lock().take_unreported());
+            outcome.map_err(|error| error.for_context(&self.context))?;
+        } else {
+            job::start_promptly(ready);
         }
         Ok(how.wants_event.then_some(event))
     }
@@ -165,7 +167,8 @@ impl Queue {
     #[inline]
     fn conclude(
         self: &Arc<Self>,
-        mut order: MutexGuard<Order>,
+        mut order: Guard<Order>,
+        command: &Command,
         result: Result,
         times: Option<(u64, u64)>,
         how: &Submission,
@@ -174,36 +177,40 @@ impl Queue {
             order.unreported = result.clone().err();
         }
         let unreported = if how.blocking { order.unreported.take() } else { None };
+        let times = times.map(|(queued, started)| [queued, started, self.device.driver.time()]);
         drop(order);
+        if let Some((track, times)) = self.track.as_ref().zip(times) {
+            track.record(how.command_type, command, times, &result);
+        }
+        // The listener that hears of a failure may release the queue.
+        let _alive = result.is_err().then(|| self.clone());
         let status = job::status_of(&self.context, &result);
         if how.blocking {
-            unreported.map_or(result, Err)?;
+            unreported.map_or(result, Err).map_err(|error| error.for_context(&self.context))?;
         }
         Ok(how.wants_event.then(|| {
             let event = Event::new(Origin::Queue(self.clone()), how.command_type, 0, status);
-            if let Some((queued, started)) = times {
+            if let Some([queued, started, ended]) = times {
                 event.record(Status::QUEUED, queued);
                 event.record(Status::RUNNING, started);
-                event.record(Status::COMPLETE, self.device.driver.time());
+                event.record(Status::COMPLETE, ended);
             }
             event
         }))
     }
 
     /// Waits for every command enqueued so far. It fails if one that has no event did, so that none fails unseen.
-    pub fn finish(&self) -> Result {
+    pub fn finish(self: &Arc<Self>) -> Result {
         let mut order = self.order.lock();
-        if !order.unfinished.is_empty() {
-            let frontier: SmallVec<[_; 2]> = order.frontier().cloned().collect();
-            drop(order);
-            frontier.iter().rev().for_each(|event| _ = event.wait_helping_from(0));
-            order = self.order.lock();
+        if order.unfinished.is_empty() {
+            return order.take_unreported();
         }
-        order.unreported.take().map_or(Ok(()), Err)
-    }
-
-    pub(crate) fn frontier(&self) -> Vec<Arc<Event>> {
-        self.order.lock().frontier().cloned().collect()
+        // A callback may release the queue during the wait. These events keep it alive to the end.
+        let frontier: SmallVec<[_; 2]> = order.frontier().cloned().collect();
+        drop(order);
+        frontier.iter().rev().for_each(|event| _ = event.wait_helping_from(0));
+        let outcome = self.order.lock().take_unreported();
+        outcome.map_err(|error| error.for_context(&self.context))
     }
 
     pub(super) fn profiling_time(&self) -> Option<u64> {

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use weft_os::write_at;
 
 const END: &[u8] = b"\n]\n";
 
@@ -98,7 +98,7 @@ impl TraceFile {
         }
         text.extend(END);
         // A full disk takes part of a write.
-        file.write_all_at(&text, *end).inspect_err(|_| _ = file.set_len(*end).and(file.write_all_at(END, *end)))?;
+        write_at(file, &text, *end).inspect_err(|_| _ = file.set_len(*end).and(write_at(file, END, *end)))?;
         *end += (text.len() - END.len()) as u64;
         Ok(())
     }
@@ -115,7 +115,7 @@ fn claim(wanted: &Path) -> io::Result<TraceFile> {
         // Some network file systems have no locks.
         let is_contested = matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock));
         if !is_contested && file.metadata()?.len() == 0 {
-            file.write_all_at(&[start.as_bytes(), END].concat(), 0)?;
+            write_at(&file, &[start.as_bytes(), END].concat(), 0)?;
             return Ok(TraceFile::Open { file, path, end: start.len() as u64 });
         }
         path.set_extension("");

@@ -13,15 +13,16 @@ pub use queue::step;
 pub use serde_json::json;
 
 use crate::log::write_message;
-use crate::{Lock, PerProcess, host_time};
+use crate::{Guard, Lock, PerProcess, host_time};
 use file::{Record, TraceFile};
 use kernels::{Filter, Summary};
 use serde_json::Value;
 use std::ffi::OsString;
 use std::fmt::Arguments;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{MutexGuard, OnceLock};
+use weft_os::thread_id;
 
 static ON: AtomicBool = AtomicBool::new(false);
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -40,7 +41,7 @@ struct Recorder {
     summary: Summary,
 }
 
-fn recorder() -> MutexGuard<'static, Recorder> {
+fn recorder() -> Guard<'static, Recorder> {
     static RECORDER: PerProcess<Lock<Recorder>> = PerProcess::new();
     RECORDER.get().lock()
 }
@@ -63,8 +64,7 @@ pub fn start() {
     let summary = summary.map(|place| if place == "1" { place } else { absolute(place).into() });
     if (file.is_some() || summary.is_some()) && SETTINGS.set(Settings { file, summary, filter: Filter::read() }).is_ok()
     {
-        // SAFETY: this library is never unloaded.
-        unsafe { libc::atexit(summarize) };
+        weft_os::at_exit(summarize);
         ON.store(true, Ordering::Release);
     }
 }
@@ -93,7 +93,7 @@ pub fn now() -> Option<u64> {
 /// Records what this thread has done from `start` until now.
 #[cold]
 pub fn span(category: &str, name: &str, start: u64, details: Value) {
-    let record = Record::span(category, name, start..host_time(), this_thread(), details);
+    let record = Record::span(category, name, start..host_time(), thread_id(), details);
     recorder().file.write(&[record]);
 }
 
@@ -103,9 +103,4 @@ pub fn span(category: &str, name: &str, start: u64, details: Value) {
 pub fn call(path: &str, start: u64, error: Option<&crate::Error>) {
     let details = error.map_or(Value::Null, |error| json!({ "error": error.to_string() }));
     span("api", path.rsplit("::").next().unwrap_or(path), start, details);
-}
-
-fn this_thread() -> u32 {
-    // SAFETY: it has no precondition.
-    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }

@@ -1,12 +1,13 @@
 //! Commands in the trace. Each is drawn twice: from its enqueue to its end, and as it ran on its queue's track.
 
 use super::file::Record;
-use super::{Label, now, recorder, this_thread};
+use super::{Label, now, recorder};
 use crate::{Command, Device, Lock, Result, host_time};
 use opencl_sys as cl;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use weft_os::thread_id;
 
 /// A queue's place in the trace.
 pub(crate) struct Track {
@@ -73,7 +74,7 @@ fn record_step(command: &Command, start: u64, result: &Result) {
     if let Some(kernel) = label(command) {
         let (end, mut recorder) = (host_time(), recorder());
         let details = details(command, result);
-        recorder.file.write(&[Record::span("kernel", kernel.text(), start..end, this_thread(), details)]);
+        recorder.file.write(&[Record::span("kernel", kernel.text(), start..end, thread_id(), details)]);
         recorder.summary.add(kernel, end - start);
     }
 }

@@ -2,14 +2,18 @@
 //! newest first. A missing transfer or dependency gives a wrong result. Its one kernel adds 1 to each byte of a buffer.
 
 use std::any::Any;
+use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread::{self, ThreadId};
 use weft_runtime::*;
 
 #[derive(Default)]
 pub struct Gpu {
     pub uploaded: AtomicUsize,
+    /// The thread that made the last upload.
+    pub uploader: Lock<Option<ThreadId>>,
     pub downloaded: AtomicUsize,
     pub allocated: AtomicUsize,
     pub jobs: Lock<Vec<(Job, Domain, Arc<AtomicBool>)>>,
@@ -109,15 +113,17 @@ impl Block for Bytes {
         self.1.lock().as_ptr() as usize
     }
 
-    fn upload(&self, offset: usize, from: &[u8]) -> Result {
+    fn upload(&self, offset: usize, from: &[MaybeUninit<u8>]) -> Result {
+        *self.0.uploader.lock() = Some(thread::current().id());
         self.0.uploaded.fetch_add(from.len(), SeqCst);
-        self.1.lock()[offset..][..from.len()].copy_from_slice(from);
+        // SAFETY: the tests give every buffer its contents.
+        self.1.lock()[offset..][..from.len()].copy_from_slice(unsafe { from.assume_init_ref() });
         Ok(())
     }
 
-    fn download(&self, offset: usize, to: &mut [u8]) -> Result {
+    fn download(&self, offset: usize, to: &mut [MaybeUninit<u8>]) -> Result {
         self.0.downloaded.fetch_add(to.len(), SeqCst);
-        to.copy_from_slice(&self.1.lock()[offset..][..to.len()]);
+        to.write_copy_of_slice(&self.1.lock()[offset..][..to.len()]);
         Ok(())
     }
 }

@@ -236,3 +236,17 @@ fn a_command_buffer_stages_its_memory_on_every_replay() {
         assert_eq!(rig.contents(1, &to), [value; 4]);
     }
 }
+
+#[test]
+fn only_a_small_transfer_is_made_inside_an_enqueue() {
+    for (size, is_inside) in [(64 << 10, true), ((64 << 10) + 1, false)] {
+        let rig = Rig::new(0);
+        let buffer = rig.buffer(vec![1; size]);
+        rig.enqueue(0, rig.increment(0, &buffer), &[]);
+        while rig.gpus[0].jobs.lock().is_empty() {
+            std::thread::yield_now();
+        }
+        assert_eq!(rig.gpus[0].uploader.lock().unwrap() == std::thread::current().id(), is_inside);
+        assert_eq!(rig.contents(0, &buffer), vec![2; size]);
+    }
+}
