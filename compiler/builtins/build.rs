@@ -40,7 +40,7 @@ fn compile(path: &Path) -> Result<Vec<(String, String)>> {
     let source = format!("#pragma OPENCL FP_CONTRACT OFF\n#include \"{}\"\n", path.display());
     let options = Options::parse("-cl-std=CL3.0 -I .")?;
     let spirv = weft_frontend::compile(source.as_bytes(), &options, &Target::full(), &[])?.spirv;
-    let options = weft_lower::Options { fuse_mad: false, relaxed_math: false, library: true };
+    let options = weft_lower::Options { library: true, ..Default::default() };
     let mut module = weft_lower::lower(&weft_spirv::Module::from_words(spirv)?, &options)?;
 
     let marker = module.function("__weft_rarely");

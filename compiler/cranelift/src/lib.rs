@@ -10,7 +10,7 @@ mod translate;
 mod vector;
 
 use machine::Machine;
-use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+use weft_ir::{Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
 
 #[derive(Clone, Copy)]
 pub struct Cranelift {
@@ -40,16 +40,15 @@ impl Cranelift {
 }
 
 impl Target for Cranelift {
-    fn lanes(&self) -> u16 {
-        self.lanes
-    }
-
-    fn vector_registers(&self) -> u32 {
-        if self.machine.is_x86 { 16 } else { 32 }
-    }
-
-    fn has_fma(&self) -> bool {
-        self.machine.has_fma
+    fn description(&self) -> Description {
+        Description {
+            lanes: self.lanes,
+            vector_registers: if self.machine.is_x86 { 16 } else { 32 },
+            has_fma: self.machine.has_fma,
+            saturates_conversions: !self.machine.is_x86,
+            has_streaming_stores: false,
+            costs: Costs::typical(self.lanes),
+        }
     }
 
     fn supports(&self, function: &Function, inst: Value) -> bool {

@@ -9,10 +9,11 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
     let Inst { op, ty, ref args, .. } = func[inst];
     match op {
         Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest) => machine.has_rounding,
-        Op::Convert(Convert::FToU | Convert::FromHalf | Convert::ToHalf) | Op::Prefetch => false,
-        Op::Atomic(Atomic::Update(op), _) => atomic_update(op).is_some(),
-        Op::Atomic(Atomic::Store, _) => func.ty(args[1]).is_int(),
+        Op::Convert(Convert::FToUOrMax | Convert::FromHalf | Convert::ToHalf) | Op::Prefetch => false,
+        Op::Atomic(Atomic::Update(op), ..) => atomic_update(op).is_some(),
+        Op::Atomic(Atomic::Store, ..) => func.ty(args[1]).is_int(),
         Op::Atomic(..) => ty.is_int(),
+        Op::Binary(Binary::FMin | Binary::FMax) => false,
         _ => true,
     }
 }
@@ -53,15 +54,15 @@ impl Translator<'_> {
                 };
                 return Ok(None);
             }
-            Op::Atomic(op, _) => return self.atomic(op, inst),
+            Op::Atomic(op, ..) => return self.atomic(op, inst),
             // Without its optimizer, Cranelift keeps accesses in order anyway.
-            Op::Fence(Fence::Group) => return Ok(None),
-            Op::Fence(Fence::Device) => {
+            Op::Fence(ordering) if !ordering.leaves_group() => return Ok(None),
+            Op::Fence(_) => {
                 self.ins().fence();
                 return Ok(None);
             }
             // Only Cranelift's vector conversion is the bare instruction, whose overflow is the one that we want.
-            Op::Convert(Convert::FToS) if self.machine.is_x86 && inst.ty == Type::I32 => {
+            Op::Convert(Convert::FToSOrMin) if self.machine.is_x86 && inst.ty == Type::I32 => {
                 let [x] = self.operands(inst);
                 let vector = if self.type_of(x) == types::F32 { types::F32X4 } else { types::F64X2 };
                 let floats = self.ins().splat(vector, x);

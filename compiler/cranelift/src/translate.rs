@@ -259,7 +259,7 @@ impl<'a> Translator<'a> {
             (Op::Binary(op), &[x, y]) => match binary_opcode(op) {
                 Some(opcode) => self.binary(opcode, x, y),
                 None => {
-                    let (lower, upper) = if op == Binary::FMin { (x, y) } else { (y, x) };
+                    let (lower, upper) = if op == Binary::FLesser { (x, y) } else { (y, x) };
                     let first = self.ins().fcmp(FloatCC::LessThan, lower, upper);
                     self.choose(first, x, y)
                 }
@@ -272,7 +272,9 @@ impl<'a> Translator<'a> {
                 self.ins().select(condition, x, y)
             }
             (Op::Convert(Convert::Bitcast), &[x]) => self.bitcast(ty, x),
-            (Op::Convert(Convert::FToS), &[x]) => self.float_to_signed(x, self.func.ty(inst.args[0]), inst.ty),
+            (Op::Convert(Convert::FToS), &[x]) => self.ins().fcvt_to_sint_sat(ty, x),
+            (Op::Convert(Convert::FToU), &[x]) => self.ins().fcvt_to_uint_sat(ty, x),
+            (Op::Convert(Convert::FToSOrMin), &[x]) => self.float_to_signed(x, self.func.ty(inst.args[0]), inst.ty),
             (Op::Convert(op), &[x]) if let Some(opcode) = conversion_opcode(op) => self.unary(opcode, ty, x),
             (op, _) => return Err(format!("`{op}` is not legal")),
         })
@@ -337,7 +339,7 @@ pub fn binary_opcode(op: Binary) -> Option<Opcode> {
         Binary::FSub => Opcode::Fsub,
         Binary::FMul => Opcode::Fmul,
         Binary::FDiv => Opcode::Fdiv,
-        Binary::FMin | Binary::FMax => return None,
+        Binary::FMin | Binary::FMax | Binary::FLesser | Binary::FGreater => return None,
     })
 }
 

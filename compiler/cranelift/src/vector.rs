@@ -16,19 +16,21 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
         Op::Binary(Shl | LShr | AShr) => matches!(func[args[1]].op, Op::Const(_) | Op::Splat),
         Op::Binary(SMulHi | UMulHi | SMin | SMax | UMin | UMax) => words,
         Op::Binary(Rotl) => machine.has_byte_shuffle && func.as_const(args[1]).is_some_and(|count| count % 8 == 0),
-        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem),
+        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | FMin | FMax),
         Op::Fma => machine.has_fma,
         // The legalizer's forms show their negation, which a later select or branch absorbs.
         Op::Compare(op) => op.is_float() || matches!(op, Compare::Eq | Compare::SLt) || !machine.is_x86,
         Op::Select => func.ty(args[0]).is_vector(),
         Op::Convert(Convert::Bitcast | Convert::SToF) => true,
-        Op::Convert(Convert::UToF | Convert::FToS) => words || !machine.is_x86,
+        Op::Convert(Convert::UToF | Convert::FToSOrMin) => words || !machine.is_x86,
         Op::Load(_) | Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Any | Op::MaskBits => true,
         Op::Store(access) => access.width == Width::Full || machine.has_byte_shuffle,
         Op::Shuffle(_) => machine.has_byte_shuffle || args[0] == args[1],
         Op::Permute => machine.has_byte_shuffle,
-        Op::Widen(op, _) => !matches!(op, Convert::UToF | Convert::FToS | Convert::FToU),
-        Op::Narrow(Convert::FToS) => machine.is_x86,
+        Op::Convert(Convert::FToS | Convert::FToU) => !machine.is_x86,
+        Op::Widen(Convert::FToS | Convert::FToU, _) => false,
+        Op::Widen(op, _) => !matches!(op, Convert::UToF | Convert::FToSOrMin | Convert::FToUOrMax),
+        Op::Narrow(Convert::FToSOrMin) => machine.is_x86,
         Op::Narrow(op) => matches!(op, Convert::Bitcast | Convert::Wrap | Convert::FRound),
         _ => false,
     }
@@ -40,7 +42,7 @@ impl Translator<'_> {
         Ok(Some(match inst.op {
             Op::Binary(op) => self.vector_binary(op, inst)?,
             Op::Select => self.blend(inst),
-            Op::Convert(Convert::FToS) if self.machine.is_x86 => {
+            Op::Convert(Convert::FToSOrMin) if self.machine.is_x86 => {
                 let [x] = self.operands(inst);
                 self.x86_truncate(x)
             }
@@ -249,7 +251,7 @@ impl Translator<'_> {
     fn narrow(&mut self, op: Convert, ty: clif::Type, halves: [clif::Value; 2]) -> clif::Value {
         let ([low, high], lanes) = match op {
             Convert::FRound => (halves.map(|half| self.ins().fvdemote(half)), [0, 1, 4, 5]),
-            Convert::FToS => (halves.map(|half| self.x86_truncate(half)), [0, 1, 4, 5]),
+            Convert::FToSOrMin => (halves.map(|half| self.x86_truncate(half)), [0, 1, 4, 5]),
             _ => (halves, [0, 2, 4, 6]),
         };
         self.shuffle(ty, low, high, &lanes)

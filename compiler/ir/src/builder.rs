@@ -86,6 +86,72 @@ impl<'f> Builder<'f> {
         self.inst(Op::Shuffle(pattern), self.ty(x).by(lanes.len() as u16), &[x, y])
     }
 
+    /// One lane of a vector. A scalar stands for a vector of any length.
+    pub fn extract(&mut self, mut vector: Value, lane: u16) -> Value {
+        let ty = self.ty(vector).lane();
+        // Looking through the insertions that have just built the vector leaves them dead. There is one for each lane.
+        for _ in 0..self.ty(vector).lanes {
+            match (self.func[vector].op, &self.func[vector].args[..]) {
+                (Op::Insert(at), &[_, item]) if at == lane => return item,
+                (Op::Insert(_) | Op::Splat, &[inner, ..]) => vector = inner,
+                _ => break,
+            }
+        }
+        match self.func.const_lane(vector, lane.into()) {
+            Some(bits) => self.func.constant(ty, bits),
+            None if self.ty(vector) == ty => vector,
+            None => self.inst(Op::Extract(lane), ty, &[vector]),
+        }
+    }
+
+    pub fn lanes_of(&mut self, vector: Value) -> Values {
+        (0..self.ty(vector).lanes).map(|lane| self.extract(vector, lane)).collect()
+    }
+
+    /// The vector of these scalars, of which there is at least one.
+    pub fn assemble(&mut self, lanes: &[Value]) -> Value {
+        let ty = self.ty(lanes[0]).by(lanes.len() as u16);
+        if let Some(bits) = lanes.iter().map(|&lane| self.func.as_const(lane)).collect::<Option<SmallVec<[u64; 16]>>>()
+        {
+            return self.func.lane_constant(ty, |lane| bits[lane as usize]);
+        }
+        let first = self.splat(lanes[0], ty.lanes);
+        let others = (0..).zip(lanes).filter(|&(_, &lane)| lane != lanes[0]);
+        others.fold(first, |vector, (position, &lane)| self.inst(Op::Insert(position), ty, &[vector, lane]))
+    }
+
+    /// `values[index]`, of which there is at least one. The index is taken modulo the next power of two, and one that
+    /// is still out of range gives any of them.
+    pub fn pick(&mut self, values: &[Value], index: Value) -> Value {
+        if let [value] = *values {
+            return value;
+        }
+        let half = values.len().next_power_of_two() / 2;
+        let bit = self.binary_imm(Binary::And, index, half as i64);
+        let is_high = self.compare_imm(Compare::Ne, bit, 0);
+        let low = self.pick(&values[..half], index);
+        let high = self.pick(&values[half..], index);
+        self.select(is_high, high, low)
+    }
+
+    /// Extends or truncates an integer, or each lane of a vector of them.
+    pub fn resize(&mut self, x: Value, to: Scalar, signed: bool) -> Value {
+        let from = self.ty(x);
+        let (from_bits, to_bits) = (from.lane_bits(), from.of(to).lane_bits());
+        if from_bits == to_bits {
+            return x;
+        }
+        let skips_word = from_bits.min(to_bits) < 32 && from_bits.max(to_bits) > 32;
+        let x = if skips_word { self.resize(x, Scalar::I32, signed) } else { x };
+        let extension = if signed { Convert::SExt } else { Convert::ZExt };
+        self.convert(if to_bits < from_bits { Convert::Wrap } else { extension }, to, x)
+    }
+
+    /// The bits of `x` as a type of the same size.
+    pub fn reinterpret(&mut self, x: Value, to: Type) -> Value {
+        self.inst(if self.ty(x).lanes == to.lanes { Op::Convert(Convert::Bitcast) } else { Op::Reinterpret }, to, &[x])
+    }
+
     pub fn ptr_add(&mut self, address: Value, bytes: Value) -> Value {
         self.inst(Op::PtrAdd, self.ty(address), &[address, bytes])
     }
@@ -195,6 +261,7 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
         // A damaged module can give any condition, which is left for the verifier to refuse.
         (Op::Select, &[condition, x, y]) => [y, x].get(func.as_const(condition)? as usize).copied(),
         (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) => (func.ty(x) == ty).then_some(x),
+        (Op::Cast(..), &[address]) => (func.as_const(address)? == 0).then_some(address),
         (Op::Any, &[mask]) => func.as_const(mask).map(|bit| func.constant(ty, bit)),
         _ => None,
     }
@@ -202,6 +269,10 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
 
 fn evaluate(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     let operand = func.ty(*args.first()?);
+    // A damaged module can give operands that do not fit, which are left for the verifier to refuse.
+    if args.iter().any(|&arg| ![1, ty.lanes].contains(&func.ty(arg).lanes)) {
+        return None;
+    }
     let lane = |func: &Function, lane: usize| {
         let bits: Option<SmallVec<[u64; 3]>> = args.iter().map(|&arg| func.const_lane(arg, lane)).collect();
         eval::lane(op, ty, operand, &bits?)

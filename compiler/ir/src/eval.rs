@@ -1,6 +1,8 @@
 //! The meaning of arithmetic, one lane at a time. Constant folding uses it, and back ends are tested against it.
+//!
+//! Floats are evaluated as doubles. Rounding twice is harmless for `+ - * /` and `sqrt`, as 53 >= 2 * 24 + 2.
 
-use crate::{Binary, Compare, Convert, Op, Scalar, Type, Unary};
+use crate::{Binary, Compare, Convert, NonWrapping, Op, Scalar, Type, Unary};
 use half::f16;
 
 /// One lane of `op`, if it is arithmetic. `operand` is the type of its first operand.
@@ -8,6 +10,7 @@ pub fn lane(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
     let bits = match (op, args) {
         (Op::Unary(op), &[x]) => unary(op, result, x),
         (Op::Binary(op), &[x, y]) => binary(op, result, x, y),
+        (Op::NonWrapping(op), &[x, y]) => non_wrapping(op, result, x, y),
         (Op::PtrAdd, &[x, y]) => x.wrapping_add(y),
         (Op::Fma, &[x, y, z]) if result.scalar == Scalar::F32 => {
             single(x).mul_add(single(y), single(z)).to_bits().into()
@@ -26,14 +29,9 @@ fn single(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
 
-/// Floats are evaluated as doubles. Rounding twice is harmless for `+ - * /` and `sqrt`, as 53 >= 2 * 24 + 2.
-fn float(ty: Type, bits: u64) -> f64 {
-    if ty.scalar == Scalar::F32 { single(bits).into() } else { f64::from_bits(bits) }
-}
-
 fn unary(op: Unary, ty: Type, x: u64) -> u64 {
     let sign = 1 << (ty.lane_bits() - 1);
-    let rounded = |function: fn(f64) -> f64| ty.float_bits(function(float(ty, x)));
+    let rounded = |function: fn(f64) -> f64| ty.float_bits(function(ty.float_value(x)));
     match op {
         Unary::Clz => (x.leading_zeros() + ty.lane_bits() - 64).into(),
         Unary::Ctz => x.trailing_zeros().min(ty.lane_bits()).into(),
@@ -52,7 +50,7 @@ fn binary(op: Binary, ty: Type, x: u64, y: u64) -> u64 {
     use Binary::*;
     let bits = u64::from(ty.lane_bits());
     let (sx, sy, count) = (ty.signed(x), ty.signed(y), y % bits);
-    let (fx, fy) = (float(ty, x), float(ty, y));
+    let (fx, fy) = (ty.float_value(x), ty.float_value(y));
     let either = |first: bool| if first { x } else { y };
     let signed_divisor = if sy == 0 { 1 } else { sy };
     match op {
@@ -80,9 +78,24 @@ fn binary(op: Binary, ty: Type, x: u64, y: u64) -> u64 {
         FSub => ty.float_bits(fx - fy),
         FMul => ty.float_bits(fx * fy),
         FDiv => ty.float_bits(fx / fy),
-        FMin => either(fx < fy),
-        FMax => either(fx > fy),
+        FMin => either(fx < fy || fy.is_nan()),
+        FMax => either(fx > fy || fy.is_nan()),
+        FLesser => either(fx < fy),
+        FGreater => either(fx > fy),
     }
+}
+
+fn non_wrapping(op: NonWrapping, ty: Type, x: u64, y: u64) -> u64 {
+    use NonWrapping::*;
+    let [x, y] = [x, y].map(|bits| if op.is_signed() { i128::from(ty.signed(bits)) } else { i128::from(bits) });
+    let exact = match op {
+        SAddSat | UAddSat => x + y,
+        SSubSat | USubSat => x - y,
+        SAverage | UAverage => (x + y) >> 1,
+        SAverageUp | UAverageUp => (x + y + 1) >> 1,
+    };
+    let (least, greatest) = ty.range(op.is_signed());
+    exact.clamp(least, greatest) as u64
 }
 
 fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
@@ -93,28 +106,34 @@ fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
         Compare::SLe => ty.signed(x) <= ty.signed(y),
         Compare::ULt => x < y,
         Compare::ULe => x <= y,
-        Compare::FEq => float(ty, x) == float(ty, y),
-        Compare::FNe => float(ty, x) != float(ty, y),
-        Compare::FLt => float(ty, x) < float(ty, y),
-        Compare::FLe => float(ty, x) <= float(ty, y),
+        Compare::FEq => ty.float_value(x) == ty.float_value(y),
+        Compare::FNe => ty.float_value(x) != ty.float_value(y),
+        Compare::FLt => ty.float_value(x) < ty.float_value(y),
+        Compare::FLe => ty.float_value(x) <= ty.float_value(y),
     }
 }
 
 fn convert(op: Convert, from: Type, to: Type, x: u64) -> u64 {
     let from_integer =
         |n: i128| if to.scalar == Scalar::F32 { (n as f32).to_bits().into() } else { (n as f64).to_bits() };
-    let to_integer = |lowest: i128, otherwise: u64| {
-        let (value, range) = (float(from, x), lowest..=lowest + i128::from(to.ones()));
-        if !value.is_nan() && range.contains(&(value as i128)) { value as i128 as u64 } else { otherwise }
+    let saturated = |signed: bool| {
+        let (least, greatest) = to.range(signed);
+        (from.float_value(x) as i128).clamp(least, greatest)
+    };
+    let exact_or = |signed: bool, otherwise: u64| {
+        let value = from.float_value(x);
+        if !value.is_nan() && saturated(signed) == value as i128 { value as i128 as u64 } else { otherwise }
     };
     match op {
         Convert::SExt => from.signed(x) as u64,
         Convert::ZExt | Convert::Wrap | Convert::Bitcast => x,
-        Convert::FExtend | Convert::FRound => to.float_bits(float(from, x)),
+        Convert::FRound if to.scalar == Scalar::F16 => convert(Convert::ToHalf, from, to, x),
+        Convert::FExtend | Convert::FRound => to.float_bits(from.float_value(x)),
         Convert::SToF => from_integer(from.signed(x).into()),
         Convert::UToF => from_integer(x.into()),
-        Convert::FToS => to_integer(-1 << (to.lane_bits() - 1), 1 << (to.lane_bits() - 1)),
-        Convert::FToU => to_integer(0, u64::MAX),
+        Convert::FToS | Convert::FToU => saturated(op == Convert::FToS) as u64,
+        Convert::FToSOrMin => exact_or(true, 1 << (to.lane_bits() - 1)),
+        Convert::FToUOrMax => exact_or(false, u64::MAX),
         Convert::FromHalf => f16::from_bits(x as u16).to_f32().to_bits().into(),
         Convert::ToHalf => f16::from_f32(single(x)).to_bits().into(),
     }

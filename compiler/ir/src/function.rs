@@ -4,7 +4,7 @@
 //! and blocks are never deleted: what the entry block does not reach is ignored.
 
 use crate::names::named_enum;
-use crate::{Op, PackedOption, PrimaryMap, SecondaryMap, Type};
+use crate::{Location, Op, PackedOption, PrimaryMap, SecondaryMap, Type};
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,13 +28,6 @@ pub struct Pattern(u32);
 entity_impl!(Pattern, "p");
 
 pub type Values = SmallVec<[Value; 4]>;
-
-/// A line of one of [`Module::files`](crate::Module::files). Line 0 is nowhere.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location {
-    pub file: u32,
-    pub line: u32,
-}
 
 #[derive(Clone, Debug)]
 pub struct Inst {
@@ -73,7 +66,7 @@ pub enum Terminator {
     /// Takes the first edge if the scalar condition holds. Both may lead to one block.
     Branch(Value, [Edge; 2]),
     Return(Option<Value>),
-    /// Work-item form only.
+    /// Only in the code of one work-item.
     Fault(Fault),
 }
 
@@ -206,6 +199,17 @@ impl Function {
 
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
+    }
+
+    /// The type that an instruction computes on: that of the value that it stores or compares, or else its result's.
+    pub fn data_type(&self, inst: Value) -> Type {
+        let Inst { op, ty, ref args, .. } = self[inst];
+        match op {
+            Op::Compare(_) => self.ty(args[0]),
+            Op::Store(_) => self.ty(args[1]),
+            Op::MaskedStore(_) | Op::Scatter(..) => self.ty(args[2]),
+            _ => ty,
+        }
     }
 
     /// The low bits of `bits`, in every lane.

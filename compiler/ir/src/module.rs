@@ -1,7 +1,7 @@
 //! Modules: functions and the variables that they share, each under a unique name.
 
 use crate::function::index_by;
-use crate::{EntitySet, Function, Op, PrimaryMap, Space, Type};
+use crate::{EntitySet, Function, InlinedCall, InlinedCallData, Op, PrimaryMap, Space, Type};
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -33,6 +33,7 @@ pub struct Module {
     pub globals: PrimaryMap<Global, GlobalData>,
     /// The source files that locations name.
     pub files: Vec<String>,
+    pub inlined_calls: PrimaryMap<InlinedCall, InlinedCallData>,
     function_names: FxHashMap<String, Func>,
     global_names: FxHashMap<String, Global>,
 }

@@ -1,7 +1,8 @@
-//! Operations. Each lists its operands in brackets; arithmetic works lane by lane on vectors.
+//! Operations. Each lists its operands in brackets; arithmetic works lane by lane on vectors. [`Form`](crate::Form) says
+//! which of them each stage has.
 
 use crate::names::named_enum;
-use crate::{Func, Global, Pattern, Slot, Type};
+use crate::{Access, Atomic, Func, Global, Ordering, Pattern, Slot, Space, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -16,7 +17,9 @@ pub enum Op {
     Unary(Unary),
     /// `[x, y]`, both of the result's type.
     Binary(Binary),
-    /// `[x, y, z]`: `x * y + z`, rounded once.
+    /// `[x, y]`, both of the result's type.
+    NonWrapping(NonWrapping),
+    /// `[x, y, z]`: `x * y + z`, rounded once. Not of `f16`.
     Fma,
     /// `[x, y]`
     Compare(Compare),
@@ -28,13 +31,13 @@ pub enum Op {
     /// result belongs to the object that `address` points into.
     PtrAdd,
 
-    /// `[address]`, a scalar. A vector's lanes are contiguous. No alignment is assumed, and `bool` is never stored.
+    /// `[address]`, a scalar. A vector's lanes are contiguous. `bool` is never stored.
     Load(Access),
     /// `[address, value]`
     Store(Access),
     /// `[address, operands...]`, on scalars.
-    Atomic(Atomic, Space),
-    Fence(Fence),
+    Atomic(Atomic, Space, Ordering),
+    Fence(Ordering),
     /// `[address]`, which need not be valid.
     Prefetch,
     /// `[arguments...]`. In group form they are at most six integers, and the result is an integer or nothing.
@@ -42,7 +45,15 @@ pub enum Op {
     /// `[address, arguments...]`: a call into the host, by the C convention, with integers as for `Call`.
     CallHost,
 
-    // Work-item form only.
+    // Source form only.
+    /// `[address]`: a pointer of the first space as one of the second. One of the two is generic. Null stays null.
+    Cast(Space, Space),
+    /// `[x]`: the same bits, cut into another number of lanes. Lane 0 is the lowest.
+    Reinterpret,
+    /// `[arguments...]`: calls a library function of scalars, which has no effect, on each lane.
+    CallEach(Func),
+
+    // Only in the code of one work-item.
     /// The address of a private variable.
     Slot(Slot),
     /// The address of a module-level variable.
@@ -61,21 +72,23 @@ pub enum Op {
     Barrier,
     SubGroup(Collective),
 
-    // Group form and legal form only.
+    // Across the lanes of vectors. Only the source form extracts, inserts and shuffles lanes of `bool`.
     /// `[scalar]`
     Splat,
-    /// `[vector]`, not of `bool`.
+    /// `[vector]`
     Extract(u16),
-    /// `[vector, scalar]`, not of `bool`.
+    /// `[vector, scalar]`
     Insert(u16),
-    /// `[x, y]`, not of `bool`: lane `i` is lane `pattern[i]` of `x` followed by `y`. In group form the result may
+    /// `[x, y]`: lane `i` is lane `pattern[i]` of `x` followed by `y`. Before legal form the result may
     /// have any number of lanes, so this also joins and cuts vectors.
     Shuffle(Pattern),
     /// `[table, indices]`: lane `i` is lane `indices[i]` of `table`, modulo its lane count. Indices are integers of
-    /// the table's lane size. In group form the table may have any number of lanes.
+    /// the table's lane size. Before legal form the table may have any number of lanes.
     Permute,
     /// `[mask]`: whether any lane is set.
     Any,
+
+    // From the vectorizer on.
     /// `[mask]` of up to 64 lanes: an `i64` with lane 0 in bit 0.
     MaskBits,
     /// `[address, mask]`: a `Load` that reads only the set lanes. The others are zero.
@@ -116,10 +129,23 @@ named_enum! {
         And = "and", Or = "or", Xor = "xor", Shl = "shl", LShr = "lshr", AShr = "ashr", Rotl = "rotl",
         SMin = "smin", SMax = "smax", UMin = "umin", UMax = "umax",
         FAdd = "fadd", FSub = "fsub", FMul = "fmul", FDiv = "fdiv",
+        /// OpenCL's `fmin` and `fmax`, which ignore a NaN. Of equal operands they give `y`.
+        FMin = "fmin", FMax = "fmax",
         /// `x < y ? x : y`, so `y` if either is NaN.
-        FMin = "fmin",
+        FLesser = "flesser",
         /// `x > y ? x : y`, so `y` if either is NaN.
-        FMax = "fmax",
+        FGreater = "fgreater",
+    }
+}
+
+named_enum! {
+    /// Integer arithmetic on the exact sum or difference, which is then clamped to the type's range, or halved.
+    NonWrapping {
+        SAddSat = "sadd_sat", UAddSat = "uadd_sat", SSubSat = "ssub_sat", USubSat = "usub_sat",
+        /// `(x + y) >> 1`
+        SAverage = "saverage", UAverage = "uaverage",
+        /// `(x + y + 1) >> 1`
+        SAverageUp = "saverage_up", UAverageUp = "uaverage_up",
     }
 }
 
@@ -133,67 +159,22 @@ named_enum! {
 
 named_enum! {
     /// A conversion to a float rounds to nearest even, and one to an integer toward zero.
+    ///
+    /// Narrow integers convert only to and from other integers of up to 32 bits, and `f16` only to and from `f32`.
     Convert {
         SExt = "sext", ZExt = "zext", Wrap = "wrap", FExtend = "fextend", FRound = "fround",
         SToF = "stof", UToF = "utof",
+        /// These saturate: a value out of range gives the nearest integer, and a NaN gives zero.
+        FToS = "ftos", FToU = "ftou",
         /// A NaN, or a value out of range, gives the smallest integer.
-        FToS = "ftos",
+        FToSOrMin = "ftos_or_min",
         /// A NaN, or a value out of range, gives the largest integer.
-        FToU = "ftou",
+        FToUOrMax = "ftou_or_max",
         Bitcast = "bitcast",
         /// The half in the low bits of an `i32`, as an `f32`.
         FromHalf = "from_half",
         /// An `f32` as a half, zero-extended to an `i32`.
         ToHalf = "to_half",
-    }
-}
-
-named_enum! {
-    /// Accesses to different spaces never alias, except that `generic` may be any of the first three.
-    Space {
-        Private = "private", Local = "local", Global = "global", Generic = "generic",
-        /// Never written while a kernel runs.
-        Constant = "constant",
-        /// The kernel's arguments and geometry: constant, and always safe to read.
-        Launch = "launch",
-    }
-}
-
-named_enum! {
-    /// The size of a lane in memory. The narrow ones load zero-extended into an `i32` and store its low bits.
-    Width { Full = "full", Byte = "u8", Short = "u16" }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
-    pub space: Space,
-    pub width: Width,
-    pub volatile: bool,
-    /// A store of a whole register that may bypass the caches. It is aligned to its size, and only a fence orders it.
-    pub streaming: bool,
-}
-
-/// Updates are sequentially consistent and yield the old value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Atomic {
-    /// `[address]`, acquiring.
-    Load,
-    /// `[address, value]`, releasing. A sequentially consistent store is an `Exchange`.
-    Store,
-    /// `[address, value]`
-    Exchange,
-    /// `[address, expected, desired]`, on integers.
-    CompareExchange,
-    /// `[address, y]`: replaces `x` with `x op y`.
-    Update(Binary),
-}
-
-named_enum! {
-    Fence {
-        /// Keeps the compiler from moving accesses across it, which is enough within a work-group.
-        Group = "group",
-        /// Orders accesses for other cores too.
-        Device = "device",
     }
 }
 
@@ -243,7 +224,7 @@ pub enum Collective {
     /// `[value, id]`: the value of the work-item whose sub-group local id is this `i32`, modulo the sub-group size.
     Shuffle,
     /// `[value]`, combined over aligned clusters of this many work-items, or over all if there are fewer.
-    /// The operation must have an [identity](Binary::identity), and `fmin` and `fmax` skip NaNs.
+    /// The operation must have an [identity](Binary::identity).
     Reduce(Binary, u8),
     /// `[value]`
     InclusiveScan(Binary),
@@ -294,12 +275,6 @@ impl Op {
     pub fn is_convergent(self) -> bool {
         matches!(self, Op::Barrier | Op::SubGroup(_))
     }
-
-    pub fn is_work_item_only(self) -> bool {
-        use Op::*;
-        self.is_convergent()
-            || matches!(self, Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_))
-    }
 }
 
 impl Binary {
@@ -310,7 +285,7 @@ impl Binary {
 
     pub fn is_float(self) -> bool {
         use Binary::*;
-        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax)
+        matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | FLesser | FGreater)
     }
 
     /// The `y` for which `x op y` is `x`, for every `x` that is not a NaN.
@@ -324,42 +299,21 @@ impl Binary {
             SMax => (ty.ones() >> 1) + 1,
             FAdd => ty.float_bits(-0.0),
             FMul | FDiv => ty.float_bits(1.0),
-            FMin => ty.float_bits(f64::INFINITY),
-            FMax => ty.float_bits(f64::NEG_INFINITY),
+            FMin | FLesser => ty.float_bits(f64::INFINITY),
+            FMax | FGreater => ty.float_bits(f64::NEG_INFINITY),
             SMulHi | UMulHi | SRem | URem => return None,
         })
+    }
+}
+
+impl NonWrapping {
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::SAddSat | Self::SSubSat | Self::SAverage | Self::SAverageUp)
     }
 }
 
 impl Compare {
     pub fn is_float(self) -> bool {
         matches!(self, Compare::FEq | Compare::FNe | Compare::FLt | Compare::FLe)
-    }
-}
-
-impl Space {
-    pub fn is_read_only(self) -> bool {
-        matches!(self, Space::Constant | Space::Launch)
-    }
-
-    /// Whether a write to one of the two can change what a read of the other sees.
-    pub fn may_alias(self, other: Space) -> bool {
-        let related = self == other || self == Space::Generic || other == Space::Generic;
-        related && !self.is_read_only() && !other.is_read_only()
-    }
-}
-
-impl Access {
-    pub const fn new(space: Space) -> Self {
-        Self { space, width: Width::Full, volatile: false, streaming: false }
-    }
-
-    /// The bytes that one lane of a `ty` takes in memory.
-    pub fn lane_bytes(self, ty: Type) -> u32 {
-        match self.width {
-            Width::Full => ty.lane_bytes(),
-            Width::Byte => 1,
-            Width::Short => 2,
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! What a back end offers, and the legal form that it takes in return.
 //!
-//! With `L` for [`Target::lanes`], a vector in legal form is `i32`, `f32` or `bool` by `L`, or `i64`, `f64` or `bool`
+//! With `L` for [`Description::lanes`], a vector in legal form is `i32`, `f32` or `bool` by `L`, or `i64`, `f64` or `bool`
 //! by `L / 2`. A mask has the lane count of the values that it compares, selects, loads or stores. So:
 //!
 //! - `Convert` keeps a vector's lane size; `Widen` and `Narrow` change it.
@@ -11,14 +11,47 @@
 
 use crate::{Func, Function, Module, Value};
 
+/// All that the passes know of a machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Description {
+    /// The 32-bit lanes in a vector register. 1 means that there are no vectors.
+    pub lanes: u16,
+    pub vector_registers: u32,
+    /// Whether `fma` is one instruction.
+    pub has_fma: bool,
+    /// Whether its conversions to integers saturate. Those that the source leaves open then do.
+    pub saturates_conversions: bool,
+    /// Whether it has stores that [bypass the caches](crate::Access::streaming).
+    pub has_streaming_stores: bool,
+    pub costs: Costs,
+}
+
+impl Description {
+    pub fn register_bytes(&self) -> u32 {
+        4 * u32::from(self.lanes)
+    }
+}
+
+/// What operations cost, in cycles of throughput unless they say otherwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Costs {
+    /// Dividing a register of 64-bit integers by another.
+    pub vector_long_division: f32,
+}
+
+impl Costs {
+    /// For an out-of-order core with registers of this many 32-bit lanes. A back end states where it differs.
+    pub const fn typical(lanes: u16) -> Self {
+        Self { vector_long_division: 5.0 * lanes as f32 }
+    }
+}
+
 pub trait Target: Send + Sync {
-    /// The 32-bit lanes in a vector register: 1 (there are no vectors), 4, 8 or 16.
-    fn lanes(&self) -> u16;
+    fn description(&self) -> Description;
 
-    fn vector_registers(&self) -> u32;
-
-    /// Whether `Fma` is one instruction.
-    fn has_fma(&self) -> bool;
+    fn lanes(&self) -> u16 {
+        self.description().lanes
+    }
 
     /// Whether the back end takes this instruction, whose types are legal. The legalizer expands the others.
     fn supports(&self, function: &Function, inst: Value) -> bool;

@@ -1,4 +1,4 @@
-//! Checks that types agree and that every definition dominates its uses.
+//! Checks that types agree, that every definition dominates its uses, and that a function keeps to its [`Form`].
 
 use crate::analysis::{Cfg, Dominators};
 use crate::*;
@@ -39,7 +39,17 @@ fn types(func: &Function, values: &[Value]) -> smallvec::SmallVec<[Type; 4]> {
 }
 
 impl Function {
+    /// Checks what holds in every form.
     pub fn verify(&self) -> Result<(), VerifyError> {
+        self.verify_with(|_| None)
+    }
+
+    pub fn verify_form(&self, form: Form) -> Result<(), VerifyError> {
+        self.verify_with(|value| form.objection(self, value).map(|reason| format!("{reason}, in {form} form")))
+    }
+
+    /// Also asks `objection` what is wrong with each parameter and instruction, whose types have been checked.
+    pub fn verify_with(&self, objection: impl Fn(Value) -> Option<String>) -> Result<(), VerifyError> {
         if self.is_declaration() {
             return Ok(());
         }
@@ -47,7 +57,8 @@ impl Function {
         let dominators = Dominators::new(&cfg);
         let mut defined = SecondaryMap::new();
         cfg.order.iter().try_for_each(|&block| {
-            verify_block(self, block, &dominators, &mut defined).map_err(|problem| error(self, block, problem))
+            verify_block(self, block, &dominators, &mut defined, &objection)
+                .map_err(|problem| error(self, block, problem))
         })
     }
 }
@@ -57,6 +68,7 @@ fn verify_block(
     block: Block,
     dominators: &Dominators,
     defined: &mut SecondaryMap<Value, Option<Block>>,
+    objection: &impl Fn(Value) -> Option<String>,
 ) -> Result<(), String> {
     let available = |defined: &SecondaryMap<Value, Option<Block>>, value: Value| {
         func[value].op.is_constant() || defined[value].is_some_and(|home| dominators.dominates(home, block))
@@ -68,10 +80,12 @@ fn verify_block(
             "is out of place"
         } else if !args.iter().all(|&arg| available(defined, arg)) {
             "uses a value that does not dominate it"
-        } else if !ty.lanes.is_power_of_two() || !well_typed(func, op, ty, &types(func, args)) {
+        } else if !(ty.lanes.is_power_of_two() || ty.lanes == 3) || !well_typed(func, op, ty, &types(func, args)) {
             "has the wrong types"
         } else if defined[value].replace(block).is_some() {
             "is defined twice"
+        } else if let Some(reason) = objection(value) {
+            return Err(format!("`{op}` (definition {position}) {reason}"));
         } else {
             continue;
         };
@@ -98,12 +112,12 @@ fn converts(op: Convert, from: Type, to: Type) -> bool {
     use Scalar::*;
     let pair = (from.scalar, to.scalar);
     match op {
-        Convert::SExt | Convert::ZExt => pair == (I32, I64),
-        Convert::Wrap => pair == (I64, I32),
-        Convert::FExtend => pair == (F32, F64),
-        Convert::FRound => pair == (F64, F32),
-        Convert::SToF | Convert::UToF => from.is_int() && to.is_float(),
-        Convert::FToS | Convert::FToU => from.is_float() && to.is_int(),
+        Convert::SExt | Convert::ZExt => matches!(pair, (I8, I16) | (I8 | I16, I32) | (I32, I64)),
+        Convert::Wrap => converts(Convert::ZExt, to, from),
+        Convert::FExtend => matches!(pair, (F16, F32) | (F32, F64)),
+        Convert::FRound => converts(Convert::FExtend, to, from),
+        Convert::SToF | Convert::UToF => matches!(pair, (I32 | I64, F32 | F64)),
+        Convert::FToS | Convert::FToU | Convert::FToSOrMin | Convert::FToUOrMax => converts(Convert::SToF, to, from),
         Convert::Bitcast => from.lane_bits() == to.lane_bits(),
         Convert::FromHalf => pair == (I32, F32),
         Convert::ToHalf => pair == (F32, I32),
@@ -125,46 +139,55 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         let covers = lanes == data.lanes || (lanes == 2 * data.lanes && data.lane_bits() == 64);
         stored(access, data) && matches!(scale, 1 | 2 | 4 | 8) && mask == data.mask() && covers && indices[0].is_int()
     };
+    let word = |ty: Type| number(ty) && !ty.is_narrow() && !ty.is_vector();
     let void = ty == Type::VOID;
     match (op, args) {
         (Op::Param, []) => !void,
         (Op::Unary(Unary::Clz | Unary::Ctz | Unary::Popcount), &[x]) => x == ty && ty.is_int(),
         (Op::Unary(_), &[x]) => x == ty && ty.is_float(),
         (Op::Binary(op), &[x, y]) => x == ty && y == ty && takes(op, ty),
-        (Op::Fma, _) => args == [ty; 3] && ty.is_float(),
+        (Op::NonWrapping(_), _) => args == [ty; 2] && ty.is_int(),
+        (Op::Fma, _) => args == [ty; 3] && ty.is_float() && !ty.is_narrow(),
         (Op::Compare(op), &[x, y]) => x == y && ty == x.mask() && number(x) && op.is_float() == x.is_float(),
         (Op::Select, &[condition, x, y]) => x == ty && y == ty && [ty.mask(), Type::BOOL].contains(&condition),
         (Op::Convert(op), &[x]) => x.lanes == ty.lanes && converts(op, x, ty),
         (Op::PtrAdd, _) => args == [ty; 2] && ty.lane() == ADDRESS,
         (Op::Load(access), [ADDRESS]) => stored(access, ty),
         (Op::Store(access), &[ADDRESS, value]) => void && stored(access, value),
-        (Op::Atomic(Atomic::Load, _), [ADDRESS]) => number(ty),
-        (Op::Atomic(Atomic::Store, _), &[ADDRESS, value]) => void && number(value),
-        (Op::Atomic(Atomic::Exchange, _), &[ADDRESS, value]) => value == ty && number(ty),
-        (Op::Atomic(Atomic::CompareExchange, _), &[ADDRESS, old, new]) => old == ty && new == ty && ty.is_int(),
-        (Op::Atomic(Atomic::Update(op), _), &[ADDRESS, value]) => value == ty && number(ty) && takes(op, ty),
+        (Op::Atomic(Atomic::Load, ..), [ADDRESS]) => word(ty),
+        (Op::Atomic(Atomic::Store, ..), &[ADDRESS, value]) => void && word(value),
+        (Op::Atomic(Atomic::Exchange, ..), &[ADDRESS, value]) => value == ty && word(ty),
+        (Op::Atomic(Atomic::CompareExchange, ..), &[ADDRESS, old, new]) => {
+            [old, new] == [ty; 2] && word(ty) && ty.is_int()
+        }
+        (Op::Atomic(Atomic::Update(op), ..), &[ADDRESS, value]) => value == ty && word(ty) && takes(op, ty),
         (Op::Zeros, []) => ty == ADDRESS,
         (Op::Fence(_) | Op::Barrier | Op::SubGroup(Collective::Barrier), []) | (Op::Prefetch, [ADDRESS]) => void,
         (Op::Call(_), _) => true,
+        (Op::CallEach(_), [_] | [_, _] | [_, _, _]) => args.iter().all(|arg| arg.lanes == ty.lanes),
+        (Op::Cast(from, to), [ADDRESS]) => ty == ADDRESS && (from == Space::Generic) != (to == Space::Generic),
+        (Op::Reinterpret, &[x]) => number(x) && number(ty) && x.bytes() == ty.bytes() && x.lanes != ty.lanes,
         (Op::CallHost, [ADDRESS, rest @ ..]) => rest.len() <= 6 && rest.iter().all(|arg| arg.is_int()),
         (Op::Slot(slot), []) => ty == ADDRESS && func.slots.is_valid(slot),
         (Op::Global(_) | Op::Argument(_) | Op::Query(_), []) => ty == ADDRESS,
         (Op::InSpace(_), [ADDRESS]) => ty == Type::BOOL,
         (Op::Copy(..), [ADDRESS, ADDRESS, Type::I64]) | (Op::Fill(_), [ADDRESS, Type::I32, Type::I64]) => void,
         (Op::SubGroup(Collective::Ballot), [Type::BOOL]) => ty == Type::I64,
-        (Op::SubGroup(Collective::Shuffle), &[value, Type::I32]) => value == ty && number(ty),
+        (Op::SubGroup(Collective::Shuffle), &[value, Type::I32]) => value == ty && word(ty),
         (
             Op::SubGroup(Collective::Reduce(op, _) | Collective::InclusiveScan(op) | Collective::ExclusiveScan(op)),
             &[x],
-        ) => x == ty && number(ty) && takes(op, ty) && op.identity(ty).is_some(),
+        ) => x == ty && word(ty) && takes(op, ty) && op.identity(ty).is_some(),
         (Op::Splat, &[x]) => x == ty.lane(),
-        (Op::Extract(lane), &[x]) => ty == x.lane() && lane < x.lanes && number(ty),
-        (Op::Insert(lane), &[x, item]) => x == ty && item == ty.lane() && lane < ty.lanes && number(ty),
+        (Op::Extract(lane), &[x]) => ty == x.lane() && lane < x.lanes,
+        (Op::Insert(lane), &[x, item]) => x == ty && item == ty.lane() && lane < ty.lanes,
         (Op::Shuffle(pattern), &[x, y]) => {
             let (lanes, limit) = (&func[pattern], 2 * u64::from(x.lanes));
-            x == y && number(x) && ty == x.by(lanes.len() as u16) && lanes.iter().all(|&lane| lane < limit)
+            x == y && ty == x.by(lanes.len() as u16) && lanes.iter().all(|&lane| lane < limit)
         }
-        (Op::Permute, &[table, indices]) => number(ty) && table.lane() == ty.lane() && indices == ty.as_int(),
+        (Op::Permute, &[table, indices]) => {
+            number(ty) && table.lane() == ty.lane() && table.lanes.is_power_of_two() && indices == ty.as_int()
+        }
         (Op::Any, &[mask]) => mask.is_bool() && ty == Type::BOOL,
         (Op::MaskBits, &[mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
         (Op::MaskedLoad(access), &[ADDRESS, mask]) => stored(access, ty) && mask == ty.mask(),

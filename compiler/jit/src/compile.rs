@@ -17,9 +17,6 @@ use weft_ir::{Func, Function, Module, Op, Query, Value};
 use weft_opt::Known;
 use weft_vectorize::{Frame, Needs, Range, Request, Tile};
 
-/// Only the wide back end has streaming stores.
-const STREAMING_LANES: u16 = 8;
-
 /// A kernel after scalar optimization, with the library functions that it needs.
 pub(crate) struct Optimized {
     program: Arc<Translated>,
@@ -125,8 +122,8 @@ impl Optimized {
         weft_opt::tidy(function);
         weft_opt::hoist_invariants(function);
         weft_opt::sink(function);
-        weft_opt::relieve_pressure(function, target.vector_registers() as usize - 2);
-        if style.streams && target.lanes() >= STREAMING_LANES {
+        weft_opt::relieve_pressure(function, target.description().vector_registers as usize - 2);
+        if style.streams && target.description().has_streaming_stores {
             weft_opt::stream_stores(module, func, 4 * u32::from(target.lanes()));
         }
         self.checkpoint("legal", module, &module[func]);

@@ -65,7 +65,11 @@ impl Isa {
     }
 
     pub fn has_fma(self) -> bool {
-        self.target.has_fma()
+        self.target.description().has_fma
+    }
+
+    pub(crate) fn saturates_conversions(self) -> bool {
+        self.target.description().saturates_conversions
     }
 
     /// For kernels that require none.

@@ -45,8 +45,12 @@ impl Program {
         let _mode = FloatMode::enter(false);
         let isa = Isa::selected()?;
         let steering = Steering::selected()?;
-        let lowering =
-            weft_lower::Options { fuse_mad: isa.has_fma(), relaxed_math: options.relaxed_math, library: false };
+        let lowering = weft_lower::Options {
+            fuse_mad: isa.has_fma(),
+            saturate_conversions: isa.saturates_conversions(),
+            relaxed_math: options.relaxed_math,
+            library: false,
+        };
         let module = weft_lower::lower(spirv, &lowering).map_err(Error::build)?;
         let mut kernels = HashMap::new();
         for kernel in spirv.kernels() {

@@ -148,6 +148,10 @@ impl<'e> Term<'e> {
         self.compare(Compare::Ne, other)
     }
 
+    pub fn is_nan(self) -> Self {
+        self.compare(Compare::FNe, self)
+    }
+
     pub fn less(self, other: impl Operand<'e>) -> Self {
         self.compare(if self.ty().is_float() { Compare::FLt } else { Compare::SLt }, other)
     }

@@ -119,8 +119,8 @@ impl<'m> Body<'_, 'm> {
             ("launch_u8", &[address]) => launch(Number::Int(8), address),
             ("launch_i32", &[address]) => launch(Number::I32, address),
             ("launch_i64", &[address]) => launch(Number::I64, address),
-            ("fmin_f32" | "fmin_f64", &[x, y]) => b.binary(Binary::FMin, x, y),
-            ("fmax_f32" | "fmax_f64", &[x, y]) => b.binary(Binary::FMax, x, y),
+            ("fmin_f32" | "fmin_f64", &[x, y]) => b.binary(Binary::FLesser, x, y),
+            ("fmax_f32" | "fmax_f64", &[x, y]) => b.binary(Binary::FGreater, x, y),
             _ => return Err(Error::Undefined(format!("__weft_intrinsic_{name}"))),
         })
     }

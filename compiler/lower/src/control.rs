@@ -76,7 +76,8 @@ impl<'m> Body<'_, 'm> {
     fn statement(&mut self, inst: Inst<'m>, block: Block) -> Result<()> {
         match inst.op {
             Op::Line if self.spirv.definition(inst.args[0])?.op == Op::String => {
-                self.b.location = Location { file: self.program.file(inst.args[0]), line: inst.args[1] };
+                let file = self.program.file(inst.args[0]);
+                self.b.location = Location { file, line: inst.args[1], column: inst.args[2], ..Location::default() };
             }
             Op::Line | Op::NoLine => self.b.location = Location::default(),
             Op::LoopMerge if inst.args[2] & LoopControl::UNROLL.bits() != 0 => self.b.func[block].hint = Hint::Unroll,

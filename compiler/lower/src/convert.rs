@@ -19,11 +19,12 @@ impl<'m> Body<'_, 'm> {
         let (to, _) = self.shape(inst)?;
         let rounding = self.spirv.decoration(id, Decoration::FPRoundingMode).and_then(Rounding::from_u32);
         let saturates = self.spirv.is_decorated(id, Decoration::SaturatedConversion);
+        let always_saturates = self.program.options.saturate_conversions;
         let signed = matches!(op, ConvertFToS | ConvertSToF | SConvert | SatConvertSToU);
         let values = match op {
             ConvertFToU | ConvertFToS => self.map(args, |b, from, [x]| {
                 let x = from.unpack(b, x);
-                float_to_integer(b, x, to, signed, rounding.unwrap_or(Rounding::RTZ), saturates)
+                float_to_integer(b, x, to, signed, rounding.unwrap_or(Rounding::RTZ), saturates || always_saturates)
             }),
             ConvertSToF | ConvertUToF => self
                 .map(args, |b, from, [x]| integer_to_float(b, x, from, signed, to, rounding.unwrap_or(Rounding::RTE))),
@@ -80,24 +81,37 @@ pub(crate) fn saturate(b: &mut Builder, x: Value, from: Number, signed: bool, to
 }
 
 fn float_to_integer(b: &mut Builder, x: Value, to: Number, signed: bool, rounding: Rounding, saturates: bool) -> Value {
-    let x = match rounding {
+    let mut x = match rounding {
         Rounding::RTZ => x,
         Rounding::RTE => b.unary(Unary::Nearest, x),
         Rounding::RTP => b.unary(Unary::Ceil, x),
         Rounding::RTN => b.unary(Unary::Floor, x),
     };
-    let op = if signed || to.spare() != 0 { Convert::FToS } else { Convert::FToU };
-    let mut result = b.convert(op, to.ty().scalar, x);
-    if saturates {
+    let word = Number::Int(if to.bits() <= 32 { 32 } else { 64 });
+    let limits_are_floats = to.bits() <= f32::MANTISSA_DIGITS;
+    if saturates && limits_are_floats {
         let (least, greatest) = to.range(signed);
-        let (floor, ceiling) = (float_like(b, x, least as f64), float_like(b, x, (greatest + 1) as f64));
-        let (below, above, nan) =
-            (b.compare(Compare::FLt, x, floor), b.compare(Compare::FLe, ceiling, x), is_nan(b, x));
-        for (condition, limit) in [(below, least), (above, greatest), (nan, 0)] {
-            result = unless(b, result, condition, limit as i64);
+        let [least, greatest] = [least, greatest].map(|limit| float_like(b, x, limit as f64));
+        // `fgreater` turns a NaN into the least integer, which is right only if that is zero.
+        if signed {
+            let nan = is_nan(b, x);
+            x = unless(b, x, nan, 0);
         }
+        x = b.binary(Binary::FGreater, x, least);
+        x = b.binary(Binary::FLesser, x, greatest);
     }
-    to.wrap(b, result)
+    let word_is_signed = signed || to != word;
+    let op = match (saturates && !limits_are_floats, word_is_signed) {
+        (true, true) => Convert::FToS,
+        (true, false) => Convert::FToU,
+        (false, true) => Convert::FToSOrMin,
+        (false, false) => Convert::FToUOrMax,
+    };
+    let result = b.convert(op, word.ty().scalar, x);
+    match op {
+        Convert::FToS => saturate(b, result, word, true, to, signed),
+        _ => word.resize(b, result, to, signed),
+    }
 }
 
 fn integer_to_float(b: &mut Builder, x: Value, from: Number, signed: bool, to: Number, rounding: Rounding) -> Value {
@@ -114,7 +128,7 @@ fn integer_to_float(b: &mut Builder, x: Value, from: Number, signed: bool, to: N
         return nearest;
     }
     let register = Number::Int(from.ty().lane_bits());
-    let (back, less) = if signed { (Convert::FToS, Compare::SLt) } else { (Convert::FToU, Compare::ULt) };
+    let (back, less) = if signed { (Convert::FToSOrMin, Compare::SLt) } else { (Convert::FToUOrMax, Compare::ULt) };
     let back = b.convert(back, register.ty().scalar, nearest);
     let ceiling = float_like(b, nearest, (register.range(signed).1 + 1) as f64);
     let (overflows, fits) = (b.compare(Compare::FLe, ceiling, nearest), b.compare(Compare::FLt, nearest, ceiling));

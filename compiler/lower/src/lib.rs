@@ -30,6 +30,8 @@ pub use weft_spirv::Error;
 pub struct Options {
     /// Whether a multiplication and an addition are fused wherever the module allows it.
     pub fuse_mad: bool,
+    /// Whether a conversion to an integer saturates even where the module leaves its overflow open.
+    pub saturate_conversions: bool,
     /// `-cl-fast-relaxed-math`: operands are finite, and some functions may be less accurate.
     pub relaxed_math: bool,
     /// Whether the module is part of the built-in library. Its exports are translated under their own names, its

@@ -33,7 +33,7 @@ impl Spaces {
         match op {
             Op::Call(_) | Op::CallHost => Self::ALL,
             Op::Barrier | Op::SubGroup(_) | Op::Fence(_) => Self::SHARED,
-            Op::Atomic(_, space) => Self::SHARED | Self::of(space),
+            Op::Atomic(_, space, _) => Self::SHARED | Self::of(space),
             Op::Copy(space, _) | Op::Fill(space) => Self::of(space),
             _ => match op.access() {
                 Some(access) if access.volatile => Self::SHARED | Self::of(access.space),

@@ -1,9 +1,9 @@
 //! Removes the instructions, block parameters and slots that no effect, branch or result depends on, and empties
 //! the blocks that cannot be reached. Values and blocks keep their numbers; slots do not.
 
-use crate::flow::{edge, retain_flagged};
+use crate::flow::retain_flagged;
 use smallvec::SmallVec;
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Cfg, edge};
 use weft_ir::*;
 
 pub fn remove_dead_code(func: &mut Function) {

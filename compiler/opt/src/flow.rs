@@ -1,6 +1,6 @@
 //! The control-flow analyses that passes use together.
 
-use weft_ir::analysis::{Cfg, Dominators, Loop, Loops};
+use weft_ir::analysis::{Cfg, Dominators, Induction, Loop, Loops};
 use weft_ir::*;
 
 pub struct Flow {
@@ -28,13 +28,15 @@ impl Flow {
 
     /// The edges into a loop's header from outside.
     pub fn entries(&self, id: Loop) -> impl Iterator<Item = (Block, usize)> + Clone {
-        let header = self.loops[id].header;
-        self.cfg.incoming(header).filter(move |&(from, _)| !is_back_edge(&self.cfg, from, header))
+        self.cfg.entries(self.loops[id].header)
     }
 
     pub fn back_edges(&self, id: Loop) -> impl Iterator<Item = (Block, usize)> + Clone {
-        let header = self.loops[id].header;
-        self.cfg.incoming(header).filter(move |&(from, _)| is_back_edge(&self.cfg, from, header))
+        self.cfg.back_edges(self.loops[id].header)
+    }
+
+    pub fn inductions(&self, func: &Function, id: Loop) -> impl Iterator<Item = Induction> {
+        Induction::all(func, &self.cfg, self.loops[id].header)
     }
 
     /// The edges that leave a loop.
@@ -78,38 +80,24 @@ impl Flow {
     }
 }
 
-pub fn is_back_edge(cfg: &Cfg, from: Block, to: Block) -> bool {
-    cfg.position(from) >= cfg.position(to)
-}
-
 pub fn is_header(cfg: &Cfg, block: Block) -> bool {
-    cfg.incoming(block).next_back().is_some_and(|(from, _)| is_back_edge(cfg, from, block))
+    cfg.incoming(block).next_back().is_some_and(|(from, _)| cfg.is_back_edge(from, block))
 }
 
 pub fn has_cycle(cfg: &Cfg) -> bool {
     cfg.order.iter().any(|&block| is_header(cfg, block))
 }
 
-pub fn edge(func: &Function, (from, index): (Block, usize)) -> &Edge {
-    &func[from].terminator.edges()[index]
-}
-
 /// The blocks that are hinted cold, and those that only they lead to.
 pub fn cold_blocks(func: &Function, cfg: &Cfg) -> EntitySet<Block> {
     let mut cold = EntitySet::new();
     for &block in &cfg.order[1..] {
-        let is_cold = |from| cold.contains(from) || is_back_edge(cfg, from, block);
+        let is_cold = |from| cold.contains(from) || cfg.is_back_edge(from, block);
         if func[block].hint == Hint::Cold || cfg.predecessors(block).all(is_cold) {
             cold.insert(block);
         }
     }
     cold
-}
-
-/// The item that all of `items` equal, if there are any.
-pub fn unanimous<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    let first = items.next()?;
-    items.all(|item| item == first).then_some(first)
 }
 
 /// Keeps the items whose flag is set.

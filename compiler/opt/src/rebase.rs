@@ -3,8 +3,7 @@
 //! Then walking over a private array with a pointer is the same as with an index: the slot's address does not
 //! escape, and the loop's trip count shows. The clean-up that follows cancels the subtractions that this leaves.
 
-use crate::flow::edge;
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Cfg, edge};
 use weft_ir::*;
 
 /// Each round carries what is known around the loops once more.

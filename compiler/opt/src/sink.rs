@@ -4,7 +4,7 @@
 //! Nothing moves into a loop, or to a block that runs as often, as that would only keep its operands alive longer.
 //! It suits every form, and blocks keep their numbers.
 
-use crate::flow::{Flow, cold_blocks, is_back_edge};
+use crate::flow::{Flow, cold_blocks};
 use crate::tree::Tree;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::Cfg;
@@ -35,7 +35,7 @@ pub fn sink(func: &mut Function) {
     }
     let mut tree = Tree::new();
     for &block in &flow.cfg.order {
-        tree.add(block, flow.cfg.predecessors(block).filter(|&from| !is_back_edge(&flow.cfg, from, block)));
+        tree.add(block, flow.cfg.predecessors(block).filter(|&from| !flow.cfg.is_back_edge(from, block)));
     }
     let cold = cold_blocks(func, &flow.cfg);
     let mut sinker = Sinker { flow: &flow, tree, cold, demands: SecondaryMap::with_capacity(func.values.len()) };

@@ -4,10 +4,9 @@
 //! private or local only if the kernel has such an address to give. Null belongs to whatever it is merged with.
 
 use crate::alias::Spaces;
-use crate::flow::edge;
 use crate::known::Known;
 use crate::promote::Uses;
-use weft_ir::analysis::{Cfg, Field};
+use weft_ir::analysis::{Cfg, Field, edge};
 use weft_ir::*;
 
 /// Each round carries sets around the loops once more. Where that is not enough, pointers stay generic.
@@ -16,9 +15,10 @@ const MAX_ROUNDS: usize = 16;
 /// The spaces that `op` names, for its first operands in turn.
 fn spaces_mut(op: &mut Op) -> [Option<&mut Space>; 2] {
     match op {
-        Op::Load(Access { space, .. }) | Op::Store(Access { space, .. }) | Op::Atomic(_, space) | Op::Fill(space) => {
-            [Some(space), None]
-        }
+        Op::Load(Access { space, .. })
+        | Op::Store(Access { space, .. })
+        | Op::Atomic(_, space, _)
+        | Op::Fill(space) => [Some(space), None],
         Op::Copy(to, from) => [Some(to), Some(from)],
         _ => [None, None],
     }

@@ -4,8 +4,8 @@
 //! No instruction is added or copied, no two loops come to share a header, and no loop gains a back edge.
 
 use crate::dead_code::{remove_dead_code_in, retain_params};
-use crate::flow::{edge, is_back_edge, is_header, unanimous};
-use weft_ir::analysis::Cfg;
+use crate::flow::is_header;
+use weft_ir::analysis::{Cfg, edge, unanimous};
 use weft_ir::*;
 
 /// A branch that goes leaves its condition dead, which may empty the arm of an outer branch.
@@ -71,7 +71,7 @@ fn skip_empty_blocks(func: &mut Function, cfg: &Cfg) -> bool {
             let BlockData { params, insts, terminator: Terminator::Jump(onward), hint } = &func[empty] else {
                 continue;
             };
-            let joins_latches = cfg.incoming(empty).len() > 1 && is_back_edge(cfg, empty, onward.to);
+            let joins_latches = cfg.incoming(empty).len() > 1 && cfg.is_back_edge(empty, onward.to);
             let idle = params.is_empty() && insts.is_empty();
             let has_twin = func[block].terminator.edges().contains(onward);
             let marks_cold = *hint == Hint::Cold && !has_twin;

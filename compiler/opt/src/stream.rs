@@ -7,8 +7,8 @@ use weft_ir::*;
 
 pub fn stream_stores(module: &mut Module, func: Func, register_bytes: u32) {
     let publishes = |op| match op {
-        Op::Atomic(_, space) => space.may_alias(Space::Global),
-        Op::Fence(fence) => fence == Fence::Device,
+        Op::Atomic(_, space, _) => space.may_alias(Space::Global),
+        Op::Fence(ordering) => ordering.leaves_group(),
         _ => op.access().is_some_and(|a| a.volatile && a.space.may_alias(Space::Global)),
     };
     if module.functions.values().any(|any| any.insts().any(|inst| publishes(any[inst].op))) {
@@ -33,7 +33,7 @@ pub fn stream_stores(module: &mut Module, func: Func, register_bytes: u32) {
             }
         }
         if matches!(end, Terminator::Return(_)) {
-            b.inst(Op::Fence(Fence::Device), Type::VOID, &[]);
+            b.inst(Op::Fence(Ordering::STRONGEST), Type::VOID, &[]);
         }
         b.terminate(end);
     }

@@ -5,9 +5,9 @@
 //! Loop headers are never copied, which keeps loops natural.
 
 use crate::duplicate::Duplicator;
-use crate::flow::{edge, is_header};
+use crate::flow::is_header;
 use smallvec::SmallVec;
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Cfg, edge};
 use weft_ir::*;
 
 const MAX_INSTS: usize = 4;

@@ -18,7 +18,7 @@ pub use disassemble::disassemble;
 
 use emit::Image;
 use pool::Pool;
-use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+use weft_ir::{Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wide {
@@ -57,16 +57,21 @@ impl Wide {
 }
 
 impl Target for Wide {
-    fn lanes(&self) -> u16 {
-        if self.avx512 { 16 } else { 8 }
-    }
-
-    fn vector_registers(&self) -> u32 {
-        if self.avx512 { 32 } else { 16 }
-    }
-
-    fn has_fma(&self) -> bool {
-        true
+    fn description(&self) -> Description {
+        let (lanes, vector_registers) = if self.avx512 { (16, 32) } else { (8, 16) };
+        let mut costs = Costs::typical(lanes);
+        if self.avx512 {
+            // It converts between doubles and 64-bit integers, so the quotient can be estimated in vectors.
+            costs.vector_long_division = 9.0;
+        }
+        Description {
+            lanes,
+            vector_registers,
+            has_fma: true,
+            saturates_conversions: false,
+            has_streaming_stores: true,
+            costs,
+        }
     }
 
     fn supports(&self, function: &Function, inst: Value) -> bool {
@@ -79,7 +84,7 @@ impl Target for Wide {
         while let Some(&next) = functions.order.get(compiled.len()) {
             let error = |reason| CodegenError { function: module[next].name.clone(), reason };
             let mut machine = select::select(*self, &module[next], &mut pool, &mut functions).map_err(error)?;
-            let frame = allocate::allocate(&mut machine, self.vector_registers());
+            let frame = allocate::allocate(&mut machine, self.description().vector_registers);
             compiled.push((machine, frame));
         }
         let mut image = Image::new(pool.bytes);

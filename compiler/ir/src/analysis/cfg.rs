@@ -1,6 +1,6 @@
 //! The reachable blocks, their order and their predecessors.
 
-use crate::{Block, Function, PackedOption, SecondaryMap, Value};
+use crate::{Block, Edge, Function, PackedOption, SecondaryMap, Value};
 use smallvec::SmallVec;
 
 const UNREACHED: u32 = u32::MAX;
@@ -63,6 +63,31 @@ impl Cfg {
     pub fn predecessors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> + Clone {
         self.incoming(block).map(|(from, _)| from)
     }
+
+    /// Whether an edge goes against the order, as one that closes a cycle does.
+    pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.position(from) >= self.position(to)
+    }
+
+    /// The edges into a loop's header from outside the loop.
+    pub fn entries(&self, header: Block) -> impl Iterator<Item = (Block, usize)> + Clone {
+        self.incoming(header).filter(move |&(from, _)| !self.is_back_edge(from, header))
+    }
+
+    pub fn back_edges(&self, header: Block) -> impl Iterator<Item = (Block, usize)> + Clone {
+        self.incoming(header).filter(move |&(from, _)| self.is_back_edge(from, header))
+    }
+}
+
+/// The edge that [`Cfg::incoming`] names by its source and its index there.
+pub fn edge(func: &Function, (from, index): (Block, usize)) -> &Edge {
+    &func[from].terminator.edges()[index]
+}
+
+/// The item that all of `items` equal, if there are any.
+pub fn unanimous<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.all(|item| item == first).then_some(first)
 }
 
 /// The block of each parameter and instruction. Constants have none.

@@ -23,7 +23,7 @@ impl Field {
     pub fn of(func: &Function, value: Value) -> Option<Self> {
         let Op::Load(access @ Access { space: Space::Launch, .. }) = func[value].op else { return None };
         let (base, offset) = split_offset(func, func[value].args[0]);
-        let Op::Argument(argument) = func[base].op else { return None };
+        let (Op::Argument(argument), 1) = (func[base].op, func.ty(value).lanes) else { return None };
         Some(Self { argument, offset: offset.try_into().ok()?, size: access.lane_bytes(func.ty(value)) })
     }
 

@@ -5,11 +5,15 @@ mod bound;
 mod cfg;
 mod dominators;
 mod field;
+mod induction;
+mod linear;
 mod loops;
 
 pub use address::{Address, root, split_offset};
 pub use bound::largest;
-pub use cfg::{Cfg, defining_blocks, use_counts};
+pub use cfg::{Cfg, defining_blocks, edge, unanimous, use_counts};
 pub use dominators::Dominators;
 pub use field::Field;
+pub use induction::{Induction, steps_to};
+pub use linear::{Affine, Linear, without_resizing};
 pub use loops::{Loop, LoopData, Loops};

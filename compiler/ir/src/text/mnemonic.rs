@@ -3,7 +3,7 @@
 use crate::*;
 use std::fmt;
 
-const PLAIN: [(Op, &str); 13] = [
+const PLAIN: [(Op, &str); 14] = [
     (Op::Param, "param"),
     (Op::Fma, "fma"),
     (Op::Select, "select"),
@@ -13,6 +13,7 @@ const PLAIN: [(Op, &str); 13] = [
     (Op::CallHost, "call_host"),
     (Op::Barrier, "barrier"),
     (Op::Splat, "splat"),
+    (Op::Reinterpret, "reinterpret"),
     (Op::Permute, "permute"),
     (Op::Any, "any"),
     (Op::MaskBits, "mask_bits"),
@@ -40,8 +41,17 @@ impl fmt::Display for Access {
         if self.width != Width::Full {
             write!(f, ".{}", self.width)?;
         }
+        if self.align != Alignment::ANY {
+            write!(f, ".align{}", self.align.bytes())?;
+        }
         f.write_str(if self.volatile { ".volatile" } else { "" })?;
         f.write_str(if self.streaming { ".streaming" } else { "" })
+    }
+}
+
+impl fmt::Display for Ordering {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.order, self.scope)
     }
 }
 
@@ -51,6 +61,7 @@ impl fmt::Display for Op {
             Op::Const(_) | Op::Lanes(_) => f.write_str("constant"),
             Op::Unary(op) => op.fmt(f),
             Op::Binary(op) => op.fmt(f),
+            Op::NonWrapping(op) => op.fmt(f),
             Op::Compare(op) => op.fmt(f),
             Op::Convert(op) => op.fmt(f),
             Op::Load(access) => write!(f, "load.{access}"),
@@ -59,9 +70,11 @@ impl fmt::Display for Op {
             Op::MaskedStore(access) => write!(f, "masked_store.{access}"),
             Op::Gather(access, scale) => write!(f, "gather.{scale}.{access}"),
             Op::Scatter(access, scale) => write!(f, "scatter.{scale}.{access}"),
-            Op::Atomic(Atomic::Update(op), space) => write!(f, "atomic.{op}.{space}"),
-            Op::Atomic(op, space) => write!(f, "atomic.{}.{space}", name_in(&ATOMICS, op)),
-            Op::Fence(reach) => write!(f, "fence.{reach}"),
+            Op::Atomic(Atomic::Update(op), space, ordering) => write!(f, "atomic.{op}.{space}.{ordering}"),
+            Op::Atomic(op, space, ordering) => write!(f, "atomic.{}.{space}.{ordering}", name_in(&ATOMICS, op)),
+            Op::Fence(ordering) => write!(f, "fence.{ordering}"),
+            Op::Cast(from, to) => write!(f, "cast.{from}.{to}"),
+            Op::CallEach(_) => f.write_str("call_each"),
             Op::Call(_) => f.write_str("call"),
             Op::Slot(slot) => write!(f, "address.{slot}"),
             Op::Global(_) => f.write_str("global"),
@@ -93,10 +106,17 @@ fn access(words: &[&str]) -> Option<Access> {
         match word {
             "volatile" => access.volatile = true,
             "streaming" => access.streaming = true,
+            _ if let Some(bytes) = word.strip_prefix("align") => {
+                access.align = Alignment::of(bytes.parse().ok().filter(|bytes: &u64| bytes.is_power_of_two())?);
+            }
             _ => access.width = Width::from_name(word)?,
         }
     }
     Some(access)
+}
+
+fn ordering(order: &str, scope: &str) -> Option<Ordering> {
+    Some(Ordering::new(Order::from_name(order)?, Scope::from_name(scope)?))
 }
 
 /// The inverse of `Display`, for the operations that name no function, variable or pattern.
@@ -108,6 +128,7 @@ pub fn parse(mnemonic: &str) -> Option<Op> {
             .or_else(|| Compare::from_name(word).map(Op::Compare))
             .or_else(|| Convert::from_name(word).map(Op::Convert))
             .or_else(|| Unary::from_name(word).map(Op::Unary))
+            .or_else(|| NonWrapping::from_name(word).map(Op::NonWrapping))
             .or_else(|| Fact::from_name(word).map(|fact| Op::Query(Query::Fact(fact))))?,
         ["load", ref rest @ ..] => Op::Load(access(rest)?),
         ["store", ref rest @ ..] => Op::Store(access(rest)?),
@@ -115,11 +136,12 @@ pub fn parse(mnemonic: &str) -> Option<Op> {
         ["masked_store", ref rest @ ..] => Op::MaskedStore(access(rest)?),
         ["gather", scale, ref rest @ ..] => Op::Gather(access(rest)?, scale.parse().ok()?),
         ["scatter", scale, ref rest @ ..] => Op::Scatter(access(rest)?, scale.parse().ok()?),
-        ["atomic", op, space] => {
+        ["atomic", op, space, order, scope] => {
             let op = named_in(&ATOMICS, op).or_else(|| Binary::from_name(op).map(Atomic::Update))?;
-            Op::Atomic(op, Space::from_name(space)?)
+            Op::Atomic(op, Space::from_name(space)?, ordering(order, scope)?)
         }
-        ["fence", reach] => Op::Fence(Fence::from_name(reach)?),
+        ["fence", order, scope] => Op::Fence(ordering(order, scope)?),
+        ["cast", from, to] => Op::Cast(Space::from_name(from)?, Space::from_name(to)?),
         ["address", slot] => Op::Slot(Slot::from_u32(slot.strip_prefix('s')?.parse().ok()?)),
         ["argument", index] => Op::Argument(index.parse().ok()?),
         ["in_space", space] => Op::InSpace(Space::from_name(space)?),

@@ -17,7 +17,8 @@
 //! ```
 //!
 //! A vector type is `f32x16`. Constants stand in place, as `-1:i32`, `0.5:f32x4`, `0x7fc00000:f32` or
-//! `<0 1 2 3>:i32x4`. A name that is not a plain word is quoted, and `;` starts a comment. Locations are left out.
+//! `<0 1 2 3>:i32x4`. A name that is not a plain word is quoted, and `;` starts a comment. The format `{:#}`
+//! adds each instruction's location as one.
 
 mod mnemonic;
 mod parse;

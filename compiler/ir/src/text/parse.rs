@@ -129,6 +129,7 @@ impl<'t> Line<'t> {
 fn bits(ty: Type, word: &str) -> Option<u64> {
     match (word.strip_prefix("0x"), ty.scalar) {
         (Some(digits), _) => u64::from_str_radix(digits, 16).ok(),
+        (None, Scalar::F16) => Some(ty.float_bits(word.parse().ok()?)),
         (None, Scalar::F32) => Some(word.parse::<f32>().ok()?.to_bits().into()),
         (None, Scalar::F64) => Some(word.parse::<f64>().ok()?.to_bits()),
         (None, _) => Some(word.parse::<i128>().ok()? as u64),
@@ -224,6 +225,7 @@ impl<'m, 't> FunctionParser<'m, 't> {
     fn inst(&mut self, value: Value, word: &str, line: &mut Line<'t>) -> Parsed<()> {
         self.func[value].op = match word {
             "call" => Op::Call(self.module.declare_function(line.name("@")?)),
+            "call_each" => Op::CallEach(self.module.declare_function(line.name("@")?)),
             "global" => Op::Global(self.module.declare_global(line.name("$")?)),
             "shuffle" => {
                 line.expect("<")?;

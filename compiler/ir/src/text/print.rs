@@ -23,11 +23,11 @@ fn list<T: Display>(items: impl Iterator<Item = T> + Clone, separator: &str) -> 
 
 fn number(ty: Type, bits: u64) -> impl Display {
     from_fn(move |f| match ty.scalar {
-        Scalar::F32 if f32::from_bits(bits as u32).is_finite() => write!(f, "{:?}", f32::from_bits(bits as u32)),
-        Scalar::F64 if f64::from_bits(bits).is_finite() => write!(f, "{:?}", f64::from_bits(bits)),
-        Scalar::F32 | Scalar::F64 => write!(f, "{bits:#x}"),
+        _ if ty.is_int() => write!(f, "{}", ty.signed(bits)),
         Scalar::Bool | Scalar::Void => write!(f, "{bits}"),
-        Scalar::I32 | Scalar::I64 => write!(f, "{}", ty.signed(bits)),
+        _ if !ty.float_value(bits).is_finite() => write!(f, "{bits:#x}"),
+        Scalar::F64 => write!(f, "{:?}", ty.float_value(bits)),
+        _ => write!(f, "{:?}", ty.float_value(bits) as f32),
     })
 }
 
@@ -77,20 +77,26 @@ impl<'a> Printer<'a> {
     }
 
     fn inst(&self, f: &mut Formatter<'_>, value: Value) -> fmt::Result {
-        let Inst { op, ty, ref args, .. } = self.func[value];
+        let Inst { op, ty, ref args, location } = self.func[value];
         if ty != Type::VOID {
             write!(f, "{}: {ty} = ", self.value(value))?;
         }
         write!(f, "{op}")?;
         match (op, self.module) {
-            (Op::Call(callee), Some(module)) => write!(f, " @{}", name(&module[callee].name))?,
-            (Op::Call(callee), None) => write!(f, " @{callee}")?,
+            (Op::Call(callee) | Op::CallEach(callee), Some(module)) => write!(f, " @{}", name(&module[callee].name))?,
+            (Op::Call(callee) | Op::CallEach(callee), None) => write!(f, " @{callee}")?,
             (Op::Global(global), Some(module)) => write!(f, " ${}", name(&module[global].name))?,
             (Op::Global(global), None) => write!(f, " ${global}")?,
             (Op::Shuffle(lanes), _) => write!(f, " <{}>", list(self.func[lanes].iter(), " "))?,
             _ => {}
         }
-        if args.is_empty() { writeln!(f) } else { writeln!(f, " {}", self.values(args)) }
+        if !args.is_empty() {
+            write!(f, " {}", self.values(args))?;
+        }
+        match self.module.filter(|_| f.alternate() && location.is_known()) {
+            Some(module) => writeln!(f, "  ; {}", module.display_location(location)),
+            None => writeln!(f),
+        }
     }
 
     fn block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {

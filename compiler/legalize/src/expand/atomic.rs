@@ -1,7 +1,7 @@
 //! Atomics that need no lock, and atomics that need a loop.
 
 use crate::term::{Term, Terms};
-use weft_ir::{Access, Atomic, Op, Space, Type};
+use weft_ir::{Access, Atomic, Op, Ordering, Space, Type};
 
 /// One thread runs a whole work-group, so plain accesses to its local and private memory are atomic.
 pub fn unshared(op: Atomic, space: Space, draft: Term<'_>) -> Term<'_> {
@@ -20,10 +20,16 @@ pub fn unshared(op: Atomic, space: Space, draft: Term<'_>) -> Term<'_> {
     old
 }
 
+/// A back end's atomic store need only release. An exchange also keeps later loads behind it.
+pub fn sequential_store(space: Space, ordering: Ordering, draft: Term<'_>) -> Term<'_> {
+    draft.emitter.inst(Op::Atomic(Atomic::Exchange, space, ordering), draft.arg(1).ty(), &draft.args());
+    draft.emitter.nothing()
+}
+
 /// An update becomes a loop around a compare-exchange. The others are on floats, and move the bits instead.
-pub fn expand<'e>(op: Atomic, space: Space, ty: Type, args: &[Term<'e>]) -> Term<'e> {
+pub fn expand<'e>(op: Atomic, space: Space, ordering: Ordering, ty: Type, args: &[Term<'e>]) -> Term<'e> {
     let (emitter, address) = (args[0].emitter, args[0]);
-    let on_bits = |op, args: &[Term<'e>]| emitter.inst(Op::Atomic(op, space), ty.as_int(), args);
+    let on_bits = |op, args: &[Term<'e>]| emitter.inst(Op::Atomic(op, space, ordering), ty.as_int(), args);
     let old = match op {
         Atomic::Update(op) => emitter.do_while(on_bits(Atomic::Load, &[address]), |expected| {
             let desired = expected.bitcast(ty.scalar).binary(op, args[1]).bits();

@@ -1,8 +1,8 @@
-//! Conversions of unsigned and 64-bit integers, and of halves.
+//! Conversions of unsigned and 64-bit integers and of halves, and those that saturate.
 
 use crate::term::Term;
 use weft_ir::Scalar::{F32, F64, I32, I64};
-use weft_ir::{Convert, Half, Op, Scalar, Type, Unary};
+use weft_ir::{Binary, Convert, Half, Op, Scalar, Type, Unary};
 
 fn power(exponent: i64) -> f64 {
     2f64.powi(exponent as i32)
@@ -25,9 +25,15 @@ pub fn same_lanes(op: Convert, x: Term<'_>, to: Scalar) -> Option<Term<'_>> {
             let converted = x.unless(large, x >> 1 | x & 1).convert(Convert::SToF, to);
             converted.unless(large, converted + converted)
         }
-        (Convert::FToU, _) => {
+        (Convert::FToS, _) => {
+            let result = x.convert(Convert::FToSOrMin, to);
+            x.less(power(result.width() - 1)).select(result, !result.sign_bit()).unless(x.is_nan(), 0)
+        }
+        (Convert::FToU, _) => x.binary(Binary::FGreater, 0.0).convert(Convert::FToUOrMax, to),
+        (Convert::FToUOrMax, _) => {
             let width = i64::from(Type::new(to, 1).lane_bits());
-            let (small, large) = (x.convert(Convert::FToS, to), (x - power(width - 1)).convert(Convert::FToS, to));
+            let (small, large) =
+                (x.convert(Convert::FToSOrMin, to), (x - power(width - 1)).convert(Convert::FToSOrMin, to));
             // If `x` is too large for a signed integer, `small` is the sign bit alone.
             fits_unsigned(x, width).select(small | small.less(0).select(large, 0), -1)
         }
@@ -51,16 +57,27 @@ pub fn widen(op: Convert, half: Half, x: Term<'_>, ty: Type) -> Option<Term<'_>>
     let widened = |op, from, to| x.emitter.inst(Op::Widen(op, half), ty.of(to), &[from]);
     match op {
         Convert::UToF => Some(widened(Convert::SToF, x ^ x.sign_bit(), F64) + power(31)),
-        Convert::FToS | Convert::FToU if ty.lanes > 2 => Some(widened(Convert::FExtend, x, F64).convert(op, I64)),
+        Convert::FToS | Convert::FToU | Convert::FToSOrMin | Convert::FToUOrMax if ty.lanes > 2 => {
+            Some(widened(Convert::FExtend, x, F64).convert(op, I64))
+        }
         _ => None,
     }
 }
 
 pub fn narrow(op: Convert, halves: [Term<'_>; 2]) -> Option<Term<'_>> {
-    (op == Convert::FToU).then(|| {
-        let centred = halves.map(|x| fits_unsigned(x, 32).select(x.unary(Unary::Trunc), power(32) - 1.0) - power(31));
-        Term::narrow(centred, Convert::FToS, I32) ^ 1 << 31
-    })
+    // A double holds the limits of a 32-bit integer exactly, so it can be clamped before it is converted.
+    let (op, halves) = match op {
+        Convert::FToS => {
+            (Convert::FToSOrMin, halves.map(|x| x.unless(x.is_nan(), 0.0).binary(Binary::FLesser, power(31) - 1.0)))
+        }
+        Convert::FToU => (Convert::FToUOrMax, halves.map(|x| x.binary(Binary::FGreater, 0.0))),
+        Convert::FToUOrMax => {
+            let centre = |x| fits_unsigned(x, 32).select(x.unary(Unary::Trunc), power(32) - 1.0) - power(31);
+            return Some(Term::narrow(halves.map(centre), Convert::FToSOrMin, I32) ^ 1 << 31);
+        }
+        _ => return None,
+    };
+    Some(Term::narrow(halves, op, I32))
 }
 
 /// The difference between the exponent biases of a float and a half, in a float's exponent field.

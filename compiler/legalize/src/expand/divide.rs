@@ -67,7 +67,7 @@ fn by_signed(x: Term<'_>, divisor: i64) -> Term<'_> {
 /// that overflows converts to the smallest integer, as it should.
 pub fn through_doubles<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Term<'e> {
     let (to_float, to_integer) =
-        if is_signed(op) { (Convert::SToF, Convert::FToS) } else { (Convert::UToF, Convert::FToU) };
+        if is_signed(op) { (Convert::SToF, Convert::FToSOrMin) } else { (Convert::UToF, Convert::FToUOrMax) };
     let nonzero = |y: Term<'e>| y.unless(y.equals(0), 1);
     let dividends = x.widen(to_float, Scalar::F64);
     let (y, quotients) = if let Some(y) = y.uniform().map(nonzero) {
@@ -98,7 +98,7 @@ pub fn by_estimates<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>
     let reciprocal = (1.0 - 4.0 * f64::EPSILON).like(to_double(divisor)) / to_double(divisor);
     let (mut quotient, mut rest) = (0.like(x), magnitude(x));
     for _ in 0..2 {
-        let part = (to_double(rest) * reciprocal).convert(Convert::FToU, Scalar::I64);
+        let part = (to_double(rest) * reciprocal).convert(Convert::FToUOrMax, Scalar::I64);
         (quotient, rest) = (part + quotient, rest - part * divisor);
     }
     let is_short = divisor.compare(Compare::ULe, rest);

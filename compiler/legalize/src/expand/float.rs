@@ -32,8 +32,12 @@ pub fn unary(op: Unary, x: Term<'_>) -> Option<Term<'_>> {
 
 pub fn binary<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
     match op {
-        Binary::FMin => Some(x.less(y).select(x, y)),
-        Binary::FMax => Some(x.greater(y).select(x, y)),
+        Binary::FMin | Binary::FMax => {
+            let unless_nan = x.binary(if op == Binary::FMin { Binary::FLesser } else { Binary::FGreater }, y);
+            Some(unless_nan.unless(y.is_nan(), x))
+        }
+        Binary::FLesser => Some(x.less(y).select(x, y)),
+        Binary::FGreater => Some(x.greater(y).select(x, y)),
         _ => None,
     }
 }

@@ -39,7 +39,9 @@ pub fn binary<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
             (x >> y ^ sign) - sign
         }
         // A float's exponent makes the power of two. The highest overflows to the smallest integer, which it is.
-        Binary::Shl if !long => x * (((y & 31) + 127) << 23).bitcast(Scalar::F32).convert(Convert::FToS, Scalar::I32),
+        Binary::Shl if !long => {
+            x * (((y & 31) + 127) << 23).bitcast(Scalar::F32).convert(Convert::FToSOrMin, Scalar::I32)
+        }
         Binary::Mul if long => multiply_long(x, y)?,
         Binary::UMulHi if !long => {
             let [x, y] = [x, y].map(|factor| factor.widen(Convert::ZExt, Scalar::I64));

@@ -12,7 +12,7 @@ mod lanes;
 mod memory;
 
 use crate::term::{Operand, Term};
-use weft_ir::{Binary, Op, Scalar, Space, Type};
+use weft_ir::{Atomic, Binary, Op, Order, Scalar, Space, Type};
 
 /// Emits what is better than the draft on every target, or what no target is to see.
 pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
@@ -22,7 +22,10 @@ pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
         Op::Binary(op @ (Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem)) => divide::simplify(op, draft),
         Op::PtrAdd if draft.ty().is_vector() => Some(draft.arg(0) + draft.arg(1)),
         Op::Select => draft.arg(0).inverted().map(|condition| condition.select(draft.arg(2), draft.arg(1))),
-        Op::Atomic(op, space @ (Space::Local | Space::Private)) => Some(atomic::unshared(op, space, draft)),
+        Op::Atomic(op, space @ (Space::Local | Space::Private), _) => Some(atomic::unshared(op, space, draft)),
+        Op::Atomic(Atomic::Store, space, ordering) if ordering.order == Order::Sequential => {
+            Some(atomic::sequential_store(space, ordering, draft))
+        }
         Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::Gather(..) | Op::Scatter(..) => memory::simplify(draft),
         Op::Extract(lane) => lanes::known_lane(draft.arg(0), lane),
         Op::Splat | Op::Any | Op::Permute if !draft.ty().is_vector() && is_scalar(0) => Some(draft.arg(0)),
@@ -60,7 +63,7 @@ pub fn expand(draft: Term<'_>) -> Term<'_> {
             let pattern = emitter.func()[pattern].to_vec();
             Some(lanes::shuffle(x, y, &pattern))
         }
-        (Op::Atomic(op, space), args) => Some(atomic::expand(op, space, ty, args)),
+        (Op::Atomic(op, space, ordering), args) => Some(atomic::expand(op, space, ordering, ty, args)),
         (Op::Prefetch, _) => Some(emitter.nothing()),
         (op, _) => op.access().map(|access| memory::expand(access, draft)),
     };

@@ -56,7 +56,7 @@ impl Interpreter<'_> {
                 let &[_, a, b, c, d, e, f] = &scalars()[..] else { panic!("the host function takes six arguments") };
                 vec![crate::random::host_function(a, b, c, d, e, f)]
             }
-            Op::Atomic(op, _) => self.atomic(op, func.ty(inst.args[inst.args.len() - 1]), inst.ty, &scalars()),
+            Op::Atomic(op, ..) => self.atomic(op, func.ty(inst.args[inst.args.len() - 1]), inst.ty, &scalars()),
             op if let Some(access) = op.access() => self.access(func, inst, access, args),
             op => {
                 let operands = |lane: usize| args.iter().map(|arg| arg[lane % arg.len()]).collect::<Vec<_>>();

@@ -12,23 +12,15 @@ mod program;
 mod random;
 
 use weft_cranelift::Cranelift;
-use weft_ir::{Code, CodegenError, Func, Function, Module, Target, Value};
+use weft_ir::{Code, CodegenError, Description, Func, Function, Module, Target, Value};
 use weft_x86::Wide;
 
 /// A back end that takes only what it must, so that every expansion runs at its width.
 struct Minimal(Box<dyn Target>);
 
 impl Target for Minimal {
-    fn lanes(&self) -> u16 {
-        self.0.lanes()
-    }
-
-    fn vector_registers(&self) -> u32 {
-        self.0.vector_registers()
-    }
-
-    fn has_fma(&self) -> bool {
-        false
+    fn description(&self) -> Description {
+        Description { has_fma: false, ..self.0.description() }
     }
 
     fn supports(&self, function: &Function, inst: Value) -> bool {

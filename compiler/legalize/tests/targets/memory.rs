@@ -53,16 +53,22 @@ pub fn atomics(target: &dyn Target) {
             for op in updates.chain(swaps).chain([Atomic::Exchange]) {
                 for space in [Space::Global, Space::Local] {
                     let (old, other) = (program.input(ty), program.operand(ty, seed as usize));
-                    program.b.inst(Op::Atomic(Atomic::Store, space), Type::VOID, &[cell, old]);
+                    let order = if op == Atomic::Exchange { Order::Sequential } else { Order::Release };
+                    let ordering = Ordering::new(order, Scope::Device);
+                    program.b.inst(Op::Atomic(Atomic::Store, space, ordering), Type::VOID, &[cell, old]);
                     let args = [cell, program.pick(&[old, other, other]), other];
-                    program.test(Op::Atomic(op, space), ty, &args[..2 + usize::from(op == Atomic::CompareExchange)]);
-                    program.test(Op::Atomic(Atomic::Load, space), ty, &[cell]);
+                    program.test(
+                        Op::Atomic(op, space, Ordering::STRONGEST),
+                        ty,
+                        &args[..2 + usize::from(op == Atomic::CompareExchange)],
+                    );
+                    program.test(Op::Atomic(Atomic::Load, space, Ordering::STRONGEST), ty, &[cell]);
                 }
             }
             let nowhere = program.address(-1);
             program.b.inst(Op::Prefetch, Type::VOID, &[nowhere]);
-            for &fence in Fence::ALL {
-                program.b.inst(Op::Fence(fence), Type::VOID, &[]);
+            for &scope in Scope::ALL {
+                program.b.inst(Op::Fence(Ordering::new(Order::Sequential, scope)), Type::VOID, &[]);
             }
         });
     }

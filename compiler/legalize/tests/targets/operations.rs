@@ -28,8 +28,31 @@ pub fn conversions_from(from: Scalar) -> &'static [(Convert, Scalar)] {
             (FromHalf, F32),
         ],
         I64 => &[(Wrap, I32), (SToF, F32), (SToF, F64), (UToF, F32), (UToF, F64), (Bitcast, F64)],
-        F32 => &[(FExtend, F64), (FToS, I32), (FToS, I64), (FToU, I32), (FToU, I64), (Bitcast, I32), (ToHalf, I32)],
-        _ => &[(FRound, F32), (FToS, I32), (FToS, I64), (FToU, I32), (FToU, I64), (Bitcast, I64)],
+        F32 => &[
+            (FExtend, F64),
+            (FToS, I32),
+            (FToS, I64),
+            (FToU, I32),
+            (FToU, I64),
+            (FToSOrMin, I32),
+            (FToSOrMin, I64),
+            (FToUOrMax, I32),
+            (FToUOrMax, I64),
+            (Bitcast, I32),
+            (ToHalf, I32),
+        ],
+        _ => &[
+            (FRound, F32),
+            (FToS, I32),
+            (FToS, I64),
+            (FToU, I32),
+            (FToU, I64),
+            (FToSOrMin, I32),
+            (FToSOrMin, I64),
+            (FToUOrMax, I32),
+            (FToUOrMax, I64),
+            (Bitcast, I64),
+        ],
     }
 }
 

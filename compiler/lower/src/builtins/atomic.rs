@@ -1,18 +1,17 @@
-//! Atomics and fences. The IR's updates are sequentially consistent, which satisfies every order and scope.
+//! Atomics and fences. An order or a scope that is only known at run time is taken to be the strongest.
 
-use super::extreme;
 use crate::body::{Body, Lowered};
 use crate::memory::Pointer;
-use crate::number::{Number, is_nan, negate, wrap_long};
+use crate::number::{Number, negate, wrap_long};
 use smallvec::smallvec;
-use weft_ir::{Atomic, Binary, Builder, Compare, Fence, Hint, Type, Value, Values};
-use weft_spirv::spirv::{MemorySemantics, Op, Scope};
+use weft_ir::{Atomic, Binary, Builder, Compare, Hint, Order, Ordering, Scope, Type, Value, Values};
+use weft_spirv::spirv::{self, MemorySemantics, Op};
 use weft_spirv::{Id, Inst, Result, unsupported};
 
 impl Pointer {
-    fn atomic(self, b: &mut Builder, op: Atomic, ty: Type, operands: &[Value]) -> Value {
+    fn atomic(self, b: &mut Builder, op: Atomic, ordering: Ordering, ty: Type, operands: &[Value]) -> Value {
         let args: Values = [self.address].iter().chain(operands).copied().collect();
-        b.inst(weft_ir::Op::Atomic(op, self.space), ty, &args)
+        b.inst(weft_ir::Op::Atomic(op, self.space, ordering), ty, &args)
     }
 }
 
@@ -22,12 +21,12 @@ impl<'m> Body<'_, 'm> {
         let Inst { op, args, .. } = inst;
         let atomic = match op {
             Op::MemoryBarrier => {
-                self.fence(args[0], true)?;
+                self.fence(args[0], args[1], true)?;
                 return Ok(Some(Values::new()));
             }
             Op::AtomicLoad => Load,
-            Op::AtomicStore | Op::AtomicFlagClear if self.is_weaker_than_sequential(args[2]) => Store,
-            Op::AtomicStore | Op::AtomicFlagClear | Op::AtomicExchange | Op::AtomicFlagTestAndSet => Exchange,
+            Op::AtomicStore | Op::AtomicFlagClear => Store,
+            Op::AtomicExchange | Op::AtomicFlagTestAndSet => Exchange,
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => CompareExchange,
             Op::AtomicIAdd | Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => Update(Binary::Add),
             Op::AtomicSMin => Update(Binary::SMin),
@@ -49,23 +48,18 @@ impl<'m> Body<'_, 'm> {
             _ => self.shape(inst)?.0,
         };
         let operands = self.atomic_operands(inst, number)?;
+        let mut ordering = Ordering::new(self.order(args[2]), self.scope(args[1]).unwrap_or(Scope::System));
+        if atomic == CompareExchange {
+            ordering.order = ordering.order.join(self.order(args[3]));
+        }
         let b = &mut self.b;
         let old = match (number, atomic) {
-            (Number::HALF, Load | Store | Exchange | Update(_)) => half_atomic(b, pointer, atomic, &operands),
+            (Number::HALF, Load | Store | Exchange | Update(_)) => half_atomic(b, pointer, atomic, ordering, &operands),
             _ if number.bits() < 32 || number.spare() != 0 => {
                 return Err(unsupported!("an atomic of {} bits", number.bits()));
             }
-            (_, Store) => pointer.atomic(b, atomic, Type::VOID, &operands),
-            // These ignore a NaN, which the IR's would store.
-            (_, Update(Binary::FMin | Binary::FMax)) => {
-                let is_number = is_nan(b, operands[0]);
-                let is_number = b.not(is_number);
-                b.if_else(is_number, Hint::Cold, |b, updates| match updates {
-                    true => smallvec![pointer.atomic(b, atomic, number.ty(), &operands)],
-                    false => smallvec![pointer.atomic(b, Load, number.ty(), &[])],
-                })[0]
-            }
-            _ => pointer.atomic(b, atomic, number.ty(), &operands),
+            (_, Store) => pointer.atomic(b, atomic, ordering, Type::VOID, &operands),
+            _ => pointer.atomic(b, atomic, ordering, number.ty(), &operands),
         };
         Ok(Some(smallvec![if op == Op::AtomicFlagTestAndSet { b.compare_imm(Compare::Ne, old, 0) } else { old }]))
     }
@@ -86,30 +80,57 @@ impl<'m> Body<'_, 'm> {
         })
     }
 
-    fn is_weaker_than_sequential(&self, semantics: Id) -> bool {
-        let sequential = u64::from(MemorySemantics::SEQUENTIALLY_CONSISTENT.bits());
-        self.spirv.integer(semantics).is_ok_and(|bits| bits & sequential == 0)
+    fn order(&self, semantics: Id) -> Order {
+        let Ok(bits) = self.spirv.integer(semantics) else { return Order::Sequential };
+        let asked = [
+            (MemorySemantics::ACQUIRE, Order::Acquire),
+            (MemorySemantics::RELEASE, Order::Release),
+            (MemorySemantics::ACQUIRE_RELEASE, Order::AcquireRelease),
+            (MemorySemantics::SEQUENTIALLY_CONSISTENT, Order::Sequential),
+        ];
+        let orders = asked.into_iter().filter(|(flag, _)| bits & u64::from(flag.bits()) != 0);
+        orders.fold(Order::Relaxed, |all, (_, order)| all.join(order))
     }
 
-    /// Orders memory at a scope, which unoptimized code computes. A barrier does so within its group without help.
-    pub fn fence(&mut self, scope: Id, even_within_group: bool) -> Result<()> {
-        let (widest, narrowest) = (Scope::Workgroup as i64, Scope::Invocation as i64);
-        let (scope, b) = (self.integer(scope, Number::I32, false)?, &mut self.b);
-        let depth = b.binary_imm(Binary::Sub, scope, widest);
-        let is_within_group = b.compare_imm(Compare::ULe, depth, narrowest - widest);
-        let order = |b: &mut Builder, within_group: bool| {
-            if even_within_group || !within_group {
-                b.inst(weft_ir::Op::Fence(if within_group { Fence::Group } else { Fence::Device }), Type::VOID, &[]);
+    /// Gives nothing if the scope is computed.
+    fn scope(&self, scope: Id) -> Option<Scope> {
+        Some(match spirv::Scope::from_u32(self.spirv.integer(scope).ok()? as u32) {
+            Some(spirv::Scope::Invocation) => Scope::WorkItem,
+            Some(spirv::Scope::Subgroup) => Scope::SubGroup,
+            Some(spirv::Scope::Workgroup) => Scope::WorkGroup,
+            Some(spirv::Scope::Device) => Scope::Device,
+            _ => Scope::System,
+        })
+    }
+
+    /// Orders memory at a scope. A barrier does so within its group without help.
+    pub fn fence(&mut self, scope: Id, semantics: Id, even_within_group: bool) -> Result<()> {
+        let order = self.order(semantics);
+        let emit = |b: &mut Builder, scope: Scope| {
+            let ordering = Ordering::new(order, scope);
+            if even_within_group || ordering.leaves_group() {
+                b.inst(weft_ir::Op::Fence(ordering), Type::VOID, &[]);
             }
             Values::new()
         };
-        b.if_else(is_within_group, Hint::None, order);
+        if let Some(scope) = self.scope(scope) {
+            emit(&mut self.b, scope);
+            return Ok(());
+        }
+        // Unoptimized code computes the scope of every barrier. This test folds once the code is inlined.
+        let (widest, narrowest) = (spirv::Scope::Workgroup as i64, spirv::Scope::Invocation as i64);
+        let (scope, b) = (self.integer(scope, Number::I32, false)?, &mut self.b);
+        let depth = b.binary_imm(Binary::Sub, scope, widest);
+        let is_within_group = b.compare_imm(Compare::ULe, depth, narrowest - widest);
+        b.if_else(is_within_group, Hint::None, |b, within| {
+            emit(b, if within { Scope::WorkGroup } else { Scope::System })
+        });
         Ok(())
     }
 }
 
 /// An atomic on a half, done on the aligned word that holds it.
-fn half_atomic(b: &mut Builder, pointer: Pointer, atomic: Atomic, operands: &[Value]) -> Value {
+fn half_atomic(b: &mut Builder, pointer: Pointer, atomic: Atomic, ordering: Ordering, operands: &[Value]) -> Value {
     let offset = b.binary_imm(Binary::And, pointer.address, 2);
     let back = negate(b, offset);
     let word = pointer.element(b, back, 1);
@@ -119,21 +140,18 @@ fn half_atomic(b: &mut Builder, pointer: Pointer, atomic: Atomic, operands: &[Va
         let lowered = b.binary(Binary::LShr, bits, shift);
         Number::Int(16).wrap(b, lowered)
     };
-    let mut seen = word.atomic(b, Atomic::Load, Type::I32, &[]);
+    let mut seen = word.atomic(b, Atomic::Load, ordering, Type::I32, &[]);
     if let [operand] = *operands {
         seen = b.do_while(&[seen], |b, state| {
             let old = extract(b, state[0]);
             let new = match atomic {
-                Atomic::Update(Binary::FAdd) => {
-                    Number::HALF.float_op(b, [old, operand], |b, [x, y]| b.binary(Binary::FAdd, x, y))
-                }
-                Atomic::Update(op) => Number::HALF.float_op(b, [old, operand], |b, [x, y]| extreme(b, op, x, y)),
+                Atomic::Update(op) => Number::HALF.float_op(b, [old, operand], |b, [x, y]| b.binary(op, x, y)),
                 _ => operand,
             };
             let change = b.binary(Binary::Xor, old, new);
             let change = b.binary(Binary::Shl, change, shift);
             let desired = b.binary(Binary::Xor, state[0], change);
-            let found = word.atomic(b, Atomic::CompareExchange, Type::I32, &[state[0], desired]);
+            let found = word.atomic(b, Atomic::CompareExchange, ordering, Type::I32, &[state[0], desired]);
             (b.compare(Compare::Ne, found, state[0]), smallvec![found])
         })[0];
     }

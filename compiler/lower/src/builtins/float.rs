@@ -8,13 +8,6 @@ use weft_ir::{Binary, Builder, Compare, Unary, Value, Values};
 use weft_spirv::spirv::{Op, OpenclStd100Op as Std};
 use weft_spirv::{Id, Inst, Result, invalid};
 
-/// `fmin` or `fmax`, which ignore a NaN.
-pub(crate) fn extreme(b: &mut Builder, op: Binary, x: Value, y: Value) -> Value {
-    let (x, y) = if b.func[x].op.is_constant() { (y, x) } else { (x, y) };
-    let (result, skips) = (b.binary(op, x, y), is_nan(b, y));
-    b.select(skips, x, result)
-}
-
 pub(super) fn reciprocal(b: &mut Builder, x: Value) -> Value {
     let one = float_like(b, x, 1.0);
     b.binary(Binary::FDiv, one, x)
@@ -29,7 +22,12 @@ impl<'m> Body<'_, 'm> {
     pub(super) fn float_function(&mut self, op: Std, inst: Inst<'m>) -> Lowered {
         use Std::*;
         let (args, fused, finite) = (inst.args, self.program.options.fuse_mad, self.program.options.relaxed_math);
-        let bound = |b: &mut Builder, op, x, y| if finite { b.binary(op, x, y) } else { extreme(b, op, x, y) };
+        let (min, max) = if finite { (Binary::FLesser, Binary::FGreater) } else { (Binary::FMin, Binary::FMax) };
+        // A constant is no NaN, and only the second operand has to be tested for one.
+        let bound = |b: &mut Builder, op, x: Value, y| match b.func[x].op.is_constant() {
+            true => b.binary(op, y, x),
+            false => b.binary(op, x, y),
+        };
         let mut unary = |op| self.map_floats(args, |b, [x]| b.unary(op, x));
         let values = match op {
             sqrt | half_sqrt | native_sqrt => unary(Unary::Sqrt),
@@ -47,13 +45,13 @@ impl<'m> Body<'_, 'm> {
             copysign => self.map(args, |b, number, [x, y]| number.copy_sign(b, x, y)),
             mad => self.map_floats(args, |b, operands| multiply_add(b, fused, operands)),
             fma => self.fma(inst, args),
-            fmin => self.map_floats(args, |b, [x, y]| bound(b, Binary::FMin, x, y)),
-            fmax => self.map_floats(args, |b, [x, y]| bound(b, Binary::FMax, x, y)),
-            fmin_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FMin, y, x)),
-            fmax_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FMax, y, x)),
+            fmin => self.map_floats(args, |b, [x, y]| bound(b, min, x, y)),
+            fmax => self.map_floats(args, |b, [x, y]| bound(b, max, x, y)),
+            fmin_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FLesser, y, x)),
+            fmax_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FGreater, y, x)),
             fclamp => self.map_floats(args, |b, [x, low, high]| {
-                let raised = bound(b, Binary::FMax, x, low);
-                bound(b, Binary::FMin, raised, high)
+                let raised = bound(b, max, x, low);
+                bound(b, min, raised, high)
             }),
             nan => {
                 let (to, _) = self.shape(inst)?;
@@ -163,8 +161,8 @@ fn smooth_step(b: &mut Builder, fused: bool, [start, end, x]: [Value; 3]) -> Val
     let [zero, one, three, minus_two] = [0.0, 1.0, 3.0, -2.0].map(|value| float_like(b, x, value));
     let (way, span) = (b.binary(Binary::FSub, x, start), b.binary(Binary::FSub, end, start));
     let share = b.binary(Binary::FDiv, way, span);
-    let share = b.binary(Binary::FMax, share, zero);
-    let share = b.binary(Binary::FMin, share, one);
+    let share = b.binary(Binary::FGreater, share, zero);
+    let share = b.binary(Binary::FLesser, share, one);
     let (square, slope) = (b.binary(Binary::FMul, share, share), multiply_add(b, fused, [share, minus_two, three]));
     b.binary(Binary::FMul, square, slope)
 }

@@ -9,7 +9,6 @@ mod printf;
 mod vector;
 mod work_item;
 
-pub(crate) use float::extreme;
 pub(crate) use integer::multiply_high;
 pub(crate) use work_item::{fact, local_linear_id, local_linear_size, sub_group_mask};
 

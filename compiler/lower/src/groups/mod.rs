@@ -72,7 +72,7 @@ impl<'m> Body<'_, 'm> {
             }
             Op::ControlBarrier | Op::GroupWaitEvents => {
                 if op == Op::ControlBarrier {
-                    self.fence(args[1], false)?;
+                    self.fence(args[1], args[2], false)?;
                 }
                 match self.is_work_group(args[0])? {
                     true => barrier(&mut self.b),

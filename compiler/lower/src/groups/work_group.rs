@@ -2,7 +2,7 @@
 
 use super::{WHOLE, barrier, collective};
 use crate::body::Body;
-use crate::builtins::{extreme, local_linear_id, local_linear_size};
+use crate::builtins::{local_linear_id, local_linear_size};
 use crate::memory::Pointer;
 use crate::number::Number;
 use smallvec::smallvec;
@@ -21,10 +21,6 @@ fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
     then(b);
     b.jump(after, &[]);
     b.block = after;
-}
-
-fn apply(b: &mut Builder, op: Binary, x: Value, y: Value) -> Value {
-    if matches!(op, Binary::FMin | Binary::FMax) { extreme(b, op, x, y) } else { b.binary(op, x, y) }
 }
 
 impl Body<'_, '_> {
@@ -57,7 +53,7 @@ impl Body<'_, '_> {
                     let total = cell.load(b, number);
                     cell.store(b, number, state[1]);
                     let next = b.binary_imm(Binary::Add, state[0], 1);
-                    (b.compare(Compare::ULt, next, count), smallvec![next, apply(b, combine, state[1], total)])
+                    (b.compare(Compare::ULt, next, count), smallvec![next, b.binary(combine, state[1], total)])
                 });
                 last_cell.store(b, number, end[1]);
             });
@@ -66,7 +62,7 @@ impl Body<'_, '_> {
                 last_cell.load(b, number)
             } else {
                 let (before, within) = (own_cell.load(b, number), collective(b, op, &[*x]));
-                apply(b, combine, before, within)
+                b.binary(combine, before, within)
             };
         }
     }

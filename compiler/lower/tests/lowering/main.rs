@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use weft_lower::{Error, Options, lower};
 use weft_spirv::Module;
 
-const OPTIONS: Options = Options { fuse_mad: true, relaxed_math: false, library: false };
+const OPTIONS: Options = Options { fuse_mad: true, saturate_conversions: false, relaxed_math: false, library: false };
 
 /// A case is assembled with the declarations that all share.
 fn assemble(case: &str) -> Vec<u32> {

@@ -4,10 +4,10 @@
 //! vectorizer would have to run it under masks, and could guess nothing within it.
 
 use super::rotate::{guard_of, rotate};
-use crate::flow::{Flow, edge, unanimous};
+use crate::flow::Flow;
 use crate::known::Known;
 use serde::{Deserialize, Serialize};
-use weft_ir::analysis::{Field, Loop};
+use weft_ir::analysis::{Field, Loop, edge, unanimous, without_resizing};
 use weft_ir::*;
 
 /// How deep a condition is followed.
@@ -92,7 +92,7 @@ fn tests(func: &Function, flow: &Flow, id: Loop) -> impl Iterator<Item = Test> {
     let dimension_of = move |sum: Value| {
         let (Op::Binary(Binary::Add), &[x, y]) = (func[sum].op, &func[sum].args[..]) else { return None };
         [(x, y), (y, x)].into_iter().find_map(|(index, step)| {
-            let position = position(unconverted(func, index))?;
+            let position = position(without_resizing(func, index))?;
             let start = unanimous(flow.entries(id).map(|entry| edge(func, entry).args[position]))?;
             axis(func, start, Axis::GlobalId).filter(|&own| axis(func, step, Axis::GlobalSize) == Some(own))
         })
@@ -101,24 +101,17 @@ fn tests(func: &Function, flow: &Flow, id: Loop) -> impl Iterator<Item = Test> {
     let own_blocks = data.blocks.iter().filter(move |&&block| flow.loops.innermost(block) == Some(id));
     own_blocks.flat_map(|&block| &func[block].insts).filter_map(move |&condition| {
         let Inst { op: Op::Compare(Compare::SLt | Compare::ULt), ref args, .. } = func[condition] else { return None };
-        let (index, limit) = (unconverted(func, args[0]), unconverted(func, args[1]));
+        let (index, limit) = (without_resizing(func, args[0]), without_resizing(func, args[1]));
         let limit = func.as_const(limit).map(Limit::Constant).or_else(|| Field::of(func, limit).map(Limit::Field))?;
-        let sum = position(index).and_then(next).map_or(index, |next| unconverted(func, next));
+        let sum = position(index).and_then(next).map_or(index, |next| without_resizing(func, next));
         Some(Test { condition, stride: GridStride { dimension: dimension_of(sum)?, limit }, is_stepped: sum == index })
     })
 }
 
 /// The dimension in which `value` is this query.
 fn axis(func: &Function, value: Value, wanted: Axis) -> Option<u8> {
-    let Op::Query(Query::Axis(axis, dimension)) = func[unconverted(func, value)].op else { return None };
+    let Op::Query(Query::Axis(axis, dimension)) = func[without_resizing(func, value)].op else { return None };
     (axis == wanted).then_some(dimension)
-}
-
-fn unconverted(func: &Function, mut value: Value) -> Value {
-    while let Op::Convert(Convert::SExt | Convert::ZExt | Convert::Wrap) = func[value].op {
-        value = func[value].args[0];
-    }
-    value
 }
 
 /// Whether an iteration in which the `failing` conditions are false can reach the next.

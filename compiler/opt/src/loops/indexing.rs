@@ -2,9 +2,9 @@
 //!
 //! This is an estimate: a wrong answer costs time, never correctness.
 
-use crate::flow::{Flow, edge};
+use crate::flow::Flow;
 use crate::promote::Uses;
-use weft_ir::analysis::Loop;
+use weft_ir::analysis::{Loop, edge};
 use weft_ir::*;
 
 /// A larger array would not stay in registers anyway.

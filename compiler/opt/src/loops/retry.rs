@@ -49,7 +49,7 @@ impl Retry {
         };
         let mut effects = insts.iter().copied().filter(|&inst| func[inst].op.effect() != Effect::Pure);
         let exchange = effects.next_back().filter(|_| again.to == block && exit.to != block)?;
-        let (Op::Atomic(Atomic::CompareExchange, _), &[address, expected, desired]) =
+        let (Op::Atomic(Atomic::CompareExchange, ..), &[address, expected, desired]) =
             (func[exchange].op, &func[exchange].args[..])
         else {
             return None;
@@ -58,7 +58,7 @@ impl Retry {
         let compared = [0, 1].map(|side| uncast(func, func[*condition].args[side]));
         let is_fresh = match (func[old].op, &params[..]) {
             (Op::Param, &[only]) => only == old && uncast(func, again.args[0]) == exchange,
-            (Op::Load(Access { width: Width::Full, .. }) | Op::Atomic(Atomic::Load, _), []) => {
+            (Op::Load(Access { width: Width::Full, .. }) | Op::Atomic(Atomic::Load, ..), []) => {
                 func[old].args[0] == address && insts.contains(&old)
             }
             _ => false,
@@ -87,7 +87,7 @@ impl Retry {
             let waits = func[inst].args.iter().any(|arg| dependent.contains(arg));
             if waits { dependent.push(inst) } else { ahead.push(inst) }
         }
-        let (Inst { op: Op::Atomic(_, space), ref args, location, .. }, Inst { op: Op::Binary(op), ty, .. }) =
+        let (Inst { op: Op::Atomic(_, space, ordering), ref args, location, .. }, Inst { op: Op::Binary(op), ty, .. }) =
             (func[self.exchange].clone(), func[self.update].clone())
         else {
             return false;
@@ -98,7 +98,7 @@ impl Retry {
         }
         func[block].insts = ahead;
         let mut b = Builder { func, block, location };
-        let found = b.inst(Op::Atomic(Atomic::Update(op), space), ty, &[args[0], self.amount]);
+        let found = b.inst(Op::Atomic(Atomic::Update(op), space, ordering), ty, &[args[0], self.amount]);
         for replaced in [self.old, self.exchange] {
             renames.insert(replaced, b.convert(Convert::Bitcast, b.ty(replaced).scalar, found));
         }

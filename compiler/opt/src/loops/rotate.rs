@@ -1,7 +1,7 @@
 //! Turns `while (c) body` into `if (c) do body while (c)`, so that the body is certain to run once the loop is entered.
 
 use crate::duplicate::Duplicator;
-use crate::flow::{Flow, is_back_edge};
+use crate::flow::Flow;
 use weft_ir::analysis::{Cfg, Loop};
 use weft_ir::*;
 
@@ -41,7 +41,7 @@ pub fn rotate(func: &mut Function, mut headers: Vec<(Block, usize)>) -> bool {
         let body = func.split_edge(header, staying);
         func[body].hint = std::mem::replace(&mut func[header].hint, Hint::None);
         let guard = duplicator.copy(func, header);
-        for (from, index) in cfg.incoming(header).filter(|&(from, _)| !is_back_edge(&cfg, from, header)) {
+        for (from, index) in cfg.incoming(header).filter(|&(from, _)| !cfg.is_back_edge(from, header)) {
             func[from].terminator.edges_mut()[index].to = guard;
         }
     }

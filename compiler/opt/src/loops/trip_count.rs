@@ -1,8 +1,8 @@
 //! Counts a loop's iterations by running the few instructions that its test depends on.
 
-use crate::flow::{Flow, edge, unanimous};
+use crate::flow::Flow;
 use smallvec::SmallVec;
-use weft_ir::analysis::Loop;
+use weft_ir::analysis::{Loop, edge, unanimous};
 use weft_ir::*;
 
 const MAX_STEPS: usize = 24;

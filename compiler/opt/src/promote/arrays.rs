@@ -2,12 +2,13 @@
 //! access would be a gather or a scatter. Both passes leave the rest to [`promote_slots`](super::promote_slots).
 
 use super::uses::{Pointer, Uses};
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Affine, Cfg};
 use weft_ir::*;
 
 const MAX_TABLE_BYTES: u64 = 1 << 16;
 /// An access becomes a comparison and a selection for each element.
 const MAX_SELECTED: u64 = 4;
+const MAX_ADDRESS_DEPTH: u32 = 6;
 
 /// The loads, stores, copies and fills of each slot that does not escape, in reverse postorder.
 fn accesses(func: &Function, cfg: &Cfg, uses: &Uses) -> SecondaryMap<Slot, Vec<(Block, Value)>> {
@@ -111,7 +112,7 @@ pub fn select_elements(func: &mut Function) -> bool {
         let computed = accesses.iter().filter(|&&(_, inst)| is_computed(func, inst));
         let is_element = |&(_, inst): &(Block, Value)| {
             element(func, inst).is_some_and(|(_, _, size)| {
-                func[slot].size <= MAX_SELECTED * size && is_multiple(func, func[inst].args[0], size, 6)
+                func[slot].size <= MAX_SELECTED * size && is_multiple(func, func[inst].args[0], size)
             })
         };
         if computed.clone().all(is_element) {
@@ -156,17 +157,9 @@ fn element(func: &Function, inst: Value) -> Option<(Access, Type, u64)> {
     (!ty.is_vector()).then(|| (access, ty, access.lane_bytes(ty).into()))
 }
 
-/// Whether an offset, or an address's offset in its slot, is plainly a multiple of a power of two.
-fn is_multiple(func: &Function, value: Value, size: u64, depth: u32) -> bool {
-    let Inst { op, ref args, .. } = func[value];
-    match op {
-        _ if size == 1 => true,
-        _ if depth == 0 => false,
-        Op::Slot(_) => true,
-        Op::Const(bits) => bits.is_multiple_of(size),
-        Op::PtrAdd | Op::Binary(Binary::Add) => args.iter().all(|&arg| is_multiple(func, arg, size, depth - 1)),
-        Op::Binary(Binary::Mul) => is_multiple(func, args[1], size, depth - 1),
-        Op::Binary(Binary::Shl) => func.as_const(args[1]).is_some_and(|count| count % 64 >= size.ilog2().into()),
-        _ => false,
-    }
+/// Whether an address's offset in its slot is plainly a multiple of `size`.
+fn is_multiple(func: &Function, address: Value, size: u64) -> bool {
+    let Affine { terms, constant } = Affine::of(func, address, MAX_ADDRESS_DEPTH);
+    let factors = terms.iter().filter(|&&(term, _)| !matches!(func[term].op, Op::Slot(_))).map(|&(_, factor)| factor);
+    factors.chain([constant]).all(|part| part % size as i64 == 0)
 }

@@ -179,7 +179,7 @@ impl Simplifier<'_> {
             Ne => return Some(x),
             SLt | SLe => [SMax, SMin],
             ULt | ULe => [UMax, UMin],
-            FLt => [FMax, FMin],
+            FLt => [FGreater, FLesser],
             FEq | FNe | FLe => return None,
         };
         Some(self.binary(extremes[usize::from(takes_first)], x, y))

@@ -1,6 +1,7 @@
 //! Rules for operations across lanes.
 
 use super::Simplifier;
+use weft_ir::analysis::unanimous;
 use weft_ir::*;
 
 /// How many shuffles a lane is followed through.
@@ -58,11 +59,11 @@ impl Simplifier<'_> {
         for depth in 0..=MAX_SHUFFLES {
             let origins = picks.clone().map(|pick| (0..depth).fold(pick, |pick, _| self.origin(pick)));
             let in_place = origins.enumerate().map(|(lane, (from, at))| (at == lane).then_some(from));
-            if let Some(whole) = crate::flow::unanimous(in_place).flatten().filter(|&whole| self.ty(whole) == ty) {
+            if let Some(whole) = unanimous(in_place).flatten().filter(|&whole| self.ty(whole) == ty) {
                 return Some(whole);
             }
         }
-        let only = crate::flow::unanimous(picks.map(|(from, _)| from))?;
+        let only = unanimous(picks.map(|(from, _)| from))?;
         (self.func[only].op == Op::Splat).then(|| self.emit(Op::Splat, ty, &[self.func[only].args[0]]))
     }
 

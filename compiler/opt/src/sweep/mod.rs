@@ -12,13 +12,14 @@ mod shape;
 pub use shape::Shape;
 
 use crate::alias::Region;
-use crate::flow::{edge, is_back_edge, retain_flagged, unanimous};
+use crate::flow::retain_flagged;
 use crate::known::Known;
 use crate::simplify::{Counter, Form, Simplifier, Test, map_values};
 use crate::straighten::straighten;
 use memory::{Memory, constant_at};
 use shape::Header;
 use smallvec::{SmallVec, smallvec};
+use weft_ir::analysis::{edge, unanimous};
 use weft_ir::*;
 
 /// Simplifies a function in work-item form or group form, and renumbers its values, blocks and slots.
@@ -250,7 +251,7 @@ impl<'k> Sweep<'k> {
     /// A forward edge leads to the entry block until its target is made.
     fn edge(&mut self, source: Source, frame: &mut Frame, from: Block, old: &Edge, index: usize) -> Edge {
         let mut args = self.values(source, frame, &old.args);
-        if is_back_edge(&source.shape.cfg, from, old.to)
+        if source.shape.cfg.is_back_edge(from, old.to)
             && let Some((header, kept)) = &frame.headers[old.to]
         {
             retain_flagged(&mut args, kept);

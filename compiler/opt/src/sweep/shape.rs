@@ -1,11 +1,11 @@
 //! What a sweep needs to know about a function ahead of reading it.
 
 use crate::alias::Spaces;
-use crate::flow::{Flow, edge, has_cycle, unanimous};
+use crate::flow::{Flow, has_cycle};
 use crate::reducible::make_reducible;
 use crate::simplify::{Counter, Test};
 use smallvec::SmallVec;
-use weft_ir::analysis::{Cfg, Loop, use_counts};
+use weft_ir::analysis::{Cfg, Induction, Loop, edge, use_counts};
 use weft_ir::*;
 
 /// A loop's counters are looked for in this many of its tests.
@@ -69,21 +69,19 @@ impl Header {
             let parts = if both { &func[condition].args[..] } else { &[condition] };
             tests.extend(parts.iter().filter_map(|&part| Test::of_operands(func, part, holds)).flatten());
         }
-        let mut this = Self { written, varies: SmallVec::new(), counters: SmallVec::new() };
-        for (position, &param) in func[flow.loops[id].header].params.iter().enumerate() {
-            let next = unanimous(flow.back_edges(id).map(|back| edge(func, back).args[position]));
-            this.varies.push(next != Some(param));
-            let offset = |value: Value| match func[value] {
-                _ if value == param => Some(0),
-                Inst { op: Op::Binary(Binary::Add), ref args, .. } if args[0] == param => func.as_signed(args[1]),
-                _ => None,
-            };
-            if let Some(step) = next.and_then(offset).filter(|&step| step != 0)
-                && let Some((lead, test)) = tests.iter().find_map(|&(tested, test)| Some((offset(tested)?, test)))
-            {
-                this.counters.push((position, Counter { step, test, lead }));
-            }
+        let params = func[flow.loops[id].header].params.iter().enumerate();
+        let varies = |(position, &param): (usize, &Value)| {
+            flow.back_edges(id).any(|back| edge(func, back).args[position] != param)
+        };
+        let counter = |induction: Induction| {
+            let step = induction.constant_step(func).filter(|&step| step != 0 && !induction.is_pointer(func))?;
+            let (lead, test) = tests.iter().find_map(|&(tested, test)| Some((induction.lead(func, tested)?, test)))?;
+            Some((induction.position, Counter { step, test, lead }))
+        };
+        Self {
+            written,
+            varies: params.map(varies).collect(),
+            counters: flow.inductions(func, id).filter_map(counter).collect(),
         }
-        this
     }
 }

@@ -93,7 +93,7 @@ impl Palette {
             }
             (Scalar::I32, 2..4) => (Op::Convert(Wrap), vec![Type::I64]),
             (Scalar::I64, 2..7) => (Op::Convert(if rng.bool() { SExt } else { ZExt }), vec![Type::I32]),
-            (Scalar::I32 | Scalar::I64, 7) if rng.bool() => (Op::Convert(FToS), vec![float]),
+            (Scalar::I32 | Scalar::I64, 7) if rng.bool() => (Op::Convert(FToSOrMin), vec![float]),
             (Scalar::I32 | Scalar::I64, 7) => (Op::Unary(Unary::ALL[rng.usize(..3)]), vec![ty]),
             (Scalar::I32 | Scalar::I64, _) => (Op::Binary(*rng.choice(&self.integer_ops).unwrap()), vec![ty; 2]),
             (_, 2..5) => (Op::Convert(if rng.bool() { SToF } else { UToF }), vec![integer]),
@@ -101,7 +101,7 @@ impl Palette {
             (Scalar::F64, 5..7) => (Op::Convert(FExtend), vec![Type::F32]),
             (_, 7 | 8) => (Op::Unary(Unary::ALL[rng.usize(3..6)]), vec![ty]),
             (_, 9) => (Op::Fma, vec![ty; 3]),
-            _ => (Op::Binary(Binary::ALL[Binary::FAdd as usize + rng.usize(..6)]), vec![ty; 2]),
+            _ => (Op::Binary(Binary::ALL[Binary::FAdd as usize + rng.usize(..8)]), vec![ty; 2]),
         };
         let args: Vec<Value> = operands.into_iter().map(|ty| operand(rng, b, ty)).collect();
         b.inst(op, ty, &args)

@@ -279,7 +279,13 @@ impl<'a> Scope<'a> {
             }
             (0..4, _, Some(&pointer)) => b.store(PRIVATE, pointer, from),
             (4, ..) if self.is_kernel && rng.bool() => _ = b.inst(Op::Barrier, Type::VOID, &[]),
-            (4, ..) => _ = b.inst(Op::Atomic(Atomic::Update(Binary::Add), to_space), Type::I32, &[to, number]),
+            (4, ..) => {
+                _ = b.inst(
+                    Op::Atomic(Atomic::Update(Binary::Add), to_space, Ordering::STRONGEST),
+                    Type::I32,
+                    &[to, number],
+                )
+            }
             (5, ..) => bulk(b, Op::Fill(to_space), to, number, rng.i64(0..=REACH)),
             (6, ..) if rng.bool() => bulk(b, Op::Copy(to_space, from_space), to, from, REACH),
             // From the lower half of one object to the upper half of another, which cannot overlap.

@@ -118,7 +118,7 @@ impl Machine<'_> {
             Op::InSpace(space) => return Ok((space_of(args[0]) == space).into()),
             Op::Call(callee) => return self.call(callee, args),
             Op::Load(access) => return Ok(self.load(access, ty, args[0])),
-            Op::Atomic(Atomic::Update(op), space) => {
+            Op::Atomic(Atomic::Update(op), space, _) => {
                 let old = self.load(Access::new(space), ty, args[0]);
                 self.store(
                     Access::new(space),

@@ -129,7 +129,7 @@ fn doubling_calls(leaf: &str) -> Result<Module, Error> {
 
 #[test]
 fn exponential_inlining_stops() {
-    let module = doubling_calls("v1: i32 = atomic.add.global v0, 1:i32").unwrap();
+    let module = doubling_calls("v1: i32 = atomic.add.global.seq_cst.device v0, 1:i32").unwrap();
     assert!(module.functions.values().map(|func| func.insts().count()).sum::<usize>() < 100_000);
     assert!(matches!(doubling_calls("v1: i64 = local_id.0"), Err(Error::TooLarge { .. })));
 }

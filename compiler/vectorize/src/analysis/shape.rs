@@ -114,7 +114,7 @@ impl View {
             Op::Query(Query::Axis(Axis::Lane, dimension)) => self.coordinate(dimension),
             Op::Query(Query::Fact(Fact::TileItem)) => self.own(Rows::ByIds, Stride::Exact(1)),
             Op::Query(Query::Fact(Fact::SubGroupLocalId)) => self.own(Rows::Same, Stride::Exact(1)),
-            Op::Atomic(Atomic::Load, _) => self.own(Rows::ByData, plain(uniform)),
+            Op::Atomic(Atomic::Load, ..) => self.own(Rows::ByData, plain(uniform)),
             Op::Atomic(..) | Op::CallHost => self.own(Rows::ByData, Stride::Varying),
             Op::SubGroup(collective) => {
                 let same_for_all = match collective {

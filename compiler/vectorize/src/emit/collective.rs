@@ -4,13 +4,15 @@ use super::shuffles::{permute, pick};
 use super::{Emitter, mask_bits};
 use weft_ir::*;
 
+const WITHIN_SUB_GROUP: Ordering = Ordering::new(Order::AcquireRelease, Scope::SubGroup);
+
 impl Emitter<'_, '_> {
     pub(super) fn collective(&mut self, inst: Value, collective: Collective, row: usize) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
         let operands: Values = args.iter().map(|&arg| self.vector(arg, row)).collect();
         let (b, mask, width) = (&mut *self.b, self.mask, self.tile.width);
         let lanes = match collective {
-            Collective::Barrier => return b.inst(Op::Fence(Fence::Group), Type::VOID, &[]),
+            Collective::Barrier => return b.inst(Op::Fence(WITHIN_SUB_GROUP), Type::VOID, &[]),
             Collective::Ballot => {
                 let set = b.binary(Binary::And, operands[0], mask);
                 return mask_bits(b, set);
@@ -48,20 +50,11 @@ pub fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -
     b.select(mask, values, neutral)
 }
 
-fn combine(b: &mut Builder<'_>, op: Binary, x: Value, y: Value) -> Value {
-    let combined = b.binary(op, x, y);
-    if !skips_nan(op) {
-        return combined;
-    }
-    let is_nan = b.compare(Compare::FNe, y, y);
-    b.select(is_nan, x, combined)
-}
-
 /// Gives each lane the total of its cluster.
 pub fn reduce(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value, cluster: u16) -> Value {
     (0..cluster.max(1).ilog2()).rev().fold(neutralize(b, op, values, mask), |values, level| {
         let others = permute(b, values, |lane| lane ^ (1 << level));
-        combine(b, op, values, others)
+        b.binary(op, values, others)
     })
 }
 
@@ -74,7 +67,7 @@ fn scan(b: &mut Builder<'_>, op: Binary, values: Value) -> Value {
     let fill = neutral(b, op, b.ty(values));
     (0..b.ty(values).lanes.ilog2()).fold(values, |values, level| {
         let earlier = shift_up(b, values, 1 << level, fill);
-        combine(b, op, earlier, values)
+        b.binary(op, earlier, values)
     })
 }
 

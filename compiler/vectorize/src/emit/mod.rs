@@ -122,7 +122,7 @@ impl Emitter<'_, '_> {
             Op::Argument(index) => {
                 self.b.ptr_add_imm(self.place.frame, self.place.layout.argument_offsets[index as usize] as i64)
             }
-            Op::Atomic(atomic, space) => self.atomic(inst, atomic, space, row),
+            Op::Atomic(atomic, space, ordering) => self.atomic(inst, atomic, space, ordering, row),
             Op::CallHost => self.each_lane(inst, row),
             Op::Call(_) => {
                 let lanes = self.mask_bits();

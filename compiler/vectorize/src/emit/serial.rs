@@ -12,7 +12,14 @@ pub const SCRATCH_BYTES: u64 = 8 * ROW as u64;
 const PRIVATE: Access = Access::new(Space::Private);
 
 impl Emitter<'_, '_> {
-    pub(super) fn atomic(&mut self, inst: Value, atomic: Atomic, space: Space, row: usize) -> Value {
+    pub(super) fn atomic(
+        &mut self,
+        inst: Value,
+        atomic: Atomic,
+        space: Space,
+        ordering: Ordering,
+        row: usize,
+    ) -> Value {
         use Binary::*;
         let Inst { ty, ref args, .. } = self.func[inst];
         let one_address = self.tile.lanes > 1 && self.analysis.stride(args[0]) == Stride::UNIFORM;
@@ -20,7 +27,7 @@ impl Emitter<'_, '_> {
             && one_address
             && !self.body.used.contains(inst)
         {
-            return self.in_turn(inst, op, space, row);
+            return self.in_turn(inst, op, space, ordering, row);
         }
         let (true, Atomic::Update(op @ (Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax))) =
             (one_address, atomic)
@@ -32,20 +39,20 @@ impl Emitter<'_, '_> {
         let (address, operands) = (self.get(args[0], row), self.vector(args[1], row));
         let totals = reduce(self.b, combine, operands, self.mask, self.tile.lanes);
         let total = self.b.inst(Op::Extract(0), ty, &[totals]);
-        let old = self.b.inst(Op::Atomic(atomic, space), ty, &[address, total]);
+        let old = self.b.inst(Op::Atomic(atomic, space, ordering), ty, &[address, total]);
         let (olds, before) = (self.b.splat(old, self.tile.lanes), exclusive_scan(self.b, combine, operands, self.mask));
         self.b.binary(op, olds, before)
     }
 
     /// Floats may not be regrouped, but all lanes can take their turns within one compare-exchange.
-    fn in_turn(&mut self, inst: Value, op: Binary, space: Space, row: usize) -> Value {
+    fn in_turn(&mut self, inst: Value, op: Binary, space: Space, ordering: Ordering, row: usize) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
         let (address, operands) = (self.get(args[0], row), self.vector(args[1], row));
         let (b, bits) = (&mut *self.b, ty.as_int());
         let (operands, cells) =
             (neutralize(b, op, operands, self.mask), b.ptr_add_imm(self.place.frame, self.place.scratch));
         b.store(PRIVATE, cells, operands);
-        let first = b.inst(Op::Atomic(Atomic::Load, space), bits, &[address]);
+        let first = b.inst(Op::Atomic(Atomic::Load, space, ordering.relaxed()), bits, &[address]);
         b.do_while(&[first], |b, state| {
             let total = (0..self.tile.width).fold(b.convert(Convert::Bitcast, ty.scalar, state[0]), |total, lane| {
                 let cell = b.ptr_add_imm(cells, i64::from(lane) * i64::from(ty.lane_bytes()));
@@ -53,7 +60,8 @@ impl Emitter<'_, '_> {
                 b.binary(op, total, operand)
             });
             let desired = b.convert(Convert::Bitcast, bits.scalar, total);
-            let found = b.inst(Op::Atomic(Atomic::CompareExchange, space), bits, &[address, state[0], desired]);
+            let found =
+                b.inst(Op::Atomic(Atomic::CompareExchange, space, ordering), bits, &[address, state[0], desired]);
             (b.compare(Compare::Ne, found, state[0]), [found][..].into())
         })[0]
     }
@@ -95,7 +103,7 @@ impl Emitter<'_, '_> {
             }
         };
         // A work-group's own atomics are a few instructions, which a loop would double.
-        if let (Op::Atomic(_, Space::Local), Some(active)) = (op, b.func.as_const(active)) {
+        if let (Op::Atomic(_, Space::Local, _), Some(active)) = (op, b.func.as_const(active)) {
             for lane in (0..64).filter(|lane| active >> lane & 1 == 1) {
                 let lane = b.int(Type::I64, lane);
                 run_lane(b, lane);

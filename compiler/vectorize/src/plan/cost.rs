@@ -34,6 +34,7 @@ pub struct Model<'a> {
     body: &'a Body,
     lanes: u16,
     registers: f32,
+    costs: Costs,
     /// The code outside loops, then each loop.
     scopes: Vec<Scope>,
 }
@@ -46,7 +47,14 @@ impl<'a> Model<'a> {
     pub fn new(body: &'a Body, target: &dyn Target) -> Self {
         let weight = |depth: u32| Scope { weight: TRIPS.powi(depth.min(4) as i32), ..Scope::default() };
         let scopes = [0].into_iter().chain(body.flow.loops.loops.values().map(|data| data.depth)).map(weight).collect();
-        let mut model = Self { body, lanes: target.lanes(), registers: target.vector_registers() as f32 - 2.0, scopes };
+        let description = target.description();
+        let mut model = Self {
+            body,
+            lanes: target.lanes(),
+            registers: description.vector_registers as f32 - 2.0,
+            costs: description.costs,
+            scopes,
+        };
         model.trace_dependencies();
         model
     }
@@ -122,7 +130,7 @@ impl<'a> Model<'a> {
     pub fn cost(&self, analysis: &Analysis) -> f32 {
         let Body { func, flow, clusters, .. } = self.body;
         let tile = analysis.view.tile().unwrap_or(Tile::SCALAR);
-        let sizes = Sizes { func, analysis, tile, lanes: self.lanes };
+        let sizes = Sizes { func, analysis, tile, lanes: self.lanes, costs: &self.costs };
         let mut loads = vec![Load::default(); self.scopes.len()];
         for (position, &block) in flow.order.iter().enumerate().filter(|&(_, &block)| func[block].hint != Hint::Cold) {
             let load = &mut loads[scope_of(self.body, block)];
@@ -160,7 +168,8 @@ fn latency(func: &Function, inst: Value) -> f32 {
     use Binary::*;
     match func[inst].op {
         Op::Binary(FDiv | SDiv | UDiv | SRem | URem) | Op::Unary(Unary::Sqrt) => 13.0,
-        Op::Fma | Op::Convert(Convert::SToF | Convert::UToF | Convert::FToS | Convert::FToU) => 4.0,
+        Op::Fma | Op::Convert(Convert::SToF | Convert::UToF | Convert::FToSOrMin | Convert::FToUOrMax) => 4.0,
+        Op::Convert(Convert::FToS | Convert::FToU) => 6.0,
         Op::Binary(FAdd | FSub | FMul | Mul) | Op::Compare(_) => 3.0,
         Op::Load(_) | Op::Gather(..) => 6.0,
         Op::Query(_) | Op::Global(_) | Op::Argument(_) | Op::Convert(Convert::Bitcast) => 0.0,
@@ -174,6 +183,7 @@ struct Sizes<'a> {
     analysis: &'a Analysis,
     tile: Tile,
     lanes: u16,
+    costs: &'a Costs,
 }
 
 impl Sizes<'_> {
@@ -203,15 +213,13 @@ impl Sizes<'_> {
             _ if op.access().is_some() => (0.0, 0.0),
             Op::Query(_) | Op::Slot(_) | Op::Global(_) | Op::Argument(_) | Op::Convert(Convert::Bitcast) => (0.0, 0.0),
             Op::Binary(SDiv | UDiv | SRem | URem) if by_constant => (1.0, 3.0),
-            Op::Binary(SDiv | UDiv | SRem | URem) if ty == Type::I64 => {
-                (9.0, if self.lanes == 16 { 9.0 } else { 5.0 * f32::from(self.lanes) })
-            }
+            Op::Binary(SDiv | UDiv | SRem | URem) if ty == Type::I64 => (9.0, self.costs.vector_long_division),
             Op::Binary(SDiv | UDiv | SRem | URem) => (6.0, 12.0),
             Op::Binary(FDiv) | Op::Unary(Unary::Sqrt) => (4.0, 4.5),
-            Op::Atomic(_, Space::Local) if self.analysis.stride(args[0]) != Stride::UNIFORM => {
+            Op::Atomic(_, Space::Local, _) if self.analysis.stride(args[0]) != Stride::UNIFORM => {
                 (1.5, 1.5 * f32::from(self.lanes))
             }
-            Op::Atomic(_, Space::Local) => (1.0, 8.0),
+            Op::Atomic(_, Space::Local, _) => (1.0, 8.0),
             Op::Atomic(..) if self.analysis.stride(args[0]) == Stride::UNIFORM => (20.0, 28.0),
             Op::Atomic(..) | Op::CallHost => (20.0, 22.0 * f32::from(self.lanes)),
             Op::Fma | Op::Binary(FMul) => (0.45, 0.5),

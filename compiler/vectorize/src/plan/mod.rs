@@ -247,5 +247,5 @@ fn uses_sub_groups(body: &Body) -> bool {
 fn may_spin(body: &Body) -> bool {
     let looping = body.flow.order.iter().filter(|&&block| body.flow.loops.depth(block) > 0);
     let mut ops = looping.flat_map(|&block| &body.func[block].insts).map(|&inst| body.func[inst].op);
-    ops.any(|op| matches!(op, Op::Atomic(Atomic::Exchange | Atomic::CompareExchange, _)))
+    ops.any(|op| matches!(op, Op::Atomic(Atomic::Exchange | Atomic::CompareExchange, ..)))
 }

@@ -19,7 +19,7 @@ pub struct Tally {
 
 /// Makes the atomics on each tally the work-group's own.
 pub fn privatize(func: &mut Function, arguments: &[Parameter]) -> Vec<Tally> {
-    let is_shared_atomic = |inst: Value| matches!(func[inst].op, Op::Atomic(_, Space::Global));
+    let is_shared_atomic = |inst: Value| matches!(func[inst].op, Op::Atomic(_, Space::Global, _));
     if arguments.iter().all(|argument| argument.own_bytes.is_none()) || !func.insts().any(is_shared_atomic) {
         return Vec::new();
     }
@@ -51,7 +51,7 @@ pub fn privatize(func: &mut Function, arguments: &[Parameter]) -> Vec<Tally> {
         is_tally[tally.argument] &= *tallies[tally.argument].get_or_insert(tally) == tally;
     }
     for (inst, _) in updates.into_iter().filter(|(_, tally)| is_tally[tally.argument]) {
-        if let Op::Atomic(_, space) = &mut func[inst].op {
+        if let Op::Atomic(_, space, _) = &mut func[inst].op {
             *space = Space::Local;
         }
     }
@@ -62,8 +62,10 @@ pub fn privatize(func: &mut Function, arguments: &[Parameter]) -> Vec<Tally> {
 fn combining(op: Op) -> Option<Binary> {
     use Binary::*;
     match op {
-        Op::Atomic(Atomic::Update(Sub), Space::Global) => Some(Add),
-        Op::Atomic(Atomic::Update(op @ (Add | And | Or | Xor | SMin | SMax | UMin | UMax)), Space::Global) => Some(op),
+        Op::Atomic(Atomic::Update(Sub), Space::Global, _) => Some(Add),
+        Op::Atomic(Atomic::Update(op @ (Add | And | Or | Xor | SMin | SMax | UMin | UMax)), Space::Global, _) => {
+            Some(op)
+        }
         _ => None,
     }
 }
@@ -71,7 +73,7 @@ fn combining(op: Op) -> Option<Binary> {
 /// Whether it could be part of waiting for someone who in turn waits for an update.
 fn may_wait(op: Op) -> bool {
     match op {
-        Op::Atomic(_, space) => !matches!(space, Space::Local | Space::Private),
+        Op::Atomic(_, space, _) => !matches!(space, Space::Local | Space::Private),
         Op::Load(access) => access.volatile && access.space.may_alias(Space::Global),
         Op::Call(_) => true,
         _ => false,

@@ -17,10 +17,11 @@ fn packed(op: Convert, from: Shape, to_wide: bool) -> Option<Inst> {
         Convert::FExtend | Convert::FRound => VCVT_FLOAT,
         Convert::SToF => VCVT_FROM_SIGNED[result],
         Convert::UToF => VCVT_FROM_UNSIGNED[result],
-        Convert::FToS if from.wide && !to_wide => VCVTTPD2DQ,
-        Convert::FToS => VCVT_TO_SIGNED[result],
-        Convert::FToU => VCVT_TO_UNSIGNED[result],
+        Convert::FToSOrMin if from.wide && !to_wide => VCVTTPD2DQ,
+        Convert::FToSOrMin => VCVT_TO_SIGNED[result],
+        Convert::FToUOrMax => VCVT_TO_UNSIGNED[result],
         Convert::Wrap | Convert::Bitcast | Convert::FromHalf | Convert::ToHalf => return None,
+        Convert::FToS | Convert::FToU => return None,
     };
     Some(opcode.nullary(from))
 }
@@ -51,8 +52,9 @@ impl Selector<'_> {
                 let extended = MOV.unary(Shape::NARROW, self.whole(x));
                 VCVTSI2S[result].binary(Shape::WIDE, self.vector(zero()), self.general(extended))
             }
-            Convert::FToS => VCVTTS2SI[result].unary(from, self.whole(x)),
-            Convert::FToU => VCVTTS2USI[result].unary(from, self.whole(x)),
+            Convert::FToS | Convert::FToU => unreachable!("`supports` refuses these"),
+            Convert::FToSOrMin => VCVTTS2SI[result].unary(from, self.whole(x)),
+            Convert::FToUOrMax => VCVTTS2USI[result].unary(from, self.whole(x)),
             Convert::Bitcast if self.func.ty(x).is_int() => VMOV_FROM_GENERAL.unary(from, self.whole(x)),
             Convert::Bitcast if let Some(address) = self.inner_load(x) => MOV.unary(from, self.address(address)),
             Convert::Bitcast => VMOV_TO_GENERAL.extract(from, self.reg(x)),

@@ -28,9 +28,9 @@ fn opcode(op: Binary) -> Option<Opcode> {
         FSub => VSUB,
         FMul => VMUL,
         FDiv => VDIV,
-        FMin => VMIN,
-        FMax => VMAX,
-        SMulHi | UMulHi | SDiv | UDiv | SRem | URem => return None,
+        FLesser => VMIN,
+        FGreater => VMAX,
+        SMulHi | UMulHi | SDiv | UDiv | SRem | URem | FMin | FMax => return None,
     })
 }
 

@@ -30,7 +30,9 @@ impl Selector<'_> {
             (Op::Scatter(_, scale), &[base, mask, value, ref indices @ ..]) => {
                 self.scatter(value, scale, base, mask, indices)
             }
-            (Op::Atomic(op, space), &[address, ref operands @ ..]) => self.atomic(op, space, ty, address, operands)?,
+            (Op::Atomic(op, space, _), &[address, ref operands @ ..]) => {
+                self.atomic(op, space, ty, address, operands)?
+            }
             // A locked instruction orders ordinary accesses as `mfence` does, and sooner.
             (Op::Fence(_), _) => {
                 let idle = Alu::Or.with_immediate().unary(Shape::NARROW, Mem::new(Base::Stack, -64)).immediate(0);

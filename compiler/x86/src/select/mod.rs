@@ -30,9 +30,7 @@ use crate::pool::Pool;
 use rustc_hash::FxHashMap;
 use schedule::Wait;
 use weft_ir::analysis::{Cfg, Dominators, Loops};
-use weft_ir::{
-    Block, BlockData, Effect, Fence, Func, Function, Op, PackedOption, SecondaryMap, Terminator, Type, Value,
-};
+use weft_ir::{Block, BlockData, Effect, Func, Function, Op, PackedOption, SecondaryMap, Terminator, Type, Value};
 
 /// The functions to compile, numbered as they are first called.
 #[derive(Default)]
@@ -187,7 +185,9 @@ impl Selector<'_> {
     /// Emits an instruction, if it is needed.
     fn define(&mut self, value: Value) -> Result<(), String> {
         let (op, ty) = (self.func[value].op, self.func.ty(value));
-        if (self.facts[value].reg.is_none() && op.effect() < Effect::Writes) || op == Op::Fence(Fence::Group) {
+        // One thread runs a whole work-group, and sees its own accesses in order.
+        let is_idle_fence = matches!(op, Op::Fence(ordering) if !ordering.leaves_group());
+        if (self.facts[value].reg.is_none() && op.effect() < Effect::Writes) || is_idle_fence {
             return Ok(());
         }
         let start = self.machine.insts.len();

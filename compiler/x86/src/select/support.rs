@@ -9,17 +9,19 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
     let (ty, operand) = (inst.ty, inst.args.first().map_or(Type::VOID, |&x| func.ty(x)));
     let is_wide = |ty: Type| ty.lane_bits() == 64;
     match inst.op {
-        Op::Atomic(Atomic::Update(op), _) => matches!(op, Binary::Add | Binary::Sub),
-        Op::Atomic(Atomic::Exchange, _) => ty.is_int(),
-        Op::Convert(Convert::FToU) | Op::Widen(Convert::FToU | Convert::UToF, _) => avx512,
-        Op::Narrow(Convert::FToU | Convert::UToF | Convert::SToF) | Op::Widen(Convert::FToS, _) => avx512,
+        Op::Atomic(Atomic::Update(op), ..) => matches!(op, Binary::Add | Binary::Sub),
+        Op::Atomic(Atomic::Exchange, ..) => ty.is_int(),
+        Op::Binary(Binary::FMin | Binary::FMax) => false,
+        Op::Convert(op) | Op::Widen(op, _) | Op::Narrow(op) if matches!(op, Convert::FToS | Convert::FToU) => false,
+        Op::Convert(Convert::FToUOrMax) | Op::Widen(Convert::FToUOrMax | Convert::UToF, _) => avx512,
+        Op::Narrow(Convert::FToUOrMax | Convert::UToF | Convert::SToF) | Op::Widen(Convert::FToSOrMin, _) => avx512,
         Op::Convert(Convert::UToF) => avx512 || operand == Type::I32,
         Op::MaskedLoad(access) | Op::MaskedStore(access) => avx512 || access.width == Width::Full,
         Op::Gather(access, _) => access.width == Width::Full,
         Op::Scatter(access, _) => avx512 && access.width == Width::Full,
         _ if !ty.is_vector() => true,
 
-        Op::Convert(Convert::SToF | Convert::FToS) => avx512 || !is_wide(ty),
+        Op::Convert(Convert::SToF | Convert::FToSOrMin) => avx512 || !is_wide(ty),
         // A splat of a scalar condition can leave a loop.
         Op::Select => !ty.is_bool() && operand.is_vector(),
         Op::Unary(Unary::Clz) => avx512,

@@ -1,0 +1,76 @@
+//! The subsets of the IR that the stages of the compiler use.
+
+use crate::{Alignment, Convert, Function, Op, Type, Value, Width};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// One work-item, as its source wrote it. Lowering makes this form, and the scalar passes keep it. Vectors are the
+    /// source's own, such as `float3` and `uchar16`.
+    Source,
+    /// One work-item, in scalars of 32 and 64 bits. Vectors have been split, and narrow values widened: as in
+    /// WebAssembly, they exist only in memory and as the low bits of an `i32`. Alignments and casts are gone.
+    Scalar,
+    /// Many work-items, one in each lane of vectors of any power-of-two length. Queries, barriers, collectives, slots
+    /// and globals are gone.
+    Group,
+    /// The same for a [`Target`](crate::Target), whose registers hold this many 32-bit lanes. Every vector fills one.
+    Legal(u16),
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Source => "source",
+            Self::Scalar => "scalar",
+            Self::Group => "group",
+            Self::Legal(_) => "legal",
+        })
+    }
+}
+
+impl Form {
+    /// Why a parameter or an instruction does not belong in this form, if it does not.
+    pub fn objection(self, func: &Function, value: Value) -> Option<&'static str> {
+        let inst = &func[value];
+        let mut types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+        let moves_bools = matches!(inst.op, Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)) && inst.ty.is_bool();
+        if !self.has_operation(inst.op) {
+            Some("does not exist")
+        } else if !types.all(|ty| self.has_type(ty)) {
+            Some("has a type that does not exist")
+        } else if moves_bools && self != Self::Source {
+            Some("cannot move the lanes of a mask")
+        } else {
+            None
+        }
+    }
+
+    pub fn has_type(self, ty: Type) -> bool {
+        match self {
+            Self::Source => true,
+            Self::Scalar => !ty.is_vector() && !ty.is_narrow(),
+            Self::Group => ty.lanes.is_power_of_two() && !ty.is_narrow(),
+            Self::Legal(_) if !ty.is_vector() => !ty.is_narrow(),
+            Self::Legal(lanes) if ty.is_bool() => ty.lanes == lanes || ty.lanes == lanes / 2,
+            Self::Legal(lanes) => ty.bytes() == 4 * u32::from(lanes) && !ty.is_narrow(),
+        }
+    }
+
+    pub fn has_operation(self, op: Op) -> bool {
+        use Op::*;
+        let is_one_work_item = matches!(self, Self::Source | Self::Scalar);
+        match op {
+            Cast(..) | Reinterpret | CallEach(_) | NonWrapping(_) => self == Self::Source,
+            Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_) => is_one_work_item,
+            Barrier | SubGroup(_) => is_one_work_item,
+            Splat | Extract(_) | Insert(_) | Shuffle(_) | Permute | Any => self != Self::Scalar,
+            MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,
+            Zeros | Widen(..) | Narrow(_) => matches!(self, Self::Legal(_)),
+            Convert(self::Convert::FromHalf | self::Convert::ToHalf) => self != Self::Source,
+            Load(access) | Store(access) if self == Self::Source => access.width == Width::Full && !access.streaming,
+            Load(access) | Store(access) => access.align == Alignment::ANY,
+            _ => true,
+        }
+    }
+}
