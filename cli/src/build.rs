@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use weft_frontend::{Failure, Flags, Header, Options, Target};
-use weft_jit::{Isa, NdRange, Program};
+use weft_jit::{Host, Isa, NdRange, Program};
 use weft_runtime::trace::demangle;
 use weft_spirv::{Kernel, Module};
 
@@ -105,7 +105,11 @@ impl Build {
     }
 
     fn compile(&self, module: &Module, flags: Flags, transcript: &'static Transcript) -> Result<String> {
-        let program = Program::observed(module, weft_cpu::build_options(flags), transcript)?;
+        let program = Program::build_for(
+            Host { observer: transcript, ..Host::selected()? },
+            module,
+            weft_cpu::build_options(flags),
+        )?;
         let mut sections = Vec::new();
         for interface in module.kernels() {
             let name = demangle(&interface.name);
@@ -113,7 +117,7 @@ impl Build {
                 let kernel = program.kernel(&interface.name).expect("the module has it");
                 let range = self.range(interface, kernel.dimensions()?)?;
                 transcript.take();
-                kernel.rehearse(&range).with_context(|| format!("in kernel {name}"))?;
+                kernel.compile_without_launch(&range).with_context(|| format!("in kernel {name}"))?;
                 let [global, local] =
                     [range.global, range.local].map(|size| size[..range.dimensions as usize].to_vec());
                 let (comment, isa) = (if self.emit == Emit::Report { "" } else { "; " }, Isa::selected()?.name());

@@ -96,7 +96,7 @@ fn check_compiler() -> Result<&'static str> {
     let unit = weft_frontend::compile(b"kernel void k(global int *p) { *p = 1; }", &options, &target, &[])?;
     let program = weft_jit::Program::build(&weft_spirv::Module::from_words(unit.spirv)?, Default::default())?;
     let range = weft_jit::NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
-    program.kernel("k").expect("the source defines it").rehearse(&range)?;
+    program.kernel("k").expect("the source defines it").compile_without_launch(&range)?;
     Ok(weft_jit::Isa::selected()?.name())
 }
 

@@ -25,8 +25,10 @@ macro_rules! host_functions {
             match name.strip_prefix("__weft_host_")? {
                 $($name => {
                     extern "C" fn raw($($arg: u64),*) -> u64 {
-                        $(let $arg = <$ty>::from_raw($arg);)*
-                        $body.into_raw()
+                        // The kernel may be flushing denormals. `black_box` keeps the arithmetic within the change.
+                        let _mode = crate::FloatMode::standard();
+                        $(let $arg = <$ty>::from_raw(std::hint::black_box($arg));)*
+                        std::hint::black_box($body.into_raw())
                     }
                     Some(raw as *const () as usize)
                 })*

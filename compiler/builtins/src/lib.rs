@@ -4,10 +4,12 @@
 //! the functions that it still calls after pruning: [`define`] parses one on demand, and [`host_function`] gives
 //! the address of the few that run in Rust.
 
+mod float_mode;
 mod host;
 mod image;
 mod printf;
 
+pub use float_mode::FloatMode;
 pub use host::host_function;
 pub use image::{ImageDescriptor, ImageFormat, ImageShape, image_formats, sampler_bits};
 pub use printf::{Output, Printed};

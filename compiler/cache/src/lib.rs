@@ -38,9 +38,9 @@ pub enum Absent {
     #[error("{0} is {1:?}, not {2}")]
     Setting(&'static str, OsString, &'static str),
     #[error("there is no home folder")]
-    Homeless,
+    NoHomeFolder,
     #[error("Weft was linked without a build id")]
-    Anonymous,
+    NoBuildId,
 }
 
 fn setting(name: &str) -> Option<OsString> {
@@ -68,13 +68,13 @@ impl Cache {
     pub fn in_folder(path: PathBuf, limit: u64, slow: Duration) -> Result<Self, Absent> {
         // Looking takes a lock of the dynamic linker's, which a fork at that moment would leave held.
         static BUILD: LazyLock<Option<&[u8]>> = LazyLock::new(buildid::build_id);
-        Ok(Self { folder: Folder { path, limit }, build: BUILD.ok_or(Absent::Anonymous)?, slow })
+        Ok(Self { folder: Folder { path, limit }, build: BUILD.ok_or(Absent::NoBuildId)?, slow })
     }
 
     pub fn default_path() -> Result<PathBuf, Absent> {
         let chosen = setting("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
         let home = || std::env::home_dir().filter(|path| path.is_absolute());
-        Ok(chosen.or_else(|| Some(home()?.join(".cache"))).ok_or(Absent::Homeless)?.join("weftcl"))
+        Ok(chosen.or_else(|| Some(home()?.join(".cache"))).ok_or(Absent::NoHomeFolder)?.join("weftcl"))
     }
 
     pub fn size_limit() -> Result<u64, Absent> {

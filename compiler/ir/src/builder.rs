@@ -275,7 +275,7 @@ fn evaluate(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
     }
     let lane = |func: &Function, lane: usize| {
         let bits: Option<SmallVec<[u64; 3]>> = args.iter().map(|&arg| func.const_lane(arg, lane)).collect();
-        eval::lane(op, ty, operand, &bits?)
+        eval::fold(op, ty, operand, &bits?)
     };
     let first = lane(func, 0)?;
     if args.iter().all(|&arg| func.as_const(arg).is_some()) {

@@ -25,6 +25,21 @@ pub fn lane(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
     Some(bits & result.ones())
 }
 
+/// The same for constant folding. It gives nothing where a CPU that flushes denormals could compute other bits, so that
+/// code gives the same whether or not an operand is a constant.
+pub fn fold(op: Op, result: Type, operand: Type, args: &[u64]) -> Option<u64> {
+    // The smallest normal number counts too, since a result that is rounded up to it may be flushed first.
+    let is_tiny = |ty: Type, bits: u64| match ty.scalar {
+        Scalar::F32 => (1..=f32::MIN_POSITIVE.to_bits()).contains(&single(bits).abs().to_bits()),
+        Scalar::F64 => (1..=f64::MIN_POSITIVE.to_bits()).contains(&f64::from_bits(bits).abs().to_bits()),
+        _ => false,
+    };
+    let only_moves_bits =
+        matches!(op, Op::Select | Op::Splat | Op::Convert(Convert::Bitcast) | Op::Unary(Unary::FNeg | Unary::FAbs));
+    let meets_tiny = |&bits: &u64| is_tiny(result, bits) || args.iter().any(|&arg| is_tiny(operand, arg));
+    lane(op, result, operand, args).filter(|bits| only_moves_bits || !meets_tiny(bits))
+}
+
 fn single(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }

@@ -146,6 +146,8 @@ pub struct Function {
     pub name: String,
     pub result: Type,
     pub inline: Inline,
+    /// It runs with denormal operands and results of arithmetic taken for zero, so even `x * 1` is not `x`.
+    pub flushes_denormals: bool,
     pub values: PrimaryMap<Value, Inst>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<Slot, SlotData>,
@@ -163,6 +165,7 @@ impl Function {
             name: name.into(),
             result,
             inline: Inline::Auto,
+            flushes_denormals: false,
             values: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
             slots: PrimaryMap::new(),
@@ -174,6 +177,12 @@ impl Function {
 
     pub fn is_declaration(&self) -> bool {
         self.blocks.is_empty()
+    }
+
+    /// Its values, its blocks and the arguments of its edges, which a compile's memory is in proportion to.
+    pub fn size(&self) -> usize {
+        let edges = self.blocks.values().flat_map(|block| block.terminator.edges());
+        self.values.len() + self.blocks.len() + edges.map(|edge| edge.args.len()).sum::<usize>()
     }
 
     pub fn params(&self) -> &[Value] {

@@ -1,4 +1,13 @@
-//! A launch's arguments, and what code may assume of them.
+//! A launch's arguments, and what specialized code may assume of them.
+//!
+//! | assumption | holds if |
+//! |---|---|
+//! | a field equals | The bits of that scalar argument, or of that member of a struct, are the same. |
+//! | a pointer spans | It points to the start of a buffer of exactly that size, which is at most 64 KiB. |
+//! | a pointer is unaliased | Its object is known. No other pointer argument, nor any pointer that the kernel takes from a struct, is into an object that overlaps it or is unknown. No other eight bytes of a value hold an address in it. |
+//!
+//! Being unaliased says nothing of the pointers that a kernel loads from memory, and the optimizer takes those to
+//! reach anything. The tuner checks [`Assumptions::hold`] at each launch, and `tests/jit/assumptions.rs` breaks each.
 
 use crate::usage::Usage;
 use smallvec::SmallVec;
@@ -63,10 +72,16 @@ fn may_overlap(reach: &Reach, memory: &Range<usize>) -> bool {
     reach.as_ref().is_none_or(|own| own.start < memory.end && memory.start < own.end)
 }
 
-/// The value of a field, if its argument has bytes.
+/// The value of a field, if its argument has bytes and it fits.
 pub(crate) fn bits(arguments: &[Argument<'_>], field: Field) -> Option<u64> {
     let Argument::Bytes(bytes) = arguments.get(field.argument as usize)? else { return None };
-    Some(bytes.get(field.bytes())?.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)))
+    Some(
+        bytes
+            .get(field.bytes())
+            .filter(|bytes| bytes.len() <= 8)?
+            .iter()
+            .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    )
 }
 
 /// A launch's arguments, with the pointers that the kernel takes from within them, such as a closure's.
@@ -156,6 +171,18 @@ impl Assumptions {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn describe(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|&(Field { argument, offset, .. }, assumption)| {
+            let field =
+                if offset == 0 { format!("argument {argument}") } else { format!("argument {argument}+{offset}") };
+            match assumption {
+                Assumption::Equals(bits) => format!("{field} = {bits:#x}"),
+                Assumption::Spans(bytes) => format!("{field} spans {bytes}"),
+                Assumption::Unaliased => format!("{field} unaliased"),
+            }
+        })
     }
 
     pub fn tell(&self, known: &mut Known) {

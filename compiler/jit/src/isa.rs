@@ -36,18 +36,36 @@ fn cranelift(target: Cranelift) -> (Box<dyn Target>, String) {
 impl Isa {
     /// The one that `WEFT_ISA` names, or else the best that the CPU's feature bits allow.
     pub fn selected() -> Result<Self, Error> {
-        static SELECTED: LazyLock<Result<Isa, Error>> = LazyLock::new(|| {
-            let wanted = std::env::var_os("WEFT_ISA").unwrap_or_default();
-            let mut allowed = BACK_ENDS.iter().filter(|(name, _)| wanted.is_empty() || wanted == *name);
-            let made = |&(name, make): &(&'static str, Make)| {
-                make().map(|(target, features)| Isa { name, target: Box::leak(target), features: features.leak() })
-            };
-            allowed.find_map(made).ok_or_else(|| {
-                let usable: Vec<_> = BACK_ENDS.iter().filter_map(|(name, make)| make().map(|_| *name)).collect();
-                Error::Build(format!("WEFT_ISA is {wanted:?}, but this CPU runs only {}", usable.join(", ")))
-            })
-        });
+        static SELECTED: LazyLock<Result<Isa, Error>> =
+            LazyLock::new(|| Isa::named(&std::env::var_os("WEFT_ISA").unwrap_or_default().to_string_lossy()));
         SELECTED.clone()
+    }
+
+    /// The names of those that this CPU can run.
+    pub fn usable() -> Vec<&'static str> {
+        BACK_ENDS.iter().filter_map(|(name, make)| make().map(|_| *name)).collect()
+    }
+
+    /// `wanted` is a value of `WEFT_ISA`.
+    pub fn named(wanted: &str) -> Result<Self, Error> {
+        let mut allowed = BACK_ENDS.iter().filter(|(name, _)| wanted.is_empty() || wanted == *name);
+        let made = |&(name, make): &(&'static str, Make)| {
+            make().map(|(target, features)| Isa { name, target: Box::leak(target), features: features.leak() })
+        };
+        allowed.find_map(made).ok_or_else(|| {
+            Error::Build(format!("WEFT_ISA is {wanted:?}, but this CPU runs only {}", Self::usable().join(", ")))
+        })
+    }
+
+    /// Whether all of its code gives the same bits when the CPU flushes denormals. Cranelift's does not: where it
+    /// sees fit, it makes a `select` into a minimum, which flushes.
+    pub(crate) fn may_flush_denormals(self) -> bool {
+        self.target.lanes() >= 8
+    }
+
+    /// The memory that compiling takes at its peak, for each instruction of a large kernel.
+    pub(crate) fn bytes_per_instruction(self) -> usize {
+        if self.target.lanes() >= 8 { 400 } else { 1200 }
     }
 
     /// A back end that gives the same bits with registers of half the width, or else this one.

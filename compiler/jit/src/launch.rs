@@ -1,11 +1,10 @@
 //! Compiled code, bound to its arguments and its range.
 
-use crate::compile::Variant;
+use crate::class::Borrowed;
 use crate::range::Grid;
 use crate::tallies::Tallies;
-use crate::tuner::Tuner;
+use crate::tuner::{Choice, Tuner};
 use crate::{Argument, Error, FloatMode, NdRange, Worker};
-use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,10 +20,18 @@ const OUTPUT_BYTES: usize = 16 << 20;
 /// The stack that any thread is taken to have left.
 const SPARE_STACK: usize = 16 << 10;
 
+/// What a whole run of a launch took.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// Summed over its threads.
+    pub processor: Duration,
+    pub wall: Duration,
+}
+
 pub struct Launch {
-    variant: Arc<Variant>,
-    /// Only while it wants to hear of times.
-    tuner: Option<Arc<Mutex<Tuner>>>,
+    choice: Choice,
+    tuner: Arc<Tuner>,
+    borrowed: Option<Borrowed>,
     range: NdRange,
     grid: Grid,
     header: Header,
@@ -39,11 +46,17 @@ pub struct Launch {
 
 impl Launch {
     pub(crate) fn new(
-        variant: Arc<Variant>,
-        tuner: Option<Arc<Mutex<Tuner>>>,
+        choice: Choice,
+        tuner: Arc<Tuner>,
+        borrowed: Option<Borrowed>,
         range: &NdRange,
         arguments: &[Argument<'_>],
     ) -> Result<Self, Error> {
+        let variant = &choice.variant;
+        if variant.source.program.shows_launches {
+            let (name, traits) = (variant.source.name(), variant.traits.join("; "));
+            variant.source.program.host.observer.show(format_args!("{name}: {traits}\n"));
+        }
         let groups = range.groups();
         let (first, size) = if variant.runs_groups { ([0; 3], groups) } else { (range.offset, range.global) };
         let grid = Grid::new(first, size, variant.block, variant.nesting)
@@ -70,8 +83,9 @@ impl Launch {
         }
         Ok(Self {
             tallies: Tallies::new(&variant.frame.tallies, arguments),
-            variant,
+            choice,
             tuner,
+            borrowed,
             range: *range,
             grid,
             header,
@@ -87,10 +101,21 @@ impl Launch {
         self.grid.tasks
     }
 
+    /// The most instructions that it can run, whatever memory holds, beside loops that have been timed for the same
+    /// trip counts and were quick. Absent if there is no such bound.
+    pub fn worst_case(&self) -> Option<u64> {
+        self.choice.worst_case
+    }
+
+    /// What its code assumes and how that was made, as `WEFT_DUMP=launch` shows it.
+    pub fn traits(&self) -> &[String] {
+        &self.choice.variant.traits
+    }
+
     /// # Safety
     /// The memory that the arguments point to must be alive, and the kernel must stay within it.
     pub unsafe fn run(&self, tasks: Range<u64>, worker: &mut Worker) -> Result<(), Error> {
-        let layout = &self.variant.frame;
+        let layout = &self.choice.variant.frame;
         let start = worker.reserve(self.local_bytes + layout.align + layout.bytes)?;
         let below = (start as u64 + self.local_bytes).next_multiple_of(layout.align) - start as u64;
         let frame = start.wrapping_add(below as usize);
@@ -109,20 +134,20 @@ impl Launch {
             (&raw const self.output as u64, start as u64, frame as u64 + layout.bytes);
         let header = Header { host, memory_start, memory_end, ..self.header };
 
-        let _mode = FloatMode::enter(self.variant.flush_denormals);
+        let _mode = if self.choice.variant.flush_denormals { FloatMode::flushing() } else { FloatMode::standard() };
         let run_boxes = || {
             self.grid.boxes(tasks).try_for_each(|[first, end]| {
                 // SAFETY: the frame is laid out as the code expects, and the caller vouches for the arguments.
                 let status = unsafe {
                     frame.cast::<Header>().write(Header { first, end, ..header });
-                    self.variant.entry()(frame)
+                    self.choice.variant.entry()(frame)
                 };
                 let fault = Fault::ALL.iter().find(|&&fault| Header::status_of(fault) == status.into());
                 fault.map_or(Ok(()), |&fault| Err(Error::Fault(fault)))
             })
         };
         // Only huge kernels spill this much.
-        let stack = self.variant.stack_bytes + SPARE_STACK;
+        let stack = self.choice.variant.stack_bytes + SPARE_STACK;
         let result =
             if stack > 2 * SPARE_STACK { stacker::maybe_grow(stack, 2 * stack, run_boxes) } else { run_boxes() };
         if let Some(tallies) = &self.tallies {
@@ -143,10 +168,13 @@ impl Launch {
         self.output.take()
     }
 
-    /// Notes the processor time of a whole run.
-    pub fn record(&self, elapsed: Duration) {
-        if let Some(tuner) = &self.tuner {
-            tuner.lock().record(&self.variant, &self.range, elapsed);
+    /// Tells the tuner what a whole run took.
+    pub fn record(&self, timing: Timing) {
+        if self.choice.wants_time {
+            self.tuner.record(&self.choice, &self.range, timing);
+        }
+        if let Some(borrowed) = &self.borrowed {
+            *borrowed.lock() += timing.wall;
         }
     }
 }

@@ -6,11 +6,14 @@
 
 mod argument;
 mod artifact;
+mod class;
 mod compile;
-mod float_mode;
+mod duel;
+mod host;
 mod isa;
 mod kernel;
 mod launch;
+mod memo;
 mod observer;
 mod program;
 mod range;
@@ -20,19 +23,22 @@ mod tallies;
 mod tuner;
 mod usage;
 mod variables;
+mod work;
 mod worker;
 
 pub use argument::{Argument, Reach};
-pub use float_mode::FloatMode;
+pub use host::{Budget, Host, Task};
 pub use isa::Isa;
 pub use kernel::Kernel;
-pub use launch::Launch;
+pub use launch::{Launch, Timing};
 pub use observer::{MachineCode, Observer};
 pub use program::{BuildOptions, Program};
 pub use range::{NdRange, suggest_local_size};
 pub use steering::Steering;
 pub use weft_builtins as builtins;
 pub use worker::Worker;
+
+use weft_builtins::FloatMode;
 
 pub const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 pub const MAX_GROUP_SIZE: usize = weft_vectorize::MAX_GROUP_SIZE as usize;
@@ -45,6 +51,10 @@ pub enum Error {
     Build(String),
     #[error("{0}")]
     OutOfResources(String),
+    #[error("{kernel} needs over {limit} instructions of code, which is more than the compiler's memory budget allows")]
+    OverBudget { kernel: String, limit: usize },
+    #[error("the code for this launch is yet to be compiled")]
+    WouldBlock,
     #[error("a work-item stopped at {}", match .0 {
         weft_ir::Fault::Unreachable => "code that was declared unreachable",
         weft_ir::Fault::Assertion => "a failed assertion",

@@ -1,5 +1,6 @@
 //! What the compiler tells those who watch it.
 
+use crate::Error;
 use std::fmt::Arguments;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -7,6 +8,7 @@ use std::time::Duration;
 /// The methods' defaults do what `WEFT_DUMP` asks.
 pub trait Observer: Sync {
     /// Whether to show `scalar`, `plan`, `emitted`, `vector`, `legal` or `code`. Any of them rules out the cache.
+    /// `launch` shows which variant each launch gets.
     fn wants(&self, stage: &str) -> bool {
         static STAGES: LazyLock<String> = LazyLock::new(|| std::env::var("WEFT_DUMP").unwrap_or_default());
         STAGES.split(',').any(|named| named == stage)
@@ -24,6 +26,9 @@ pub trait Observer: Sync {
 
     /// A `step` of compiling a kernel has just ended. One whose result was in the cache is not taken.
     fn worked(&self, _step: &str, _kernel: &str, _took: Duration) {}
+
+    /// The tuner has had to pass over a challenger. No launch fails for that.
+    fn challenger_failed(&self, _kernel: &str, _cause: &Error) {}
 
     /// A kernel's machine code is ready to run. It stays at its address while a clone lives.
     fn loaded(&self, _kernel: &str, _code: &Arc<MachineCode>) {}

@@ -1,8 +1,8 @@
 //! A module that has been checked and translated.
 
-use crate::observer::{Dump, Observer, STAGES};
+use crate::observer::STAGES;
 use crate::variables::Variables;
-use crate::{Error, FloatMode, Isa, Kernel, SUB_GROUP_SIZES, Steering};
+use crate::{Error, FloatMode, Host, Kernel, SUB_GROUP_SIZES};
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use weft_cache::{Cache, Key};
@@ -11,7 +11,10 @@ use weft_ir::{EntityRef, EntitySet, Func, Function, Global, Module};
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct BuildOptions {
     pub relaxed_math: bool,
+    /// Allows denormals to be taken for zero.
     pub flush_denormals: bool,
+    /// Asks for plain code that assumes as little as can be, and is never tuned.
+    pub unoptimized: bool,
 }
 
 pub struct Program {
@@ -22,29 +25,25 @@ pub struct Program {
 
 /// What a program's kernels have in common.
 pub(crate) struct Translated {
-    pub isa: Isa,
-    pub steering: Steering,
+    pub host: Host,
     pub options: BuildOptions,
     pub module: Module,
     pub variables: Variables,
-    pub observer: &'static dyn Observer,
+    /// Whether the observer wants to see each launch.
+    pub shows_launches: bool,
     /// With the key of all of the above.
     pub cache: Option<(Cache, Key)>,
 }
 
 impl Program {
     pub fn build(spirv: &weft_spirv::Module, options: BuildOptions) -> Result<Self, Error> {
-        Self::observed(spirv, options, &Dump)
+        Self::build_for(Host::selected()?, spirv, options)
     }
 
-    pub fn observed(
-        spirv: &weft_spirv::Module,
-        options: BuildOptions,
-        observer: &'static dyn Observer,
-    ) -> Result<Self, Error> {
-        let _mode = FloatMode::enter(false);
-        let isa = Isa::selected()?;
-        let steering = Steering::selected()?;
+    pub fn build_for(host: Host, spirv: &weft_spirv::Module, mut options: BuildOptions) -> Result<Self, Error> {
+        let _mode = FloatMode::standard();
+        let Host { isa, observer, .. } = host;
+        options.flush_denormals &= isa.may_flush_denormals();
         let lowering = weft_lower::Options {
             fuse_mad: isa.has_fma(),
             saturate_conversions: isa.saturates_conversions(),
@@ -67,7 +66,8 @@ impl Program {
         let may_cache = isa.has_fma() && !STAGES.iter().any(|stage| observer.wants(stage));
         let key = || Key::of(&("CPU program", spirv.words(), options, isa.name(), isa.features));
         let cache = Cache::open().filter(|_| may_cache).map(|cache| (cache, key()));
-        let shared = Arc::new(Translated { isa, steering, options, module, variables, observer, cache });
+        let shows_launches = observer.wants("launch");
+        let shared = Arc::new(Translated { host, options, module, variables, shows_launches, cache });
         Ok(Self { shared, kernels, variable_bytes: spirv.global_variable_size() })
     }
 

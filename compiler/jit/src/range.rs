@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// A dimension that is not used has an offset of 0 and sizes of 1. The local size need not divide the global one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NdRange {
     pub dimensions: u32,
     pub offset: [usize; 3],
@@ -20,9 +20,13 @@ impl NdRange {
         (0..3).all(|axis| self.global[axis].is_multiple_of(self.local[axis]))
     }
 
+    pub(crate) fn items(&self) -> u64 {
+        self.global.into_iter().fold(1, usize::saturating_mul) as u64
+    }
+
     /// Whether a few words for each work-item are more than caches hold.
-    pub(crate) fn is_vast(&self) -> bool {
-        self.global.into_iter().fold(1, usize::saturating_mul) >= 1 << 22
+    pub(crate) fn exceeds_caches(&self) -> bool {
+        self.items() >= 1 << 22
     }
 
     pub(crate) fn has_small_ids(&self) -> bool {

@@ -26,22 +26,22 @@ pub(crate) enum Change {
     Unrolled,
     Larger,
     Smaller,
+    /// What unoptimized kernels get, and those that pass the budget. Only a script asks for it.
+    Plain,
 }
 
 impl Change {
     /// In the order in which they are tried. The likeliest gains come first, except that what every launch gains
     /// from comes before what needs assumptions.
-    pub const ALL: [(Self, &str); 9] = [
-        (Self::Streaming, "streaming"),
-        (Self::Scalar, "scalar"),
-        (Self::Vector, "vector"),
-        (Self::Narrow, "narrow"),
-        (Self::Prefetching, "prefetching"),
-        (Self::Specialized, "specialized"),
-        (Self::Unrolled, "unrolled"),
-        (Self::Larger, "larger"),
-        (Self::Smaller, "smaller"),
-    ];
+    pub const TIMED: [Self; 9] = {
+        use Change::*;
+        [Streaming, Scalar, Vector, Narrow, Prefetching, Specialized, Unrolled, Larger, Smaller]
+    };
+
+    /// As a script spells it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
 
     /// Whether the challenger is right only for some arguments.
     pub fn specializes(self) -> bool {
@@ -50,6 +50,28 @@ impl Change {
 }
 
 impl Recipe {
+    pub fn plain() -> Self {
+        Self { style: Style { lean: Lean::Plain, ..Style::default() }, ..Self::default() }
+    }
+
+    /// The changes that lead to it, and then its assumptions.
+    pub fn describe(&self) -> impl Iterator<Item = String> {
+        let changes = [
+            (Change::Streaming, self.style.streams),
+            (Change::Scalar, self.style.lean == Lean::Scalar),
+            (Change::Vector, self.style.lean == Lean::Vector),
+            (Change::Narrow, self.narrow),
+            (Change::Prefetching, self.style.prefetches),
+            (Change::Specialized, !self.assumptions.is_empty()),
+            (Change::Unrolled, self.unrolled),
+            (Change::Larger, self.style.doublings > 0),
+            (Change::Smaller, self.style.doublings < 0),
+            (Change::Plain, self.style.lean == Lean::Plain),
+        ];
+        let names = changes.into_iter().filter(|&(_, is_made)| is_made).map(|(change, _)| change.name());
+        names.chain(self.assumptions.describe())
+    }
+
     /// `observed` is what has held for every launch so far.
     pub fn with(mut self, change: Change, observed: &Assumptions) -> Self {
         self.style.lavish = true;
@@ -66,6 +88,7 @@ impl Recipe {
             Change::Unrolled => self.unrolled = true,
             Change::Larger => self.style.doublings = 1,
             Change::Smaller => self.style.doublings = -1,
+            Change::Plain => self.style.lean = Lean::Plain,
         }
         self
     }

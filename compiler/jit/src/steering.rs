@@ -9,6 +9,7 @@
 //! A launch compiles its own challenger, and fails if that does. No time is measured, so every run is the same.
 
 use crate::Error;
+use crate::duel::Verdict;
 use crate::recipe::{Change, Recipe};
 use std::sync::{Arc, LazyLock};
 use weft_vectorize::{Lean, Style};
@@ -27,7 +28,7 @@ pub struct Steering {
 pub(crate) struct Step {
     /// With none, the champion runs.
     pub changes: Vec<Change>,
-    pub wins: bool,
+    pub verdict: Verdict,
 }
 
 impl Steering {
@@ -61,17 +62,18 @@ impl Steering {
 impl Step {
     fn parse(text: &str) -> Result<Self, Error> {
         let unknown = |word: &str, known: &str| Error::Build(format!("WEFT_TUNER has {word:?}, not one of {known}"));
-        let (names, wins) = match text.split_once(':').unwrap_or((text, "win")) {
-            (names, "win") => (names, true),
-            (names, "lose") => (names, false),
+        let (names, verdict) = match text.split_once(':').unwrap_or((text, "win")) {
+            (names, "win") => (names, Verdict::Win),
+            (names, "lose") => (names, Verdict::Lose),
             (_, verdict) => return Err(unknown(verdict, "win, lose")),
         };
+        let all = || Change::TIMED.into_iter().chain([Change::Plain]);
         let change = |name: &str| {
-            let found = Change::ALL.into_iter().find(|&(_, own)| own == name).map(|(change, _)| change);
-            found.ok_or_else(|| unknown(name, &format!("champion, {}", Change::ALL.map(|(_, own)| own).join(", "))))
+            let known = || all().fold("champion".to_owned(), |list, change| list + ", " + &change.name());
+            all().find(|change| change.name() == name).ok_or_else(|| unknown(name, &known()))
         };
         let changes = names.split('+').filter(|&name| name != "champion").map(change).collect::<Result<_, _>>()?;
-        Ok(Self { changes, wins })
+        Ok(Self { changes, verdict })
     }
 
     pub fn specializes(&self) -> bool {
@@ -86,7 +88,7 @@ mod tests {
     #[test]
     fn a_script_is_steps_of_changes_with_a_verdict() {
         let script = Steering::new("champion,scalar:lose,specialized+larger", false).unwrap().script.unwrap();
-        let steps: Vec<_> = script.iter().map(|step| (&step.changes[..], step.wins)).collect();
+        let steps: Vec<_> = script.iter().map(|step| (&step.changes[..], step.verdict == Verdict::Win)).collect();
         let both = [Change::Specialized, Change::Larger];
         assert_eq!(steps, [(&[][..], true), (&[Change::Scalar], false), (&both, true)]);
         assert!(Steering::new("off", true).unwrap().script.unwrap().is_empty());

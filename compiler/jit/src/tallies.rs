@@ -1,12 +1,12 @@
 //! The threads' copies of the buffers that a kernel only [counts into](Tally).
 
 use crate::Argument;
-use parking_lot::Mutex;
 use std::sync::atomic::{
     AtomicU32, AtomicU64,
     Ordering::{Relaxed, Release},
 };
 use weft_ir::{Op, Type, eval};
+use weft_os::Lock;
 use weft_vectorize::Tally;
 
 /// One copy of each buffer.
@@ -15,7 +15,7 @@ pub(crate) type Copies = Vec<Vec<u64>>;
 pub(crate) struct Tallies {
     buffers: Vec<Buffer>,
     /// Those that no thread is counting into. There are as many as threads have run at once.
-    idle: Mutex<Vec<Copies>>,
+    idle: Lock<Vec<Copies>>,
 }
 
 struct Buffer {
@@ -65,7 +65,7 @@ impl Tallies {
             let memory = arguments[tally.argument].buffer().expect("the code is specialized on its size");
             Buffer { tally, address: memory.start, bytes: memory.len() }
         };
-        let all = || Self { buffers: tallies.iter().map(buffer).collect(), idle: Mutex::default() };
+        let all = || Self { buffers: tallies.iter().map(buffer).collect(), idle: Lock::default() };
         (!tallies.is_empty()).then(|| Box::new(all()))
     }
 

@@ -1,24 +1,43 @@
 //! Finds better code for a hot kernel, by trying it.
 //!
-//! All variants of a kernel give the same bits, so each real launch can serve as a measurement. Once the champion
-//! has run for some multiple of its compile time, one challenger is compiled, and the two take turns. The list of
-//! challengers is short, so the tuning ends.
+//! No cost model knows whether prefetching will pay, and code for `n == 40` is worth its compile only if launches keep
+//! coming with that `n`. But all variants of a kernel give the same bits, so real launches can serve as measurements.
+//! The variant in use is the *champion*, and the tuner goes through a short list of [changes](Change) to it:
+//!
+//! 1. The champion runs until its time, the *credit*, is a few times what it took to compile.
+//! 2. A background thread compiles the next change that gives other code, the *challenger*. Launches do not wait.
+//! 3. The two take turns in a [`Duel`]. A challenger that wins is the new champion. One that loses doubles the credit
+//!    that the next needs.
+//!
+//! A specialized variant is right only while its [`Assumptions`] hold, so every launch is checked against them. One that
+//! breaks them brings back the last champion that had none, and the changes that specialize are tried again on what
+//! still holds. That is less each time, so the tuning ends.
+//!
+//! A [script](crate::steering) can take the clock's place. `tests/jit/tuner.rs` drives both.
 
 use crate::argument::{Assumptions, Inputs};
+use crate::class::Generator;
 use crate::compile::Variant;
+use crate::duel::{Duel, Verdict};
+use crate::memo::Compiling;
 use crate::recipe::{Change, Recipe};
 use crate::steering::Step;
-use crate::{Error, NdRange, Steering};
+use crate::{Error, NdRange, Timing};
+use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+use weft_os::{Lock, rank};
+use weft_vectorize::Lean;
 
-/// How many compile times of running earn the first challenger. Each one that loses doubles that.
+/// How many compile times of credit earn the first challenger.
 const PATIENCE: u32 = 3;
-/// Whether each launch of a duel is the challenger's. The order evens out work that alternates or drifts.
-const TURNS: [bool; 6] = [false, true, true, false, false, true];
-/// The challenger must take at most this share of the champion's time, in each pair of turns.
-const MARGIN: f32 = 0.97;
+/// A compile takes one thread however many the launches have, so credit counts the time of at most this many.
+const CREDITED_THREADS: u32 = 2;
+/// Counted loops that have once ended within this time are bounded well enough to run inside an enqueue.
+const QUICK: Duration = Duration::from_micros(50);
+/// How many such trip counts are remembered. When they are forgotten, each is timed once more.
+const MAX_QUICK_TRIP_COUNTS: usize = 1024;
 
 #[derive(Clone)]
 pub(crate) struct Contender {
@@ -26,115 +45,171 @@ pub(crate) struct Contender {
     pub recipe: Recipe,
 }
 
-struct Duel {
-    challenger: Contender,
-    /// Only launches over one range are compared.
-    range: NdRange,
-    times: Vec<Duration>,
+/// The code for a launch, and what is known of its time.
+pub(crate) struct Choice {
+    pub variant: Arc<Variant>,
+    /// See [`Launch::worst_case`](crate::Launch::worst_case).
+    pub worst_case: Option<u64>,
+    /// The launch's [trip counts](crate::work::Work::trip_counts), unless they are known to be quick.
+    pub untimed_trip_counts: Option<u64>,
+    /// Whether to [record](Tuner::record) the launch.
+    pub wants_time: bool,
 }
 
 pub(crate) struct Tuner {
+    generator: Arc<Generator>,
+    pub first_compile_time: Duration,
+    /// Empty unless a test steers.
+    script: Arc<[Step]>,
+    /// Only a script compiles with this locked.
+    state: Lock<State, rank::Driver>,
+}
+
+struct State {
     champion: Contender,
-    /// The best code that assumes nothing.
+    /// The last champion that assumed nothing.
     fallback: Contender,
     /// What has held for every launch so far.
     observed: Assumptions,
-    credit: Duration,
-    patience: u32,
-    challenges: VecDeque<Change>,
-    duel: Option<Duel>,
-    /// With the number of steps that have been taken.
-    script: Option<(Arc<[Step]>, usize)>,
+    /// Those under which a champion was [`QUICK`].
+    quick_trip_counts: FxHashSet<u64>,
+    /// Absent if the clock has no say.
+    search: Option<Search>,
+    next_step: usize,
 }
 
-fn changes() -> impl Iterator<Item = Change> {
-    Change::ALL.into_iter().map(|(change, _)| change)
+struct Search {
+    untried: VecDeque<Change>,
+    phase: Phase,
+    credit: Duration,
+    patience: u32,
+    /// The champion's last launch, which is its first turn in a duel that starts with the next.
+    last_launch: Option<(NdRange, Duration)>,
+}
+
+enum Phase {
+    Earning,
+    Compiling(Arc<Order>),
+    Duelling(Change, Box<Contender>, Duel),
+}
+
+/// Work for the background thread, which drops it unseen if the tuner already has.
+struct Order {
+    generator: Arc<Generator>,
+    champion: Contender,
+    candidates: Vec<(Change, Recipe)>,
+    /// The first candidate that gave new code, if any did.
+    outcome: OnceLock<Option<(Change, Contender)>>,
+}
+
+impl Order {
+    fn carry_out(&self) {
+        let general = &self.generator.general;
+        let compile = |(change, recipe): &(Change, Recipe)| {
+            let challenger = self.generator.challenger(&self.champion, recipe.clone());
+            let report = |error: &Error| general.program.host.observer.challenger_failed(general.name(), error);
+            Some((*change, challenger.inspect_err(report).ok()??))
+        };
+        self.outcome.get_or_init(|| self.candidates.iter().find_map(compile));
+    }
 }
 
 impl Tuner {
-    pub fn new(variant: Arc<Variant>, observed: Assumptions, steering: &Steering) -> Self {
-        let champion = Contender { variant, recipe: steering.first_recipe() };
-        Self {
-            fallback: champion.clone(),
-            champion,
-            observed,
+    /// Compiles the first champion.
+    pub fn new(generator: Generator, observed: Assumptions) -> Result<Self, Error> {
+        let champion = generator.first()?;
+        let program = &generator.general.program;
+        let script = program.host.steering.script.clone().filter(|_| !program.options.unoptimized);
+        // Plain code was either asked for, or all that fitted the budget.
+        let is_timed =
+            script.is_none() && program.host.background.is_some() && champion.recipe.style.lean != Lean::Plain;
+        let search = is_timed.then(|| Search {
+            untried: Change::TIMED.into(),
+            phase: Phase::Earning,
             credit: Duration::ZERO,
             patience: PATIENCE,
-            challenges: changes().collect(),
-            duel: None,
-            script: steering.script.clone().map(|steps| (steps, 0)),
-        }
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.script.is_some() || (self.duel.is_none() && self.challenges.is_empty())
-    }
-
-    /// The code for a launch. `compile` makes a challenger, unless it would be the same as the champion.
-    pub fn choose(
-        &mut self,
-        range: &NdRange,
-        inputs: &Inputs<'_>,
-        compile: impl Fn(&Contender, &Recipe) -> Result<Option<Variant>, Error>,
-    ) -> Result<Arc<Variant>, Error> {
-        let falls_back = !self.champion.recipe.assumptions.hold(inputs);
-        if falls_back {
-            // Less is assumed each time, so this ends too.
-            self.challenges = changes().skip_while(|change| !change.specializes()).collect();
-            (self.champion, self.duel) = (self.fallback.clone(), None);
-        }
-        if let Some((steps, taken)) = &mut self.script {
-            self.observed.narrow(inputs);
-            if falls_back {
-                *taken = steps.iter().position(Step::specializes).unwrap_or(*taken);
-            } else if let Some(step) = steps.get(*taken).cloned() {
-                *taken += 1;
-                return self.take(&step, compile);
-            }
-        }
-        if self.is_settled() {
-            return Ok(self.champion.variant.clone());
-        }
-        self.observed.narrow(inputs);
-        self.duel.take_if(|duel| !duel.challenger.recipe.assumptions.hold(inputs));
-        while self.duel.is_none()
-            && self.credit > self.champion.variant.compile_time.saturating_mul(self.patience)
-            && let Some(change) = self.challenges.pop_front()
-        {
-            let recipe = self.champion.recipe.clone().with(change, &self.observed);
-            if self.may_gain(change, range)
-                && let Ok(Some(variant)) = compile(&self.champion, &recipe)
-            {
-                let challenger = Contender { variant: Arc::new(variant), recipe };
-                self.duel = Some(Duel { challenger, range: *range, times: Vec::new() });
-                self.credit = Duration::ZERO;
-            }
-        }
-        Ok(match &self.duel {
-            Some(duel) if duel.range == *range && TURNS[duel.times.len()] => duel.challenger.variant.clone(),
-            _ => self.champion.variant.clone(),
+            last_launch: None,
+        });
+        Ok(Self {
+            first_compile_time: champion.variant.compile_time,
+            generator: Arc::new(generator),
+            script: script.unwrap_or_default(),
+            state: Lock::new(State {
+                fallback: champion.clone(),
+                champion,
+                observed,
+                quick_trip_counts: FxHashSet::default(),
+                search,
+                next_step: 0,
+            }),
         })
     }
 
-    fn take(
-        &mut self,
-        step: &Step,
-        compile: impl Fn(&Contender, &Recipe) -> Result<Option<Variant>, Error>,
-    ) -> Result<Arc<Variant>, Error> {
-        if step.changes.is_empty() {
-            return Ok(self.champion.variant.clone());
+    pub fn choose(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Choice, Error> {
+        if compiling == Compiling::Forbidden && !self.script.is_empty() {
+            return Err(Error::WouldBlock);
         }
-        let with = |recipe: Recipe, &change| recipe.with(change, &self.observed);
-        let recipe = step.changes.iter().fold(self.champion.recipe.clone(), with);
-        let Some(variant) = compile(&self.champion, &recipe)?.map(Arc::new) else {
-            return Ok(self.champion.variant.clone());
+        let work = self.generator.general.survey.work.as_ref();
+        let trip_counts = work.and_then(|work| work.trip_counts(range, inputs.arguments));
+
+        let mut state = self.state.lock();
+        let falls_back = !state.champion.recipe.assumptions.hold(inputs);
+        if falls_back {
+            state.fall_back(&self.script);
+        }
+        let is_searching = state.search.as_ref().is_some_and(|search| !search.untried.is_empty());
+        if is_searching || !self.script.is_empty() {
+            state.observed.narrow(inputs);
+        }
+        let order = if is_searching { state.advance_search(&self.generator, range, inputs) } else { None };
+        let variant = match self.script.get(state.next_step) {
+            Some(step) if !falls_back => state.take_step(step, &self.generator)?,
+            _ => state.whose_turn(range).variant.clone(),
         };
-        if step.wins {
-            self.promote(Contender { variant: variant.clone(), recipe });
+        let untimed_trip_counts = trip_counts.filter(|counts| !state.quick_trip_counts.contains(counts));
+        drop(state);
+
+        if let Some((order, background)) = order.zip(self.generator.general.program.host.background) {
+            let order = Arc::downgrade(&order);
+            background(Box::new(move || order.upgrade().iter().for_each(|order| order.carry_out())));
         }
-        Ok(variant)
+        let worst_case = work.filter(|_| untimed_trip_counts.is_none()).map(|work| work.worst_case(range));
+        let wants_time = is_searching || untimed_trip_counts.is_some();
+        Ok(Choice { variant, worst_case, untimed_trip_counts, wants_time })
     }
 
+    pub fn record(&self, choice: &Choice, range: &NdRange, timing: Timing) {
+        // A script's launches never run inside an enqueue, and another thread may be compiling one with the lock held.
+        if !self.script.is_empty() {
+            return;
+        }
+        let state = &mut *self.state.lock();
+        let by_champion = Arc::ptr_eq(&choice.variant, &state.champion.variant);
+        // A challenger may have folded away a loop that the champion still runs, but never the other way round.
+        if let Some(counts) = choice.untimed_trip_counts.filter(|_| by_champion && timing.processor <= QUICK) {
+            if state.quick_trip_counts.len() >= MAX_QUICK_TRIP_COUNTS {
+                state.quick_trip_counts.clear();
+            }
+            state.quick_trip_counts.insert(counts);
+        }
+        let Some(search) = &mut state.search else { return };
+        search.credit += timing.processor.min(timing.wall.saturating_mul(CREDITED_THREADS));
+        search.last_launch = by_champion.then_some((*range, timing.processor));
+        let Phase::Duelling(change, challenger, duel) = &mut search.phase else { return };
+        let by_challenger = Arc::ptr_eq(&choice.variant, &challenger.variant);
+        if (by_champion || by_challenger)
+            && let Some(verdict) = duel.record(by_challenger, range, timing.processor)
+        {
+            let (change, challenger) = (*change, Contender::clone(challenger));
+            search.conclude(change, verdict, challenger.variant.vector_tiles() < state.champion.variant.vector_tiles());
+            if verdict == Verdict::Win {
+                state.promote(challenger);
+            }
+        }
+    }
+}
+
+impl State {
     fn promote(&mut self, challenger: Contender) {
         if challenger.recipe.assumptions.is_empty() {
             self.fallback = challenger.clone();
@@ -142,69 +217,115 @@ impl Tuner {
         self.champion = challenger;
     }
 
-    fn may_gain(&self, change: Change, range: &NdRange) -> bool {
-        match change {
-            // Where the caches could have kept the output, a duel would not see what its next reader loses.
-            Change::Streaming => range.is_vast(),
-            Change::Narrow => self.champion.variant.runs_groups && !range.local[0].is_multiple_of(16),
-            Change::Larger | Change::Smaller => self.champion.recipe.style.doublings == 0,
-            _ => true,
+    fn fall_back(&mut self, script: &[Step]) {
+        self.champion = self.fallback.clone();
+        self.quick_trip_counts.clear();
+        self.next_step = script.iter().position(Step::specializes).unwrap_or(self.next_step);
+        if let Some(search) = &mut self.search {
+            search.untried = Change::TIMED.into_iter().skip_while(|change| !change.specializes()).collect();
+            search.phase = Phase::Earning;
+            search.last_launch = None;
         }
     }
 
-    pub fn record(&mut self, variant: &Arc<Variant>, range: &NdRange, elapsed: Duration) {
-        self.credit += elapsed;
-        let Some(duel) = self.duel.as_mut().filter(|duel| duel.range == *range) else { return };
-        let whose_turn = if TURNS[duel.times.len()] { &duel.challenger } else { &self.champion };
-        if !Arc::ptr_eq(variant, &whose_turn.variant) {
+    fn whose_turn(&self, range: &NdRange) -> &Contender {
+        match self.search.as_ref().map(|search| &search.phase) {
+            Some(Phase::Duelling(_, challenger, duel)) if duel.is_challengers_turn(range) => challenger,
+            _ => &self.champion,
+        }
+    }
+
+    fn take_step(&mut self, step: &Step, generator: &Generator) -> Result<Arc<Variant>, Error> {
+        self.next_step += 1;
+        if step.changes.is_empty() {
+            return Ok(self.champion.variant.clone());
+        }
+        let with = |recipe: Recipe, &change| recipe.with(change, &self.observed);
+        let recipe = step.changes.iter().fold(self.champion.recipe.clone(), with);
+        let Some(challenger) = generator.challenger(&self.champion, recipe)? else {
+            return Ok(self.champion.variant.clone());
+        };
+        let variant = challenger.variant.clone();
+        if step.verdict == Verdict::Win {
+            self.promote(challenger);
+        }
+        Ok(variant)
+    }
+
+    /// Moves on to the next phase if its time has come. That may give an order for the background thread.
+    fn advance_search(
+        &mut self,
+        generator: &Arc<Generator>,
+        range: &NdRange,
+        inputs: &Inputs<'_>,
+    ) -> Option<Arc<Order>> {
+        let Self { champion, observed, search: Some(search), .. } = self else { return None };
+        if let Phase::Compiling(order) = &search.phase {
+            let outcome = order.outcome.get()?.clone();
+            search.receive(outcome, range);
+        }
+        match &search.phase {
+            // Its change stays first among the untried, and is compiled again on what still holds.
+            Phase::Duelling(_, challenger, _) if !challenger.recipe.assumptions.hold(inputs) => {
+                search.phase = Phase::Earning;
+                search.patience = search.patience.saturating_mul(2);
+                None
+            }
+            Phase::Earning
+                if !search.untried.is_empty()
+                    && search.credit > champion.variant.compile_time.saturating_mul(search.patience) =>
+            {
+                let hopeful = search.untried.iter().filter(|&&change| may_gain(change, champion, range));
+                let candidates = hopeful.map(|&change| (change, champion.recipe.clone().with(change, observed)));
+                let order = Arc::new(Order {
+                    generator: generator.clone(),
+                    champion: champion.clone(),
+                    candidates: candidates.collect(),
+                    outcome: OnceLock::new(),
+                });
+                search.phase = Phase::Compiling(order.clone());
+                search.credit = Duration::ZERO;
+                Some(order)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Search {
+    /// Takes what the background thread has made of an order. A change counts as untried until its duel is over.
+    fn receive(&mut self, outcome: Option<(Change, Contender)>, range: &NdRange) {
+        let Some((change, challenger)) = outcome else {
+            self.untried.clear();
+            self.phase = Phase::Earning;
             return;
+        };
+        while self.untried.pop_front_if(|passed| *passed != change).is_some() {}
+        let mut duel = Duel::new(*range);
+        if let Some((last_range, time)) = self.last_launch {
+            duel.record(false, &last_range, time);
         }
-        duel.times.push(elapsed);
-        let Some(wins) = verdict(&duel.times) else { return };
-        match self.duel.take() {
-            Some(Duel { challenger, .. }) if wins => self.promote(challenger),
-            _ => self.patience = self.patience.saturating_mul(2),
+        self.phase = Phase::Duelling(change, Box::new(challenger), duel);
+    }
+
+    fn conclude(&mut self, change: Change, verdict: Verdict, challenger_has_fewer_vectors: bool) {
+        self.phase = Phase::Earning;
+        self.untried.retain(|&other| other != change);
+        match verdict {
+            Verdict::Lose => self.patience = self.patience.saturating_mul(2),
+            // Vector code has just been beaten.
+            Verdict::Win if challenger_has_fewer_vectors => self.untried.retain(|&other| other != Change::Vector),
+            Verdict::Win => {}
         }
     }
 }
 
-/// Whether the challenger has won or lost, if the times so far settle it.
-fn verdict(times: &[Duration]) -> Option<bool> {
-    let share = |(pair, turns): (&[Duration], &[bool])| {
-        pair[usize::from(turns[1])].div_duration_f32(pair[usize::from(turns[0])])
-    };
-    let mut shares: Vec<f32> = times.chunks_exact(2).zip(TURNS.chunks_exact(2)).map(share).collect();
-    shares.sort_by(f32::total_cmp);
-    match shares[..] {
-        [share] if share > 1.5 => Some(false),
-        [best, _] if best > MARGIN => Some(false),
-        [_, worst] if worst < 0.7 => Some(true),
-        [_, _, worst] => Some(worst < MARGIN),
-        _ => None,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn verdict_on(micros: &[u64]) -> Option<bool> {
-        verdict(&micros.iter().map(|&time| Duration::from_micros(time)).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn a_duel_ends_as_soon_as_it_is_clear() {
-        assert_eq!(verdict_on(&[100]), None);
-        assert_eq!(verdict_on(&[100, 200]), Some(false));
-        assert_eq!(verdict_on(&[100, 50, 50, 100]), Some(true));
-        assert_eq!(verdict_on(&[100, 90, 90, 100]), None);
-        assert_eq!(verdict_on(&[100, 90, 90, 100, 100, 90]), Some(true));
-    }
-
-    #[test]
-    fn work_that_alternates_or_shrinks_wins_nothing() {
-        assert_eq!(verdict_on(&[100, 10, 100, 10]), None);
-        assert_eq!(verdict_on(&[100, 10, 100, 10, 100, 10]), Some(false));
-        assert_eq!(verdict_on(&[100, 50, 25, 12, 6, 3]), Some(false));
+fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
+    match change {
+        // Where the caches could have kept the output, a duel would not see what its next reader loses.
+        Change::Streaming => range.exceeds_caches(),
+        Change::Narrow => champion.variant.runs_groups && !range.local[0].is_multiple_of(champion.variant.lanes.into()),
+        Change::Larger | Change::Smaller => champion.recipe.style.doublings == 0,
+        _ => true,
     }
 }

@@ -59,7 +59,7 @@ fn outcome(func: &Function, edge: &Edge) -> Option<bool> {
     for &inst in insts {
         let Inst { op, ty, ref args, .. } = func[inst];
         if let Some(operands) = args.iter().map(|&arg| bits(&known, arg)).collect::<Option<SmallVec<[u64; 3]>>>()
-            && let Some(result) = args.first().and_then(|&first| eval::lane(op, ty, func.ty(first), &operands))
+            && let Some(result) = args.first().and_then(|&first| eval::fold(op, ty, func.ty(first), &operands))
         {
             known.push((inst, result));
         }

@@ -32,11 +32,12 @@ struct Bounds {
     end: [Value; 3],
 }
 
-pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Vectorized {
+/// Gives nothing if the code passes the request's limit.
+pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Option<Vectorized> {
     let Prepared { kernel, callees, needs, geometry } = prepared;
     let (name, planner) = (kernel.name.clone(), Planner { module: source, request, geometry });
     let (mut bodies, mut transitions) = (Vec::new(), Vec::new());
-    for region in regions::split(kernel, &geometry, &mut frame) {
+    for region in regions::split(kernel, &geometry, &mut frame, request.max_instructions)? {
         bodies.push(planner.adapt(region.func, !needs.barriers));
         transitions.push((region.updates, region.next));
     }
@@ -56,6 +57,7 @@ pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut 
     let ahead = if let Range::Items(_) = geometry.range { Axis::Lane } else { Axis::GroupId };
     let ahead = request.style.prefetches.then_some(ahead);
     let mut module = Module::default();
+    let mut room = request.max_instructions;
     let mut define = |name: &str, result: Type, body: &mut dyn FnMut(&mut Builder<'_>, Place<'_>)| {
         let mut func = Function::new(name, result);
         let entry = func.add_block();
@@ -73,12 +75,14 @@ pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut 
             scratch,
             register_lanes,
             small_coordinates,
+            max_values: room,
         };
         body(&mut Builder::new(&mut func, entry), place);
-        module.define_function(func)
+        room = room.checked_sub(func.size())?;
+        Some(module.define_function(func))
     };
     for callee in callees {
-        define(&callee.body.func.name, Type::VOID, &mut |b, place| run_callee(b, callee, place));
+        define(&callee.body.func.name, Type::VOID, &mut |b, place| run_callee(b, callee, place))?;
     }
     let entry = define(&name, Type::I32, &mut |b, place| {
         let mut field = |offset: usize| [0, 1, 2].map(|axis| load_prefix(b, place.frame, (offset + 8 * axis) as i64));
@@ -93,7 +97,7 @@ pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut 
         let status = b.ptr_add_imm(place.frame, offset_of!(Header, status) as i64);
         let status = b.load(Access { volatile: true, ..PRIVATE }, Type::I32, status);
         b.terminate(Terminator::Return(Some(status)));
-    });
+    })?;
 
     let mut notes = Vec::new();
     stages.iter().filter(|_| request.explain).for_each(|stage| remarks(&planner, &stage.body, &stage.plan, &mut notes));
@@ -101,7 +105,15 @@ pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut 
     notes.dedup();
     let outermost = if let Range::Items(_) = geometry.range { regions[0].plan.main_tile() } else { Tile::SCALAR };
     let tiles = stages.iter().map(|stage| stage.plan.main_tile()).collect();
-    Vectorized { module, entry, frame, tiles, block: outermost.size(), nesting: outermost.nesting(), remarks: notes }
+    Some(Vectorized {
+        module,
+        entry,
+        frame,
+        tiles,
+        block: outermost.size(),
+        nesting: outermost.nesting(),
+        remarks: notes,
+    })
 }
 
 /// The last group of a dimension may be smaller than the others.

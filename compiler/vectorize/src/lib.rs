@@ -42,6 +42,8 @@ pub struct Request<'a> {
     pub small_ids: bool,
     pub sub_group_size: u16,
     pub style: Style,
+    /// The vectorizer gives up once its code passes this [size](weft_ir::Function::size).
+    pub max_instructions: usize,
     /// Whether to make [`Remark`]s.
     pub explain: bool,
 }
@@ -95,14 +97,18 @@ pub struct Remark {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("a work-group needs {0} bytes of private and local memory, and the limit is {SMALL_OBJECT}")]
-pub struct TooMuchMemory(pub u64);
+pub enum Refusal {
+    #[error("a work-group needs {0} bytes of private and local memory, and the limit is {SMALL_OBJECT}")]
+    TooMuchMemory(u64),
+    #[error("the code would have more instructions than the request allows")]
+    TooMuchCode,
+}
 
 /// `kernel` and the functions that it calls must have been through [`weft_opt::optimize_kernel`].
-pub fn vectorize(module: &Module, kernel: Func, request: &Request<'_>) -> Result<Vectorized, TooMuchMemory> {
+pub fn vectorize(module: &Module, kernel: Func, request: &Request<'_>) -> Result<Vectorized, Refusal> {
     let mut frame = Frame::new(request.arguments);
     let prepared = prepare::prepare(module, kernel, request, &mut frame);
-    let vectorized = driver::assemble(module, prepared, request, frame);
+    let vectorized = driver::assemble(module, prepared, request, frame).ok_or(Refusal::TooMuchCode)?;
     let bytes = vectorized.frame.bytes.saturating_add(vectorized.frame.local_bytes);
-    if bytes > SMALL_OBJECT { Err(TooMuchMemory(bytes)) } else { Ok(vectorized) }
+    if bytes > SMALL_OBJECT { Err(Refusal::TooMuchMemory(bytes)) } else { Ok(vectorized) }
 }

@@ -1,8 +1,8 @@
 //! Programs and kernels, as the JIT compiles them, and their launches.
 
-use crate::host;
 use crate::observer::Profilers;
 use crate::queue::{BRIEF, Executor};
+use crate::{background, host};
 use smallvec::SmallVec;
 use std::any::Any;
 use std::cell::RefCell;
@@ -11,25 +11,24 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use weft_jit::builtins::{self, ImageDescriptor, ImageShape};
-use weft_jit::{self as jit, Worker};
+use weft_jit::{self as jit, Timing, Worker};
 use weft_runtime::{
     Argument, Code, DeviceKernel, DeviceProgram, Domain, Error, Flags, ImageKind, ImageLayout, KernelFacts, Launch,
     NdRange, Result, Signature, error,
 };
-use weft_spirv::spirv::{Op, Scope};
 
 /// The parts of a nanosecond that a work-item is timed in.
 const TICKS: u64 = 1 << 12;
+/// A launch of at most this many instructions is not worth a second thread, whatever its arguments.
+const SURELY_BRIEF: u64 = 1 << 15;
 
 pub struct Program {
     code: jit::Program,
-    watches_host: bool,
 }
 
 struct Kernel {
     code: Arc<jit::Kernel>,
     facts: KernelFacts,
-    watches_host: bool,
     /// What a work-item took in the last two launches, in [`TICKS`]; zero before the first.
     item_times: [AtomicU64; 2],
 }
@@ -38,24 +37,19 @@ fn failure(cause: jit::Error) -> Error {
     Error::new(Code::OutOfResources, cause)
 }
 
-/// Whether the module reads an atomic at a scope that takes in the host, as a kernel that waits for the host must.
-fn watches_host(module: &weft_spirv::Module) -> bool {
-    let reads = |op| {
-        matches!(op, Op::AtomicLoad | Op::AtomicFlagTestAndSet) || (Op::AtomicExchange..=Op::AtomicXor).contains(&op)
-    };
-    let mut scopes = module.instructions().filter(|inst| reads(inst.op)).filter_map(|inst| inst.args.get(1));
-    scopes.any(|&scope| module.integer(scope).ok().is_none_or(|scope| scope == Scope::CrossDevice as u64))
-}
-
 pub fn build_options(flags: Flags) -> jit::BuildOptions {
-    let relaxed_math = flags.contains(Flags::FAST_RELAXED_MATH);
-    jit::BuildOptions { relaxed_math, flush_denormals: flags.contains(Flags::DENORMS_ARE_ZERO) }
+    jit::BuildOptions {
+        relaxed_math: flags.contains(Flags::FAST_RELAXED_MATH),
+        flush_denormals: flags.contains(Flags::DENORMS_ARE_ZERO),
+        unoptimized: flags.contains(Flags::OPT_DISABLE),
+    }
 }
 
 impl Program {
     pub fn build(module: &weft_spirv::Module, flags: Flags) -> Result<Self> {
-        let code = jit::Program::observed(module, build_options(flags), &Profilers).map_err(failure)?;
-        Ok(Self { code, watches_host: watches_host(module) })
+        let selected = jit::Host::selected().map_err(failure)?;
+        let host = jit::Host { observer: &Profilers, background: Some(background::post), ..selected };
+        Ok(Self { code: jit::Program::build_for(host, module, build_options(flags)).map_err(failure)? })
     }
 }
 
@@ -82,7 +76,7 @@ impl DeviceProgram for Program {
             private_memory: code.private_bytes(),
             spill_memory: 0,
         };
-        Ok(Arc::new(Kernel { code, facts, watches_host: self.watches_host, item_times: Default::default() }))
+        Ok(Arc::new(Kernel { code, facts, item_times: Default::default() }))
     }
 }
 
@@ -108,11 +102,7 @@ fn items(launch: &Launch) -> u64 {
     launch.global_size.iter().product::<usize>() as u64
 }
 
-/// Such a launch must not run inside its enqueue, however brief it was the last time.
-pub fn may_wait_for_host(launch: &Launch) -> bool {
-    kernel_of(launch).watches_host
-}
-
+/// A guess from the kernel's last launches, which other arguments can prove wrong by any factor.
 pub fn expected_time(launch: &Launch) -> Option<Duration> {
     // A launch that was preempted says little, so it takes two to raise the estimate.
     let [last, before] = kernel_of(launch).item_times.each_ref().map(|time| time.load(Ordering::Relaxed));
@@ -135,6 +125,19 @@ fn describe_image(address: usize, layout: &ImageLayout) -> Result<ImageDescripto
 
 /// Lays out a launch's arguments, and compiles the kernel if it has no code that suits them.
 pub fn prepare(launch: &Launch) -> Result<jit::Launch> {
+    let reach_of = |address| launch.context.allocation_around(address);
+    in_jit_terms(launch, |range, arguments| kernel_of(launch).code.prepare_among(range, arguments, &reach_of))?
+        .map_err(failure)
+}
+
+/// The same if the launch [has a worst case](jit::Launch::worst_case) and its code is ready. It returns promptly.
+pub fn prepare_if_bounded(launch: &Launch) -> Option<jit::Launch> {
+    let reach_of = |address| launch.context.allocation_around(address);
+    in_jit_terms(launch, |range, arguments| kernel_of(launch).code.prepare_if_bounded(range, arguments, &reach_of))
+        .ok()?
+}
+
+fn in_jit_terms<T>(launch: &Launch, prepare: impl FnOnce(&jit::NdRange, &[jit::Argument<'_>]) -> T) -> Result<T> {
     let (mut images, mut samplers) = (SmallVec::<[_; 2]>::new(), SmallVec::<[_; 2]>::new());
     for argument in &launch.arguments {
         match argument {
@@ -163,8 +166,7 @@ pub fn prepare(launch: &Launch) -> Result<jit::Launch> {
     });
     let &Launch { dimensions, offset, global_size: global, local_size: local, .. } = launch;
     let range = jit::NdRange { dimensions: dimensions as u32, offset, global, local };
-    let (arguments, reach_of) = (arguments.collect::<SmallVec<[_; 12]>>(), |at| launch.context.allocation_around(at));
-    kernel_of(launch).code.prepare_among(&range, &arguments, &reach_of).map_err(failure)
+    Ok(prepare(&range, &arguments.collect::<SmallVec<[_; 12]>>()))
 }
 
 fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
@@ -179,7 +181,7 @@ fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
 }
 
 /// Runs a prepared launch on this thread, without timing it.
-pub fn run_prepared(prepared: &jit::Launch) -> Result {
+pub fn run_untimed(prepared: &jit::Launch) -> Result {
     let result = run_tasks(prepared, 0..prepared.tasks());
     finish(prepared);
     result
@@ -190,31 +192,39 @@ fn finish(prepared: &jit::Launch) {
     host::print(unsafe { prepared.finish() });
 }
 
-pub fn run(executor: Executor, launch: &Launch) -> Result {
-    let prepared = prepare(launch)?;
-    let time = run_timed(executor, &prepared, expected_time(launch));
-    finish(&prepared);
-    let time = time?;
-    prepared.record(time);
-    let item_time = (time.as_nanos() as u64).saturating_mul(TICKS) / items(launch);
+/// Runs a prepared launch on as many threads as it is worth, and learns from its time.
+pub fn run(executor: Executor, launch: &Launch, prepared: &jit::Launch) -> Result {
+    let timing = run_timed(executor, prepared, expected_time(launch));
+    finish(prepared);
+    let timing = timing?;
+    prepared.record(timing);
+    let item_time = (timing.processor.as_nanos() as u64).saturating_mul(TICKS) / items(launch);
     let [last, before] = &kernel_of(launch).item_times;
     before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);
     last.store(item_time.max(1), Ordering::Relaxed);
     Ok(())
 }
 
-fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Duration>) -> Result<Duration> {
-    let (tasks, work) = (prepared.tasks(), |tasks| run_tasks(prepared, tasks));
+fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Duration>) -> Result<Timing> {
+    let work = |tasks| run_tasks(prepared, tasks);
+    let tasks = prepared.tasks();
+    let start = Instant::now();
     if expected.is_none_or(|time| time > BRIEF) {
-        return executor.share(0..tasks, expected, &work);
+        let processor = executor.share(0..tasks, expected, &work)?;
+        return Ok(Timing { processor, wall: start.elapsed() });
     }
     // Other arguments can make a brief kernel long, so a sample comes first.
-    let (start, sample) = (Instant::now(), tasks.div_ceil(16));
-    work(0..sample)?;
-    let sampled = start.elapsed();
-    if sampled > BRIEF {
-        return Ok(sampled + executor.share(sample..tasks, None, &work)?);
+    let is_surely_brief = prepared.worst_case().is_some_and(|instructions| instructions <= SURELY_BRIEF);
+    let sample = if is_surely_brief { 0 } else { tasks.div_ceil(16) };
+    if sample > 0 {
+        work(0..sample)?;
+        let sampled = start.elapsed();
+        if sampled > BRIEF {
+            let processor = sampled + executor.share(sample..tasks, None, &work)?;
+            return Ok(Timing { processor, wall: start.elapsed() });
+        }
     }
     work(sample..tasks)?;
-    Ok(start.elapsed())
+    let time = start.elapsed();
+    Ok(Timing { processor: time, wall: time })
 }

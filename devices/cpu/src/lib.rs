@@ -1,5 +1,6 @@
 //! The CPU device: kernels compiled just in time, run in host memory by the calling thread and a pool of workers.
 
+mod background;
 mod batch;
 mod board;
 mod host;

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use weft_jit::{MachineCode, Observer};
+use weft_jit::{Error, MachineCode, Observer};
 use weft_runtime::log;
 use weft_runtime::trace::{self, json};
 
@@ -18,8 +18,16 @@ impl Observer for Profilers {
         }
     }
 
+    fn challenger_failed(&self, kernel: &str, cause: &Error) {
+        log(format_args!("a variant of {} was passed over: {cause}", trace::demangle(kernel)));
+    }
+
     fn loaded(&self, kernel: &str, code: &Arc<MachineCode>) {
-        if std::env::var_os("WEFT_PERF_MAP").is_some_and(|setting| !setting.is_empty() && setting != "0") {
+        // It is read once, as the background thread must not read the environment while the application changes it.
+        static WANTED: LazyLock<bool> = LazyLock::new(|| {
+            std::env::var_os("WEFT_PERF_MAP").is_some_and(|setting| !setting.is_empty() && setting != "0")
+        });
+        if *WANTED {
             // The map has no notion of time, so no other code may come to this address.
             std::mem::forget(code.clone());
             let (path, name) = (format!("/tmp/perf-{}.map", std::process::id()), trace::demangle(kernel));

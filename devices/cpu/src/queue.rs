@@ -1,4 +1,7 @@
 //! Decides where a command runs: brief ones on the thread that finds them ready, the others as jobs of the pool.
+//!
+//! That thread may be inside an enqueue, which must return promptly. So a kernel runs there only if it is expected to
+//! be brief, its code is ready, and it cannot run long even if the expectation is wrong.
 
 use crate::pool::{Owner, Pool};
 use crate::team::Work;
@@ -10,6 +13,9 @@ use weft_runtime::{Command, DeviceQueue, Domain, Fence, Job, Result, contain, on
 
 /// Work that is expected to take less than this is not worth a second thread.
 pub const BRIEF: Duration = Duration::from_micros(10);
+/// The most instructions that a command may run inside an enqueue, at the very worst. That is some milliseconds, and
+/// more than vector code can run in [`BRIEF`].
+pub const MAX_INLINE_INSTRUCTIONS: u64 = 1 << 22;
 /// The least work that is worth taking a chunk for.
 const GRAIN: Duration = Duration::from_micros(1);
 
@@ -31,7 +37,18 @@ impl Queue {
 
 impl DeviceQueue for Queue {
     fn run_if_brief(&self, command: &Command) -> Option<Result> {
-        (expected_time(command)? <= BRIEF).then(|| self.0.run(command))
+        if expected_time(command)? > BRIEF {
+            return None;
+        }
+        let run_if_bounded = |launch| {
+            let is_short = |prepared: &weft_jit::Launch| prepared.worst_case() <= Some(MAX_INLINE_INSTRUCTIONS);
+            kernel::prepare_if_bounded(launch).filter(is_short).map(|prepared| kernel::run(self.0, launch, &prepared))
+        };
+        match command {
+            Command::Launch(launch) => on_large_stack(|| run_if_bounded(launch).transpose()).transpose(),
+            Command::Batch(batch) => on_large_stack(|| batch::run_if_bounded(self.0, batch).transpose()).transpose(),
+            _ => Some(self.0.run(command)),
+        }
     }
 
     fn submit(&self, job: Job) -> Option<Fence> {
@@ -50,7 +67,6 @@ pub fn expected_time(command: &Command) -> Option<Duration> {
     match command {
         Command::Nothing | Command::Prefetch { .. } => Some(Duration::ZERO),
         Command::Copy { extent, .. } | Command::Fill { extent, .. } => Some(transfer::expected_time(*extent)),
-        Command::Launch(launch) if kernel::may_wait_for_host(launch) => None,
         Command::Launch(launch) => kernel::expected_time(launch),
         Command::Batch(batch) => batch::expected_time(batch),
         Command::Native { .. } | Command::Host(_) => None,
@@ -69,7 +85,7 @@ impl Executor {
             Command::Nothing | Command::Prefetch { .. } | Command::Host(_) => Ok(()),
             Command::Copy { from, to, extent } => transfer::copy(self, from, to, *extent),
             Command::Fill { to, extent, pattern } => transfer::fill(self, to, *extent, pattern),
-            Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch)),
+            Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch, &kernel::prepare(launch)?)),
             Command::Batch(batch) => on_large_stack(|| batch::run(self, batch)),
             Command::Native { function, .. } => {
                 function(Domain::HOST);

@@ -58,6 +58,7 @@ impl Module {
         let build = jit::BuildOptions {
             relaxed_math: has("-cl-fast-relaxed-math"),
             flush_denormals: has("-cl-denorms-are-zero"),
+            unoptimized: has("-ze-opt-disable"),
         };
         let program = jit::Program::build(&spirv, build).map_err(|cause| cause.to_string())?;
         let binary = [options.as_bytes(), b"\n", bytes].concat();

@@ -3,8 +3,13 @@
 use crate::rig::*;
 use crate::{call, create, tests};
 use opencl_sys as khr;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-pub const TESTS: crate::Tests = tests![replays_keep_their_dependencies, an_update_leaves_earlier_submissions_alone];
+pub const TESTS: crate::Tests = tests![
+    replays_keep_their_dependencies,
+    an_update_leaves_earlier_submissions_alone,
+    an_enqueue_does_not_run_a_kernel_that_polls
+];
 
 pub struct Recorder<'a>(&'a Rig, khr::cl_command_buffer_khr);
 
@@ -88,5 +93,28 @@ fn an_update_leaves_earlier_submissions_alone() {
         assert_eq!(recorder.update(command, amount, 4), CL_SUCCESS);
         (0..10).for_each(|_| assert_eq!(recorder.enqueue(), CL_SUCCESS));
         assert_eq!(rig.read(buffer), [total; 64]);
+    }
+}
+
+/// The kernel has been brief many times, alone and in a command buffer. An enqueue that ran it would never return.
+fn an_enqueue_does_not_run_a_kernel_that_polls() {
+    static FLAG: AtomicI32 = AtomicI32::new(1);
+    let rig = Rig::new(0);
+    let kernel = rig.kernel("kernel void k(volatile global int *flag) { while (*flag == 0) {} }");
+    set(kernel, 0, &create!(clCreateBuffer(rig.context, CL_MEM_USE_HOST_PTR, 4, FLAG.as_ptr().cast())));
+    let recorder = Recorder::new(&rig);
+    recorder.launch(kernel, None);
+    recorder.finalize();
+    std::thread::spawn(|| {
+        std::thread::sleep(std::time::Duration::from_secs(60));
+        FLAG.store(2, SeqCst);
+    });
+    for enqueue in [&(|| rig.launch(kernel, 64)) as &dyn Fn(), &|| assert_eq!(recorder.enqueue(), CL_SUCCESS)] {
+        for flag in [1; 20].into_iter().chain([0]) {
+            FLAG.store(flag, SeqCst);
+            enqueue();
+            assert_ne!(FLAG.swap(1, SeqCst), 2, "the enqueue returned only when the test gave up on it");
+            call!(clFinish(rig.queue));
+        }
     }
 }

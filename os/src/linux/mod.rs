@@ -3,8 +3,9 @@
 mod cgroup;
 mod cpus;
 mod float;
+mod fork;
 mod machine;
 mod output;
 mod process;
 
-pub use {cpus::*, float::*, machine::*, output::*, process::*};
+pub use {cpus::*, float::*, fork::*, machine::*, output::*, process::*};

@@ -144,6 +144,6 @@ fn evaluate(func: &Function, value: Value, failing: &[Value], depth: u32) -> Opt
         _ if depth == 0 || args.is_empty() => None,
         Op::Binary(Binary::And) if operands().any(|bits| bits == Some(0)) => Some(0),
         Op::Binary(Binary::Or) if operands().any(|bits| bits == Some(ty.ones())) => Some(ty.ones()),
-        _ => eval::lane(op, ty, func.ty(args[0]), &operands().collect::<Option<Vec<_>>>()?),
+        _ => eval::fold(op, ty, func.ty(args[0]), &operands().collect::<Option<Vec<_>>>()?),
     }
 }

@@ -83,7 +83,7 @@ impl Slice<'_> {
                 && let Some(&first) = args.first()
             {
                 let bits: SmallVec<[u64; 3]> = operands.iter().map(|&operand| self.steps[operand].bits).collect();
-                self.steps[index].bits = eval::lane(op, ty, self.func.ty(first), &bits)?;
+                self.steps[index].bits = eval::fold(op, ty, self.func.ty(first), &bits)?;
             }
         }
         Some(())

@@ -24,7 +24,7 @@ impl Simplifier<'_> {
                 Some(self.convert(if bounds.fits_signed(32) { SToF } else { UToF }, ty.scalar, narrow))
             }
             Bitcast => self.converted(x, Bitcast).map(|inner| self.convert(Bitcast, ty.scalar, inner)),
-            FRound => match self.func[x] {
+            FRound if !self.func.flushes_denormals => match self.func[x] {
                 Inst { op: Op::Convert(FExtend), ref args, .. } => Some(args[0]),
                 // Rounding these twice is harmless, as a double has over twice the digits.
                 Inst { op: op @ (Op::Unary(_) | Op::Binary(_)), ref args, .. } if !self.is_shared(x) => {

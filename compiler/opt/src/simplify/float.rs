@@ -1,4 +1,7 @@
 //! The few rules for floats that are exact.
+//!
+//! In a function that flushes denormals, arithmetic flushes and a move of bits does not. There, no rule here or among the
+//! conversions and selections may turn one into the other.
 
 use super::Simplifier;
 use weft_ir::Binary::*;
@@ -13,7 +16,9 @@ impl Simplifier<'_> {
             (Op::Unary(FNeg), &[x]) => negative(x),
             (Op::Unary(FAbs), &[x]) if self.func[x].op == op => Some(x),
             (Op::Unary(FAbs), &[x]) => negative(x).map(|x| self.emit(op, ty, &[x])),
-            (Op::Binary(op @ (FAdd | FSub | FMul | FDiv)), &[x, y]) if self.func.as_const(y) == op.identity(ty) => {
+            (Op::Binary(op @ (FAdd | FSub | FMul | FDiv)), &[x, y])
+                if !self.func.flushes_denormals && self.func.as_const(y) == op.identity(ty) =>
+            {
                 Some(x)
             }
             (Op::Binary(FAdd), &[x, y]) => {
@@ -43,10 +48,12 @@ impl Simplifier<'_> {
             self.converted(value, Convert::FExtend).is_some()
                 || self.func.as_const(value).is_some_and(|bits| exact(f64::from_bits(bits)))
         };
-        (self.ty(args[0]).scalar == Scalar::F64 && args.iter().all(is_single)).then(|| {
-            let args: Values = args.iter().map(|&wide| self.convert(Convert::FRound, Scalar::F32, wide)).collect();
-            self.emit(op, ty, &args)
-        })
+        (!self.func.flushes_denormals && self.ty(args[0]).scalar == Scalar::F64 && args.iter().all(is_single)).then(
+            || {
+                let args: Values = args.iter().map(|&wide| self.convert(Convert::FRound, Scalar::F32, wide)).collect();
+                self.emit(op, ty, &args)
+            },
+        )
     }
 }
 

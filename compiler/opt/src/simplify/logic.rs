@@ -179,8 +179,8 @@ impl Simplifier<'_> {
             Ne => return Some(x),
             SLt | SLe => [SMax, SMin],
             ULt | ULe => [UMax, UMin],
-            FLt => [FGreater, FLesser],
-            FEq | FNe | FLe => return None,
+            FLt if !self.func.flushes_denormals => [FGreater, FLesser],
+            FEq | FNe | FLt | FLe => return None,
         };
         Some(self.binary(extremes[usize::from(takes_first)], x, y))
     }

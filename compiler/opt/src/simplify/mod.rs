@@ -67,6 +67,7 @@ impl<'k> Simplifier<'k> {
     pub fn new(like: &Function, size: usize, known: &'k Known, form: Form) -> Self {
         let mut func = Function::new(like.name.clone(), like.result);
         func.inline = like.inline;
+        func.flushes_denormals = like.flushes_denormals;
         func.values.reserve(size + size / 4 + 8);
         let block = func.add_block();
         let facts = Vec::with_capacity(size + size / 4 + 8);

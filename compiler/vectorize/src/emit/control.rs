@@ -25,6 +25,9 @@ impl Emitter<'_, '_> {
         let mut edges = Edges::default();
         edges.arriving.insert(0, vec![(self.b.block, Waiting::from([(0, vec![full])]))]);
         for (position, &block) in (0..).zip(&flow.order) {
+            if self.b.func.values.len() > self.place.max_values {
+                break;
+            }
             let Some(arriving) = edges.arriving.remove(&position) else { continue };
             let is_header = flow.loops.headed_by(block).is_some();
             let mut waiting = self.join(position, arriving, is_header);

@@ -36,6 +36,8 @@ pub struct Place<'a> {
     pub small_coordinates: bool,
     /// If accesses are to be prefetched: the id that tells the next tiles from this one.
     pub ahead: Option<Axis>,
+    /// Emitting stops short once the function has more values than this, and the caller must then discard it.
+    pub max_values: usize,
     /// The coordinates of the tile's first work-item.
     pub origin: [Value; 3],
 }

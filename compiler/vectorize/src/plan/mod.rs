@@ -49,6 +49,8 @@ pub enum Lean {
     Cheapest,
     Scalar,
     Vector,
+    /// The least code, whatever it costs to run: one work-item at a time, or one sub-group if the kernel uses them.
+    Plain,
     /// Tiles picked by a hash, for tests.
     Arbitrary,
 }
@@ -94,7 +96,9 @@ impl Planner<'_> {
         let extent = |func: &Function, base: Value| extent(func, base, self.module, self.request.arguments);
         let body = Body::new(func, scratch, extent);
         let seed = self.seeds(&[&body])[0];
-        let may_gain = seed.lanes > 1 && self.request.style.lean != Lean::Scalar && !body.flow.loops.loops.is_empty();
+        let may_gain = seed.lanes > 1
+            && !matches!(self.request.style.lean, Lean::Scalar | Lean::Plain)
+            && !body.flow.loops.loops.is_empty();
         let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(seed)), self.request.target.lanes());
         may_gain.then(unroll).flatten().map_or(body, |func| Body::new(func, scratch, extent))
     }
@@ -148,6 +152,8 @@ impl Planner<'_> {
             bodies.iter().flat_map(|body| body.func.slots.values()).map(|slot| slot.size.min(1 << 40)).sum();
         if self.request.target.lanes() == 1 {
             Some("this back end has no vectors")
+        } else if self.request.style.lean == Lean::Plain {
+            Some("optimization is off, or vector code would pass the compiler's budget")
         } else if private > MAX_PRIVATE_BYTES {
             Some("a work-item has too much private memory")
         } else {
@@ -158,7 +164,7 @@ impl Planner<'_> {
     /// The general tile, then fast tiles of rising size, each better than the last.
     fn grow(&self, body: &Body, model: &Model<'_>, seed: Tile) -> Vec<Rated> {
         let mut growth = vec![self.rate(body, model, View::General(seed))];
-        if self.fits(body, seed, seed) {
+        if self.request.style.lean != Lean::Plain && self.fits(body, seed, seed) {
             growth.push(self.rate_fast(body, model, seed, &growth[0]));
             while let Some(next) = self.doubled(body, model, &growth)
                 && next.cost < WORTHWHILE * growth[growth.len() - 1].cost

@@ -34,10 +34,11 @@ pub enum Next {
     Chosen(i64, Vec<usize>),
 }
 
-pub fn split(mut kernel: Function, geometry: &Geometry, frame: &mut Frame) -> Vec<Region> {
+/// Gives nothing if the copies come to more than `room` instructions.
+pub fn split(mut kernel: Function, geometry: &Geometry, frame: &mut Frame, mut room: usize) -> Option<Vec<Region>> {
     let resumes = isolate_barriers(&mut kernel);
     if resumes.is_empty() {
-        return vec![Region { func: kernel, next: Next::Always(0), updates: Vec::new() }];
+        return Some(vec![Region { func: kernel, next: Next::Always(0), updates: Vec::new() }]);
     }
     let flow = Flow::new(&mut kernel);
     let analysis = Analysis::new(&kernel, &flow, View::Group, &EntitySet::new());
@@ -51,7 +52,12 @@ pub fn split(mut kernel: Function, geometry: &Geometry, frame: &mut Frame) -> Ve
         kernel: &kernel,
         geometry,
     };
-    starts.iter().map(|&start| splitter.region(start)).collect()
+    let region = |&start: &Block| {
+        let region = splitter.region(start);
+        room = room.checked_sub(region.func.size())?;
+        Some(region)
+    };
+    starts.iter().map(region).collect()
 }
 
 /// Replaces each barrier with a jump to a block that nothing else jumps to, and returns those blocks.
@@ -146,6 +152,7 @@ impl Splitter<'_> {
         let defined: FxHashSet<Value> =
             blocks.iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts)).copied().collect();
         let mut func = Function::new(kernel.name.clone(), Type::VOID);
+        func.flushes_denormals = kernel.flushes_denormals;
         let entry = func.add_block();
         let b = &mut Builder::new(&mut func, entry);
         let copied: FxHashMap<Block, Block> = blocks.iter().map(|&block| (block, b.func.add_block())).collect();

@@ -2,14 +2,22 @@
 
 use std::arch::asm;
 
-/// While it lives, the thread rounds to nearest and traps on nothing. Compiling needs that as much as running,
-/// because it folds constants.
+/// While it lives, the thread rounds to nearest and traps on nothing.
 pub struct FloatMode(u64);
 
 impl FloatMode {
-    pub fn enter(flush_denormals: bool) -> Self {
+    /// The only mode in which Rust's arithmetic is defined. The compiler needs it, because it folds constants.
+    pub fn standard() -> Self {
+        Self::enter(STANDARD)
+    }
+
+    /// Denormal operands and results count as zero. Only generated code may compute with floats meanwhile.
+    pub fn flushing() -> Self {
+        Self::enter(STANDARD | FLUSH)
+    }
+
+    fn enter(wanted: u64) -> Self {
         let host = read();
-        let wanted = STANDARD | if flush_denormals { FLUSH } else { 0 };
         if host & !STATUS != wanted {
             write(wanted);
         }

@@ -1,0 +1,42 @@
+//! What the process that a program is built in provides and allows.
+
+use crate::observer::Dump;
+use crate::{Error, Isa, Observer, Steering};
+
+/// About the most memory that making one variant takes, for each kind of code.
+const OPTIMIZED_BYTES: usize = 512 << 20;
+const PLAIN_BYTES: usize = 2 << 30;
+
+/// Work that no launch waits for.
+pub type Task = Box<dyn FnOnce() + Send>;
+
+#[derive(Clone)]
+pub struct Host {
+    pub isa: Isa,
+    pub steering: Steering,
+    pub budget: Budget,
+    pub observer: &'static dyn Observer,
+    /// Returns promptly, and has the task run on another thread, with a large stack. Without it, the tuner makes only
+    /// the challengers that the steering asks for.
+    pub background: Option<fn(Task)>,
+}
+
+/// The most instructions that one variant may have, at any stage from the vectorizer on. The compiler's memory is
+/// in proportion to them.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// A kernel that passes this gets plain code instead, which has no vectors that it can do without.
+    pub optimized: usize,
+    /// A kernel that passes this too is refused.
+    pub plain: usize,
+}
+
+impl Host {
+    /// The one that the environment's settings ask for, with no background thread.
+    pub fn selected() -> Result<Self, Error> {
+        let isa = Isa::selected()?;
+        let [optimized, plain] = [OPTIMIZED_BYTES, PLAIN_BYTES].map(|bytes| bytes / isa.bytes_per_instruction());
+        let budget = Budget { optimized, plain };
+        Ok(Self { isa, steering: Steering::selected()?, budget, observer: &Dump, background: None })
+    }
+}

@@ -1,0 +1,11 @@
+//! Which code the JIT gives each launch, and that it is right. Kernels run on the test's own thread, and the tuner is
+//! told made-up times, so nothing here depends on a clock.
+
+mod assumptions;
+mod budget;
+mod classes;
+mod denormals;
+mod enqueue;
+mod rig;
+mod tuner;
+mod unoptimized;
