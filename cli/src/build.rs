@@ -47,8 +47,10 @@ enum Emit {
     Preprocessed,
     /// The SPIR-V module
     Spirv,
-    /// The optimized IR of one work-item
+    /// The optimized IR of one work-item, with the source's types
     Ir,
+    /// The same with vectors split and narrow values widened
+    ScalarIr,
     /// The IR after vectorization
     VectorIr,
     /// The machine code
@@ -95,7 +97,8 @@ impl Build {
                 return self.write(&module.words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
             }
             Emit::Report => "plan",
-            Emit::Ir => "scalar",
+            Emit::Ir => "optimized",
+            Emit::ScalarIr => "scalar",
             Emit::VectorIr => "vector",
             Emit::Asm => "code",
         };

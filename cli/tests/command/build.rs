@@ -94,3 +94,24 @@ fn input_past_a_limit_is_refused_within_a_cap_on_memory() {
         assert_has(&capped.ends_with(Some(1)).err, &[limit]);
     }
 }
+
+#[test]
+fn the_optimized_ir_keeps_what_the_source_said() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global float8 *v, global uchar *u, global atomic_int *count) {
+            size_t i = get_global_id(0);
+            float8 x = v[i];
+            v[i] = exp(x.s76543210) * x;
+            u[i] = add_sat(u[i], (uchar)9);
+            atomic_fetch_add_explicit(count, 1, memory_order_release, memory_scope_work_group);
+        }",
+    );
+    let show = |stage| sandbox.weftcl(&["build", "k.cl", "--options=-cl-std=CL3.0", "--emit", stage]).succeeds().out;
+    let typed = ["f32x8 = load.global.align32", "f32x8 = call_each", "f32x8 = fmul", "i8 = uadd_sat"];
+    assert_has(&show("ir"), &typed);
+    assert_has(&show("ir"), &["atomic.add.global.release.work_group"]);
+    let scalar = show("scalar-ir");
+    assert!(scalar.contains("load.global.u8") && !scalar.contains("f32x8") && !scalar.contains("i8"), "{scalar}");
+}

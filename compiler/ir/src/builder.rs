@@ -269,6 +269,10 @@ pub fn fold(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
 
 fn evaluate(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     let operand = func.ty(*args.first()?);
+    if let Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) = op {
+        let lanes: Vec<u64> = (0..ty.lanes).map(|lane| moved_lane(func, op, args, lane)).collect::<Option<_>>()?;
+        return Some(func.lane_constant(ty, |index| lanes[index as usize]));
+    }
     // A damaged module can give operands that do not fit, which are left for the verifier to refuse.
     if args.iter().any(|&arg| ![1, ty.lanes].contains(&func.ty(arg).lanes)) {
         return None;
@@ -283,4 +287,20 @@ fn evaluate(func: &mut Function, op: Op, ty: Type, args: &[Value]) -> Option<Val
     }
     let lanes: Vec<u64> = (0..ty.lanes.into()).map(|index| lane(func, index)).collect::<Option<_>>()?;
     Some(func.lane_constant(ty, |index| lanes[index as usize]))
+}
+
+/// One lane of what `extract`, `insert` or `shuffle` makes of constants.
+fn moved_lane(func: &Function, op: Op, args: &[Value], lane: u16) -> Option<u64> {
+    let width = usize::from(func.ty(args[0]).lanes);
+    let (source, from) = match op {
+        Op::Extract(from) => (0, from.into()),
+        Op::Insert(at) if at == lane => (1, 0),
+        Op::Shuffle(pattern) => {
+            let from = *func[pattern].get(usize::from(lane))? as usize;
+            (from / width, from % width)
+        }
+        _ => (0, lane.into()),
+    };
+    let source = *args.get(source).filter(|&&source| from < func.ty(source).lanes.into())?;
+    func.const_lane(source, from)
 }

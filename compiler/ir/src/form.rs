@@ -1,6 +1,6 @@
 //! The subsets of the IR that the stages of the compiler use.
 
-use crate::{Alignment, Convert, Function, Op, Type, Value, Width};
+use crate::{Alignment, Convert, Function, Op, Type, Value};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +68,7 @@ impl Form {
             MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,
             Zeros | Widen(..) | Narrow(_) => matches!(self, Self::Legal(_)),
             Convert(self::Convert::FromHalf | self::Convert::ToHalf) => self != Self::Source,
-            Load(access) | Store(access) if self == Self::Source => access.width == Width::Full && !access.streaming,
+            Load(access) | Store(access) if self == Self::Source => !access.streaming,
             Load(access) | Store(access) => access.align == Alignment::ANY,
             _ => true,
         }

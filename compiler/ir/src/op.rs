@@ -267,6 +267,18 @@ impl Op {
         }
     }
 
+    /// The spaces that a load, a store, an atomic, a copy or a fill names, for its first operands in turn.
+    pub fn spaces_mut(&mut self) -> [Option<&mut Space>; 2] {
+        use Op::*;
+        match self {
+            Load(Access { space, .. }) | Store(Access { space, .. }) | Atomic(_, space, _) | Fill(space) => {
+                [Some(space), None]
+            }
+            Copy(to, from) => [Some(to), Some(from)],
+            _ => [None, None],
+        }
+    }
+
     pub fn is_constant(self) -> bool {
         matches!(self, Op::Const(_) | Op::Lanes(_))
     }

@@ -12,7 +12,7 @@ named_enum! {
     }
 }
 
-/// A scalar, or a vector. Its lane count is a power of two, except that the source form has vectors of three.
+/// A scalar, or a vector. Its lane count is a power of two, except in source form, which has `float3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type {
     pub scalar: Scalar,

@@ -80,7 +80,9 @@ fn verify_block(
             "is out of place"
         } else if !args.iter().all(|&arg| available(defined, arg)) {
             "uses a value that does not dominate it"
-        } else if !(ty.lanes.is_power_of_two() || ty.lanes == 3) || !well_typed(func, op, ty, &types(func, args)) {
+        } else if !(ty.lanes.is_power_of_two() || (1..16).contains(&ty.lanes))
+            || !well_typed(func, op, ty, &types(func, args))
+        {
             "has the wrong types"
         } else if defined[value].replace(block).is_some() {
             "is defined twice"

@@ -15,7 +15,7 @@ use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use weft_cache::Key;
-use weft_ir::{Func, Function, Module, Op, Query, Value};
+use weft_ir::{Form, Func, Function, Module, Op, Query, Value};
 use weft_opt::Known;
 use weft_vectorize::{Frame, Needs, Range, Refusal, Request, Tile};
 
@@ -89,7 +89,11 @@ impl Optimized {
             };
             weft_opt::optimize_kernel(&mut module, *entry, known, &mut define).map_err(Error::build)?;
             for func in module.reachable(*entry) {
-                self.checkpoint("scalar", &module, &module[func]);
+                self.checkpoint("optimized", Form::Source, &module, &module[func]);
+            }
+            weft_opt::scalarize_kernel(&mut module, *entry, known, &mut define).map_err(Error::build)?;
+            for func in module.reachable(*entry) {
+                self.checkpoint("scalar", Form::Scalar, &module, &module[func]);
             }
             program.host.observer.worked("optimize", self.name(), start.elapsed());
             Ok(module)
@@ -154,9 +158,9 @@ impl Optimized {
     fn finish(&self, module: &mut Module, func: Func, request: &Request<'_>, limit: usize) -> Option<()> {
         let Request { target, style, .. } = *request;
         module[func].flushes_denormals = self.program.options.flush_denormals;
-        self.checkpoint("emitted", module, &module[func]);
+        self.checkpoint("emitted", Form::Group, module, &module[func]);
         weft_opt::expand_divisions(&mut module[func]);
-        self.checkpoint("vector", module, &module[func]);
+        self.checkpoint("vector", Form::Group, module, &module[func]);
         let function = &mut module[func];
         weft_legalize::legalize(function, target);
         if function.size() > limit {
@@ -169,14 +173,14 @@ impl Optimized {
         if style.streams && target.description().has_streaming_stores {
             weft_opt::stream_stores(module, func, 4 * u32::from(target.lanes()));
         }
-        self.checkpoint("legal", module, &module[func]);
+        self.checkpoint("legal", Form::Legal(target.lanes()), module, &module[func]);
         Some(())
     }
 
-    fn checkpoint(&self, stage: &str, module: &Module, function: &Function) {
+    fn checkpoint(&self, stage: &str, form: Form, module: &Module, function: &Function) {
         self.show(stage, module.display_function(function));
         if cfg!(debug_assertions)
-            && let Err(problem) = function.verify()
+            && let Err(problem) = function.verify_form(form)
         {
             panic!("the {stage} stage is broken: {problem}");
         }

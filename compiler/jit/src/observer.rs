@@ -7,8 +7,8 @@ use std::time::Duration;
 
 /// The methods' defaults do what `WEFT_DUMP` asks.
 pub trait Observer: Sync {
-    /// Whether to show `scalar`, `plan`, `emitted`, `vector`, `legal` or `code`. Any of them rules out the cache.
-    /// `launch` shows which variant each launch gets.
+    /// Whether to show `optimized`, `scalar`, `plan`, `emitted`, `vector`, `legal` or `code`. Any of them rules out the
+    /// cache. `launch` shows which variant each launch gets.
     fn wants(&self, stage: &str) -> bool {
         static STAGES: LazyLock<String> = LazyLock::new(|| std::env::var("WEFT_DUMP").unwrap_or_default());
         STAGES.split(',').any(|named| named == stage)
@@ -36,7 +36,7 @@ pub trait Observer: Sync {
 
 pub type MachineCode = memmap2::Mmap;
 
-pub(crate) const STAGES: [&str; 6] = ["scalar", "plan", "emitted", "vector", "legal", "code"];
+pub(crate) const STAGES: [&str; 7] = ["optimized", "scalar", "plan", "emitted", "vector", "legal", "code"];
 
 pub(crate) struct Dump;
 

@@ -79,7 +79,7 @@ impl Number {
         let [x, y] = [x, y].map(|value| match (self, op) {
             (Self::Bool, _) => self.bits_of(b, value),
             (_, Compare::SLt | Compare::SLe) => self.extend(b, value, true),
-            _ => self.unpack(b, value),
+            _ => value,
         });
         b.compare(op, x, y)
     }
@@ -115,9 +115,9 @@ impl<'m> Body<'_, 'm> {
             Op::SMod => self.map(args, |b, number, [x, y]| signed_modulo(b, number, x, y)),
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended_arithmetic(op, args),
             Op::FAdd | Op::FSub => self.sum(inst),
-            Op::FMul | Op::VectorTimesScalar => self.map_floats(args, |b, [x, y]| b.binary(Binary::FMul, x, y)),
-            Op::FDiv => self.map_floats(args, |b, [x, y]| b.binary(Binary::FDiv, x, y)),
-            Op::FNegate => self.map(args, |b, number, [x]| number.sign_op(b, Unary::FNeg, x)),
+            Op::FMul | Op::VectorTimesScalar => self.map(args, |b, _, [x, y]| b.binary(Binary::FMul, x, y)),
+            Op::FDiv => self.map(args, |b, _, [x, y]| b.binary(Binary::FDiv, x, y)),
+            Op::FNegate => self.map(args, |b, _, [x]| b.unary(Unary::FNeg, x)),
             Op::FRem => self.call_math("fmod", inst, args),
             Op::FMod => self.float_modulo(inst),
             Op::FmaKHR => self.fma(inst, args),
@@ -128,9 +128,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn shift(&mut self, op: Binary, args: &[Id]) -> Result<Values> {
-        let (Number::Int(_), count_type @ Number::Int(_)) =
-            (self.operand(args[0])?.number, self.operand(args[1])?.number)
-        else {
+        let (Number::Int(_), count_type @ Number::Int(_)) = (self.whole(args[0])?.0, self.whole(args[1])?.0) else {
             return Err(invalid!("an operand of a shift is not an integer"));
         };
         self.map(args, |b, number, [x, count]| {
@@ -157,7 +155,7 @@ impl<'m> Body<'_, 'm> {
                 _ => x,
             };
             let carries = b.compare(Compare::ULt, minuend, y);
-            flag(b, number.ty(), carries)
+            flag(b, number.ty().scalar, carries)
         })?);
         Ok(values)
     }
@@ -169,9 +167,10 @@ impl<'m> Body<'_, 'm> {
             |id: Id| self.spirv.definition(id).is_ok_and(|inst| matches!(inst.op, Op::FMul | Op::VectorTimesScalar));
         let fusible = [0, 1].map(|side| may_fuse(inst.id) && is_product(inst.args[side]) && may_fuse(inst.args[side]));
         let subtracts = inst.op == Op::FSub;
-        self.map_floats(inst.args, |b, terms: [Value; 2]| {
+        self.map(inst.args, |b, number, terms: [Value; 2]| {
             let product = weft_ir::Op::Binary(Binary::FMul);
-            let Some(side) = (0..2).find(|&side| fusible[side] && b.func[terms[side]].op == product) else {
+            let fuses = |&side: &usize| fusible[side] && number != Number::HALF && b.func[terms[side]].op == product;
+            let Some(side) = (0..2).find(fuses) else {
                 return b.binary(if subtracts { Binary::FSub } else { Binary::FAdd }, terms[0], terms[1]);
             };
             let mut args = [b.func[terms[side]].args[0], b.func[terms[side]].args[1], terms[1 - side]];
@@ -184,16 +183,14 @@ impl<'m> Body<'_, 'm> {
 
     /// The remainder with the sign of the divisor.
     fn float_modulo(&mut self, inst: Inst) -> Result<Values> {
-        let mut remainders = self.call_math("fmod", inst, inst.args)?;
-        let (divisor, b) = (self.operand(inst.args[1])?, &mut self.b);
-        let number = divisor.number;
-        for (remainder, y) in remainders.iter_mut().zip(divisor.values) {
-            let signed = number.copy_sign(b, *remainder, y);
-            let has_sign = number.compare(b, Compare::FEq, signed, *remainder);
-            let shifted = number.float_op(b, [*remainder, y], |b, [x, y]| b.binary(Binary::FAdd, x, y));
-            *remainder = b.select(has_sign, signed, shifted);
-        }
-        Ok(remainders)
+        let remainders = self.call_math("fmod", inst, inst.args)?;
+        self.map(&inst.args[1..], |b, number, [divisor]| {
+            let remainder = remainders[0];
+            let signed = number.copy_sign(b, remainder, divisor);
+            let has_sign = b.compare(Compare::FEq, signed, remainder);
+            let shifted = b.binary(Binary::FAdd, remainder, divisor);
+            b.select(has_sign, signed, shifted)
+        })
     }
 
     pub fn relational(&mut self, Inst { op, args, .. }: Inst<'m>) -> Lowered {
@@ -206,22 +203,27 @@ impl<'m> Body<'_, 'm> {
                 let less = [(x, y), (y, x)].map(|(x, y)| number.compare(b, Compare::FLt, x, y));
                 either(b, less, op == Op::FUnordEqual)
             }),
-            Op::Ordered | Op::Unordered => self.map(args, |b, number, operands: [Value; 2]| {
-                let nans = operands.map(|x| number.unpack(b, x)).map(|x| is_nan(b, x));
+            Op::Ordered | Op::Unordered => self.map(args, |b, _, operands: [Value; 2]| {
+                let nans = operands.map(|x| is_nan(b, x));
                 either(b, nans, op == Op::Ordered)
             }),
             Op::IsNan => self.map(args, |b, number, [x]| number.compare(b, Compare::FNe, x, x)),
             Op::IsInf | Op::IsFinite | Op::IsNormal => self.map(args, |b, number, [x]| classify(b, number, op, x)),
             Op::SignBitSet => self.map(args, |b, number, [x]| number.sign_bit(b, x)),
-            Op::Any | Op::All => {
-                let op = if op == Op::Any { Binary::Or } else { Binary::And };
-                let all = self.condition(args[0])?.values.into_iter().reduce(|x, y| self.b.binary(op, x, y));
-                Ok(all.into_iter().collect())
-            }
+            Op::Any => self.map(args, |b, _, [conditions]| any_lane(b, conditions)),
+            Op::All => self.map(args, |b, _, [conditions]| {
+                let failures = b.not(conditions);
+                let some_fail = any_lane(b, failures);
+                b.not(some_fail)
+            }),
             _ => return Ok(None),
         };
         values.map(Some)
     }
+}
+
+fn any_lane(b: &mut Builder, conditions: Value) -> Value {
+    b.inst(weft_ir::Op::Any, weft_ir::Type::BOOL, &[conditions])
 }
 
 /// The remainder with the sign of the divisor.

@@ -4,6 +4,7 @@
 //! Whether operands fit their instruction is left to the IR's verifier.
 
 use crate::control::Blocks;
+use crate::memory::space;
 use crate::number::Number;
 use crate::program::Program;
 use smallvec::{SmallVec, smallvec};
@@ -28,7 +29,7 @@ pub(crate) struct Body<'p, 'm> {
     /// Whether it takes both a sine and a cosine, once that has been asked.
     pub pairs_sines: Option<bool>,
     entries: Vec<Entry<'m>>,
-    scalars: Vec<Value>,
+    pool: Vec<Value>,
     constant_depth: u32,
 }
 
@@ -45,12 +46,13 @@ pub(crate) struct Entry<'m> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Origin {
     Unknown,
+    /// A generic pointer is then kept as a pointer of this space, and is cast only where it is passed on.
     Space(Space),
     /// The pointer is an offset into this variable, which is not in memory.
     BuiltIn(BuiltIn),
 }
 
-/// A scalar or a vector. It has at least one value.
+/// A scalar, or a vector that has been taken apart. It has at least one value.
 pub(crate) struct Operand {
     pub number: Number,
     pub values: Values,
@@ -60,6 +62,21 @@ impl Operand {
     /// A scalar stands for a vector of any length.
     pub fn component(&self, index: usize) -> Value {
         self.values[index.min(self.values.len() - 1)]
+    }
+}
+
+/// A scalar or a vector within a value that is not large. It takes one IR value.
+#[derive(Clone, Copy)]
+pub(crate) struct Register {
+    pub number: Number,
+    pub lanes: u16,
+    /// Where it is in memory.
+    pub offset: u64,
+}
+
+impl Register {
+    pub fn ty(self) -> weft_ir::Type {
+        self.number.ty().by(self.lanes)
     }
 }
 
@@ -73,12 +90,12 @@ pub(crate) fn first<const N: usize>(args: &[Id]) -> Result<[Id; N]> {
     args.first_chunk().copied().ok_or_else(|| invalid!("an instruction lacks an operand"))
 }
 
-/// What a family of instructions makes of one: nothing if it is not a member, and else the result's scalars.
+/// What a family of instructions makes of one: nothing if it is not a member, and else the result's registers.
 pub(crate) type Lowered = Result<Option<Values>>;
 
 impl<'p, 'm> Body<'p, 'm> {
     pub fn new(program: &'p mut Program<'m>, b: Builder<'p>) -> Self {
-        let (entries, scalars, blocks) = Default::default();
+        let (entries, pool, blocks) = Default::default();
         Self {
             spirv: program.spirv,
             program,
@@ -89,7 +106,7 @@ impl<'p, 'm> Body<'p, 'm> {
             source: 0,
             pairs_sines: None,
             entries,
-            scalars,
+            pool,
             constant_depth: 0,
         }
     }
@@ -120,22 +137,29 @@ impl<'p, 'm> Body<'p, 'm> {
         Err(unsupported!("Op{:?}", inst.op))
     }
 
+    /// A vector may be given whole, or as its components.
     pub fn define(&mut self, inst: Inst, values: &[Value], origin: Origin) -> Result<()> {
         let ty = self.spirv.ty(inst.ty)?;
-        let fits = if ty.is_scalar() || matches!(ty.kind, Kind::Vector { .. }) {
-            let expected = self.number(ty)?.ty();
-            values.len() as u64 == ty.scalars && values.iter().all(|&value| self.b.ty(value) == expected)
-        } else {
-            values.iter().map(|&value| self.b.ty(value)).eq(self.registers(ty)?)
-        };
-        if !fits {
+        let values = self.joined(ty, values)?;
+        if !values.iter().map(|&value| self.b.ty(value)).eq(self.registers(ty)?) {
             return Err(invalid!("the operands of Op{:?} do not give %{} its type", inst.op, inst.id));
         }
-        let start = self.scalars.len() as u32;
-        self.scalars.extend_from_slice(values);
+        let start = self.pool.len() as u32;
+        self.pool.extend_from_slice(&values);
         self.program.places[inst.id as usize] = self.entries.len() as u32;
-        self.entries.push(Entry { id: inst.id, ty, origin, start, end: self.scalars.len() as u32 });
+        self.entries.push(Entry { id: inst.id, ty, origin, start, end: self.pool.len() as u32 });
         Ok(())
+    }
+
+    /// The vector of type `ty`, if `values` are its components, and otherwise `values`.
+    fn joined(&mut self, ty: &Type, values: &[Value]) -> Result<Values> {
+        if matches!(ty.kind, Kind::Vector { .. }) && values.len() as u64 == ty.scalars {
+            let component = self.number(ty)?.ty();
+            if values.iter().all(|&value| self.b.ty(value) == component) {
+                return Ok(smallvec![self.b.assemble(values)]);
+            }
+        }
+        Ok(values.into())
     }
 
     fn known(&self, id: Id) -> Option<Entry<'m>> {
@@ -162,26 +186,39 @@ impl<'p, 'm> Body<'p, 'm> {
         self.known(id).ok_or_else(|| invalid!("%{id} is used where it has no value"))
     }
 
-    pub fn scalars(&self, entry: Entry) -> &[Value] {
-        &self.scalars[entry.start as usize..entry.end as usize]
+    pub fn held(&self, entry: Entry) -> &[Value] {
+        &self.pool[entry.start as usize..entry.end as usize]
     }
 
     /// The type and the IR values of an id.
     pub fn typed(&mut self, id: Id) -> Result<(&'m Type, Values)> {
         let entry = self.entry(id)?;
-        if let Origin::BuiltIn(built_in) = entry.origin {
-            return Err(unsupported!("passing on the address of the built-in variable {built_in:?}"));
+        let mut values: Values = self.held(entry).into();
+        match entry.origin {
+            Origin::BuiltIn(built_in) => {
+                return Err(unsupported!("passing on the address of the built-in variable {built_in:?}"));
+            }
+            Origin::Space(own) if space(entry.ty)? == Space::Generic => {
+                values[0] = self.b.inst(weft_ir::Op::Cast(own, Space::Generic), weft_ir::Type::I64, &values);
+            }
+            _ => {}
         }
-        Ok((entry.ty, self.scalars(entry).into()))
+        Ok((entry.ty, values))
     }
 
     pub fn values(&mut self, id: Id) -> Result<Values> {
         Ok(self.typed(id)?.1)
     }
 
-    pub fn operand(&mut self, id: Id) -> Result<Operand> {
+    /// A scalar or a vector, as one value.
+    pub fn whole(&mut self, id: Id) -> Result<(Number, Value)> {
         let (ty, values) = self.typed(id)?;
-        Ok(Operand { number: self.number(ty)?, values })
+        Ok((self.number(ty)?, values[0]))
+    }
+
+    pub fn operand(&mut self, id: Id) -> Result<Operand> {
+        let (number, whole) = self.whole(id)?;
+        Ok(Operand { number, values: self.b.lanes_of(whole) })
     }
 
     /// An integer, brought to this width.
@@ -190,10 +227,12 @@ impl<'p, 'm> Body<'p, 'm> {
         Ok(number.resize(&mut self.b, values[0], to, signed))
     }
 
-    pub fn condition(&mut self, id: Id) -> Result<Operand> {
-        Some(self.operand(id)?)
-            .filter(|operand| operand.number == Number::Bool)
-            .ok_or_else(|| invalid!("%{id} is no boolean"))
+    /// A boolean, or a vector of them.
+    pub fn condition(&mut self, id: Id) -> Result<Value> {
+        match self.whole(id)? {
+            (Number::Bool, condition) => Ok(condition),
+            _ => Err(invalid!("%{id} is no boolean")),
+        }
     }
 
     /// The type of a scalar, or of a vector's components.
@@ -211,24 +250,25 @@ impl<'p, 'm> Body<'p, 'm> {
         Ok((self.number(ty)?, ty.scalars as usize))
     }
 
-    /// The scalars of a type that is not large, each with its offset in memory.
-    pub fn layout(&self, ty: &Type) -> Result<SmallVec<[(Number, u64); 4]>> {
-        let mut scalars = SmallVec::new();
-        self.lay_out(ty, 0, &mut scalars)?;
-        Ok(scalars)
+    /// The registers of a type that is not large.
+    pub fn layout(&self, ty: &Type) -> Result<SmallVec<[Register; 4]>> {
+        let mut registers = SmallVec::new();
+        self.lay_out(ty, 0, &mut registers)?;
+        Ok(registers)
     }
 
-    fn lay_out(&self, ty: &Type, offset: u64, scalars: &mut SmallVec<[(Number, u64); 4]>) -> Result<()> {
+    fn lay_out(&self, ty: &Type, offset: u64, registers: &mut SmallVec<[Register; 4]>) -> Result<()> {
+        let scalar = |number, offset| Register { number, lanes: 1, offset };
         match ty.kind {
             Kind::Void => {}
-            Kind::SampledImage(_) => scalars.extend([(Number::I64, offset), (Number::I32, offset + 8)]),
-            Kind::Vector { .. } | Kind::Array { .. } | Kind::Struct(_) => {
+            Kind::SampledImage(_) => registers.extend([scalar(Number::I64, offset), scalar(Number::I32, offset + 8)]),
+            Kind::Array { .. } | Kind::Struct(_) => {
                 for index in 0..ty.member_count() {
                     let member = self.spirv.member(ty, index)?;
-                    self.lay_out(self.spirv.ty(member.ty)?, offset + member.offset, scalars)?;
+                    self.lay_out(self.spirv.ty(member.ty)?, offset + member.offset, registers)?;
                 }
             }
-            _ => scalars.push((Number::of(&ty.kind)?, offset)),
+            _ => registers.push(Register { number: self.number(ty)?, lanes: ty.scalars as u16, offset }),
         }
         Ok(())
     }
@@ -238,11 +278,35 @@ impl<'p, 'm> Body<'p, 'm> {
         if is_large(ty) {
             return Ok(smallvec![weft_ir::Type::I64]);
         }
-        Ok(self.layout(ty)?.iter().map(|(number, _)| number.ty()).collect())
+        Ok(self.layout(ty)?.into_iter().map(Register::ty).collect())
     }
 
-    /// Applies `op` to the components of the first `N` operands in turn. It is told the type of the first.
+    /// Applies `op` to the first `N` operands, whole. It is told the type of the first one's components.
     pub fn map<const N: usize>(
+        &mut self,
+        args: &[Id],
+        op: impl FnOnce(&mut Builder, Number, [Value; N]) -> Value,
+    ) -> Result<Values> {
+        let operands = self.alike(&first::<N>(args)?)?;
+        Ok(smallvec![op(&mut self.b, operands[0].0, std::array::from_fn(|index| operands[index].1))])
+    }
+
+    /// Operands with one number of lanes: a scalar beside a vector is repeated.
+    pub fn alike(&mut self, ids: &[Id]) -> Result<SmallVec<[(Number, Value); 3]>> {
+        let mut operands = ids.iter().map(|&id| self.whole(id)).collect::<Result<SmallVec<[_; 3]>>>()?;
+        let lanes = operands.iter().map(|&(_, value)| self.b.ty(value).lanes).max().unwrap_or(1);
+        for (_, value) in &mut operands {
+            match self.b.ty(*value).lanes {
+                own if own == lanes => {}
+                1 => *value = self.b.splat(*value, lanes),
+                own => return Err(invalid!("a vector of {own} components meets one of {lanes}")),
+            }
+        }
+        Ok(operands)
+    }
+
+    /// As [`map`](Self::map), for an operation that takes only scalars.
+    pub fn map_components<const N: usize>(
         &mut self,
         args: &[Id],
         mut op: impl FnMut(&mut Builder, Number, [Value; N]) -> Value,
@@ -263,13 +327,13 @@ impl<'p, 'm> Body<'p, 'm> {
         Ok((operands, count))
     }
 
-    /// As [`map`](Self::map), on floats in a type that has arithmetic.
+    /// As [`map`](Self::map), for a formula on floats. Halves are computed as singles.
     pub fn map_floats<const N: usize>(
         &mut self,
         args: &[Id],
-        mut op: impl FnMut(&mut Builder, [Value; N]) -> Value,
+        op: impl FnOnce(&mut Builder, [Value; N]) -> Value,
     ) -> Result<Values> {
-        self.map(args, |b, number, operands| number.float_op(b, operands, &mut op))
+        self.map(args, |b, number, operands| number.float_op(b, operands, op))
     }
 }
 

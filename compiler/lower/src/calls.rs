@@ -4,7 +4,7 @@ use crate::body::{Body, Lowered, Origin, is_large};
 use crate::memory::Pointer;
 use crate::number::Number;
 use smallvec::smallvec;
-use weft_ir::{Binary, Function, Inline, Op, Space, Type, Value, Values};
+use weft_ir::{Binary, Function, Inline, Op, Scalar, Space, Type, Value, Values};
 use weft_spirv::spirv::{self, FunctionControl, FunctionParameterAttribute, LinkageType};
 use weft_spirv::{ArgumentKind, Error, Id, Inst, Kernel, Kind, Result, invalid};
 
@@ -17,14 +17,16 @@ impl<'m> Body<'_, 'm> {
         for ((index, parameter), argument) in (0..).zip(self.spirv.parameters(kernel.function)).zip(&kernel.arguments) {
             let ty = self.spirv.ty(parameter.ty)?;
             let bytes = Pointer::new(self.b.inst(Op::Argument(index), Type::I64, &[]), Space::Launch);
+            let mut origin = Origin::Unknown;
             let values = match (argument.kind, &ty.kind) {
                 (ArgumentKind::Image(_), _) => smallvec![bytes.address],
                 (ArgumentKind::Value, &Kind::Pointer { pointee, .. }) => {
+                    origin = Origin::Space(Space::Private);
                     smallvec![self.private_copy(self.spirv.ty(pointee)?, bytes)]
                 }
                 _ => self.load(ty, bytes)?,
             };
-            self.define(parameter, &values, Origin::Unknown)?;
+            self.define(parameter, &values, origin)?;
         }
         self.lower_blocks(kernel.function)
     }
@@ -43,13 +45,15 @@ impl<'m> Body<'_, 'm> {
             let ty = self.spirv.ty(parameter.ty)?;
             let registers = self.registers(ty)?.into_iter();
             let mut values: Values = registers.map(|ty| self.b.func.add_param(Function::ENTRY, ty)).collect();
+            let mut origin = Origin::Unknown;
             if let Kind::Pointer { pointee, .. } = ty.kind
                 && self.spirv.has_attribute(parameter.id, FunctionParameterAttribute::ByVal)
             {
                 let source = Pointer::new(values[0], crate::memory::space(ty)?);
                 values[0] = self.private_copy(self.spirv.ty(pointee)?, source);
+                origin = Origin::Space(Space::Private);
             }
-            self.define(parameter, &values, Origin::Unknown)?;
+            self.define(parameter, &values, origin)?;
         }
         let result = self.spirv.ty(header.ty)?;
         if needs_result_pointer(result) {
@@ -116,7 +120,10 @@ impl<'m> Body<'_, 'm> {
         let b = &mut self.b;
         let mut launch = |number, address| Pointer::new(address, Space::Launch).load(b, number);
         Ok(match (name, args) {
-            ("launch_u8", &[address]) => launch(Number::Int(8), address),
+            ("launch_u8", &[address]) => {
+                let byte = launch(Number::Int(8), address);
+                b.resize(byte, Scalar::I32, false)
+            }
             ("launch_i32", &[address]) => launch(Number::I32, address),
             ("launch_i64", &[address]) => launch(Number::I64, address),
             ("fmin_f32" | "fmin_f64", &[x, y]) => b.binary(Binary::FLesser, x, y),
@@ -125,9 +132,9 @@ impl<'m> Body<'_, 'm> {
         })
     }
 
-    /// Calls `__weft_NAME`.
+    /// Calls `__weft_NAME`. If the result is a vector, it is called on each lane, and must have no effect.
     pub fn call_library(&mut self, name: &str, result: Type, args: &[Value]) -> Value {
-        let func = self.program.external(&format!("__weft_{name}"), result);
-        self.b.inst(Op::Call(func), result, args)
+        let func = self.program.external(&format!("__weft_{name}"), result.lane());
+        self.b.inst(if result.is_vector() { Op::CallEach(func) } else { Op::Call(func) }, result, args)
     }
 }

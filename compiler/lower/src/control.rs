@@ -102,7 +102,7 @@ impl<'m> Body<'_, 'm> {
         let (mut next, mut large) = (0, Vec::new());
         for phi in self.phis(label) {
             let ty = self.spirv.ty(phi.ty)?;
-            let count = if is_large(ty) { 1 } else { ty.scalars as usize };
+            let count = self.registers(ty)?.len();
             let params = Values::from_slice(&self.b.func[self.b.block].params[next..][..count]);
             next += count;
             if is_large(ty) {
@@ -153,7 +153,7 @@ impl<'m> Body<'_, 'm> {
     }
 
     fn branch(&mut self, from: Id, args: &[Id]) -> Result<Terminator> {
-        let condition = self.condition(args[0])?.values[0];
+        let condition = self.condition(args[0])?;
         if let Some(known) = self.b.func.as_const(condition) {
             return Ok(Terminator::Jump(self.edge(from, args[2 - known as usize])?));
         }

@@ -16,7 +16,7 @@ impl<'m> Body<'_, 'm> {
         if !(ConvertFToU as u32..=Bitcast as u32).contains(&(op as u32)) || op == QuantizeToF16 {
             return Ok(None);
         }
-        let (to, _) = self.shape(inst)?;
+        let (to, count) = self.shape(inst)?;
         let rounding = self.spirv.decoration(id, Decoration::FPRoundingMode).and_then(Rounding::from_u32);
         let saturates = self.spirv.is_decorated(id, Decoration::SaturatedConversion);
         let always_saturates = self.program.options.saturate_conversions;
@@ -34,8 +34,16 @@ impl<'m> Body<'_, 'm> {
             SatConvertSToU | SatConvertUToS => self.map(args, |b, from, [x]| saturate(b, x, from, signed, to, !signed)),
             SConvert | UConvert if saturates => self.map(args, |b, from, [x]| saturate(b, x, from, signed, to, signed)),
             Bitcast => {
-                let operand = self.operand(args[0])?;
-                reinterpret(&mut self.b, &operand, to)
+                let (from, whole) = self.whole(args[0])?;
+                let result = to.ty().by(count as u16);
+                // The IR does not fold a reinterpretation, and an initializer must fold.
+                let is_constant = self.b.func[whole].op.is_constant();
+                if from.is_plain() && to.is_plain() && !is_constant && self.b.ty(whole).bytes() == result.bytes() {
+                    Ok(Values::from_slice(&[self.b.reinterpret(whole, result)]))
+                } else {
+                    let operand = self.operand(args[0])?;
+                    reinterpret(&mut self.b, &operand, to)
+                }
             }
             _ => self.map(args, |b, from, [x]| from.resize(b, x, to, signed)),
         };
@@ -43,7 +51,7 @@ impl<'m> Body<'_, 'm> {
     }
 }
 
-/// The same bits, cut into components of another type.
+/// The same bits, cut into components of another type. These may be booleans, or integers of any width.
 pub(crate) fn reinterpret(b: &mut Builder, operand: &Operand, to: Number) -> Result<Values> {
     let (from, wide) = (operand.number.bits(), to.bits());
     if !from.max(wide).is_multiple_of(from.min(wide)) {
@@ -120,14 +128,14 @@ fn integer_to_float(b: &mut Builder, x: Value, from: Number, signed: bool, to: N
         let single = integer_to_float(b, x, from, signed, Number::SINGLE, rounding);
         return float_to_float(b, single, Number::SINGLE, to, rounding);
     }
-    let x = from.extend(b, x, signed);
-    let signed = signed || from.spare() != 0;
+    let register = Number::Int(if from.bits() <= 32 { 32 } else { 64 });
+    let x = from.resize(b, x, register, signed);
+    let signed = signed || from != register;
     let nearest = b.convert(if signed { Convert::SToF } else { Convert::UToF }, to.ty().scalar, x);
     let precision = if to == Number::SINGLE { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
     if rounding == Rounding::RTE || from.bits() <= precision {
         return nearest;
     }
-    let register = Number::Int(from.ty().lane_bits());
     let (back, less) = if signed { (Convert::FToSOrMin, Compare::SLt) } else { (Convert::FToUOrMax, Compare::ULt) };
     let back = b.convert(back, register.ty().scalar, nearest);
     let ceiling = float_like(b, nearest, (register.range(signed).1 + 1) as f64);
@@ -165,7 +173,7 @@ fn round_to_odd(b: &mut Builder, x: Value) -> Value {
     let single = float_to_float(b, x, Number::Float(64), Number::SINGLE, Rounding::RTZ);
     let back = b.convert(Convert::FExtend, Scalar::F64, single);
     let is_inexact = b.compare(Compare::FNe, back, x);
-    let (bits, sticky) = (Number::SINGLE.bits_of(b, single), flag(b, weft_ir::Type::I32, is_inexact));
+    let (bits, sticky) = (Number::SINGLE.bits_of(b, single), flag(b, Scalar::I32, is_inexact));
     let bits = b.binary(Binary::Or, bits, sticky);
     Number::SINGLE.with_bits(b, bits)
 }

@@ -5,7 +5,7 @@ use crate::memory::{Pointer, space};
 use crate::program::Program;
 use smallvec::smallvec;
 use weft_ir::analysis::split_offset;
-use weft_ir::{Global, Space, Values};
+use weft_ir::{Global, Space, Value, Values};
 use weft_spirv::spirv::{Decoration, LinkageType, Op, SamplerFilterMode};
 use weft_spirv::{Error, Id, Inst, Kind, Result, Type, invalid, unsupported};
 
@@ -155,19 +155,34 @@ impl<'m> Body<'_, 'm> {
             }
             _ if is_large(ty) => Err(unsupported!("a large initializer that is computed")),
             _ => {
-                for (&(number, inner), value) in self.layout(ty)?.iter().zip(self.values(id)?) {
-                    let (base, step) = split_offset(self.b.func, value);
-                    let bits = match self.b.func[base].op {
-                        weft_ir::Op::Const(bits) => bits,
-                        weft_ir::Op::Global(global) if number.bytes() == 8 => {
-                            contents.addresses.push((offset + inner, global));
-                            step as u64
-                        }
-                        _ => return Err(unsupported!("the initializer %{id}, which is no address plus a constant,")),
-                    };
-                    self.write_bits(contents, offset + inner, number.bytes(), bits)?;
+                for (register, value) in self.layout(ty)?.into_iter().zip(self.values(id)?) {
+                    let size = register.number.bytes();
+                    for (lane, component) in (0..).zip(self.b.lanes_of(value)) {
+                        let offset = offset + register.offset + lane * u64::from(size.next_power_of_two());
+                        let bits = self.relocated(contents, offset, component);
+                        let refusal = || unsupported!("the initializer %{id}, which is no address plus a constant,");
+                        self.write_bits(contents, offset, size, bits.ok_or_else(refusal)?)?;
+                    }
                 }
                 Ok(())
+            }
+        }
+    }
+
+    /// The bits of a scalar that goes at `offset`. If it is an address, they are its distance from its variable.
+    fn relocated(&self, contents: &mut Contents, offset: u64, mut value: Value) -> Option<u64> {
+        let mut distance = 0u64;
+        loop {
+            let (base, step) = split_offset(self.b.func, value);
+            distance = distance.wrapping_add(step as u64);
+            match self.b.func[base].op {
+                weft_ir::Op::Const(bits) => return Some(bits.wrapping_add(distance)),
+                weft_ir::Op::Cast(..) => value = self.b.func[base].args[0],
+                weft_ir::Op::Global(global) => {
+                    contents.addresses.push((offset, global));
+                    return Some(distance);
+                }
+                _ => return None,
             }
         }
     }

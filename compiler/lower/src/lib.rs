@@ -1,11 +1,11 @@
-//! Translates SPIR-V to IR in work-item form.
+//! Translates SPIR-V to IR in [source form](weft_ir::Form::Source).
 //!
 //! - A kernel becomes a function of its own name without parameters, which loads its arguments from
 //!   [`Op::Argument`](weft_ir::Op::Argument). Only what the kernels reach is translated, but for the
 //!   [host's variables](weft_spirv::Module::host_variables), which are the first globals, in their order.
-//! - Vectors, and small structs and arrays, come apart into scalars. A large aggregate is the address of a private
+//! - Small structs and arrays come apart into their scalars and vectors. A large aggregate is the address of a private
 //!   copy that never changes. A function that returns more than one scalar takes a result pointer last.
-//! - An integer narrower than its register is kept zero-extended, and a half is its bits.
+//! - An integer of a width that the IR lacks, such as the `i24` that LLVM may leave, is zero-extended to 32 or 64 bits.
 //! - Math functions and image accesses become calls to declarations named `__weft_*`, which the library defines.
 //!
 //! The input is not trusted, and the output has passed the IR's verifier.

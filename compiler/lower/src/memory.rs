@@ -1,9 +1,9 @@
 //! Variables, pointers, loads and stores.
 
-use crate::body::{Body, Origin, is_large};
+use crate::body::{Body, Origin, Register, is_large};
 use crate::number::{Number, element, unless};
 use smallvec::smallvec;
-use weft_ir::{Access, Binary, Builder, Op, SlotData, Space, Value, Values, Width};
+use weft_ir::{Access, Alignment, Binary, Builder, Op, SlotData, Space, Value, Values};
 use weft_spirv::spirv::{self, BuiltIn, Decoration, MemoryAccess, MemorySemantics};
 use weft_spirv::{Id, Inst, Kind, Result, StorageClass, Type, invalid, unsupported};
 
@@ -11,6 +11,7 @@ use weft_spirv::{Id, Inst, Kind, Result, StorageClass, Type, invalid, unsupporte
 pub(crate) struct Pointer {
     pub address: Value,
     pub space: Space,
+    align: Alignment,
     volatile: bool,
 }
 
@@ -36,7 +37,7 @@ fn pieces(number: Number) -> impl Iterator<Item = (i64, Number)> {
 
 impl Pointer {
     pub fn new(address: Value, space: Space) -> Self {
-        Self { address, space, volatile: false }
+        Self { address, space, align: Alignment::ANY, volatile: false }
     }
 
     pub fn private(address: Value) -> Self {
@@ -44,25 +45,24 @@ impl Pointer {
     }
 
     pub fn offset(self, b: &mut Builder, bytes: u64) -> Self {
-        Self { address: b.ptr_add_imm(self.address, bytes as i64), ..self }
+        Self { address: b.ptr_add_imm(self.address, bytes as i64), align: self.align.at_offset(bytes), ..self }
     }
 
     pub fn element(self, b: &mut Builder, index: Value, size: u64) -> Self {
-        Self { address: element(b, self.address, index, size), ..self }
+        Self { address: element(b, self.address, index, size), align: self.align.at_offset(size), ..self }
     }
 
-    fn access(self, number: Number) -> Access {
-        let width = match number.bytes() {
-            1 => Width::Byte,
-            2 => Width::Short,
-            _ => Width::Full,
-        };
-        Access { width, volatile: self.volatile, ..Access::new(self.space) }
+    pub fn aligned_to(self, bytes: u32) -> Self {
+        Self { align: Alignment::of(bytes.max(1).into()), ..self }
+    }
+
+    fn access(self) -> Access {
+        Access { align: self.align, volatile: self.volatile, ..Access::new(self.space) }
     }
 
     pub fn load(self, b: &mut Builder, number: Number) -> Value {
-        if matches!(number.bits(), 8 | 16 | 32 | 64) {
-            return b.load(self.access(number), number.ty(), self.address);
+        if number.is_plain() {
+            return b.load(self.access(), number.ty(), self.address);
         }
         let whole = Number::Int(8 * number.bytes());
         let mut bits = b.int(whole.ty(), 0);
@@ -76,8 +76,8 @@ impl Pointer {
     }
 
     pub fn store(self, b: &mut Builder, number: Number, value: Value) {
-        if matches!(number.bits(), 8 | 16 | 32 | 64) {
-            return b.store(self.access(number), self.address, number.unwrapped(b, value));
+        if number.is_plain() {
+            return b.store(self.access(), self.address, value);
         }
         let bits = number.bits_of(b, value);
         for (offset, piece) in pieces(number) {
@@ -85,6 +85,28 @@ impl Pointer {
             let part = number.int().resize(b, part, piece, false);
             self.offset(b, offset as u64).store(b, piece, part);
         }
+    }
+
+    /// A vector, or a scalar if `lanes` is 1.
+    pub fn load_lanes(self, b: &mut Builder, number: Number, lanes: u16) -> Value {
+        if number.is_plain() {
+            return b.load(self.access(), number.ty().by(lanes), self.address);
+        }
+        let lanes: Values = (0..lanes).map(|lane| self.lane(b, number, lane).load(b, number)).collect();
+        b.assemble(&lanes)
+    }
+
+    pub fn store_lanes(self, b: &mut Builder, number: Number, value: Value) {
+        if number.is_plain() {
+            return self.store(b, number, value);
+        }
+        for (lane, component) in (0..).zip(b.lanes_of(value)) {
+            self.lane(b, number, lane).store(b, number, component);
+        }
+    }
+
+    fn lane(self, b: &mut Builder, number: Number, lane: u16) -> Self {
+        self.offset(b, u64::from(lane) * u64::from(number.bytes().next_power_of_two()))
     }
 
     /// Copies to here.
@@ -98,8 +120,11 @@ impl Pointer {
         b.inst(Op::Fill(self.space), weft_ir::Type::VOID, &args);
     }
 
-    fn with_access(self, operands: &[u32]) -> Self {
-        Self { volatile: operands.first().is_some_and(|mask| mask & MemoryAccess::VOLATILE.bits() != 0), ..self }
+    /// With what the memory operands of a load or a store say. Unless they give an alignment, it is that of `ty`.
+    fn with_access(self, operands: &[u32], ty: &Type) -> Self {
+        let mask = MemoryAccess::from_bits_truncate(operands.first().copied().unwrap_or(0));
+        let align = operands.get(1).filter(|_| mask.contains(MemoryAccess::ALIGNED)).unwrap_or(&ty.align);
+        Self { volatile: mask.contains(MemoryAccess::VOLATILE), ..self.aligned_to(*align) }
     }
 }
 
@@ -113,15 +138,15 @@ impl<'m> Body<'_, 'm> {
             Load => {
                 let (ty, entry) = (self.spirv.ty(inst.ty)?, self.entry(args[0])?);
                 let values = if let Origin::BuiltIn(built_in) = entry.origin {
-                    self.load_built_in(built_in, self.scalars(entry)[0], ty)?
+                    self.load_built_in(built_in, self.held(entry)[0], ty)?
                 } else {
-                    let pointer = self.pointer(args[0])?.with_access(&args[1..]);
+                    let pointer = self.pointer(args[0])?.with_access(&args[1..], ty);
                     self.load(ty, pointer)?
                 };
                 (values, Origin::Unknown)
             }
             Store => {
-                let pointer = self.pointer(args[0])?.with_access(&args[2..]);
+                let pointer = self.pointer(args[0])?.with_access(&args[2..], self.pointee(args[0])?);
                 return self.store_id(pointer, args[1]).map(|()| true);
             }
             CopyMemory => {
@@ -137,15 +162,16 @@ impl<'m> Body<'_, 'm> {
             }
             AccessChain | InBoundsAccessChain => self.access_chain(args[0], None, &args[1..])?,
             PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(args[0], Some(args[1]), &args[2..])?,
-            PtrCastToGeneric | GenericCastToPtr => self.same_pointer(args[0])?,
+            PtrCastToGeneric | GenericCastToPtr => self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?,
             Bitcast | CopyObject if self.is_pointer(args[0])? && space(self.spirv.ty(inst.ty)?).is_ok() => {
-                self.same_pointer(args[0])?
+                self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?
             }
             GenericCastToPtrExplicit => {
                 let (pointer, wanted) = (self.pointer(args[0])?, space(self.spirv.ty(inst.ty)?)?);
                 let inside = self.is_in(pointer, wanted);
                 let null = self.b.int(weft_ir::Type::I64, 0);
-                (smallvec![self.b.select(inside, pointer.address, null)], Origin::Unknown)
+                let address = self.cast(args[0], wanted)?.0[0];
+                (smallvec![self.b.select(inside, address, null)], Origin::Unknown)
             }
             GenericPtrMemSemantics => {
                 let pointer = self.pointer(args[0])?;
@@ -218,7 +244,16 @@ impl<'m> Body<'_, 'm> {
             (Space::Generic, origin) | (_, origin @ Origin::BuiltIn(_)) => origin,
             (space, _) => Origin::Space(space),
         };
-        Ok((self.scalars(entry).into(), origin))
+        Ok((self.held(entry).into(), origin))
+    }
+
+    /// A cast to the generic space is put off; see [`Origin::Space`].
+    fn cast(&mut self, id: Id, to: Space) -> Result<(Values, Origin)> {
+        let (mut values, origin) = self.same_pointer(id)?;
+        if origin == Origin::Unknown && to != Space::Generic {
+            values[0] = self.b.inst(Op::Cast(Space::Generic, to), weft_ir::Type::I64, &values);
+        }
+        Ok((values, origin))
     }
 
     pub fn pointer(&mut self, id: Id) -> Result<Pointer> {
@@ -266,7 +301,10 @@ impl<'m> Body<'_, 'm> {
         }
         let layout = self.layout(ty)?;
         let b = &mut self.b;
-        Ok(layout.iter().map(|&(number, offset)| pointer.offset(b, offset).load(b, number)).collect())
+        Ok(layout
+            .iter()
+            .map(|&Register { number, lanes, offset }| pointer.offset(b, offset).load_lanes(b, number, lanes))
+            .collect())
     }
 
     pub fn store(&mut self, ty: &Type, pointer: Pointer, values: &[Value]) -> Result<()> {
@@ -277,8 +315,8 @@ impl<'m> Body<'_, 'm> {
             pointer.copy(&mut self.b, Pointer::private(values[0]), ty.size);
             return Ok(());
         }
-        for (&(number, offset), &value) in self.layout(ty)?.iter().zip(values) {
-            pointer.offset(&mut self.b, offset).store(&mut self.b, number, value);
+        for (&Register { number, offset, .. }, &value) in self.layout(ty)?.iter().zip(values) {
+            pointer.offset(&mut self.b, offset).store_lanes(&mut self.b, number, value);
         }
         Ok(())
     }

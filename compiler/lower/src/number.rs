@@ -1,6 +1,7 @@
-//! SPIR-V's scalar types, and how those that the IR lacks live in its registers.
+//! SPIR-V's scalar types, and how those that the IR lacks live in its registers. All of this works on vectors too, lane
+//! by lane.
 
-use weft_ir::{Binary, Builder, Compare, Convert, Op, Scalar, Type, Unary, Value};
+use weft_ir::{Binary, Builder, Compare, Convert, Op, Scalar, Type, Value};
 use weft_spirv::{Kind, Result, invalid, unsupported};
 
 /// A pointer, an image and an event are 64-bit integers, and a sampler is a 32-bit one.
@@ -45,11 +46,24 @@ impl Number {
     pub fn ty(self) -> Type {
         match self {
             Self::Bool => Type::BOOL,
+            Self::Int(8) => Type::I8,
+            Self::Int(16) => Type::I16,
+            Self::Float(16) => Type::F16,
             Self::Float(32) => Type::F32,
             Self::Float(64) => Type::F64,
             _ if self.bits() <= 32 => Type::I32,
             _ => Type::I64,
         }
+    }
+
+    /// Whether the IR has this very type, and memory holds it as it is.
+    pub fn is_plain(self) -> bool {
+        self != Self::Bool && self.spare() == 0
+    }
+
+    /// A constant of this type, with as many lanes as `like`.
+    pub fn constant(self, b: &mut Builder, like: Value, bits: i64) -> Value {
+        b.int(self.ty().by(b.ty(like).lanes), bits)
     }
 
     /// The integer of the same width.
@@ -108,21 +122,20 @@ impl Number {
         let grows = to.bits() > self.bits();
         let x = self.extend(b, x, signed && grows);
         let x = match (self.ty(), to.ty()) {
-            (Type::I32, Type::I64) => b.convert(if signed { Convert::SExt } else { Convert::ZExt }, Scalar::I64, x),
             (Type::I64, Type::I32) => wrap_long(b, x),
-            _ => x,
+            (_, register) => b.resize(x, register.scalar, signed),
         };
         if to.bits() < self.bits() || (signed && grows) { to.wrap(b, x) } else { x }
     }
 
-    /// A float in a type that has arithmetic.
+    /// A half as a single, for work that takes several steps and is rounded once.
     pub fn unpack(self, b: &mut Builder, x: Value) -> Value {
-        if self == Self::HALF { b.convert(Convert::FromHalf, Scalar::F32, x) } else { x }
+        if self == Self::HALF { b.convert(Convert::FExtend, Scalar::F32, x) } else { x }
     }
 
     /// Rounds the result of arithmetic on [unpacked](Self::unpack) floats.
     pub fn pack(self, b: &mut Builder, x: Value) -> Value {
-        if self == Self::HALF { b.convert(Convert::ToHalf, Scalar::I32, x) } else { x }
+        if self == Self::HALF { b.convert(Convert::FRound, Scalar::F16, x) } else { x }
     }
 
     pub fn float_op<const N: usize>(
@@ -136,21 +149,12 @@ impl Number {
         self.pack(b, result)
     }
 
-    /// `fneg` or `fabs`.
-    pub fn sign_op(self, b: &mut Builder, op: Unary, x: Value) -> Value {
-        match op {
-            _ if self != Self::HALF => b.unary(op, x),
-            Unary::FNeg => b.binary_imm(Binary::Xor, x, 0x8000),
-            _ => b.binary_imm(Binary::And, x, 0x7fff),
-        }
-    }
-
     pub fn bits_of(self, b: &mut Builder, x: Value) -> Value {
-        if self == Self::Bool { flag(b, Type::I32, x) } else { bitcast(b, self.int().ty(), x) }
+        if self == Self::Bool { flag(b, Scalar::I32, x) } else { bitcast(b, self.int().ty().scalar, x) }
     }
 
     pub fn with_bits(self, b: &mut Builder, bits: Value) -> Value {
-        if self == Self::Bool { b.compare_imm(Compare::Ne, bits, 0) } else { bitcast(b, self.ty(), bits) }
+        if self == Self::Bool { b.compare_imm(Compare::Ne, bits, 0) } else { bitcast(b, self.ty().scalar, bits) }
     }
 
     pub fn sign_bit(self, b: &mut Builder, x: Value) -> Value {
@@ -169,28 +173,40 @@ impl Number {
     }
 
     pub fn copy_sign(self, b: &mut Builder, magnitude: Value, sign: Value) -> Value {
-        let mask = b.int(self.int().ty(), 1 << (self.bits() - 1));
+        let mask = self.int().constant(b, sign, 1 << (self.bits() - 1));
         self.blend(b, magnitude, sign, mask)
     }
 }
 
-fn bitcast(b: &mut Builder, to: Type, x: Value) -> Value {
+fn bitcast(b: &mut Builder, to: Scalar, x: Value) -> Value {
     match &b.func[x] {
-        inst if inst.op == Op::Convert(Convert::Bitcast) && b.ty(inst.args[0]) == to => inst.args[0],
-        _ => b.convert(Convert::Bitcast, to.scalar, x),
+        inst if inst.op == Op::Convert(Convert::Bitcast) && b.ty(inst.args[0]).scalar == to => inst.args[0],
+        _ => b.convert(Convert::Bitcast, to, x),
     }
+}
+
+/// The bits of a boolean or a narrow number, zero-extended to the word that a shuffle or an atomic moves.
+pub(crate) fn to_word(b: &mut Builder, number: Number, x: Value) -> Value {
+    let bits = number.bits_of(b, x);
+    b.resize(bits, Scalar::I32, false)
+}
+
+pub(crate) fn from_word(b: &mut Builder, number: Number, word: Value) -> Value {
+    let bits = b.resize(word, number.int().ty().scalar, false);
+    number.with_bits(b, bits)
 }
 
 /// The low half of an `i64`.
 pub(crate) fn wrap_long(b: &mut Builder, x: Value) -> Value {
     match b.func[x].op {
-        Op::Convert(Convert::SExt | Convert::ZExt) => b.func[x].args[0],
+        Op::Convert(Convert::SExt | Convert::ZExt) if b.ty(x).scalar == Scalar::I64 => b.func[x].args[0],
         _ => b.convert(Convert::Wrap, Scalar::I32, x),
     }
 }
 
 /// One or zero.
-pub(crate) fn flag(b: &mut Builder, ty: Type, condition: Value) -> Value {
+pub(crate) fn flag(b: &mut Builder, scalar: Scalar, condition: Value) -> Value {
+    let ty = b.ty(condition).of(scalar);
     let (one, zero) = (b.int(ty, 1), b.int(ty, 0));
     b.select(condition, one, zero)
 }
@@ -235,16 +251,4 @@ pub(crate) fn scale(b: &mut Builder, index: Value, size: u64) -> Value {
 pub(crate) fn element(b: &mut Builder, array: Value, index: Value, size: u64) -> Value {
     let offset = scale(b, index, size);
     b.ptr_add(array, offset)
-}
-
-/// `values[index]`, of which there is at least one. An index out of range gives one of them.
-pub(crate) fn pick(b: &mut Builder, values: &[Value], index: Value) -> Value {
-    if let [value] = *values {
-        return value;
-    }
-    let half = values.len().next_power_of_two() / 2;
-    let bit = b.binary_imm(Binary::And, index, half as i64);
-    let is_high = b.compare_imm(Compare::Ne, bit, 0);
-    let (low, high) = (pick(b, &values[..half], index), pick(b, &values[half..], index));
-    b.select(is_high, high, low)
 }

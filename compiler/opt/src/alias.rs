@@ -88,7 +88,7 @@ impl Region {
         let Some(access) = op.access() else { return Self::anywhere_in(Spaces::ALL) };
         let (base, offset) = split_offset(func, address);
         let contiguous = !matches!(op, Op::Gather(..) | Op::Scatter(..));
-        let extent = contiguous.then(|| (base, offset, access.lane_bytes(ty) * u32::from(ty.lanes)));
+        let extent = contiguous.then(|| (base, offset, access.bytes(ty)));
         Self { spaces: Spaces::of(access.space), object: object(func, known, address, access.space), extent }
     }
 
@@ -129,7 +129,7 @@ impl Region {
 fn object(func: &Function, known: &Known, mut address: Value, space: Space) -> Object {
     for _ in 0..MAX_CHAIN {
         match func[address].op {
-            Op::PtrAdd => address = func[address].args[0],
+            Op::PtrAdd | Op::Cast(..) => address = func[address].args[0],
             Op::Slot(slot) => return Object::Slot(slot),
             Op::Global(global) => return Object::Global(global),
             _ => break,

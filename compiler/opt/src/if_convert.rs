@@ -3,6 +3,7 @@
 //! Where both arms store to one address, one store of a selected value is left.
 //! Only pure instructions run ahead of their guard, and work-items can only meet sooner than they did.
 
+use crate::size::scalar_size;
 use crate::straighten::absorb;
 use weft_ir::analysis::Cfg;
 use weft_ir::*;
@@ -40,7 +41,8 @@ pub fn if_convert(func: &mut Function) -> bool {
 fn cost(func: &Function, inst: Value) -> Option<usize> {
     use Binary::*;
     let Inst { op, ref args, .. } = func[inst];
-    (op.effect() == Effect::Pure).then(|| match op {
+    let each = match op {
+        _ if op.effect() != Effect::Pure => return None,
         Op::Binary(SDiv | UDiv | SRem | URem) => match func.as_const(args[1]) {
             Some(divisor) if divisor.is_power_of_two() => 2,
             Some(_) => MAX_COST / 2,
@@ -49,7 +51,8 @@ fn cost(func: &Function, inst: Value) -> Option<usize> {
         Op::Binary(FDiv | SMulHi | UMulHi) | Op::Unary(Unary::Sqrt) => MAX_COST / 2,
         Op::Convert(Convert::Bitcast) | Op::Argument(_) | Op::Slot(_) | Op::Global(_) => 0,
         _ => 1,
-    })
+    };
+    Some(each * scalar_size(func, inst))
 }
 
 struct Converter<'f> {

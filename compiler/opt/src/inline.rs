@@ -7,12 +7,13 @@
 use crate::Error;
 use crate::known::Known;
 use crate::promote::promote_slots;
-use crate::simplify::Form;
-use crate::sweep::{Frame, Shape, Source, Sweep};
+use crate::simplify::Rules;
+use crate::size::block_size;
+use crate::sweep::{Frame, Inlined, Shape, Source, Sweep};
 use weft_ir::analysis::root;
 use weft_ir::*;
 
-/// Sizes count instructions and blocks.
+/// Sizes count scalar instructions and blocks.
 const BUDGET: usize = 150_000;
 const BUDGET_PER_OWN_INSTRUCTION: usize = 8;
 pub const MAX_INLINED: usize = 4_000_000;
@@ -27,6 +28,8 @@ pub type Define<'d> = dyn FnMut(&mut Module, Func) -> bool + 'd;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Policy {
     Kernel,
+    /// As for a kernel, but what already has a body was left a call on purpose.
+    NewCalls,
     /// Only small helpers: the rest are inlined, or not, into each kernel.
     Library,
 }
@@ -43,6 +46,7 @@ struct Callee {
     /// Whether `define` has been asked, and has answered.
     from_library: Option<bool>,
     shape: Option<Shape>,
+    size: usize,
     summary: Option<Summary>,
     being_copied: bool,
     being_summarized: bool,
@@ -67,7 +71,7 @@ impl<'a, 'd> Inliner<'a, 'd> {
     pub fn inline_into(&mut self, func: Func) -> Result<Function, Error> {
         let size = self.prepare(func).unwrap_or(0);
         self.budget += BUDGET_PER_OWN_INSTRUCTION * size;
-        let (mut sweep, frame) = Sweep::new(self.source(func), self.known, Form::Free);
+        let (mut sweep, frame) = Sweep::new(self.source(func), self.known, Rules::Free);
         let mut stack: Vec<(Func, Frame)> = vec![(func, frame)];
         self.callees[func.index()].being_copied = true;
         while let Some((current, mut frame)) = stack.pop() {
@@ -83,7 +87,10 @@ impl<'a, 'd> Inliner<'a, 'd> {
             match op {
                 Op::Call(callee) if self.should_inline(callee, sweep.func(), &args)? => {
                     self.callees[callee.index()].being_copied = true;
-                    stack.extend([(current, frame), (callee, sweep.begin_call(self.source(callee), &args))]);
+                    let location = frame.locate(self.module[current][call].location);
+                    let call = self.module.inlined_calls.push(InlinedCallData { callee, location });
+                    let inner = sweep.begin_call(self.source(callee), &args, Some(Inlined { call, location }));
+                    stack.extend([(current, frame), (callee, inner)]);
                 }
                 _ => {
                     sweep.keep_call(self.source(current), &mut frame, call);
@@ -114,11 +121,13 @@ impl<'a, 'd> Inliner<'a, 'd> {
             callee.from_library = Some((self.define)(self.module, func));
         }
         let body = Some(&mut self.module[func]).filter(|body| !body.is_declaration())?;
-        let shape = callee.shape.get_or_insert_with(|| {
+        callee.shape.get_or_insert_with(|| {
             promote_slots(body);
-            Shape::new(body)
+            let shape = Shape::new(body);
+            callee.size = shape.cfg.order.iter().map(|&block| block_size(body, block)).sum();
+            shape
         });
-        Some(shape.size)
+        Some(callee.size)
     }
 
     fn should_inline(&mut self, func: Func, caller: &Function, args: &[Value]) -> Result<bool, Error> {
@@ -126,6 +135,9 @@ impl<'a, 'd> Inliner<'a, 'd> {
         let (callee, wish) = (&self.callees[func.index()], self.module[func].inline);
         if self.policy == Policy::Library {
             return Ok(!callee.being_copied && (wish == Inline::Always || (wish == Inline::Auto && size <= TINY)));
+        }
+        if self.policy == Policy::NewCalls && callee.from_library.is_none() {
+            return Ok(false);
         }
         if callee.being_copied {
             return Err(self.recursion(func));

@@ -1,7 +1,7 @@
 //! Weft's scalar optimizer.
 //!
-//! [`optimize_kernel`] takes a kernel in work-item form from what SPIR-V says to what the vectorizer wants. The
-//! other functions are single passes, which the later stages run on vectors too.
+//! [`optimize_kernel`] optimizes a kernel in source form, for any device. [`scalarize_kernel`] then takes it to the scalar
+//! form that the vectorizer wants. The other functions are single passes, which the later stages run on vectors too.
 //!
 //! No pass fuses or reorders float operations, changes which work-items reach a barrier or a collective together,
 //! recurses on the size of its input, or takes much more than linear time.
@@ -20,8 +20,10 @@ mod pressure;
 mod promote;
 mod rebase;
 mod reducible;
+mod scalarize;
 mod simplify;
 mod sink;
+mod size;
 mod spaces;
 mod straighten;
 mod stream;
@@ -33,10 +35,11 @@ mod variables;
 pub use dead_code::remove_dead_code;
 pub use known::Known;
 pub use loops::{GridStride, Limit, grid_strides, hoist_invariants};
-pub use pipeline::{optimize_kernel, optimize_library};
+pub use pipeline::{optimize_kernel, optimize_library, scalarize_kernel};
 pub use pressure::relieve_pressure;
 pub use promote::promote_slots;
 pub use reducible::make_reducible;
+pub use scalarize::{erase_casts, split_vectors, widen};
 pub use sink::sink;
 pub use stream::stream_stores;
 pub use sweep::{clean_up, expand_divisions, tidy};

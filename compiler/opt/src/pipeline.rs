@@ -8,7 +8,8 @@ use crate::known::Known;
 use crate::loops::{end_covered_loops, fold_retries, optimize_loops, reroll, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
-use crate::simplify::Form;
+use crate::scalarize::scalarize;
+use crate::simplify::Rules;
 use crate::spaces::infer_spaces;
 use crate::sweep::rebuild;
 use crate::thread::thread_jumps;
@@ -19,38 +20,78 @@ const MAX_PROMOTIONS: usize = 12;
 /// A round unrolls the loops whose counts the last one made constant.
 const MAX_UNROLLINGS: usize = 3;
 
-/// Optimizes a kernel, and the functions that it still calls afterwards. `define` is asked for the body of a
-/// declaration when a call to it turns out to be reachable.
+/// Optimizes a kernel in source form, and the functions that it still calls afterwards; the others lose their bodies.
+/// `define` is asked for the body of a declaration when a call to it turns out to be reachable.
 ///
-/// Afterwards these have no `copy` or `fill` and only natural loops, and only the kernel has barriers, collectives,
-/// queries, arguments and local variables.
+/// Afterwards there are only natural loops, and only the kernel has barriers, collectives, queries, arguments and local
+/// variables.
 pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: &mut Define) -> Result<(), Error> {
-    let mut inliner = Inliner::new(module, known, define, Policy::Kernel);
-    let mut pending = vec![entry];
-    let mut seen = EntitySet::new();
-    while let Some(next) = pending.pop() {
-        if inliner.module[next].is_declaration() || !seen.insert(next) {
-            continue;
+    let inliner = Inliner::new(module, known, define, Policy::Kernel);
+    rewrite_reachable(inliner, entry, |inliner, func| {
+        let mut passes = Passes::new(inliner.inline_into(func)?, inliner.module, known, Stage::Source);
+        passes.simplify();
+        passes.optimize_loops();
+        Ok(passes.func)
+    })
+}
+
+/// Takes an [optimized](optimize_kernel) kernel to scalar form, with no `copy` or `fill` left, and optimizes what that
+/// uncovers. A kernel that only ever had scalars of 32 and 64 bits has little to do here.
+pub fn scalarize_kernel(module: &mut Module, entry: Func, known: &Known, define: &mut Define) -> Result<(), Error> {
+    let mut unchanged = EntitySet::new();
+    unchanged.extend(module.reachable(entry).into_iter().filter(|&func| !scalarize(&mut module[func])));
+    let mut define = |module: &mut Module, func: Func| {
+        let is_defined = define(module, func);
+        scalarize(&mut module[func]);
+        is_defined
+    };
+    // A math function of a vector has just become calls.
+    let inliner = Inliner::new(module, known, &mut define, Policy::NewCalls);
+    rewrite_reachable(inliner, entry, |inliner, func| {
+        let mut changed = !unchanged.contains(func);
+        let body = if changed { inliner.inline_into(func)? } else { inliner.module[func].clone() };
+        let mut passes = Passes::new(body, inliner.module, known, Stage::Scalar { is_kernel: func == entry });
+        changed |= passes.apply(|body, module| infer_spaces(body, module, known, func == entry));
+        if changed {
+            passes.simplify();
         }
-        let mut passes = Passes::simplify(inliner.inline_into(next)?, inliner.module, known, next == entry);
         for pass in [
             make_tables,
             |func: &mut _, _: &mut _| select_elements(func),
             |func: &mut _, _: &mut _| expand_copies(func),
-            |func: &mut _, _: &mut _| fold_retries(func),
         ] {
             if passes.apply(pass) {
                 passes.free_slots();
+                changed = true;
             }
         }
-        passes.end_grid_strides();
-        passes.apply(|func, _| optimize_loops(func, known));
+        if changed {
+            passes.optimize_loops();
+        }
         passes.apply(|func, _| reroll(func));
-        let func = passes.func;
-        pending.extend(
-            func.insts().filter_map(|inst| if let Op::Call(callee) = func[inst].op { Some(callee) } else { None }),
-        );
-        inliner.replace(next, func);
+        Ok(passes.func)
+    })
+}
+
+/// Gives a new body to `entry` and to all that the new bodies call. They are put in place last, so that whatever is
+/// inlined is inlined as it was.
+fn rewrite_reachable(
+    mut inliner: Inliner,
+    entry: Func,
+    mut rewrite: impl FnMut(&mut Inliner, Func) -> Result<Function, Error>,
+) -> Result<(), Error> {
+    let mut bodies = SecondaryMap::<Func, Option<Function>>::new();
+    let mut pending = vec![entry];
+    while let Some(next) = pending.pop() {
+        if !inliner.module[next].is_declaration() && bodies[next].is_none() {
+            let body = rewrite(&mut inliner, next)?;
+            let callee = |inst: Value| if let Op::Call(callee) = body[inst].op { Some(callee) } else { None };
+            pending.extend(body.insts().filter_map(callee));
+            bodies[next] = Some(body);
+        }
+    }
+    for (func, function) in &mut inliner.module.functions {
+        *function = bodies[func].take().unwrap_or_else(|| Function::new(function.name.clone(), function.result));
     }
     Ok(())
 }
@@ -63,44 +104,68 @@ pub fn optimize_library(module: &mut Module) {
         if !inliner.module[next].is_declaration()
             && let Ok(func) = inliner.inline_into(next)
         {
-            let func = Passes::simplify(func, inliner.module, &known, false).func;
+            let mut passes = Passes::new(func, inliner.module, &known, Stage::Source);
+            passes.simplify();
+            let func = passes.func;
             inliner.replace(next, func);
         }
     }
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Source,
+    /// Pointers need no casts here, so a generic one can be given any space that it is found to be in.
+    Scalar {
+        is_kernel: bool,
+    },
 }
 
 struct Passes<'a> {
     func: Function,
     module: &'a mut Module,
     known: &'a Known,
-    is_kernel: bool,
+    stage: Stage,
 }
 
 impl<'a> Passes<'a> {
+    fn new(func: Function, module: &'a mut Module, known: &'a Known, stage: Stage) -> Self {
+        let this = Self { func, module, known, stage };
+        this.check();
+        this
+    }
+
     /// The passes that suit a library function as well as a kernel.
-    fn simplify(func: Function, module: &'a mut Module, known: &'a Known, is_kernel: bool) -> Self {
-        check(&func);
-        let mut this = Self { func, module, known, is_kernel };
-        this.free_slots();
-        if this.apply(|func, _| thread_jumps(func)) {
-            this.apply(|func, _| if_convert(func));
+    fn simplify(&mut self) {
+        let is_hot = self.known.is_hot;
+        self.free_slots();
+        if self.apply(|func, _| thread_jumps(func)) {
+            self.apply(|func, _| if_convert(func));
         }
         for _ in 0..MAX_UNROLLINGS {
-            if !this.apply(|func, _| unroll(func, known.is_hot)) {
+            if !self.apply(|func, _| unroll(func, is_hot)) {
                 break;
             }
-            this.free_slots();
+            self.free_slots();
         }
-        this
+    }
+
+    fn optimize_loops(&mut self) {
+        let known = self.known;
+        if self.apply(|func, _| fold_retries(func)) {
+            self.free_slots();
+        }
+        self.end_grid_strides();
+        self.apply(|func, _| optimize_loops(func, known));
     }
 
     /// Runs a pass that says whether it changed anything.
     fn apply(&mut self, pass: impl FnOnce(&mut Function, &mut Module) -> bool) -> bool {
         let changed = pass(&mut self.func, self.module);
         if changed {
-            check(&self.func);
-            rebuild(&mut self.func, Some(self.module), self.known, Form::Free);
-            check(&self.func);
+            self.check();
+            rebuild(&mut self.func, Some(self.module), self.known, Rules::Free);
+            self.check();
         }
         changed
     }
@@ -117,24 +182,27 @@ impl<'a> Passes<'a> {
 
     /// If-conversion belongs here as it turns a choice between two slots into a `select`, which loads see through.
     fn free_slots(&mut self) {
-        let Self { known, is_kernel, .. } = *self;
+        let Self { known, stage, .. } = *self;
         for _ in 0..MAX_PROMOTIONS {
             let mut promoted = false;
             let changed = self.apply(|func, module| {
                 promoted = promote_slots(func);
-                promoted || (infer_spaces(func, module, known, is_kernel) | if_convert(func)) || rebase_pointers(func)
+                let mut found_spaces =
+                    || matches!(stage, Stage::Scalar { is_kernel } if infer_spaces(func, module, known, is_kernel));
+                promoted || (found_spaces() | if_convert(func)) || rebase_pointers(func)
             });
             if !changed || (!promoted && self.func.slots.is_empty()) {
                 break;
             }
         }
     }
-}
 
-fn check(func: &Function) {
-    if cfg!(debug_assertions)
-        && let Err(error) = func.verify()
-    {
-        panic!("a pass broke a function: {error}");
+    fn check(&self) {
+        let form = if let Stage::Source = self.stage { Form::Source } else { Form::Scalar };
+        if cfg!(debug_assertions)
+            && let Err(error) = self.func.verify_form(form)
+        {
+            panic!("a pass broke a function: {error}");
+        }
     }
 }

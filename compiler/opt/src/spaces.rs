@@ -12,20 +12,8 @@ use weft_ir::*;
 /// Each round carries sets around the loops once more. Where that is not enough, pointers stay generic.
 const MAX_ROUNDS: usize = 16;
 
-/// The spaces that `op` names, for its first operands in turn.
-fn spaces_mut(op: &mut Op) -> [Option<&mut Space>; 2] {
-    match op {
-        Op::Load(Access { space, .. })
-        | Op::Store(Access { space, .. })
-        | Op::Atomic(_, space, _)
-        | Op::Fill(space) => [Some(space), None],
-        Op::Copy(to, from) => [Some(to), Some(from)],
-        _ => [None, None],
-    }
-}
-
 fn is_generic(mut op: Op) -> bool {
-    matches!(op, Op::InSpace(_)) || spaces_mut(&mut op).into_iter().flatten().any(|space| *space == Space::Generic)
+    matches!(op, Op::InSpace(_)) || op.spaces_mut().into_iter().flatten().any(|space| *space == Space::Generic)
 }
 
 /// Returns whether anything changed.
@@ -50,7 +38,7 @@ pub fn infer_spaces(func: &mut Function, module: &Module, known: &Known, is_kern
             }
             continue;
         }
-        for (space, &address) in spaces_mut(op).into_iter().flatten().zip(&*args) {
+        for (space, &address) in op.spaces_mut().into_iter().flatten().zip(&*args) {
             if let (Space::Generic, Some(only)) = (*space, only(address)) {
                 *space = only;
                 changed = true;

@@ -104,7 +104,7 @@ pub enum Refusal {
     TooMuchCode,
 }
 
-/// `kernel` and the functions that it calls must have been through [`weft_opt::optimize_kernel`].
+/// `kernel` and the functions that it calls must have been through [`weft_opt::scalarize_kernel`].
 pub fn vectorize(module: &Module, kernel: Func, request: &Request<'_>) -> Result<Vectorized, Refusal> {
     let mut frame = Frame::new(request.arguments);
     let prepared = prepare::prepare(module, kernel, request, &mut frame);

@@ -2,9 +2,9 @@
 
 use crate::{Binary, Function, Op, Value};
 
-/// The pointer that `address` was derived from by `ptr_add`.
+/// The pointer that `address` was derived from by `ptr_add` and casts.
 pub fn root(func: &Function, mut address: Value) -> Value {
-    while func[address].op == Op::PtrAdd {
+    while let Op::PtrAdd | Op::Cast(..) = func[address].op {
         address = func[address].args[0];
     }
     address

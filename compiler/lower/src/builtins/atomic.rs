@@ -2,7 +2,7 @@
 
 use crate::body::{Body, Lowered};
 use crate::memory::Pointer;
-use crate::number::{Number, negate, wrap_long};
+use crate::number::{Number, from_word, negate, to_word, wrap_long};
 use smallvec::smallvec;
 use weft_ir::{Atomic, Binary, Builder, Compare, Hint, Order, Ordering, Scope, Type, Value, Values};
 use weft_spirv::spirv::{self, MemorySemantics, Op};
@@ -138,16 +138,17 @@ fn half_atomic(b: &mut Builder, pointer: Pointer, atomic: Atomic, ordering: Orde
     let shift = b.binary_imm(Binary::Shl, shift, 3);
     let extract = |b: &mut Builder, bits: Value| {
         let lowered = b.binary(Binary::LShr, bits, shift);
-        Number::Int(16).wrap(b, lowered)
+        from_word(b, Number::HALF, lowered)
     };
     let mut seen = word.atomic(b, Atomic::Load, ordering, Type::I32, &[]);
     if let [operand] = *operands {
         seen = b.do_while(&[seen], |b, state| {
             let old = extract(b, state[0]);
             let new = match atomic {
-                Atomic::Update(op) => Number::HALF.float_op(b, [old, operand], |b, [x, y]| b.binary(op, x, y)),
+                Atomic::Update(op) => b.binary(op, old, operand),
                 _ => operand,
             };
+            let [old, new] = [old, new].map(|half| to_word(b, Number::HALF, half));
             let change = b.binary(Binary::Xor, old, new);
             let change = b.binary(Binary::Shl, change, shift);
             let desired = b.binary(Binary::Xor, state[0], change);

@@ -3,6 +3,7 @@
 use crate::body::{Body, Lowered};
 use crate::memory::Pointer;
 use crate::number::{Number, float_like, is_nan, multiply_add};
+use smallvec::{SmallVec, smallvec};
 use std::f64::consts::PI;
 use weft_ir::{Binary, Builder, Compare, Unary, Value, Values};
 use weft_spirv::spirv::{Op, OpenclStd100Op as Std};
@@ -28,7 +29,7 @@ impl<'m> Body<'_, 'm> {
             true => b.binary(op, y, x),
             false => b.binary(op, x, y),
         };
-        let mut unary = |op| self.map_floats(args, |b, [x]| b.unary(op, x));
+        let mut unary = |op| self.map(args, |b, _, [x]| b.unary(op, x));
         let values = match op {
             sqrt | half_sqrt | native_sqrt => unary(Unary::Sqrt),
             floor => unary(Unary::Floor),
@@ -40,13 +41,13 @@ impl<'m> Body<'_, 'm> {
                 reciprocal(b, root)
             }),
             half_recip | native_recip => self.map_floats(args, |b, [x]| reciprocal(b, x)),
-            half_divide | native_divide => self.map_floats(args, |b, [x, y]| b.binary(Binary::FDiv, x, y)),
-            fabs => self.map(args, |b, number, [x]| number.sign_op(b, Unary::FAbs, x)),
+            half_divide | native_divide => self.map(args, |b, _, [x, y]| b.binary(Binary::FDiv, x, y)),
+            fabs => unary(Unary::FAbs),
             copysign => self.map(args, |b, number, [x, y]| number.copy_sign(b, x, y)),
             mad => self.map_floats(args, |b, operands| multiply_add(b, fused, operands)),
             fma => self.fma(inst, args),
-            fmin => self.map_floats(args, |b, [x, y]| bound(b, min, x, y)),
-            fmax => self.map_floats(args, |b, [x, y]| bound(b, max, x, y)),
+            fmin => self.map(args, |b, _, [x, y]| bound(b, min, x, y)),
+            fmax => self.map(args, |b, _, [x, y]| bound(b, max, x, y)),
             fmin_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FLesser, y, x)),
             fmax_common => self.map_floats(args, |b, [x, y]| b.binary(Binary::FGreater, y, x)),
             fclamp => self.map_floats(args, |b, [x, low, high]| {
@@ -131,28 +132,26 @@ impl<'m> Body<'_, 'm> {
             return Err(mismatch());
         }
         let inputs = signature.bytes().filter(u8::is_ascii_lowercase).count();
-        let (operands, count) = self.operands(&args[..inputs])?;
-        let float @ Number::Float(bits) = operands[0].number else { return Err(mismatch()) };
+        let (kinds, operands): (SmallVec<[Number; 3]>, Values) = self.alike(&args[..inputs])?.into_iter().unzip();
+        let float @ Number::Float(bits) = kinds[0] else { return Err(mismatch()) };
         let mut numbers = signature.bytes().map(|letter| if b"fF".contains(&letter) { float } else { Number::I32 });
         let result = if name == "ilogb" { Number::I32 } else { float };
-        if self.shape(inst)?.0 != result || operands.iter().any(|operand| Some(operand.number) != numbers.next()) {
+        if self.shape(inst)?.0 != result || kinds.iter().any(|&kind| Some(kind) != numbers.next()) {
             return Err(mismatch());
         }
-        let output = match numbers.next() {
-            Some(number) => Some((number, self.pointer(args[inputs])?)),
-            None => None,
+        let (name, lanes) = (format!("{name}_f{bits}"), self.b.ty(operands[0]).lanes);
+        let Some(second) = numbers.next() else {
+            return Ok(smallvec![self.call_library(&name, result.ty().by(lanes), &operands)]);
         };
-        let (name, mut results) = (format!("{name}_f{bits}"), Values::new());
-        for index in 0..count {
-            let mut call: Values = operands.iter().map(|operand| operand.component(index)).collect();
-            call.extend(output.map(|(number, _)| self.slot(number.bytes().into(), number.bytes())));
+        let (mut results, mut seconds) = (Values::new(), Values::new());
+        for lane in 0..lanes {
+            let mut call: Values = operands.iter().map(|&operand| self.b.extract(operand, lane)).collect();
+            call.push(self.slot(second.bytes().into(), second.bytes()));
             results.push(self.call_library(&name, result.ty(), &call));
-            if let Some((number, pointer)) = output {
-                let b = &mut self.b;
-                let value = Pointer::private(call[inputs]).load(b, number);
-                pointer.offset(b, index as u64 * u64::from(number.bytes())).store(b, number, value);
-            }
+            seconds.push(Pointer::private(call[inputs]).load(&mut self.b, second));
         }
+        let seconds = self.b.assemble(&seconds);
+        self.pointer(args[inputs])?.store(&mut self.b, second, seconds);
         Ok(results)
     }
 }

@@ -4,7 +4,7 @@ use crate::body::{Body, Lowered, Operand};
 use crate::convert::{reinterpret, saturate};
 use crate::number::{Number, flag, negate, unless};
 use smallvec::smallvec;
-use weft_ir::{Binary, Builder, Compare, Unary, Value, Values};
+use weft_ir::{Binary, Builder, Compare, NonWrapping, Unary, Value, Values};
 use weft_spirv::spirv::{Op, OpenclStd100Op as Std};
 use weft_spirv::{Inst, Result};
 
@@ -12,8 +12,7 @@ impl<'m> Body<'_, 'm> {
     pub(super) fn integer_function(&mut self, op: Std, inst: Inst<'m>) -> Lowered {
         use Std::*;
         let args = inst.args;
-        let signed = matches!(op, s_abs_diff | s_add_sat | s_sub_sat | s_hadd | s_rhadd | s_clamp | s_max | s_min)
-            || matches!(op, s_mad_hi | s_mul_hi | s_mad_sat);
+        let signed = matches!(op, s_abs_diff | s_clamp | s_max | s_min | s_mad_hi | s_mul_hi | s_mad_sat);
         let (min, max) = if signed { (Binary::SMin, Binary::SMax) } else { (Binary::UMin, Binary::UMax) };
         let values = match op {
             u_abs => self.map(args, |_, _, [x]| x),
@@ -33,10 +32,9 @@ impl<'m> Body<'_, 'm> {
                 let raised = number.binary(b, max, x, low);
                 number.binary(b, min, raised, high)
             }),
-            s_add_sat | u_add_sat => self.map(args, |b, number, pair| saturating(b, number, Binary::Add, signed, pair)),
-            s_sub_sat | u_sub_sat => self.map(args, |b, number, pair| saturating(b, number, Binary::Sub, signed, pair)),
-            s_hadd | u_hadd => self.map(args, |b, number, pair| average(b, number, signed, false, pair)),
-            s_rhadd | u_rhadd => self.map(args, |b, number, pair| average(b, number, signed, true, pair)),
+            _ if let Some(op) = non_wrapping_operation(op) => {
+                self.map(args, |b, number, pair| non_wrapping(b, number, op, pair))
+            }
             s_mul_hi | u_mul_hi => self.map(args, |b, number, [x, y]| multiply_high(b, number, signed, x, y)),
             s_mad_hi | u_mad_hi => self.map(args, |b, number, [x, y, z]| {
                 let high = multiply_high(b, number, signed, x, y);
@@ -86,8 +84,9 @@ impl<'m> Body<'_, 'm> {
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(inst),
             Op::SDot | Op::UDot | Op::SUDot => self.integer_dot(inst).map(|sum| smallvec![sum]),
             Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                let (sum, signed) = (self.integer_dot(inst)?, op != Op::UDotAccSat);
-                self.map(&args[2..], |b, number, [start]| saturating(b, number, Binary::Add, signed, [sum, start]))
+                let sum = self.integer_dot(inst)?;
+                let add = if op == Op::UDotAccSat { NonWrapping::UAddSat } else { NonWrapping::SAddSat };
+                self.map(&args[2..], |b, number, [start]| non_wrapping(b, number, add, [sum, start]))
             }
             _ => return Ok(None),
         };
@@ -105,14 +104,14 @@ impl<'m> Body<'_, 'm> {
             let mask = b.binary(Binary::LShr, ones, room);
             let mask = unless(b, mask, is_empty, 0);
             let mask = b.binary(Binary::Shl, mask, offset);
-            return self.map(inst.args, |b, number, [base, field]| {
+            return self.map_components(inst.args, |b, number, [base, field]| {
                 let field = b.binary(Binary::Shl, field, offset);
                 let merged = number.blend(b, base, field, mask);
                 number.wrap(b, merged)
             });
         }
         let above = b.binary(Binary::Sub, room, offset);
-        self.map(inst.args, |b, number, [base]| {
+        self.map_components(inst.args, |b, number, [base]| {
             let raised = b.binary(Binary::Shl, base, above);
             let field =
                 b.binary(if inst.op == Op::BitFieldSExtract { Binary::AShr } else { Binary::LShr }, raised, room);
@@ -143,7 +142,7 @@ impl<'m> Body<'_, 'm> {
 
 pub(crate) fn multiply_high(b: &mut Builder, number: Number, signed: bool, x: Value, y: Value) -> Value {
     let y = number.extend(b, y, signed);
-    let high = if number.bits() <= 16 {
+    let high = if number.bits() <= 16 && !number.is_plain() {
         let x = number.extend(b, x, signed);
         let product = b.binary(Binary::Mul, x, y);
         b.binary_imm(Binary::LShr, product, number.bits().into())
@@ -154,22 +153,29 @@ pub(crate) fn multiply_high(b: &mut Builder, number: Number, signed: bool, x: Va
     number.wrap(b, high)
 }
 
-/// `x + y` or `x - y`.
-fn saturating(b: &mut Builder, number: Number, op: Binary, signed: bool, [x, y]: [Value; 2]) -> Value {
-    if !signed {
-        let room = if op == Binary::Add { b.binary_imm(Binary::Xor, x, number.ones()) } else { x };
-        let step = b.binary(Binary::UMin, y, room);
-        return b.binary(op, x, step);
+fn non_wrapping_operation(op: Std) -> Option<NonWrapping> {
+    Some(match op {
+        Std::s_add_sat => NonWrapping::SAddSat,
+        Std::u_add_sat => NonWrapping::UAddSat,
+        Std::s_sub_sat => NonWrapping::SSubSat,
+        Std::u_sub_sat => NonWrapping::USubSat,
+        Std::s_hadd => NonWrapping::SAverage,
+        Std::u_hadd => NonWrapping::UAverage,
+        Std::s_rhadd => NonWrapping::SAverageUp,
+        Std::u_rhadd => NonWrapping::UAverageUp,
+        _ => return None,
+    })
+}
+
+/// An integer of an odd width is worked on at the top of its register, where the register's limits are its own.
+fn non_wrapping(b: &mut Builder, number: Number, op: NonWrapping, operands: [Value; 2]) -> Value {
+    let mut raised = operands.map(|x| number.raise(b, x));
+    // The one that rounds up belongs in the integer's lowest bit, not the register's.
+    if matches!(op, NonWrapping::SAverageUp | NonWrapping::UAverageUp) {
+        raised[1] = b.binary_imm(Binary::Or, raised[1], (1 << number.spare()) - 1);
     }
-    let [x, y] = [x, y].map(|value| number.extend(b, value, true));
-    let result = b.binary(op, x, y);
-    if number.spare() != 0 {
-        return saturate(b, result, Number::Int(number.ty().lane_bits()), true, number, true);
-    }
-    let (low, high) = if op == Binary::Add { (result, x) } else { (x, result) };
-    let (fell, should_fall) = (b.compare(Compare::SLt, low, high), b.compare_imm(Compare::SLt, y, 0));
-    let (overflows, limit) = (b.binary(Binary::Xor, fell, should_fall), signed_limit(b, number, x));
-    b.select(overflows, limit, result)
+    let result = b.inst(weft_ir::Op::NonWrapping(op), b.ty(raised[0]), &raised);
+    b.binary_imm(Binary::LShr, result, number.spare().into())
 }
 
 /// The least integer if `sign` is negative, and else the greatest.
@@ -187,34 +193,24 @@ fn saturating_multiply_add(b: &mut Builder, number: Number, signed: bool, operan
         return saturate(b, sum, wide, signed, number, signed);
     }
     let [x, y, z] = operands;
-    let fill = |b: &mut Builder, x| if signed { b.binary_imm(Binary::AShr, x, 63) } else { b.int(number.ty(), 0) };
+    let fill = |b: &mut Builder, x| if signed { b.binary_imm(Binary::AShr, x, 63) } else { number.constant(b, x, 0) };
     let (product, mut high) = (b.binary(Binary::Mul, x, y), multiply_high(b, number, signed, x, y));
     let low = b.binary(Binary::Add, product, z);
     let carries = b.compare(Compare::ULt, low, z);
-    for term in [flag(b, number.ty(), carries), fill(b, z)] {
+    for term in [flag(b, number.ty().scalar, carries), fill(b, z)] {
         high = b.binary(Binary::Add, high, term);
     }
     let expected = fill(b, low);
     let fits = b.compare(Compare::Eq, high, expected);
-    let limit = if signed { signed_limit(b, number, high) } else { b.int(number.ty(), -1) };
+    let limit = if signed { signed_limit(b, number, high) } else { number.constant(b, x, -1) };
     b.select(fits, low, limit)
-}
-
-/// Half of a sum that cannot overflow: the shared bits, and half of those that differ.
-fn average(b: &mut Builder, number: Number, signed: bool, rounds_up: bool, [x, y]: [Value; 2]) -> Value {
-    let differing = b.binary(Binary::Xor, x, y);
-    let one = b.int(number.ty(), 1);
-    let half = number.binary(b, if signed { Binary::AShr } else { Binary::LShr }, differing, one);
-    let (merge, adjust) = if rounds_up { (Binary::Or, Binary::Sub) } else { (Binary::And, Binary::Add) };
-    let merged = b.binary(merge, x, y);
-    number.binary(b, adjust, merged, half)
 }
 
 fn rotate_left(b: &mut Builder, number: Number, x: Value, count: Value) -> Value {
     if number.spare() == 0 {
         return b.binary(Binary::Rotl, x, count);
     }
-    let bits = b.int(number.ty(), number.bits().into());
+    let bits = number.constant(b, x, number.bits().into());
     let count = b.binary_imm(Binary::And, count, i64::from(number.bits()) - 1);
     let rest = b.binary(Binary::Sub, bits, count);
     let (high, low) = (number.binary(b, Binary::Shl, x, count), b.binary(Binary::LShr, x, rest));

@@ -1,9 +1,10 @@
 //! Vector loads and stores, shuffles and selections.
 
-use crate::body::{Body, Lowered, Operand, first};
+use crate::body::{Body, Lowered, first};
 use crate::convert::float_to_float;
 use crate::memory::Pointer;
-use crate::number::{Number, pick};
+use crate::number::Number;
+use smallvec::smallvec;
 use weft_ir::{Compare, Op, Type, Values};
 use weft_spirv::spirv::{FPRoundingMode as Rounding, OpenclStd100Op as Std};
 use weft_spirv::{Id, Inst, Result, invalid};
@@ -17,49 +18,44 @@ impl<'m> Body<'_, 'm> {
             vloadn | vload_half | vload_halfn | vloada_halfn => {
                 let (number, count) = self.shape(inst)?;
                 let stored = if op == vloadn { number } else { Number::HALF };
-                let (pointers, b) = (self.components(first(args)?, stored, count, is_padded)?, &mut self.b);
-                let load = |pointer: Pointer| {
-                    let value = pointer.load(b, stored);
-                    if op == vloadn { value } else { float_to_float(b, value, stored, number, Rounding::RTE) }
-                };
-                pointers.into_iter().map(load).collect()
+                let (pointer, b) = (self.nth_vector(first(args)?, stored, count, is_padded)?, &mut self.b);
+                let value = pointer.load_lanes(b, stored, count as u16);
+                smallvec![if op == vloadn { value } else { float_to_float(b, value, stored, number, Rounding::RTE) }]
             }
             vstoren | vstore_half | vstore_half_r | vstore_halfn | vstore_halfn_r | vstorea_halfn | vstorea_halfn_r => {
                 let [data, offset, pointer] = first(args)?;
                 let rounding = args.get(3).and_then(|&mode| Rounding::from_u32(mode)).unwrap_or(Rounding::RTE);
-                let Operand { number, values } = self.operand(data)?;
+                let (number, mut value) = self.whole(data)?;
                 let stored = if op == vstoren { number } else { Number::HALF };
-                let pointers = self.components([offset, pointer], stored, values.len(), is_padded)?;
-                for (pointer, value) in pointers.into_iter().zip(values) {
-                    let value = if op == vstoren {
-                        value
-                    } else {
-                        float_to_float(&mut self.b, value, number, stored, rounding)
-                    };
-                    pointer.store(&mut self.b, stored, value);
+                let pointer = self.nth_vector([offset, pointer], stored, self.b.ty(value).lanes.into(), is_padded)?;
+                if op != vstoren {
+                    value = float_to_float(&mut self.b, value, number, stored, rounding);
                 }
+                pointer.store_lanes(&mut self.b, stored, value);
                 Values::new()
             }
             shuffle | shuffle2 => {
-                let (mask, sources) = args.split_last().filter(|(_, sources)| matches!(sources.len(), 1 | 2)).unzip();
-                let mask = *mask.ok_or_else(|| invalid!("a shuffle has the wrong number of operands"))?;
-                let (sources, _) = self.operands(sources.unwrap_or_default())?;
-                let table: Values = sources.into_iter().flat_map(|source| source.values).collect();
-                self.map(&[mask], |b, number, [index]| {
-                    let index = number.resize(b, index, Number::I32, false);
-                    pick(b, &table, index)
+                let (&mask, sources) = args.split_last().unwrap_or((&0, &[]));
+                let table = match self.alike(sources)?[..] {
+                    [(_, only)] => only,
+                    [(_, x), (_, y)] => {
+                        self.b.shuffle(x, y, &(0..2 * u64::from(self.b.ty(x).lanes)).collect::<Vec<_>>())
+                    }
+                    _ => return Err(invalid!("a shuffle has the wrong number of operands")),
+                };
+                self.map(&[mask], |b, _, [indices]| {
+                    let indices = b.resize(indices, b.ty(table).as_int().scalar, false);
+                    b.inst(Op::Permute, b.ty(table).by(b.ty(indices).lanes), &[table, indices])
                 })?
             }
             select => {
                 let [_, _, condition] = first(args)?;
-                let Operand { number: test, values } = self.operand(condition)?;
-                self.map(args, |b, _, [no, yes, condition]| {
-                    let holds = match values.len() {
-                        1 => b.compare_imm(Compare::Ne, condition, 0),
-                        _ => test.sign_bit(b, condition),
-                    };
-                    b.select(holds, yes, no)
-                })?
+                let (test, condition) = self.whole(condition)?;
+                let holds = match self.b.ty(condition).lanes {
+                    1 => self.b.compare_imm(Compare::Ne, condition, 0),
+                    _ => test.sign_bit(&mut self.b, condition),
+                };
+                self.map(args, |b, _, [no, yes]| b.select(holds, yes, no))?
             }
             bitselect => self.map(args, |b, number, [no, yes, mask]| {
                 let mask = number.bits_of(b, mask);
@@ -75,17 +71,16 @@ impl<'m> Body<'_, 'm> {
         Ok(Some(values))
     }
 
-    /// Where the components of the `offset`th vector of an array are.
-    fn components(
+    /// The `offset`th vector of an array of scalars. Unless it is padded, it is aligned only as they are.
+    fn nth_vector(
         &mut self,
         [offset, array]: [Id; 2],
         number: Number,
         count: usize,
         is_padded: bool,
-    ) -> Result<Vec<Pointer>> {
+    ) -> Result<Pointer> {
         let (index, array) = (self.integer(offset, Number::I64, false)?, self.pointer(array)?);
-        let (size, stride) = (u64::from(number.bytes()), if is_padded { count.next_power_of_two() } else { count });
-        let start = array.element(&mut self.b, index, size * stride as u64);
-        Ok((0..count as u64).map(|index| start.offset(&mut self.b, index * size)).collect())
+        let size = number.bytes() * if is_padded { count.next_power_of_two() } else { count } as u32;
+        Ok(array.element(&mut self.b, index, size.into()).aligned_to(if is_padded { size } else { number.bytes() }))
     }
 }

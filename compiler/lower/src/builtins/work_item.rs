@@ -2,7 +2,7 @@
 
 use crate::body::{Body, Operand};
 use crate::convert::reinterpret;
-use crate::number::{Number, negate, pick, wrap_long};
+use crate::number::{Number, negate, wrap_long};
 use smallvec::smallvec;
 use weft_ir::{Axis, Binary, Builder, Fact, Query, Type, Value, Values};
 use weft_spirv::spirv::BuiltIn;
@@ -104,7 +104,7 @@ impl Body<'_, '_> {
         let first = b.binary_imm(Binary::LShr, offset, number.bytes().ilog2().into());
         let component = |component| {
             let index = b.binary_imm(Binary::Add, first, component as i64);
-            pick(b, &parts, index)
+            b.pick(&parts, index)
         };
         Ok((0..ty.scalars).map(component).collect())
     }

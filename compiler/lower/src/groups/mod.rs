@@ -99,17 +99,21 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
-    /// A reduction or a scan, in whole registers. Narrow integers are compared at the top of theirs, where the
-    /// register's identity is their own.
+    /// A reduction or a scan, in words. Narrow integers are compared at the top of theirs, where the word's identity is
+    /// their own.
     fn combine(&mut self, scope: Id, op: Collective, combine: Binary, value: Id) -> Result<Values> {
         let Operand { number, mut values } = self.operand(value)?;
-        let raises = matches!(combine, Binary::SMin | Binary::SMax);
+        let word = Number::Int(if number.bits() <= 32 { 32 } else { 64 });
+        let rise = if matches!(combine, Binary::SMin | Binary::SMax) { word.bits() - number.bits() } else { 0 };
         let b = &mut self.b;
         for x in &mut values {
             *x = match number {
                 Number::Bool => number.bits_of(b, *x),
-                Number::Int(_) if raises => number.raise(b, *x),
-                _ => number.unpack(b, *x),
+                Number::Int(_) => {
+                    let extended = number.resize(b, *x, word, false);
+                    b.binary_imm(Binary::Shl, extended, rise.into())
+                }
+                Number::Float(_) => number.unpack(b, *x),
             };
         }
         if self.is_work_group(scope)? {
@@ -120,8 +124,10 @@ impl<'m> Body<'_, 'm> {
         let b = &mut self.b;
         let finish = |x: Value| match number {
             Number::Bool => number.with_bits(b, x),
-            Number::Int(_) if raises => b.binary_imm(Binary::LShr, x, number.spare().into()),
-            Number::Int(_) => number.wrap(b, x),
+            Number::Int(_) => {
+                let lowered = b.binary_imm(Binary::LShr, x, rise.into());
+                word.resize(b, lowered, number, false)
+            }
             // The IR's empty sum is minus zero, and OpenCL's is zero.
             Number::Float(_) if op == Collective::ExclusiveScan(Binary::FAdd) => {
                 let sum = b.binary_imm(Binary::FAdd, x, 0);

@@ -4,19 +4,19 @@ use super::collective;
 use crate::body::{Body, Lowered, Operand};
 use crate::builtins::{fact, sub_group_mask};
 use crate::convert::reinterpret;
-use crate::number::{Number, wrap_long};
+use crate::number::{Number, from_word, to_word, wrap_long};
 use smallvec::smallvec;
 use weft_ir::{Binary, Builder, Collective, Compare, Fact, Query, Type, Unary, Value, Values};
 use weft_spirv::spirv::{BuiltIn, GroupOperation, Op};
 use weft_spirv::{Id, Inst, Result};
 
 fn shuffle(b: &mut Builder, number: Number, x: Value, source: Value) -> Value {
-    if number != Number::Bool {
+    if number.bits() >= 32 {
         return collective(b, Collective::Shuffle, &[x, source]);
     }
-    let bits = number.bits_of(b, x);
-    let bits = collective(b, Collective::Shuffle, &[bits, source]);
-    number.with_bits(b, bits)
+    let word = to_word(b, number, x);
+    let word = collective(b, Collective::Shuffle, &[word, source]);
+    from_word(b, number, word)
 }
 
 fn any(b: &mut Builder, condition: Value) -> Value {
@@ -48,15 +48,15 @@ impl<'m> Body<'_, 'm> {
         use Op::*;
         let Inst { op, args, .. } = inst;
         let values = match op {
-            GroupAll | GroupNonUniformAll => self.map(&args[1..], |b, _, [x]| all(b, x))?,
-            GroupAny | GroupNonUniformAny => self.map(&args[1..], |b, _, [x]| any(b, x))?,
+            GroupAll | GroupNonUniformAll => self.map_components(&args[1..], |b, _, [x]| all(b, x))?,
+            GroupAny | GroupNonUniformAny => self.map_components(&args[1..], |b, _, [x]| any(b, x))?,
             GroupNonUniformElect => {
                 let (first, own) = (first_active(&mut self.b), fact(&mut self.b, Fact::SubGroupLocalId));
                 smallvec![self.b.compare(Compare::Eq, own, first)]
             }
             GroupNonUniformAllEqual => {
                 let (first, mut same) = (first_active(&mut self.b), self.b.bool(true));
-                self.map(&args[1..], |b, number, [x]| {
+                self.map_components(&args[1..], |b, number, [x]| {
                     let other = shuffle(b, number, x, first);
                     let test = if matches!(number, Number::Float(_)) { Compare::FEq } else { Compare::Eq };
                     let equal = number.compare(b, test, x, other);
@@ -66,7 +66,7 @@ impl<'m> Body<'_, 'm> {
                 smallvec![all(&mut self.b, same)]
             }
             GroupNonUniformBallot => {
-                let condition = self.condition(args[1])?.values[0];
+                let condition = self.condition(args[1])?;
                 let values =
                     smallvec![collective(&mut self.b, Collective::Ballot, &[condition]), self.b.int(Type::I64, 0)];
                 reinterpret(&mut self.b, &Operand { number: Number::I64, values }, Number::I32)?
@@ -86,7 +86,7 @@ impl<'m> Body<'_, 'm> {
             }
             GroupNonUniformBroadcastFirst => {
                 let first = first_active(&mut self.b);
-                self.map(&args[1..], |b, number, [x]| shuffle(b, number, x, first))?
+                self.map_components(&args[1..], |b, number, [x]| shuffle(b, number, x, first))?
             }
             GroupBroadcast | GroupNonUniformBroadcast | GroupNonUniformShuffle => self.shuffle(&args[1..], None)?,
             SubgroupShuffleINTEL => self.shuffle(args, None)?,
@@ -103,7 +103,7 @@ impl<'m> Body<'_, 'm> {
                 let (own, ahead) = (fact(b, Fact::SubGroupLocalId), relative(b, Binary::Add, distance));
                 let within = b.binary_imm(Binary::Add, cluster, -1);
                 let source = Number::I32.blend(b, own, ahead, within);
-                self.map(&args[1..], |b, number, [x]| shuffle(b, number, x, source))?
+                self.map_components(&args[1..], |b, number, [x]| shuffle(b, number, x, source))?
             }
             // These index into two values laid end to end.
             SubgroupShuffleDownINTEL | SubgroupShuffleUpINTEL => {
@@ -112,7 +112,7 @@ impl<'m> Body<'_, 'm> {
                 let source = relative(b, if is_down { Binary::Add } else { Binary::Sub }, distance);
                 let boundary = if is_down { fact(b, Fact::SubGroupMaxSize) } else { b.int(Type::I32, 0) };
                 let is_first = b.compare(Compare::SLt, source, boundary);
-                self.map(args, |b, number, pair: [Value; 2]| {
+                self.map_components(args, |b, number, pair: [Value; 2]| {
                     let [first, second] = pair.map(|x| shuffle(b, number, x, source));
                     b.select(is_first, first, second)
                 })?
@@ -127,7 +127,7 @@ impl<'m> Body<'_, 'm> {
     fn shuffle(&mut self, args: &[Id], relation: Option<Binary>) -> Result<Values> {
         let operand = self.integer(args[1], Number::I32, false)?;
         let source = relation.map_or(operand, |op| relative(&mut self.b, op, operand));
-        self.map(args, |b, number, [x]| shuffle(b, number, x, source))
+        self.map_components(args, |b, number, [x]| shuffle(b, number, x, source))
     }
 
     /// The part of a ballot that a sub-group can fill, as an `i64`.

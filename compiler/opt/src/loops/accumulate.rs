@@ -26,6 +26,7 @@ struct Cell {
 fn cell(func: &Function, inst: Value) -> Option<Cell> {
     let Inst { op: Op::Load(access) | Op::Store(access), ty, ref args, .. } = func[inst] else { return None };
     let ty = args.get(1).map_or(ty, |&stored| func.ty(stored));
+    let access = access.unaligned();
     (access == Access::new(access.space)).then_some(Cell { access, ty, address: args[0] })
 }
 

@@ -8,6 +8,7 @@ use super::indexing::loops_that_index_arrays;
 use super::trip_count::{TripCount, trip_count};
 use crate::duplicate::Duplicator;
 use crate::flow::Flow;
+use crate::size::block_size;
 use weft_ir::analysis::Loop;
 use weft_ir::*;
 
@@ -81,7 +82,7 @@ fn plan(func: &Function, flow: &Flow, default_limit: usize) -> Vec<(Loop, TripCo
     for &block in &flow.cfg.order {
         let Some(id) = flow.loops.innermost(block) else { continue };
         let body = &mut bodies[id];
-        body.size += func[block].insts.len() + 1;
+        body.size += block_size(func, block);
         for op in func[block].insts.iter().map(|&inst| func[inst].op) {
             body.has_barrier |= op == Op::Barrier;
             body.has_collective |= op.is_convergent();

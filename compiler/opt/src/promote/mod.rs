@@ -10,21 +10,21 @@
 //! A slot whose address was kept in a promoted one is free to go in the next run. Control flow is not changed.
 
 mod arrays;
+mod contents;
 mod layout;
 mod uses;
 
 pub use arrays::{make_tables, select_elements};
 pub use uses::Uses;
 
-use crate::bulk::{access_of, integer_for, repeat_byte};
+use crate::bulk::{access_of, repeat_byte};
 use crate::variables::{Variable, Variables};
+use contents::{Contents, Pieces, low_bytes, overlapping, retype};
 use layout::aligned_spans;
 use smallvec::SmallVec;
 use uses::{Original, Pointer, Span};
 use weft_ir::analysis::Cfg;
 use weft_ir::*;
-
-type Pieces = [(Span, Variable)];
 
 #[derive(Clone, Default)]
 enum Fate {
@@ -109,7 +109,9 @@ impl<'a> Rewriter<'a> {
         let first = args.first().map_or(inst, |&first| first);
         let operand = |index: usize| renames.resolve(args[index]);
         match (op, self.fate(first)) {
-            (Op::Slot(_) | Op::PtrAdd | Op::Binary(_), Fate::Promoted(_)) => return,
+            (Op::Slot(_) | Op::PtrAdd | Op::Binary(_) | Op::Cast(..), Fate::Promoted(_)) => return,
+            // The accesses are about to name the original's space.
+            (Op::Cast(..), Fate::Forwarded(_)) => return renames.insert(inst, operand(0)),
             (Op::Store(_) | Op::Copy(..) | Op::Fill(_), Fate::Promoted(pieces)) if pieces.is_empty() => return,
             (Op::Copy(..), Fate::Forwarded(_)) => return,
             (Op::Slot(_), Fate::Forwarded(original)) => {
@@ -120,16 +122,17 @@ impl<'a> Rewriter<'a> {
                 return renames.insert(inst, self.b.bool(space == Space::Private));
             }
             (Op::Load(access), _) => match self.place(first, access.space, renames) {
-                Place::Memory(_, space) => op = Op::Load(Access { space, ..access }),
+                Place::Memory(_, space) if space == access.space => {}
+                Place::Memory(_, space) => op = Op::Load(Access { space, ..access.unaligned() }),
                 place => {
-                    let span = Span { start: 0, end: access.lane_bytes(ty).into(), ty };
+                    let span = Span { start: 0, end: access.bytes(ty).into(), ty };
                     return renames.insert(inst, self.read(place, span));
                 }
             },
             (Op::Store(access), Fate::Promoted(_)) => {
                 let (place, mut value) = (self.place(first, access.space, renames), operand(1));
                 let ty = self.b.ty(value);
-                let end = access.lane_bytes(ty).into();
+                let end = access.bytes(ty).into();
                 if access.width != Width::Full {
                     value = self.b.binary_imm(Binary::And, value, low_bytes(end));
                 }
@@ -151,8 +154,9 @@ impl<'a> Rewriter<'a> {
             (Op::Fill(space), Fate::Promoted(_)) => {
                 let (to, byte, size) = (self.place(first, space, renames), operand(1), args[2]);
                 for span in self.spans_of(to, size) {
-                    let value = repeat_byte(&mut self.b, byte, span.end - span.start);
-                    let value = self.b.convert(Convert::Bitcast, span.ty.scalar, value);
+                    let bits = repeat_byte(&mut self.b, byte, span.lane_size());
+                    let lane = retype(&mut self.b, bits, span.ty.lane());
+                    let value = self.b.splat(lane, span.ty.lanes);
                     self.write(to, span, value);
                 }
                 return;
@@ -165,7 +169,7 @@ impl<'a> Rewriter<'a> {
         self.b.func[self.b.block].insts.push(inst);
     }
 
-    /// The steps of a copy or a fill: spans of 1, 2, 4 or 8 bytes, counted from `place`, that follow its pieces.
+    /// The steps of a copy or a fill: spans, counted from `place`, that follow its pieces.
     fn spans_of(&self, place: Place, size: Value) -> Vec<Span> {
         let (Place::Pieces(pieces, offset), Some(size)) = (place, self.b.func.as_signed(size)) else {
             return Vec::new();
@@ -182,72 +186,31 @@ impl<'a> Rewriter<'a> {
         spans
     }
 
-    /// A value of fewer bytes than its type is zero-extended.
     fn read(&mut self, place: Place, span: Span) -> Value {
-        let (pieces, offset) = match place {
-            Place::Pieces(pieces, offset) => (pieces, offset),
+        match place {
+            Place::Pieces(pieces, offset) => self.contents(pieces).read(span.shifted(offset)),
             Place::Memory(address, space) => {
                 let address = self.b.ptr_add_imm(address, span.start);
-                return self.b.load(access_of(space, span.end - span.start), span.ty, address);
+                self.b.load(span_access(space, span), span.ty, address)
             }
-        };
-        let span = Span { start: span.start + offset, end: span.end + offset, ..span };
-        let mut whole = None;
-        for &(piece, variable) in overlapping(pieces, span.start, span.end) {
-            let value = self.variables.get(self.b.func, variable, self.b.block);
-            if (piece.start, piece.end) == (span.start, span.end) {
-                return self.b.convert(Convert::Bitcast, span.ty.scalar, value);
-            }
-            let part = self.moved(value, piece, span);
-            whole = Some(whole.map_or(part, |whole| self.b.binary(Binary::Or, whole, part)));
         }
-        let whole = whole.unwrap_or_else(|| self.b.int(span.ty.as_int(), 0));
-        self.b.convert(Convert::Bitcast, span.ty.scalar, whole)
     }
 
     fn write(&mut self, place: Place, span: Span, value: Value) {
-        let (pieces, offset) = match place {
-            Place::Pieces(pieces, offset) => (pieces, offset),
+        match place {
+            Place::Pieces(pieces, offset) => self.contents(pieces).write(span.shifted(offset), value),
             Place::Memory(address, space) => {
                 let address = self.b.ptr_add_imm(address, span.start);
-                return self.b.store(access_of(space, span.end - span.start), address, value);
+                self.b.store(span_access(space, span), address, value);
             }
-        };
-        let span = Span { start: span.start + offset, end: span.end + offset, ..span };
-        for &(piece, variable) in overlapping(pieces, span.start, span.end) {
-            let exact = (piece.start, piece.end) == (span.start, span.end);
-            let mut new = if exact { value } else { self.moved(value, span, piece) };
-            if span.start > piece.start || span.end < piece.end {
-                let (start, end) = (span.start.max(piece.start), span.end.min(piece.end));
-                let old = self.variables.get(self.b.func, variable, self.b.block);
-                let old = self.b.convert(Convert::Bitcast, piece.ty.as_int().scalar, old);
-                let kept =
-                    self.b.binary_imm(Binary::And, old, !(low_bytes(end - start) << (8 * (start - piece.start))));
-                new = self.b.binary(Binary::Or, kept, new);
-            }
-            let new = self.b.convert(Convert::Bitcast, piece.ty.scalar, new);
-            self.variables.define(variable, self.b.block, new);
         }
     }
 
-    /// The bytes that `value`, which covers `from`, has in common with `to`, as an integer that covers `to`.
-    fn moved(&mut self, value: Value, from: Span, to: Span) -> Value {
-        let (b, ty) = (&mut self.b, integer_for(to.end - to.start));
-        let mut value = b.convert(Convert::Bitcast, from.ty.as_int().scalar, value);
-        value = b.binary_imm(Binary::LShr, value, 8 * (to.start - from.start).max(0));
-        if b.ty(value) != ty {
-            value = b.convert(if ty == Type::I64 { Convert::ZExt } else { Convert::Wrap }, ty.scalar, value);
-        }
-        value = b.binary_imm(Binary::Shl, value, 8 * (from.start - to.start).max(0));
-        b.binary_imm(Binary::And, value, low_bytes(to.end - to.start))
+    fn contents<'c>(&'c mut self, pieces: &'c Pieces) -> Contents<'c, 'a> {
+        Contents { b: &mut self.b, variables: &mut self.variables, pieces }
     }
 }
 
-fn low_bytes(count: i64) -> i64 {
-    (u64::MAX >> (64 - 8 * count)) as i64
-}
-
-fn overlapping(pieces: &Pieces, start: i64, end: i64) -> impl Iterator<Item = &(Span, Variable)> {
-    let first = pieces.partition_point(|(piece, _)| piece.end <= start);
-    pieces[first..].iter().take_while(move |(piece, _)| piece.start < end)
+fn span_access(space: Space, span: Span) -> Access {
+    if i64::from(span.ty.bytes()) == span.size() { Access::new(space) } else { access_of(space, span.size()) }
 }

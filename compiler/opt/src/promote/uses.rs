@@ -14,7 +14,7 @@ pub struct Pointer {
     pub offset: Option<i32>,
 }
 
-/// The bytes that a load or a store covers, and the type that it sees them as.
+/// The bytes that a load or a store covers, and the type that it sees them as. An `i32` may stand for fewer bytes.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     pub start: i64,
@@ -22,11 +22,39 @@ pub struct Span {
     pub ty: Type,
 }
 
+impl Span {
+    pub fn size(self) -> i64 {
+        self.end - self.start
+    }
+
+    pub fn shifted(self, by: i64) -> Self {
+        Self { start: self.start + by, end: self.end + by, ..self }
+    }
+
+    pub fn has_ends_of(self, other: Self) -> bool {
+        (self.start, self.end) == (other.start, other.end)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
+    pub fn lane_size(self) -> i64 {
+        self.size() / i64::from(self.ty.lanes)
+    }
+
+    /// The span of each lane. A scalar has one.
+    pub fn lanes(self) -> impl Iterator<Item = Self> + Clone {
+        let first = Self { end: self.start + self.lane_size(), ty: self.ty.lane(), ..self };
+        (0..self.ty.lanes.into()).map(move |lane: i64| first.shifted(lane * first.size()))
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct SlotUse {
     /// Its address is put to some use that is not an access.
     pub escapes: bool,
-    /// Some access is not to a scalar at a constant offset, or is a large copy.
+    /// Some access is not at a constant offset, or is a large copy.
     pub needs_memory: bool,
     pub is_read: bool,
     pub is_copied_from: bool,
@@ -51,8 +79,10 @@ impl SlotUse {
     }
 
     pub fn add_span(&mut self, span: Span) {
+        // Of two views of the same bytes, the one in words makes the fewest shifts, and floats the fewest bitcasts.
+        let rank = |span: Span| (span.lane_size().min(4), span.ty.is_vector(), span.ty.is_float());
         match self.spans.binary_search_by_key(&(span.start, span.end), |known| (known.start, known.end)) {
-            Ok(at) if span.ty.is_float() => self.spans[at] = span,
+            Ok(at) if rank(span) > rank(self.spans[at]) => self.spans[at] = span,
             Ok(_) => {}
             Err(at) => self.spans.insert(at, span),
         }
@@ -95,6 +125,10 @@ impl Uses {
                 self.pointers[inst] = Some(Pointer { slot, offset: Some(0) });
                 0
             }
+            Op::Cast(..) => {
+                self.pointers[inst] = self.pointers[args[0]];
+                1
+            }
             Op::PtrAdd | Op::Binary(Binary::Add) => {
                 let Some(Pointer { slot, offset }) = self.pointers[args[0]] else { return 0 };
                 let step = func.as_signed(args[1]).and_then(|step| i32::try_from(step).ok());
@@ -115,8 +149,8 @@ impl Uses {
                     slot.is_read = true
                 }
                 let ty = stored.map_or(ty, |&value| func.ty(value));
-                match offset.map(i64::from).filter(|_| !ty.is_vector()) {
-                    Some(start) => slot.add_span(Span { start, end: start + i64::from(access.lane_bytes(ty)), ty }),
+                match offset.map(i64::from) {
+                    Some(start) => slot.add_span(Span { start, end: start + i64::from(access.bytes(ty)), ty }),
                     None => slot.needs_memory = true,
                 }
                 1

@@ -122,11 +122,11 @@ impl Bounds {
         }
     }
 
-    pub fn convert(op: Convert, ty: Type, x: Self) -> Self {
+    pub fn convert(op: Convert, from: Type, ty: Type, x: Self) -> Self {
         match op {
-            Convert::SExt => Self { bits: Type::I32.signed(x.bits) as u64, ..x },
+            Convert::SExt => Self { bits: from.signed(x.bits) as u64 & ty.ones(), ..x },
             Convert::ZExt => {
-                let (min, max) = x.unsigned(Type::I32);
+                let (min, max) = x.unsigned(from);
                 Self::new(ty, min.into(), max.into(), x.bits)
             }
             Convert::Wrap => Self::new(ty, x.min.into(), x.max.into(), x.bits),

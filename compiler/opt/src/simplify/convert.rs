@@ -1,6 +1,6 @@
 //! Rules for conversions. They favour 32-bit arithmetic, which fills a vector with twice the lanes.
 
-use super::Simplifier;
+use super::{Bounds, Simplifier};
 use weft_ir::Binary::*;
 use weft_ir::Convert::*;
 use weft_ir::*;
@@ -13,6 +13,7 @@ impl Simplifier<'_> {
         }
         let bounds = self.bounds(x);
         match op {
+            SExt | ZExt | Wrap if ty.is_narrow() || self.ty(x).is_narrow() => self.narrow_resizing(op, ty, x),
             Wrap => self.low_half(x),
             ZExt | UToF if bounds.is_natural() => {
                 Some(self.convert(if op == ZExt { SExt } else { SToF }, ty.scalar, x))
@@ -38,6 +39,29 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// C does its arithmetic on `int`. These rules undo that where the result is narrow again.
+    fn narrow_resizing(&mut self, op: Convert, ty: Type, x: Value) -> Option<Value> {
+        let before_extension = |value: Value| {
+            let inner = self.converted(value, ZExt).or(self.converted(value, SExt));
+            inner.filter(|&inner| self.ty(inner) == ty)
+        };
+        if op != Wrap {
+            let (least, greatest) = self.ty(x).range(op == SExt);
+            let fits = |bounds: Bounds| i128::from(bounds.min) >= least && i128::from(bounds.max) <= greatest;
+            return self.converted(x, Wrap).filter(|&wide| self.ty(wide) == ty && fits(self.bounds(wide)));
+        }
+        if let Some(narrow) = before_extension(x) {
+            return Some(narrow);
+        }
+        let (op, left, right) =
+            self.as_binary(x).filter(|parts| matches!(parts.0, Add | Sub | Mul | And | Or | Xor))?;
+        let is_narrow = |value: Value| self.func[value].op.is_constant() || before_extension(value).is_some();
+        (is_narrow(left) && is_narrow(right) && !self.is_shared(x)).then(|| {
+            let [left, right] = [left, right].map(|operand| self.convert(Wrap, ty.scalar, operand));
+            self.binary(op, left, right)
+        })
     }
 
     fn low_half(&mut self, wide: Value) -> Option<Value> {

@@ -80,7 +80,7 @@ impl Simplifier<'_> {
                 self.func[pattern].iter().map(|&bits| Bounds::exactly(ty, bits)).reduce(Bounds::union).unwrap_or(any)
             }
             Op::Binary(op) => Bounds::binary(op, ty, self.bounds(args[0]), self.bounds(args[1])),
-            Op::Convert(op) => Bounds::convert(op, ty, self.bounds(args[0])),
+            Op::Convert(op) => Bounds::convert(op, self.ty(args[0]), ty, self.bounds(args[0])),
             Op::Unary(_) => Bounds::new(ty, 0, ty.lane_bits().into(), u64::MAX),
             Op::Select => self.bounds(args[1]).union(self.bounds(args[2])),
             Op::Shuffle(_) | Op::Insert(_) => self.bounds(args[0]).union(self.bounds(args[1])),

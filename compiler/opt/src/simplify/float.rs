@@ -59,9 +59,11 @@ impl Simplifier<'_> {
 
 /// For a power of two that is normal, as its reciprocal is.
 fn exact_reciprocal(ty: Type, bits: u64) -> Option<u64> {
-    let (value, smallest) = match ty.scalar {
-        Scalar::F32 => (f32::from_bits(bits as u32).into(), f32::MIN_POSITIVE.into()),
-        _ => (f64::from_bits(bits), f64::MIN_POSITIVE),
+    let value = ty.float_value(bits);
+    let smallest = match ty.scalar {
+        Scalar::F32 => f32::MIN_POSITIVE.into(),
+        Scalar::F64 => f64::MIN_POSITIVE,
+        _ => return None,
     };
     let no_fraction = value.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
     (no_fraction && (smallest..=1.0 / smallest).contains(&value.abs())).then(|| ty.float_bits(1.0 / value))

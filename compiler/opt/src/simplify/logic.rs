@@ -59,6 +59,14 @@ impl Simplifier<'_> {
         {
             return Some(self.compare(inverse, a, b));
         }
+        // De Morgan's law, which undoes the negations that `all` of a vector is made of.
+        if op == Or
+            && !ty.is_vector()
+            && let Some((a, b)) = self.negated(x).zip(self.negated(y))
+        {
+            let both = self.binary(And, a, b);
+            return Some(self.not(both));
+        }
         // The mask of a join: `m & c | m & !c`.
         if op == Or
             && let Some(((a, b), (c, d))) = self.operands_of(x, And).zip(self.operands_of(y, And))

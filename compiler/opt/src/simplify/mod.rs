@@ -13,6 +13,7 @@
 mod address;
 mod bits;
 mod bounds;
+mod casts;
 mod convert;
 mod facts;
 mod float;
@@ -34,12 +35,14 @@ use weft_ir::*;
 /// Rules call one another no deeper than this, which bounds the time and the stack that one instruction takes.
 const MAX_DEPTH: u32 = 8;
 
+/// Which rules apply.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    /// Any operation on any type may be brought in.
+pub enum Rules {
+    /// Any operation on the function's types may be brought in.
     Free,
     /// Like `Free`, and multiplications and divisions by constants are reduced.
     Reduced,
+    /// Only those that bring in no operation on a type that the function did not have.
     Legal,
 }
 
@@ -50,7 +53,7 @@ pub struct Simplifier<'k> {
     pub location: Location,
     pub tree: Tree,
     pub known: &'k Known,
-    form: Form,
+    rules: Rules,
     facts: Vec<Facts>,
     refinements: Vec<Refinement>,
     /// The blocks that only a branch leads to, are not cold, and head no loop.
@@ -64,7 +67,7 @@ pub struct Simplifier<'k> {
 
 impl<'k> Simplifier<'k> {
     /// Starts a function with the name and the result of `like`, and about `size` instructions.
-    pub fn new(like: &Function, size: usize, known: &'k Known, form: Form) -> Self {
+    pub fn new(like: &Function, size: usize, known: &'k Known, rules: Rules) -> Self {
         let mut func = Function::new(like.name.clone(), like.result);
         func.inline = like.inline;
         func.flushes_denormals = like.flushes_denormals;
@@ -78,7 +81,7 @@ impl<'k> Simplifier<'k> {
             location: Location::default(),
             tree: Tree::new(),
             known,
-            form,
+            rules,
             facts,
             refinements: Vec::new(),
             arms: EntitySet::new(),
@@ -89,7 +92,7 @@ impl<'k> Simplifier<'k> {
     }
 
     pub fn may_add_operations(&self) -> bool {
-        self.form != Form::Legal
+        self.rules != Rules::Legal
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -161,7 +164,8 @@ impl<'k> Simplifier<'k> {
         match (op, args) {
             (Op::Select, &[_, x, y]) if x == y => Some(x),
             (Op::Convert(Convert::Bitcast) | Op::Splat, &[x]) if self.ty(x) == ty => Some(x),
-            _ if self.form == Form::Legal => self.rewrite_legal(op, ty, args),
+            _ if self.rules == Rules::Legal => self.rewrite_legal(op, ty, args),
+            _ if let Some(value) = self.past_casts(op, ty, args) => Some(value),
             (Op::Binary(op), &[x, y]) if ty.is_int() => {
                 self.integer(op, ty, x, y).or_else(|| self.reduce_strength(op, ty, x, y))
             }
@@ -253,9 +257,10 @@ impl<'k> Simplifier<'k> {
         (self.func[value].op == Op::Convert(op)).then(|| self.func[value].args[0])
     }
 
+    /// The extension and the 32-bit value that a 64-bit one comes from.
     fn extended(&self, value: Value) -> Option<(Convert, Value)> {
         let Op::Convert(op @ (Convert::SExt | Convert::ZExt)) = self.func[value].op else { return None };
-        Some((op, self.func[value].args[0]))
+        (self.ty(value).scalar == Scalar::I64).then(|| (op, self.func[value].args[0]))
     }
 }
 

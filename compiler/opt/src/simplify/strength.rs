@@ -1,13 +1,13 @@
 //! Multiplication and division by constants, with cheaper operations, where the constant is a power of two or the
 //! other operand is known to be small. The legalizer has the general case of division.
 
-use super::{Form, Simplifier};
+use super::{Rules, Simplifier};
 use weft_ir::Binary::*;
 use weft_ir::*;
 
 impl Simplifier<'_> {
     pub(super) fn reduce_strength(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
-        if self.form != Form::Reduced {
+        if self.rules != Rules::Reduced {
             return None;
         }
         let Some(constant) = self.func.as_const(y) else { return self.divide_by_shifting(op, x, y) };

@@ -28,9 +28,6 @@ impl Simplifier<'_> {
     }
 
     fn lane(&mut self, ty: Type, vector: Value, lane: u16) -> Option<Value> {
-        if let Some(bits) = self.func.const_lane(vector, lane.into()) {
-            return Some(self.constant(ty, bits));
-        }
         let args = &self.func[vector].args;
         let (source, lane) = match self.func[vector].op {
             _ if self.ty(vector) == ty => return Some(vector),

@@ -75,10 +75,7 @@ impl Memory {
             Inst { op: Op::Select, args, .. } => {
                 choices > 0 && args[1..].iter().all(|&arm| self.is_free_to_load(s, access, ty, arm, choices - 1))
             }
-            _ => {
-                is_within_slot(&s.func, address, access.lane_bytes(ty) * u32::from(ty.lanes))
-                    || self.recall(s, access, ty, address).is_some()
-            }
+            _ => is_within_slot(&s.func, address, access.bytes(ty)) || self.recall(s, access, ty, address).is_some(),
         }
     }
 
@@ -89,7 +86,7 @@ impl Memory {
             && s.may_add_operations()
             && self.is_free_to_load(s, access, ty, address, MAX_CHOICES)
         {
-            let [yes, no] = [yes, no].map(|arm| self.load(s, access, ty, arm));
+            let [yes, no] = [yes, no].map(|arm| self.load(s, access.unaligned(), ty, arm));
             return s.select(condition, yes, no);
         }
         if let Some(Content { value, store, .. }) = self.recall(s, access, ty, address) {

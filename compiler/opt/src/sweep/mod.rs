@@ -14,7 +14,7 @@ pub use shape::Shape;
 use crate::alias::Region;
 use crate::flow::retain_flagged;
 use crate::known::Known;
-use crate::simplify::{Counter, Form, Simplifier, Test, map_values};
+use crate::simplify::{Counter, Rules, Simplifier, Test, map_values};
 use crate::straighten::straighten;
 use memory::{Memory, constant_at};
 use shape::Header;
@@ -22,25 +22,25 @@ use smallvec::{SmallVec, smallvec};
 use weft_ir::analysis::{edge, unanimous};
 use weft_ir::*;
 
-/// Simplifies a function in work-item form or group form, and renumbers its values, blocks and slots.
+/// Simplifies a function in any form but the legal one, and renumbers its values, blocks and slots.
 pub fn clean_up(func: &mut Function) {
-    rebuild(func, None, &Known::default(), Form::Free);
+    rebuild(func, None, &Known::default(), Rules::Free);
 }
 
 /// A [`clean_up`] that also turns multiplications and divisions by powers of two into shifts, and the like.
 pub fn expand_divisions(func: &mut Function) {
-    rebuild(func, None, &Known::default(), Form::Reduced);
+    rebuild(func, None, &Known::default(), Rules::Reduced);
 }
 
 /// Like [`clean_up`], for legal form: it brings in no operation on a type that the function did not have.
 pub fn tidy(func: &mut Function) {
-    rebuild(func, None, &Known::default(), Form::Legal);
+    rebuild(func, None, &Known::default(), Rules::Legal);
 }
 
-pub(crate) fn rebuild(func: &mut Function, module: Option<&Module>, known: &Known, form: Form) {
+pub(crate) fn rebuild(func: &mut Function, module: Option<&Module>, known: &Known, rules: Rules) {
     let shape = Shape::new(func);
     let source = Source { func, shape: &shape };
-    let (mut sweep, mut frame) = Sweep::new(source, known, form);
+    let (mut sweep, mut frame) = Sweep::new(source, known, rules);
     while let Some(call) = sweep.run(source, &mut frame, module) {
         sweep.keep_call(source, &mut frame, call);
     }
@@ -72,6 +72,25 @@ pub struct Frame {
     headers: SecondaryMap<Block, Option<(Block, Flags)>>,
     /// The jumps that stand for an inlined function's returns.
     returns: Option<Pending>,
+    inlined: Option<Inlined>,
+}
+
+/// The call that a function is being copied in place of.
+#[derive(Clone, Copy)]
+pub struct Inlined {
+    pub call: InlinedCall,
+    pub location: Location,
+}
+
+impl Frame {
+    /// The location of an instruction's copy. One that has none, as in the built-in library, gets that of the call.
+    pub fn locate(&self, own: Location) -> Location {
+        match self.inlined {
+            Some(Inlined { call, .. }) if own.is_known() => Location { inlined_at: call.into(), ..own },
+            Some(Inlined { location, .. }) => location,
+            None => own,
+        }
+    }
 }
 
 pub struct Sweep<'k> {
@@ -80,12 +99,12 @@ pub struct Sweep<'k> {
 }
 
 impl<'k> Sweep<'k> {
-    pub fn new(source: Source, known: &'k Known, form: Form) -> (Self, Frame) {
-        let mut s = Simplifier::new(source.func, source.shape.size, known, form);
+    pub fn new(source: Source, known: &'k Known, rules: Rules) -> (Self, Frame) {
+        let mut s = Simplifier::new(source.func, source.shape.size, known, rules);
         let params: Values =
             source.func.params().iter().map(|&param| s.add_param(Function::ENTRY, source.func.ty(param))).collect();
         let mut this = Self { s, memory: Memory::default() };
-        let frame = Frame { returns: None, ..this.begin_call(source, &params) };
+        let frame = this.begin_call(source, &params, None);
         (this, frame)
     }
 
@@ -128,7 +147,7 @@ impl<'k> Sweep<'k> {
         self.copy(source, frame, call, None);
     }
 
-    pub fn begin_call(&mut self, callee: Source, args: &[Value]) -> Frame {
+    pub fn begin_call(&mut self, callee: Source, args: &[Value], inlined: Option<Inlined>) -> Frame {
         let mut frame = Frame {
             position: 0,
             next: 0,
@@ -138,7 +157,8 @@ impl<'k> Sweep<'k> {
             slots: SecondaryMap::new(),
             pending: vec![Pending::new(); callee.func.blocks.len()],
             headers: SecondaryMap::new(),
-            returns: Some(Pending::new()),
+            returns: inlined.map(|_| Pending::new()),
+            inlined,
         };
         callee.func.params().iter().zip(args).for_each(|(&param, &arg)| self.bind(callee, &mut frame, param, arg));
         frame
@@ -183,9 +203,10 @@ impl<'k> Sweep<'k> {
         if source.shape.use_counts[inst] == 0 && op.effect() <= Effect::Reads {
             return;
         }
-        let args = self.operands(source, frame, inst);
+        let mut args = self.operands(source, frame, inst);
         let Self { s, memory } = self;
-        s.location = location;
+        s.location = frame.locate(location);
+        s.uncast_addresses(&mut op, &mut args);
         match &mut op {
             Op::Slot(slot) => {
                 *slot = *frame.slots[*slot].get_or_insert_with(|| s.func.slots.push(source.func[*slot]));

@@ -3,6 +3,16 @@
 mod expressions;
 mod generator;
 mod interpreter;
+mod locations;
 mod random;
 mod scale;
 mod snapshots;
+
+fn both_pipelines(
+    module: &mut weft_ir::Module,
+    entry: weft_ir::Func,
+    known: &weft_opt::Known,
+) -> Result<(), weft_opt::Error> {
+    weft_opt::optimize_kernel(module, entry, known, &mut |_, _| false)?;
+    weft_opt::scalarize_kernel(module, entry, known, &mut |_, _| false)
+}

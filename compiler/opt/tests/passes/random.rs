@@ -1,5 +1,6 @@
 //! Random programs give the same results before and after the optimizer. `WEFT_TEST_SEEDS` asks for more of them.
 
+use crate::both_pipelines;
 use crate::expressions::{arithmetic, counting, like_chains};
 use crate::generator::generate;
 use crate::interpreter::{BUFFER_BYTES, LOCAL_ID, Launch, STRUCT_BYTES, run};
@@ -52,7 +53,7 @@ fn the_pipeline_keeps_results() {
         if rng.u8(..4) == 0 {
             optimize_library(module);
         }
-        optimize_kernel(module, entry, &known, &mut |_, _| false).unwrap();
+        both_pipelines(module, entry, &known).unwrap();
         let (func, cfg) = (&module[entry], Cfg::new(&module[entry]));
         assert!(Loops::new(&cfg, &Dominators::new(&cfg)).is_reducible());
         assert!(!func.insts().any(|inst| matches!(func[inst].op, Op::Copy(..) | Op::Fill(_))));
@@ -90,7 +91,7 @@ fn counters_stay_within_their_bounds() {
 fn like_chains_are_rolled_and_keep_their_results() {
     let rolled = std::cell::Cell::new(0);
     check(24, like_chains, |_, module, entry, _| {
-        optimize_kernel(module, entry, &Known::default(), &mut |_, _| false).unwrap();
+        both_pipelines(module, entry, &Known::default()).unwrap();
         rolled.set(rolled.get() + usize::from(module[entry].blocks.values().any(|block| block.hint == Hint::Rolled)));
     });
     assert!(rolled.get() >= 8, "only {} were rolled", rolled.get());

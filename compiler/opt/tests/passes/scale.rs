@@ -64,7 +64,7 @@ fn optimize(variables: impl Fn(usize) -> usize, fill: impl Fn(&mut Kernel, usize
     (0..kernel.variables.len()).for_each(|n| kernel.statement(3 * n));
     let mut module = Module::default();
     let entry = module.define_function(func);
-    optimize_kernel(&mut module, entry, &Known::default(), &mut |_, _| false).unwrap();
+    crate::both_pipelines(&mut module, entry, &Known::default()).unwrap();
     sink(&mut module[entry]);
     module.verify().unwrap();
     assert!(module[entry].slots.is_empty());
@@ -124,7 +124,7 @@ fn doubling_calls(leaf: &str) -> Result<Module, Error> {
     }
     let mut module: Module = text.parse().unwrap();
     let entry = module.function("f40").unwrap();
-    optimize_kernel(&mut module, entry, &Known::default(), &mut |_, _| false).map(|()| module)
+    crate::both_pipelines(&mut module, entry, &Known::default()).map(|()| module)
 }
 
 #[test]

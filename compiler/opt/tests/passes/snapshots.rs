@@ -33,9 +33,13 @@ fn outcome(text: &str) -> String {
             "sink" => sink(func),
             "stream_stores" => stream_stores(&mut module, entry, 32),
             "make_reducible" => make_reducible(func),
-            "optimize_kernel" => {
+            "erase_casts" => erase_casts(func),
+            "split_vectors" => split_vectors(func),
+            "widen" => widen(func),
+            "optimize_kernel" | "scalarize_kernel" => {
+                let pipeline = if pass == "optimize_kernel" { optimize_kernel } else { scalarize_kernel };
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);
-                if let Err(error) = optimize_kernel(&mut module, entry, &known(), &mut define) {
+                if let Err(error) = pipeline(&mut module, entry, &known(), &mut define) {
                     return format!("{error}\n");
                 }
             }

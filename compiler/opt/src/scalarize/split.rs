@@ -1,0 +1,162 @@
+//! Splits each vector into one scalar for each lane.
+//!
+//! ```text
+//! v1: f32x2 = load.global v0              v1: f32 = load.global v0
+//! v2: f32x2 = shuffle <1 0> v1, v1   =>   v2: f32 = load.global (v0 + 4)
+//! v3: f32x2 = fadd v1, v2                 v3: f32 = fadd v1, v2
+//!                                         v4: f32 = fadd v2, v1
+//! ```
+//!
+//! What only moves lanes leaves no instruction.
+
+use super::live_blocks;
+use smallvec::{SmallVec, smallvec};
+use std::ops::Range;
+use weft_ir::*;
+
+type Lanes = SmallVec<[Value; 16]>;
+
+/// The function must not return a vector.
+pub fn split_vectors(func: &mut Function) {
+    if func.is_declaration() {
+        return;
+    }
+    let order = live_blocks(func);
+    let mut splitter =
+        Splitter { b: Builder::new(func, Function::ENTRY), places: SecondaryMap::new(), pool: Vec::new() };
+    for block in order {
+        splitter.block(block);
+    }
+}
+
+struct Splitter<'f> {
+    b: Builder<'f>,
+    /// Where in `pool` a value's replacements are. A scalar that has none stays as it is.
+    places: SecondaryMap<Value, Range<u32>>,
+    pool: Vec<Value>,
+}
+
+impl Splitter<'_> {
+    fn block(&mut self, block: Block) {
+        self.b.block = block;
+        for param in std::mem::take(&mut self.b.func[block].params) {
+            let ty = self.b.ty(param);
+            if ty.is_vector() {
+                let lanes: Lanes = (0..ty.lanes).map(|_| self.b.func.add_param(block, ty.lane())).collect();
+                self.replace(param, &lanes);
+            } else {
+                self.b.func[block].params.push(param);
+            }
+        }
+        for inst in std::mem::take(&mut self.b.func[block].insts) {
+            self.inst(inst);
+        }
+        let mut terminator = std::mem::replace(&mut self.b.func[block].terminator, Terminator::Return(None));
+        if let Terminator::Branch(operand, _) | Terminator::Return(Some(operand)) = &mut terminator {
+            *operand = self.lane(*operand, 0);
+        }
+        terminator.edges_mut().iter_mut().for_each(|edge| edge.args = self.flattened(&edge.args));
+        self.b.terminate(terminator);
+    }
+
+    fn replace(&mut self, value: Value, lanes: &[Value]) {
+        let start = self.pool.len() as u32;
+        self.pool.extend(lanes);
+        self.places[value] = start..self.pool.len() as u32;
+    }
+
+    /// A scalar stands for a vector of any length.
+    fn lane(&mut self, value: Value, lane: u16) -> Value {
+        let lane = lane % self.b.ty(value).lanes;
+        match self.places[value].clone().nth(lane.into()) {
+            Some(place) => self.pool[place as usize],
+            None => self.b.extract(value, lane),
+        }
+    }
+
+    fn lanes(&mut self, value: Value) -> Lanes {
+        (0..self.b.ty(value).lanes).map(|lane| self.lane(value, lane)).collect()
+    }
+
+    fn flattened(&mut self, values: &[Value]) -> Values {
+        values.iter().flat_map(|&value| self.lanes(value)).collect()
+    }
+
+    fn inst(&mut self, inst: Value) {
+        let Inst { op, ty, args, location } = self.b.func[inst].clone();
+        self.b.location = location;
+        let lanes = match op {
+            Op::Extract(lane) => smallvec![self.lane(args[0], lane)],
+            Op::Splat => smallvec![self.lane(args[0], 0); ty.lanes.into()],
+            Op::Insert(lane) => {
+                let mut lanes = self.lanes(args[0]);
+                lanes[usize::from(lane)] = self.lane(args[1], 0);
+                lanes
+            }
+            Op::Shuffle(pattern) => {
+                let both = self.flattened(&args);
+                self.b.func[pattern].iter().map(|&from| both[from as usize]).collect()
+            }
+            Op::Permute => {
+                let table = self.lanes(args[0]);
+                self.lanes(args[1]).into_iter().map(|index| self.b.pick(&table, index)).collect()
+            }
+            Op::Any => {
+                self.lanes(args[0]).into_iter().reduce(|x, y| self.b.binary(Binary::Or, x, y)).into_iter().collect()
+            }
+            Op::Reinterpret => {
+                let from = self.lanes(args[0]);
+                reinterpret(&mut self.b, &from, ty.lane())
+            }
+            _ if matches!(op, Op::Call(_)) || !self.b.func.data_type(inst).is_vector() => {
+                self.b.func[inst].args = self.flattened(&args);
+                return self.b.func[self.b.block].insts.push(inst);
+            }
+            _ => (0..self.b.func.data_type(inst).lanes).map(|lane| self.one_lane(inst, lane)).collect(),
+        };
+        self.replace(inst, &lanes);
+    }
+
+    /// One lane of an operation whose lanes do not depend on each other.
+    fn one_lane(&mut self, inst: Value, lane: u16) -> Value {
+        let Inst { mut op, ty, mut args, .. } = self.b.func[inst].clone();
+        args.iter_mut().for_each(|arg| *arg = self.lane(*arg, lane));
+        match &mut op {
+            Op::Load(access) | Op::Store(access) => {
+                let offset = u32::from(lane) * access.lane_bytes(self.b.func.data_type(inst));
+                access.align = access.align.at_offset(offset.into());
+                args[0] = self.b.ptr_add_imm(args[0], offset.into());
+            }
+            Op::CallEach(callee) => op = Op::Call(*callee),
+            _ => {}
+        }
+        self.b.inst(op, ty.lane(), &args)
+    }
+}
+
+/// The bits of `from`, laid end to end and cut into scalars of type `to`.
+fn reinterpret(b: &mut Builder, from: &[Value], to: Type) -> Lanes {
+    let (source, target) = (b.ty(from[0]).as_int(), to.as_int());
+    let (source_bits, target_bits) = (i64::from(source.lane_bits()), i64::from(target.lane_bits()));
+    let bits: Lanes = from.iter().map(|&lane| b.convert(Convert::Bitcast, source.scalar, lane)).collect();
+    let mut lanes = Lanes::new();
+    if source_bits > target_bits {
+        for (&wide, shift) in
+            bits.iter().flat_map(|wide| (0..source_bits).step_by(target_bits as usize).map(move |shift| (wide, shift)))
+        {
+            let lowered = b.binary_imm(Binary::LShr, wide, shift);
+            lanes.push(b.resize(lowered, target.scalar, false));
+        }
+    } else {
+        for parts in bits.chunks((target_bits / source_bits) as usize) {
+            let mut whole = b.int(target, 0);
+            for (position, &part) in (0..).zip(parts) {
+                let extended = b.resize(part, target.scalar, false);
+                let raised = b.binary_imm(Binary::Shl, extended, position * source_bits);
+                whole = b.binary(Binary::Or, whole, raised);
+            }
+            lanes.push(whole);
+        }
+    }
+    lanes.into_iter().map(|lane| b.convert(Convert::Bitcast, to.scalar, lane)).collect()
+}
