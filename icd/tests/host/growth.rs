@@ -8,7 +8,6 @@ use crate::rig::*;
 use crate::{call, create};
 use libtest_mimic::Trial;
 use std::process::Command;
-use std::sync::{Arc, Barrier};
 
 /// The variable that tells this program to run one of the [`SCENARIOS`].
 pub const SCENARIO: &str = "WEFT_TEST_GROWTH";
@@ -92,17 +91,12 @@ fn queues_with_pending_work(size: usize) {
 
 /// With every worker held up, each `clFinish` must find its own queue's job among all the others, the last first.
 fn finishes_behind_busy_workers(size: usize) {
-    let rig = Rig::new(OUT_OF_ORDER);
-    let workers = rig.compute_units();
-    let barrier = Arc::new(Barrier::new(workers + 1));
-    for barrier in vec![barrier.clone(); workers] {
-        native(rig.queue, move || (0..2).for_each(|_| _ = barrier.wait()));
-    }
-    barrier.wait();
+    let rig = Rig::new(0);
     let queues = Vec::from_iter((0..size).map(|_| create!(clCreateCommandQueue(rig.context, rig.device, 0))));
-    queues.iter().for_each(|&queue| native(queue, || {}));
-    counted(&mut || queues.iter().rev().for_each(|&queue| call!(clFinish(queue))));
-    barrier.wait();
+    rig.with_workers_held_up(|| {
+        queues.iter().for_each(|&queue| native(queue, || {}));
+        counted(&mut || queues.iter().rev().for_each(|&queue| call!(clFinish(queue))));
+    });
 }
 
 fn live_maps(size: usize) {

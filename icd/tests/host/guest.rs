@@ -317,25 +317,16 @@ fn a_queue_may_be_released_during_a_wait_for_it() {
         let (rig, messages) = Rig::with_listener();
         let queue = create!(clCreateCommandQueue(rig.context, rig.device, 0));
         let (buffer, gate) = (rig.buffer(&[0]), create!(clCreateUserEvent(rig.context)));
+        // A failure for the wait to report.
         call!(clEnqueueMarkerWithWaitList(queue, 1, &gate, null_mut()));
-        let handles = [queue, buffer, gate].map(|handle| handle as usize);
-        let waiter_state = format!("/proc/self/task/{}/stat", std::process::id());
-        let is_waiting = std::sync::Arc::new(AtomicI32::new(0));
-        let releaser = std::thread::spawn({
-            let is_waiting = is_waiting.clone();
-            move || {
-                while is_waiting.load(SeqCst) == 0 || !std::fs::read_to_string(&waiter_state).unwrap().contains(") S ")
-                {
-                    std::thread::yield_now();
-                }
-                call!(clReleaseCommandQueue(handles[0] as _));
-                call!(clReleaseMemObject(handles[1] as _));
-                call!(clSetUserEventStatus(handles[2] as _, -1));
-            }
+        call!(clSetUserEventStatus(gate, -1));
+        rig.with_workers_held_up(|| {
+            native(queue, move || {
+                call!(clReleaseCommandQueue(queue));
+                call!(clReleaseMemObject(buffer));
+            });
+            assert_eq!(wait(queue, buffer), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
         });
-        is_waiting.store(1, SeqCst);
-        assert_eq!(wait(queue, buffer), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-        releaser.join().unwrap();
         assert!(messages.try_iter().any(|message| message.starts_with(name)));
     }
 }

@@ -82,6 +82,20 @@ impl Rig {
         query!(u32, clGetDeviceInfo(self.device, CL_DEVICE_MAX_COMPUTE_UNITS)) as usize
     }
 
+    /// Runs `work` while every worker is busy, so that a job runs only when a thread waits for it. The workers serve the
+    /// whole process, so this is for tests that have one of their own.
+    pub fn with_workers_held_up(&self, work: impl FnOnce()) {
+        let queue = create!(clCreateCommandQueue(self.context, self.device, OUT_OF_ORDER));
+        let barrier = std::sync::Arc::new(std::sync::Barrier::new(self.compute_units() + 1));
+        for barrier in vec![barrier.clone(); self.compute_units()] {
+            native(queue, move || (0..2).for_each(|_| _ = barrier.wait()));
+        }
+        barrier.wait();
+        work();
+        barrier.wait();
+        call!(clReleaseCommandQueue(queue));
+    }
+
     /// An extension's entry point, as the function pointer `F`.
     pub fn extension<F: Copy>(&self, name: &CStr) -> F {
         let address = unsafe { clGetExtensionFunctionAddressForPlatform(self.platform, name.as_ptr()) };

@@ -193,6 +193,9 @@ impl Command {
         let range = region.range();
         let Some(memory) = region.place.memory else { return Ok((Self::Nothing, range.start)) };
         let address = memory.address_in(Domain::HOST)? + range.start;
+        if memory.context.heaps.is_empty() {
+            return Ok((Self::Nothing, address));
+        }
         Ok((Self::relocate([(memory, range)], true, access), address))
     }
 
