@@ -27,6 +27,7 @@ const SCENARIOS: crate::Tests = tests![
     a_fault_in_a_kernel_fails_its_command,
     a_queue_may_be_released_during_a_wait_for_it,
     a_build_callback_may_release_its_program,
+    a_long_chain_runs_where_no_thread_can_start,
 ];
 
 const ITEMS: usize = 1 << 18;
@@ -268,6 +269,11 @@ fn a_failed_allocation_is_an_error() {
     create!(clCreateImage(rig.context, 0, &format, &shape, null_mut()) => CL_MEM_OBJECT_ALLOCATION_FAILURE);
 }
 
+fn address_space() -> usize {
+    let pages: usize = std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
+    pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize
+}
+
 fn limit_address_space(bytes: usize) {
     let limit = libc::rlimit { rlim_cur: bytes as u64, rlim_max: bytes as u64 };
     assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) }, 0);
@@ -277,8 +283,7 @@ fn memory_that_a_kernel_cannot_get_is_an_error() {
     run_on_every_thread();
     let rig = Rig::new(0);
     let (buffer, one) = (rig.buffer(&[0]), 1);
-    let pages: usize = std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').next().unwrap().parse().unwrap();
-    limit_address_space(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize + (512 << 20));
+    limit_address_space(address_space() + (512 << 20));
     let source = |array: &str| format!("kernel void k(global int *p, int n) {{ {array}; a[n] = 1; *p = a[*p]; }}");
     for array in ["char a[900 << 20]", "char a[1L << 39]", "local char a[1L << 39]"] {
         let kernel = rig.kernel(&source(array));
@@ -338,4 +343,18 @@ fn a_build_callback_may_release_its_program() {
     let (rig, messages) = Rig::with_listener();
     call!(clBuildProgram(rig.program("?"), 0, null(), null(), Some(release), null_mut()) => CL_BUILD_PROGRAM_FAILURE);
     assert!(messages.try_recv().unwrap().starts_with("clBuildProgram"));
+}
+
+fn a_long_chain_runs_where_no_thread_can_start() {
+    let (rig, caller, count) = (Rig::new(0), std::thread::current().id(), &AtomicI32::new(0));
+    let gate = create!(clCreateUserEvent(rig.context));
+    call!(clEnqueueMarkerWithWaitList(rig.queue, 1, &gate, null_mut()));
+    for _ in 0..50_000 {
+        native(rig.queue, move || _ = count.fetch_add((std::thread::current().id() == caller).into(), SeqCst));
+    }
+    // This leaves no room for a thread's stack.
+    limit_address_space(address_space() + (4 << 20));
+    call!(clSetUserEventStatus(gate, CL_COMPLETE));
+    call!(clFinish(rig.queue));
+    assert_eq!(count.load(SeqCst), 50_000);
 }
