@@ -152,6 +152,11 @@ impl ImageDescriptor {
             .fold(texel, |bytes, &(count, pitch)| bytes.saturating_add(pitch.saturating_mul((count.max(1) - 1).into())))
     }
 
+    /// The addresses of those bytes.
+    pub fn memory(&self) -> Range<usize> {
+        self.address as usize..self.address.saturating_add(self.extent()) as usize
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         bytemuck::bytes_of(self)
     }

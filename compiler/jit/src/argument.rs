@@ -58,8 +58,8 @@ impl Argument<'_> {
                 (memory.start..=memory.end).contains(&usize::from_ne_bytes(word))
                     && own.is_none_or(|own| own.offset != offset)
             }),
-            // A kernel that uses an image and the buffer beneath it at once has no defined result.
-            Self::Local(_) | Self::Image(_) => false,
+            Self::Image(image) => own.is_none() && may_overlap(&Some(image.memory()), memory),
+            Self::Local(_) => false,
         }
     }
 }
@@ -89,16 +89,27 @@ pub(crate) fn bits(arguments: &[Argument<'_>], field: Field) -> Option<u64> {
 pub(crate) struct Inputs<'a> {
     pub arguments: &'a [Argument<'a>],
     inner: SmallVec<[(Field, Reach); 4]>,
+    /// Whether an argument that the kernel adds to a pointer is so large that it may lead into another object.
+    has_far_offset: bool,
 }
 
 impl<'a> Inputs<'a> {
     pub fn new(arguments: &'a [Argument<'a>], usage: &Usage, reach_of: &dyn Fn(usize) -> Reach) -> Self {
         let look_up = |&field: &Field| Some((field, reach_of(bits(arguments, field)? as usize)));
-        Self { arguments, inner: usage.pointers.iter().filter_map(look_up).collect() }
+        let is_far = |&field: &Field| match bits(arguments, field) {
+            Some(offset) => (offset as i64).unsigned_abs() > SMALL_OBJECT,
+            None => matches!(arguments.get(field.argument as usize), Some(Argument::Pointer { .. })),
+        };
+        let has_far_offset = usage.offsets.iter().any(is_far);
+        Self { arguments, inner: usage.pointers.iter().filter_map(look_up).collect(), has_far_offset }
+    }
+
+    pub fn has_small_objects(&self) -> bool {
+        !self.has_far_offset && self.arguments.iter().all(Argument::is_small)
     }
 
     pub fn has_small_fields(&self) -> bool {
-        self.inner.iter().all(|(_, reach)| is_small(reach))
+        !self.has_far_offset && self.inner.iter().all(|(_, reach)| is_small(reach))
     }
 
     fn span(&self, pointer: Field) -> Option<usize> {
@@ -111,7 +122,7 @@ impl<'a> Inputs<'a> {
             Some(Argument::Pointer { reach, .. }) => reach.as_ref(),
             _ => self.inner.iter().find(|(field, _)| *field == pointer).and_then(|(_, reach)| reach.as_ref()),
         };
-        reach.is_some_and(|memory| {
+        reach.filter(|_| !self.has_far_offset).is_some_and(|memory| {
             let own = |index| Some(pointer).filter(|pointer| pointer.argument == index);
             !(0..).zip(self.arguments).any(|(index, argument)| argument.may_reach(memory, own(index)))
                 && !self.inner.iter().any(|(field, reach)| *field != pointer && may_overlap(reach, memory))

@@ -21,7 +21,7 @@ use crate::kernel::FamilyKey;
 use crate::memo::{Compiling, Memo};
 use crate::recipe::Recipe;
 use crate::tuner::{Contender, Tuner};
-use crate::{Argument, Error, Launch, NdRange};
+use crate::{Error, Launch, NdRange};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -138,7 +138,7 @@ impl Family {
         Ok(Class {
             range: kind,
             flat_groups,
-            small_objects: inputs.arguments.iter().all(Argument::is_small),
+            small_objects: inputs.has_small_objects(),
             small_fields: inputs.has_small_fields(),
             exceeds_caches: range.exceeds_caches(),
         })

@@ -14,6 +14,8 @@ pub(crate) struct Usage {
     pub pointers: Vec<Field>,
     /// The other fields that it reads.
     pub numbers: Vec<Field>,
+    /// The 64-bit fields that it computes offsets from.
+    pub offsets: Vec<Field>,
     pub strides: Vec<GridStride>,
 }
 
@@ -28,7 +30,12 @@ impl Usage {
             fields.truncate(MAX_FIELDS);
             fields
         });
-        Self { pointers, numbers, strides: weft_opt::grid_strides(kernel) }
+        Self {
+            pointers,
+            numbers,
+            offsets: weft_vectorize::offset_fields(kernel),
+            strides: weft_opt::grid_strides(kernel),
+        }
     }
 }
 

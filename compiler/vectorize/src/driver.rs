@@ -34,10 +34,11 @@ struct Bounds {
 
 /// Gives nothing if the code passes the request's limit.
 pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Option<Vectorized> {
-    let Prepared { kernel, callees, needs, geometry } = prepared;
-    let (name, planner) = (kernel.name.clone(), Planner { module: source, request, geometry });
+    let Prepared { kernel, callees, calls, needs, geometry } = prepared;
+    let (name, planner) =
+        (kernel.name.clone(), Planner { module: source, request, geometry, calls, waits: needs.waits });
     let (mut bodies, mut transitions) = (Vec::new(), Vec::new());
-    for region in regions::split(kernel, &geometry, &mut frame, request.max_instructions)? {
+    for region in regions::split(kernel, calls, &geometry, &mut frame, request.max_instructions)? {
         bodies.push(planner.adapt(region.func, !needs.barriers));
         transitions.push((region.updates, region.next));
     }

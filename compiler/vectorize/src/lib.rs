@@ -23,7 +23,7 @@ mod tile;
 
 pub use frame::{Frame, Header, MARGIN, Symbol};
 pub use plan::{Lean, Style};
-pub use prepare::{Needs, Tally, is_flat};
+pub use prepare::{Needs, Tally, is_flat, offset_fields};
 pub use tile::Tile;
 
 use weft_ir::analysis::Field;
@@ -51,7 +51,8 @@ pub struct Request<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
     pub bytes: u32,
-    /// Any pointer in it points into an object of at most [`SMALL_OBJECT`] bytes.
+    /// Any pointer in it points into an object of at most [`SMALL_OBJECT`] bytes, and none of the kernel's
+    /// [`offset_fields`] is larger than that.
     pub small: bool,
     /// It points to the start of a buffer of this size, which no other argument reaches.
     pub own_bytes: Option<u64>,

@@ -1,7 +1,17 @@
 //! Turns a loop that retries a compare-exchange into the atomic update that it stands for.
 //!
-//! That is how most programs add floats atomically. As a loop it could be waiting for a lock, for all that the
-//! vectorizer knows, and would keep the whole kernel scalar.
+//! That is how most programs add floats atomically:
+//!
+//! ```c
+//! do old = *p; while (atomic_cmpxchg(p, as_int(old), as_int(old + x)) != as_int(old));
+//! ```
+//!
+//! In vector code, lanes that share an address would defeat each other, and each iteration would finish only one.
+//! As an update, they go one after another, or even share one exchange.
+//!
+//! The loop must do nothing else: it is one block with no other side effect, it expects the latest value that it has
+//! seen, and neither the address nor the amount depends on that value. The case `atomics/retry_loops.cl` has the usual
+//! spellings, and a loop that must stay one.
 
 use weft_ir::*;
 

@@ -39,7 +39,22 @@ pub struct Analysis {
 
 impl Analysis {
     /// A fast tile may guess at the instructions in `restartable`.
-    pub fn new(func: &Function, flow: &Flow, view: View, restartable: &EntitySet<Value>) -> Self {
+    pub fn of_tile(func: &Function, flow: &Flow, view: View, restartable: &EntitySet<Value>) -> Self {
+        Self::new(func, flow, view, restartable, &EntitySet::new())
+    }
+
+    /// Compares all the work-items of a group. The instructions in `varying` differ among them, whatever their operands.
+    pub fn of_group(func: &Function, flow: &Flow, varying: &EntitySet<Value>) -> Self {
+        Self::new(func, flow, View::Group, &EntitySet::new(), varying)
+    }
+
+    fn new(
+        func: &Function,
+        flow: &Flow,
+        view: View,
+        restartable: &EntitySet<Value>,
+        varying: &EntitySet<Value>,
+    ) -> Self {
         let nodes = vec![Node::default(); flow.order.len()];
         let mut this = Self { view, nodes, guessed: EntitySet::new(), shapes: SecondaryMap::new() };
         this.shapes.resize(func.values.len());
@@ -49,7 +64,8 @@ impl Analysis {
                 let may_guess = matches!(view, View::Fast(_)) && restartable.contains(inst);
                 let (shape, guessed) = (this.guess_choice(func, inst).filter(|_| may_guess).map(|shape| (shape, true)))
                     .unwrap_or_else(|| view.transfer(func, inst, |value| this.shape(value), may_guess));
-                this.shapes[inst] = Some(shape);
+                let stride = if varying.contains(inst) { Stride::Varying } else { shape.stride };
+                this.shapes[inst] = Some(Shape { stride, ..shape });
                 if guessed {
                     this.guessed.insert(inst)
                 } else {

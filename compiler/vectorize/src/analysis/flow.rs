@@ -2,7 +2,8 @@
 //!
 //! - One block returns.
 //! - A loop is entered from a preheader and repeated from one latch, and both only jump.
-//! - Each edge out of a loop leads to a block of its own, and a value leaves a loop only as a parameter of these.
+//! - Each edge out of a loop leads to an *exit block* of its own, unless [`MANY_EDGES`] share one. A value leaves a
+//!   loop only as a parameter of these.
 //! - In the order, every edge but a latch's leads forward, and each loop is contiguous. So are the blocks that a
 //!   block dominates, as far as they lie in its loop.
 
@@ -10,6 +11,9 @@ use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Dominators, Loop, Loops, defining_blocks};
 use weft_ir::*;
 use weft_opt::Variables;
+
+/// From this many edges into one block, or out of one loop, code for each of them would be too much.
+pub const MANY_EDGES: usize = 16;
 
 pub struct Flow {
     pub order: Vec<Block>,
@@ -75,6 +79,13 @@ impl Structure {
     fn left(&self, from: Block, to: Block) -> Option<Loop> {
         self.loops.around(from).take_while(|&id| !self.loops.contains(id, to)).last()
     }
+
+    /// Whether many edges lead to `block`, and all of them out of one loop.
+    fn is_shared_exit(&self, block: Block) -> bool {
+        let mut left = self.cfg.predecessors(block).map(|from| self.left(from, block));
+        self.cfg.incoming(block).len() >= MANY_EDGES
+            && left.next().is_some_and(|first| first.is_some() && left.all(|other| other == first))
+    }
 }
 
 fn join_returns(func: &mut Function, cfg: &Cfg) -> bool {
@@ -100,7 +111,7 @@ fn isolate_loops(func: &mut Function, shape: &Structure) {
             func[from].terminator.edges_mut()[edge].to = if shape.loops.contains(id, from) { latch } else { preheader };
         }
     }
-    for &to in &shape.cfg.order {
+    for &to in shape.cfg.order.iter().filter(|&&to| !shape.is_shared_exit(to)) {
         for (from, edge) in shape.cfg.incoming(to).filter(|&(from, _)| shape.left(from, to).is_some()) {
             // The values that the edge carries are then uses outside the loop, like any other.
             func.split_edge(from, edge);
@@ -115,7 +126,7 @@ fn close_loops(func: &mut Function, shape: &Structure) {
     // Each value that is used outside its loop, with the outermost loop that it must be carried out of.
     let mut escaping = Vec::new();
     let mut known = FxHashMap::default();
-    let mut exits = SecondaryMap::<Loop, Vec<(Block, usize, Block)>>::new();
+    let mut exits = SecondaryMap::<Loop, Vec<Block>>::new();
     for &block in &shape.cfg.order {
         let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
         for value in operands.chain(func[block].terminator.uses()) {
@@ -127,9 +138,9 @@ fn close_loops(func: &mut Function, shape: &Structure) {
                 escaping[position].2 = outer.min(escaping[position].2);
             }
         }
-        for (edge, to) in func.successors(block).enumerate() {
+        for to in func.successors(block) {
             let left = shape.loops.around(block).take_while(|&id| !shape.loops.contains(id, to));
-            left.for_each(|id| exits[id].push((block, edge, to)));
+            left.for_each(|id| exits[id].push(to));
         }
     }
     if escaping.is_empty() {
@@ -139,13 +150,13 @@ fn close_loops(func: &mut Function, shape: &Structure) {
     for &(value, variable, outer) in &escaping {
         let home = homes[value].unwrap();
         variables.define(variable, home, value);
-        let mut edges: Vec<_> =
+        let mut blocks: Vec<_> =
             shape.loops.around(home).take_while(|&id| id >= outer).flat_map(|id| &exits[id]).collect();
-        edges.sort_unstable();
-        edges.dedup();
-        for &(from, edge, to) in edges.into_iter().filter(|exit| shape.dominators.dominates(home, exit.0)) {
-            variables.define(variable, to, func.add_param(to, func.ty(value)));
-            carried.push((from, edge, variable));
+        blocks.sort_unstable();
+        blocks.dedup();
+        for &exit in blocks.into_iter().filter(|&&exit| shape.dominators.dominates(home, exit)) {
+            variables.define(variable, exit, func.add_param(exit, func.ty(value)));
+            carried.extend(shape.cfg.incoming(exit).map(|(from, edge)| (from, edge, variable)));
         }
     }
     for &block in &shape.cfg.order {

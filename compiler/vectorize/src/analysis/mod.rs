@@ -4,17 +4,19 @@ mod cluster;
 mod divergence;
 mod flow;
 mod layout;
+mod progress;
 mod restart;
 mod shape;
 mod slope;
+mod waits;
 
 pub use cluster::{Cluster, clusters, runs};
 pub use divergence::Analysis;
-pub use flow::Flow;
+pub use flow::{Flow, MANY_EDGES};
 pub use layout::Layout;
 pub use shape::{Rows, Shape, Stride, View, coordinate};
-
 pub use slope::Slope;
+pub use waits::{Callees, is_poll, is_shared, waiting_blocks};
 
 use rustc_hash::FxHashMap;
 use weft_ir::*;
@@ -54,7 +56,7 @@ impl Body {
     }
 
     pub fn analyze(&self, view: View) -> Analysis {
-        Analysis::new(&self.func, &self.flow, view, &self.restartable)
+        Analysis::of_tile(&self.func, &self.flow, view, &self.restartable)
     }
 
     pub fn insts(&self) -> impl Iterator<Item = Value> {

@@ -226,11 +226,13 @@ impl Transfer<'_> {
                 self.stored.get(at).map(|&value| b.convert(Convert::Bitcast, first.ty.scalar, value));
         }
         let stored = values.into_iter().collect::<Option<Values>>().map(|values| interleave(b, &values));
-        // Reading a gap does no harm, as long as the next record is there.
+        // A gap may be read if it lies between two elements that are. What follows the last may be past the buffer.
         let reads_gaps = stored.is_none() && b.func.as_const(self.mask) == Some(1);
+        let last_used = (lanes - 1) * fields + field_of(&self.sites[self.sites.len() - 1]);
         let mut parts = Values::new();
         for part in 0..fields {
-            let wanted = |lane: u64| used[(part * lanes + lane as usize) % fields] || (reads_gaps && part + 1 < fields);
+            let is_read_whole = reads_gaps && (part + 1) * lanes <= last_used;
+            let wanted = |lane: u64| is_read_whole || used[(part * lanes + lane as usize) % fields];
             let wanted = b.func.lane_constant(b.ty(self.mask), |lane| wanted(lane).into());
             let active = self.permuted_mask(b, |lane| (part * lanes + lane) / fields);
             let mask = b.binary(Binary::And, active, wanted);

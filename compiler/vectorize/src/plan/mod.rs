@@ -9,9 +9,9 @@ mod strips;
 
 pub use remarks::remarks;
 
-use crate::analysis::{Analysis, Body, View, coordinate};
-use crate::prepare::Geometry;
+use crate::analysis::{Analysis, Body, Callees, View, coordinate, waiting_blocks};
 use crate::prepare::index::extent;
+use crate::prepare::{Geometry, uses_sub_groups};
 use crate::{Range, Request, Tile};
 use cost::Model;
 use rustc_hash::FxBuildHasher;
@@ -88,6 +88,10 @@ pub struct Planner<'a> {
     pub module: &'a Module,
     pub request: &'a Request<'a>,
     pub geometry: Geometry,
+    pub calls: Callees,
+    /// Some part of the kernel [may wait](crate::Needs::waits). All its tiles are then one row along dimension 0, so
+    /// that work-items draw their tickets in the order in which they will wait.
+    pub waits: bool,
 }
 
 impl Planner<'_> {
@@ -131,12 +135,12 @@ impl Planner<'_> {
     /// The general tiles that are worth a look.
     fn seeds(&self, bodies: &[&Body]) -> Vec<Tile> {
         let lanes = self.request.target.lanes();
-        if bodies.iter().any(|body| uses_sub_groups(body)) {
+        if bodies.iter().any(|body| uses_sub_groups(&body.func)) {
             let width = self.request.sub_group_size;
             return vec![Tile { width, ..Tile::row(lanes.max(width), 0) }];
         }
         let extents = self.geometry.extents();
-        let axes = (0..3).filter(|&axis| axis == 0 || extents[usize::from(axis)] > 1);
+        let axes = (0..3).filter(|&axis| axis == 0 || (extents[usize::from(axis)] > 1 && !self.waits));
         let rows = axes.map(|axis| {
             let extent = extents[usize::from(axis)];
             let is_short = matches!(self.geometry.range, Range::Groups(_)) && extent < lanes.into();
@@ -157,7 +161,8 @@ impl Planner<'_> {
         } else if private > MAX_PRIVATE_BYTES {
             Some("a work-item has too much private memory")
         } else {
-            bodies.iter().any(|body| may_spin(body)).then_some("a loop with an atomic exchange may wait for a lock")
+            let waits = |body: &&Body| !waiting_blocks(&body.func, self.calls).is_empty();
+            (self.waits && bodies.iter().any(waits)).then_some("a loop may wait for another work-item")
         }
     }
 
@@ -178,9 +183,9 @@ impl Planner<'_> {
     /// The best tile of twice the last one's size.
     fn doubled(&self, body: &Body, model: &Model<'_>, growth: &[Rated]) -> Option<Rated> {
         let (general, tile) = (&growth[0], growth[growth.len() - 1].tile);
-        let may_widen = tile.lanes > 1 && tile.width == tile.lanes && !uses_sub_groups(body);
+        let may_widen = tile.lanes > 1 && tile.width == tile.lanes && !uses_sub_groups(&body.func);
         let wider = may_widen.then_some(Tile { lanes: 2 * tile.lanes, width: 2 * tile.width, ..tile });
-        let axes = (0..3).filter(|&axis| tile.rows == 1 || axis == tile.row_axis);
+        let axes = (0..3).filter(|&axis| !self.waits && (tile.rows == 1 || axis == tile.row_axis));
         let taller = axes.map(|row_axis| Tile { rows: 2 * tile.rows, row_axis, ..tile });
         (wider.into_iter().chain(taller))
             .filter(|&tile| self.fits(body, tile, general.tile))
@@ -242,16 +247,4 @@ struct Rated {
     /// In cycles per work-item.
     cost: f32,
     analysis: Analysis,
-}
-
-fn uses_sub_groups(body: &Body) -> bool {
-    body.insts()
-        .any(|inst| matches!(body.func[inst].op, Op::SubGroup(_) | Op::Query(Query::Fact(Fact::SubGroupLocalId))))
-}
-
-/// Whether a loop may wait for a lock, which in lockstep another lane could hold for ever.
-fn may_spin(body: &Body) -> bool {
-    let looping = body.flow.order.iter().filter(|&&block| body.flow.loops.depth(block) > 0);
-    let mut ops = looping.flat_map(|&block| &body.func[block].insts).map(|&inst| body.func[inst].op);
-    ops.any(|op| matches!(op, Op::Atomic(Atomic::Exchange | Atomic::CompareExchange, ..)))
 }

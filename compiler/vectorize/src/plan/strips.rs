@@ -87,8 +87,10 @@ impl Counted {
         let start =
             code.counters.get(&counter).and_then(|&(start, _)| func.as_signed(start)).filter(|&start| start >= 0);
         let trips = start.zip(func.as_signed(limit)).and_then(|(start, end)| end.checked_sub(start)?.try_into().ok());
-        let is_simple =
-            *stay == body.into() && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure);
+        // Lanes that share an iteration now might not afterwards, which a sub-group operation would notice.
+        let is_simple = *stay == body.into()
+            && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure)
+            && func[body].insts.iter().all(|&inst| !func[inst].op.is_convergent());
         let preheader =
             *code.flow.order[..position].iter().rfind(|&&block| func.successors(block).any(|to| to == header))?;
         (is_fixed(func, limit, data) && is_simple && split_offset(func, next) == (counter, 1)).then_some(Self {

@@ -64,17 +64,11 @@ impl<'a> Binder<'a> {
 
     fn bind_entry_and_exits(&mut self, func: &mut Function) {
         for block in func.blocks.keys() {
-            let mut b = Builder::new(func, block);
-            match b.func[block].terminator {
-                Terminator::Return(Some(result)) => self.send(&mut b, 0, result),
-                Terminator::Fault(fault) => {
-                    let status = b.int(Type::I32, Header::status_of(fault) as i64);
-                    let address = in_frame(&mut b, offset_of!(Header, status) as i64);
-                    b.store(Access { volatile: true, ..Access::new(Space::Private) }, address, status);
-                }
-                _ => continue,
+            if let Terminator::Return(Some(result)) = func[block].terminator {
+                let mut b = Builder::new(func, block);
+                self.send(&mut b, 0, result);
+                b.terminate(Terminator::Return(None));
             }
-            b.terminate(Terminator::Return(None));
         }
         func.result = Type::VOID;
         let params = std::mem::take(&mut func[Function::ENTRY].params);
@@ -114,6 +108,19 @@ impl<'a> Binder<'a> {
     fn receive(&self, b: &mut Builder<'_>, row: usize, ty: Type) -> Value {
         let stored = self.mailbox(b, row, ty.storable(), None);
         b.unpack(ty, stored)
+    }
+}
+
+/// Has a work-item that faults note that in the header, and return.
+pub fn record_faults(func: &mut Function) {
+    for block in func.blocks.keys() {
+        if let Terminator::Fault(fault) = func[block].terminator {
+            let mut b = Builder::new(func, block);
+            let status = b.int(Type::I32, Header::status_of(fault) as i64);
+            let address = in_frame(&mut b, offset_of!(Header, status) as i64);
+            b.store(Access { volatile: true, ..Access::new(Space::Private) }, address, status);
+            b.terminate(Terminator::Return(None));
+        }
     }
 }
 

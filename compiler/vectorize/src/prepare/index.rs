@@ -4,6 +4,7 @@
 //! and wrapping all vanish. That makes a stride in the index a stride in the address, whatever the source's types
 //! and with nothing to check, and it lets a true gather use 32-bit indices.
 
+use super::far::far_addresses;
 use super::private::{self, Owner};
 use super::rewrite;
 use super::sum::{MAX_DISPLACEMENT, Sum, Terms};
@@ -87,6 +88,7 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
     for (slot, data) in &mut func.slots {
         data.size = data.size.checked_next_multiple_of(grains[slot].unwrap_or(1).into()).unwrap_or(u64::MAX);
     }
+    let far = far_addresses(func, request.small_ids);
     // Accesses at one index must share its value, to be seen as neighbours.
     let mut indices = FxHashMap::<(Block, Terms), Value>::default();
     rewrite(func, |b, inst| {
@@ -98,6 +100,7 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
         let (base, index, scale) = match b.func[sum.root].op {
             Op::Slot(slot) if let Some(grain) = grains[slot] => owner.interleaved(b, &sum, site.bytes() as u32, grain),
             _ if sum.terms.is_empty() || !is_small(b.func, sum.root, module, request) => return None,
+            _ if far.contains(b.func[inst].args[0]) && is_outside_frame(b.func, sum.root, site.access) => return None,
             _ => {
                 let scale = sum.terms.scale();
                 let index = *indices.entry((b.block, sum.terms)).or_insert_with_key(|key| key.1.emit(b, scale));
@@ -106,6 +109,11 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
         };
         Some(access_at(b, site.access, site.ty, base, Some((index, scale as u8)), site.stored))
     });
+}
+
+/// The frame is small as a whole, so no offset from one place in it to another is far.
+fn is_outside_frame(func: &Function, root: Value, access: Access) -> bool {
+    !matches!(func[root].op, Op::Slot(_) | Op::Argument(_)) && !matches!(access.space, Space::Local | Space::Private)
 }
 
 fn is_small(func: &Function, root: Value, module: &Module, request: &Request<'_>) -> bool {

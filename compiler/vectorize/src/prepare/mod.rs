@@ -5,21 +5,27 @@
 //! accesses are in [indexed form](index).
 
 mod bind;
+mod far;
 mod flat;
 mod ids;
 pub mod index;
 mod induction;
+mod many_edges;
 mod pack;
 mod private;
+mod reroute;
 mod sum;
 mod tally;
+mod turns;
 
 pub use bind::header_field;
+pub use far::offset_fields;
 pub use flat::is_flat;
 pub use ids::Geometry;
 pub use pack::pack_narrow_accesses;
 pub use tally::Tally;
 
+use crate::analysis::{Callees, waiting_blocks};
 use crate::{Frame, Request};
 use weft_ir::*;
 
@@ -28,10 +34,12 @@ use weft_ir::*;
 pub struct Needs {
     /// It can tell how work-items are grouped.
     pub groups: bool,
-    /// The work-items of a group work together: through local memory, barriers or sub-groups.
+    /// The work-items of a group work together: through local memory, barriers, sub-groups or waits.
     pub cooperation: bool,
     pub barriers: bool,
     pub sub_groups: bool,
+    /// A work-item may wait for another, or for the host. So they must start in order, a group at a time.
+    pub waits: bool,
 }
 
 impl Needs {
@@ -47,7 +55,9 @@ impl Needs {
                 _ => {}
             }
         }
-        needs.cooperation |= needs.barriers || needs.sub_groups;
+        let callees = module.function(&kernel.name).map(|func| Callees::of(module, func)).unwrap_or_default();
+        needs.waits = !waiting_blocks(kernel, callees).is_empty();
+        needs.cooperation |= needs.barriers || needs.sub_groups || needs.waits;
         needs.groups |= needs.cooperation;
         needs
     }
@@ -57,6 +67,7 @@ pub struct Prepared {
     pub kernel: Function,
     /// The functions that were not inlined. A call names one by its position, and passes values in the frame.
     pub callees: Vec<Function>,
+    pub calls: Callees,
     pub needs: Needs,
     pub geometry: Geometry,
 }
@@ -64,10 +75,11 @@ pub struct Prepared {
 pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut Frame) -> Prepared {
     let needs = Needs::of(module, &module[kernel]);
     let geometry = Geometry::new(request, needs);
+    let calls = Callees::of(module, kernel);
     let reached = module.reachable(kernel);
     let mut binder = bind::Binder::new(module, &reached, frame);
     let mut functions: Vec<Function> = reached.iter().map(|&func| module[func].clone()).collect();
-    let tallies = tally::privatize(&mut functions[0], request.arguments);
+    let tallies = tally::privatize(&mut functions[0], request);
     for (position, func) in functions.iter_mut().enumerate() {
         // Private memory that outlives a barrier is kept for the whole group, and other private memory for one tile.
         let group_wide = position == 0 && needs.barriers;
@@ -75,6 +87,11 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
             weft_opt::clean_up(func);
         }
         induction::rebase(func, group_wide);
+        bind::record_faults(func);
+        many_edges::simplify(func);
+        if needs.waits && uses_sub_groups(func) {
+            turns::take_turns(func, calls, request.sub_group_size);
+        }
         let owner = private::Owner::new(func, group_wide.then_some(&geometry));
         index::index_accesses(func, module, request, owner);
         pack::pack_narrow_accesses(func);
@@ -82,7 +99,12 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         weft_opt::remove_dead_code(func);
     }
     frame.tallies = tallies;
-    Prepared { kernel: functions.remove(0), callees: functions, needs, geometry }
+    Prepared { kernel: functions.remove(0), callees: functions, calls, needs, geometry }
+}
+
+/// Whether the work-items of a sub-group must be the lanes of one vector.
+pub fn uses_sub_groups(func: &Function) -> bool {
+    func.insts().any(|inst| matches!(func[inst].op, Op::SubGroup(_) | Op::Query(Query::Fact(Fact::SubGroupLocalId))))
 }
 
 /// Rebuilds each block in reverse postorder. `rule` sees each instruction, with its operands already replaced, and

@@ -7,7 +7,7 @@
 mod crossing;
 
 use crate::Frame;
-use crate::analysis::{Analysis, Flow, Shape, View};
+use crate::analysis::{Analysis, Callees, Flow, Shape, is_poll, is_shared};
 use crate::prepare::index::access_at;
 use crate::prepare::{Geometry, in_frame};
 use crossing::{Crossing, Keep};
@@ -35,13 +35,19 @@ pub enum Next {
 }
 
 /// Gives nothing if the copies come to more than `room` instructions.
-pub fn split(mut kernel: Function, geometry: &Geometry, frame: &mut Frame, mut room: usize) -> Option<Vec<Region>> {
+pub fn split(
+    mut kernel: Function,
+    calls: Callees,
+    geometry: &Geometry,
+    frame: &mut Frame,
+    mut room: usize,
+) -> Option<Vec<Region>> {
     let resumes = isolate_barriers(&mut kernel);
     if resumes.is_empty() {
         return Some(vec![Region { func: kernel, next: Next::Always(0), updates: Vec::new() }]);
     }
     let flow = Flow::new(&mut kernel);
-    let analysis = Analysis::new(&kernel, &flow, View::Group, &EntitySet::new());
+    let analysis = Analysis::of_group(&kernel, &flow, &loads_after_polls(&kernel, calls, &resumes));
     let starts: Vec<Block> = [Function::ENTRY].into_iter().chain(resumes).collect();
     let items = u64::from(geometry.capacity().unwrap_or(1));
     let splitter = Splitter {
@@ -72,6 +78,32 @@ fn isolate_barriers(func: &mut Function) -> Vec<Block> {
         resumes[first..].reverse();
     }
     resumes
+}
+
+/// The loads of shared memory that can follow a poll with no barrier between.
+///
+/// Elsewhere, work-items that load from one address get one value, or else the kernel has a race. But a poll can order
+/// them, as in `lock(); mine = next++; unlock();`, and then each may see another value.
+fn loads_after_polls(func: &Function, calls: Callees, resumes: &[Block]) -> EntitySet<Value> {
+    let cfg = analysis::Cfg::new(func);
+    let uses = analysis::use_counts(func, &cfg);
+    let polls = |&inst: &Value| match func[inst].op {
+        Op::Call(_) => calls.polls,
+        Op::Fence(..) => true,
+        op => is_poll(op) && uses[inst] > 0,
+    };
+    let reads_shared = |&inst: &Value| func[inst].op.access().is_some_and(|access| is_shared(access.space));
+    // Each block, with the position from which its instructions follow a poll.
+    let mut pending: Vec<(Block, usize)> =
+        cfg.order.iter().filter_map(|&block| Some((block, func[block].insts.iter().position(polls)?))).collect();
+    let mut seen = EntitySet::new();
+    seen.extend(resumes.iter().copied());
+    let mut loads = EntitySet::new();
+    while let Some((block, position)) = pending.pop() {
+        loads.extend(func[block].insts[position..].iter().copied().filter(reads_shared));
+        pending.extend(func.successors(block).filter(|&to| seen.insert(to)).map(|to| (to, 0)));
+    }
+    loads
 }
 
 /// Whether some work-items may return while others wait at a barrier. The language forbids that, but GPUs allow it

@@ -1,0 +1,59 @@
+//! Each `.cl` file of `cases` is vectorized, and the `.out` file beside it holds what became of each kernel.
+//! `UPDATE_EXPECT=1` rewrites those.
+//!
+//! A line that starts with `//!` changes one thing about the launch, or about what is shown:
+//!
+//! | line | meaning |
+//! |---|---|
+//! | `lanes 16` | The 32-bit lanes in a register. The default is 8. |
+//! | `global 256 256`, `local 16 16` | The sizes. The defaults are 4096 and 64. |
+//! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
+//! | `show code` | The vector IR, after the remarks. |
+
+use crate::kernel::{Launch, vectorize_all};
+use std::fmt::Write;
+use std::path::Path;
+
+fn outcome(source: &str) -> String {
+    let mut launch = Launch::default();
+    let mut shows_code = false;
+    for line in source.lines().filter_map(|line| line.strip_prefix("//!")) {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let size = |sizes: &[&str]| [0, 1, 2].map(|axis| sizes.get(axis).map_or(1, |size| size.parse().unwrap()));
+        match words[..] {
+            ["lanes", lanes] => launch.lanes = lanes.parse().unwrap(),
+            ["global", ref sizes @ ..] => launch.global = size(sizes),
+            ["local", ref sizes @ ..] => launch.local = size(sizes),
+            ["buffers", bytes] => launch.buffer_bytes = Some(bytes.parse().unwrap()),
+            ["show", "code"] => shows_code = true,
+            _ => panic!("there is no directive {line:?}"),
+        }
+    }
+    let mut text = String::new();
+    for (name, mut vectorized) in vectorize_all(source, launch) {
+        writeln!(text, "{name}").unwrap();
+        for counter in &vectorized.frame.tallies {
+            writeln!(text, "  argument {} is privatized", counter.argument).unwrap();
+        }
+        for remark in &vectorized.remarks {
+            writeln!(text, "  line {}: {}", remark.location.line, remark.text).unwrap();
+        }
+        if shows_code {
+            weft_opt::clean_up(&mut vectorized.module[vectorized.entry]);
+            writeln!(text, "{}", vectorized.module.display_function(&vectorized.module[vectorized.entry])).unwrap();
+        }
+    }
+    text
+}
+
+#[test]
+fn cases_match_their_snapshots() {
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vectorize/cases").read_dir().unwrap();
+    let cases: Vec<_> =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension().unwrap() == "cl").collect();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let outcome = outcome(&std::fs::read_to_string(&case).unwrap());
+        expect_test::expect_file![case.with_extension("out")].assert_eq(&outcome);
+    }
+}
