@@ -102,7 +102,7 @@ impl Build {
             Emit::VectorIr => "vector",
             Emit::Asm => "code",
         };
-        ensure!(self.emit != Emit::Asm || cfg!(target_arch = "x86_64"), "only x86-64 code can be disassembled");
+        ensure!(self.emit != Emit::Asm || Isa::selected()?.can_disassemble(), "this back end has no disassembler");
         let transcript = Box::leak(Box::new(Transcript::new(stage, &name, &bytes)));
         self.write(printable(&self.compile(&module, options.flags, transcript)?).as_bytes())
     }

@@ -36,6 +36,8 @@ impl Transcript {
     }
 }
 
+impl weft_jit::VariantObserver for Transcript {}
+
 impl weft_jit::Observer for Transcript {
     fn wants(&self, stage: &str) -> bool {
         stage == self.stage

@@ -10,7 +10,7 @@ mod translate;
 mod vector;
 
 use machine::Machine;
-use weft_ir::{Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
+use weft_ir::{BackEnd, Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
 
 #[derive(Clone, Copy)]
 pub struct Cranelift {
@@ -33,10 +33,23 @@ impl Cranelift {
     }
 
     /// The CPU features that its code may use.
-    pub fn features(self) -> Vec<&'static str> {
+    fn features(self) -> Vec<&'static str> {
         let flags = self.machine.isa().into_iter().flat_map(|isa| isa.isa_flags());
         flags.filter(|flag| flag.as_bool() == Some(true)).map(|flag| flag.name).collect()
     }
+}
+
+/// From the best down. Any CPU can run them.
+pub fn back_ends() -> Vec<BackEnd> {
+    let offer = |name, target: Cranelift| BackEnd {
+        name,
+        target: Box::new(target),
+        features: target.features().join(" "),
+        // Where it sees fit, Cranelift makes a `select` into a minimum, and only the latter flushes.
+        may_flush_denormals: false,
+        bytes_per_instruction: 1200,
+    };
+    vec![offer("simd128", Cranelift::simd128()), offer("scalar", Cranelift::scalar())]
 }
 
 impl Target for Cranelift {
@@ -49,6 +62,10 @@ impl Target for Cranelift {
             has_streaming_stores: false,
             costs: Costs::typical(self.lanes),
         }
+    }
+
+    fn disassembler(&self) -> Option<fn(&Code) -> String> {
+        self.machine.is_x86.then_some(weft_x86::disassemble)
     }
 
     fn supports(&self, function: &Function, inst: Value) -> bool {

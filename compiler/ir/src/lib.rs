@@ -29,7 +29,7 @@ pub use location::{InlinedCall, InlinedCallData, Location};
 pub use memory::*;
 pub use module::*;
 pub use op::*;
-pub use target::{Code, CodegenError, Costs, Description, Target};
+pub use target::{BackEnd, Code, CodegenError, Costs, Description, Target};
 pub use text::ParseError;
 pub use types::{Scalar, Type};
 pub use verify::VerifyError;

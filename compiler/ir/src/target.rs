@@ -58,6 +58,29 @@ pub trait Target: Send + Sync {
 
     /// Compiles `entry` and what it calls. All follow the C calling convention.
     fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError>;
+
+    /// A target for the same machine that gives the same bits with registers of half the width.
+    fn narrower(&self) -> Option<&dyn Target> {
+        None
+    }
+
+    /// What shows its code as assembly.
+    fn disassembler(&self) -> Option<fn(&Code) -> String> {
+        None
+    }
+}
+
+/// A target that this CPU can run, with what the JIT needs to know of it and the passes do not.
+pub struct BackEnd {
+    /// What users call it.
+    pub name: &'static str,
+    pub target: Box<dyn Target>,
+    /// The CPU features that its code may use. Cached code is keyed on them.
+    pub features: String,
+    /// Whether an operation gives the same bits in any code around it, even while the CPU flushes denormals.
+    pub may_flush_denormals: bool,
+    /// The memory that compiling takes at its peak, for each instruction of a large kernel.
+    pub bytes_per_instruction: usize,
 }
 
 /// Machine code and its constants, which run at any address that is a multiple of 64.

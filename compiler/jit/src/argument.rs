@@ -4,7 +4,7 @@
 //! |---|---|
 //! | a field equals | The bits of that scalar argument, or of that member of a struct, are the same. |
 //! | a pointer spans | It points to the start of a buffer of exactly that size, which is at most 64 KiB. |
-//! | a pointer is unaliased | Its object is known. No other pointer argument, nor any pointer that the kernel takes from a struct, is into an object that overlaps it or is unknown. No other eight bytes of a value hold an address in it. |
+//! | a pointer is unaliased | Its object is known. No image, no other pointer argument and no pointer that the kernel takes from a struct is in an object that overlaps it or is unknown. No other eight bytes of a value hold an address in it, and no argument is an offset that could lead there from afar. |
 //!
 //! Being unaliased says nothing of the pointers that a kernel loads from memory, and the optimizer takes those to
 //! reach anything. The tuner checks [`Assumptions::hold`] at each launch, and `tests/jit/assumptions.rs` breaks each.
@@ -17,7 +17,7 @@ use weft_ir::analysis::Field;
 use weft_opt::Known;
 use weft_vectorize::SMALL_OBJECT;
 
-/// The largest buffer whose size is worth knowing, as that of a table or a tally.
+/// The largest buffer whose size is worth knowing, as that of a table or of counters.
 const MAX_SPAN: usize = 64 << 10;
 
 /// Holds every address that a kernel may validly reach through a pointer, if that is known.

@@ -6,8 +6,8 @@
 //! |---|---|
 //! | groups of one size | The local size is that one, and divides the global size. |
 //! | flat groups | The same, and the kernel uses its group and local ids only to add up its global id. |
-//! | small objects | Every pointer argument and image is known to lie in an object of at most 1 GiB. |
-//! | small fields | So is every pointer that the kernel takes from a struct argument. |
+//! | small objects | Every pointer argument and image is known to lie in an object of at most 1 GiB, and no argument that the kernel adds to a pointer is larger than that. |
+//! | small fields | The same for every pointer that the kernel takes from a struct argument. |
 //!
 //! `tests/jit/assumptions.rs` takes each to its boundary.
 //!
@@ -16,19 +16,18 @@
 //! compile takes. It thus loses at most one compile's time, however many classes there are.
 
 use crate::argument::{Assumptions, Inputs};
-use crate::compile::{Optimized, Variant};
+use crate::generator::Generator;
 use crate::kernel::FamilyKey;
 use crate::memo::{Compiling, Memo};
-use crate::recipe::Recipe;
-use crate::tuner::{Contender, Tuner};
+use crate::survey::Surveyed;
+use crate::tuner::Tuner;
 use crate::{Error, Launch, NdRange};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::time::Duration;
-use weft_ir::analysis::Field;
 use weft_os::Lock;
 use weft_spirv::ArgumentKind;
-use weft_vectorize::{Lean, Parameter, Range, Request};
+use weft_vectorize::Range;
 
 /// How many classes of a family get code at their first launch.
 const EAGER_CLASSES: usize = 12;
@@ -44,11 +43,11 @@ pub(crate) struct Signature {
 
 /// What the vectorizer is told of a launch.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Class {
-    range: Range,
-    flat_groups: Option<[u32; 3]>,
-    small_objects: bool,
-    small_fields: bool,
+pub(crate) struct Class {
+    pub range: Range,
+    pub flat_groups: Option<[u32; 3]>,
+    pub small_objects: bool,
+    pub small_fields: bool,
     /// The first code is the same either way, but other challengers win.
     exceeds_caches: bool,
 }
@@ -68,7 +67,7 @@ pub(crate) type Borrowed = Arc<Lock<Duration>>;
 pub(crate) struct Family {
     key: FamilyKey,
     /// It assumes no more than the key says.
-    pub general: Arc<Optimized>,
+    pub general: Arc<Surveyed>,
     signature: Arc<Signature>,
     /// Whether the kernel is flat, by local size.
     flatness: Memo<[u32; 3], bool>,
@@ -77,7 +76,7 @@ pub(crate) struct Family {
 }
 
 impl Family {
-    pub fn new(key: FamilyKey, general: Optimized, signature: Arc<Signature>) -> Self {
+    pub fn new(key: FamilyKey, general: Surveyed, signature: Arc<Signature>) -> Self {
         let general = Arc::new(general);
         Self { key, general, signature, flatness: Memo::new(), tuners: Memo::new(), borrowers: Lock::default() }
     }
@@ -118,7 +117,7 @@ impl Family {
         let takes_local_memory = self.signature.parameters.iter().any(|(kind, _)| *kind == ArgumentKind::Local);
         let cooperates = needs.cooperation || takes_local_memory;
         let ignores_groups = !cooperates && !needs.groups;
-        if self.general.program.options.unoptimized {
+        if self.general.program.lowered.options.unoptimized {
             let range = if ignores_groups { Range::Items([1; 3]) } else { Range::AnyGroups };
             let (small_objects, small_fields, exceeds_caches) = (false, false, false);
             return Ok(Class { range, flat_groups: None, small_objects, small_fields, exceeds_caches });
@@ -146,98 +145,5 @@ impl Family {
 
     fn generator(&self, class: Class) -> Generator {
         Generator { family: self.key.clone(), class, general: self.general.clone(), signature: self.signature.clone() }
-    }
-}
-
-/// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
-pub(crate) struct Generator {
-    family: FamilyKey,
-    class: Class,
-    pub general: Arc<Optimized>,
-    signature: Arc<Signature>,
-}
-
-impl Generator {
-    /// The code that a class starts with: the plain kind if nothing better fits the budget.
-    pub fn first(&self) -> Result<Contender, Error> {
-        let compile = |recipe: Recipe| {
-            let variant =
-                self.compile(self.general.clone(), &recipe, None)?.expect("it has no rival to be the same as");
-            Ok(Contender { variant: Arc::new(variant), recipe })
-        };
-        let program = &self.general.program;
-        if program.options.unoptimized {
-            return compile(Recipe::plain());
-        }
-        match compile(program.host.steering.first_recipe()) {
-            Err(Error::OverBudget { .. }) => compile(Recipe::plain()),
-            outcome => outcome,
-        }
-    }
-
-    /// Gives nothing if the code would be the champion's, or would not suit the class.
-    pub fn challenger(&self, champion: &Contender, recipe: Recipe) -> Result<Option<Contender>, Error> {
-        let source = match recipe.optimizes_like(&champion.recipe) {
-            true => champion.variant.source.clone(),
-            false => Arc::new(self.general.specialized(&recipe)?),
-        };
-        if let Some(size) = self.class.flat_groups
-            && !source.is_flat(size)?
-        {
-            return Ok(None);
-        }
-        let rival = recipe.differs_only_in_tiles(&champion.recipe).then_some(&*champion.variant);
-        let variant = self.compile(source, &recipe, rival)?.filter(|variant| !variant.has_code_of(&champion.variant));
-        Ok(variant.map(|variant| Contender { variant: Arc::new(variant), recipe }))
-    }
-
-    /// Gives nothing if the tiles would be the same as `rival`'s.
-    fn compile(
-        &self,
-        source: Arc<Optimized>,
-        recipe: &Recipe,
-        rival: Option<&Variant>,
-    ) -> Result<Option<Variant>, Error> {
-        let (class, host) = (self.class, &self.general.program.host);
-        let Signature { parameters, sub_group_size } = &*self.signature;
-        let is_small_field =
-            |field: &Field| class.small_fields && parameters[field.argument as usize].0 == ArgumentKind::Value;
-        let pointers = self.general.survey.usage.pointers.iter().copied();
-        let parameter = |(index, &(kind, bytes)): (u32, &(ArgumentKind, u32))| Parameter {
-            bytes,
-            small: kind != ArgumentKind::Value && (class.small_objects || kind == ArgumentKind::Local),
-            own_bytes: recipe.assumptions.own_bytes(Field::pointer(index)),
-        };
-        let request = Request {
-            target: if recipe.narrow { host.isa.narrow_target() } else { host.isa.target },
-            arguments: &(0..).zip(parameters).map(parameter).collect::<Vec<_>>(),
-            small_fields: &pointers.filter(is_small_field).collect::<Vec<_>>(),
-            range: class.range,
-            flat_groups: class.flat_groups,
-            sub_group_size: *sub_group_size as u16,
-            small_ids: self.family.small_ids,
-            style: recipe.style,
-            max_instructions: if recipe.style.lean == Lean::Plain { host.budget.plain } else { host.budget.optimized },
-            explain: host.observer.wants("plan"),
-        };
-        Variant::new(source, &request, rival, self.describe(&request, recipe))
-    }
-
-    /// What the code assumes, and how it is made.
-    fn describe(&self, request: &Request<'_>, recipe: &Recipe) -> Vec<String> {
-        let range = match (request.range, request.flat_groups) {
-            (_, Some(size)) => format!("flat groups of {size:?}"),
-            (Range::Items(_), _) => "no groups".into(),
-            (Range::Groups(size), _) => format!("groups of {size:?}"),
-            (Range::AnyGroups, _) => "any groups".into(),
-        };
-        let assumed = [
-            (self.family.small_ids, "small ids"),
-            (self.family.covers_strides, "covered strides"),
-            (self.class.small_objects, "small objects"),
-            (!request.small_fields.is_empty(), "small fields"),
-        ];
-        let assumed = assumed.into_iter().filter(|&(holds, _)| holds).map(|(_, name)| name.to_owned());
-        [range].into_iter().chain(assumed).chain(recipe.describe()).collect()
     }
 }

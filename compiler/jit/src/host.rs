@@ -1,7 +1,7 @@
 //! What the process that a program is built in provides and allows.
 
-use crate::observer::Dump;
-use crate::{Error, Isa, Observer, Steering};
+use crate::{Error, Isa, Steering, VariantObserver};
+use weft_pipeline::Dump;
 
 /// About the most memory that making one variant takes, for each kind of code.
 const OPTIMIZED_BYTES: usize = 512 << 20;
@@ -15,7 +15,7 @@ pub struct Host {
     pub isa: Isa,
     pub steering: Steering,
     pub budget: Budget,
-    pub observer: &'static dyn Observer,
+    pub observer: &'static dyn VariantObserver,
     /// Returns promptly, and has the task run on another thread, with a large stack. Without it, the tuner makes only
     /// the challengers that the steering asks for.
     pub background: Option<fn(Task)>,
@@ -35,7 +35,7 @@ impl Host {
     /// The one that the environment's settings ask for, with no background thread.
     pub fn selected() -> Result<Self, Error> {
         let isa = Isa::selected()?;
-        let [optimized, plain] = [OPTIMIZED_BYTES, PLAIN_BYTES].map(|bytes| bytes / isa.bytes_per_instruction());
+        let [optimized, plain] = [OPTIMIZED_BYTES, PLAIN_BYTES].map(|bytes| bytes / isa.0.bytes_per_instruction);
         let budget = Budget { optimized, plain };
         Ok(Self { isa, steering: Steering::selected()?, budget, observer: &Dump, background: None })
     }

@@ -21,23 +21,23 @@
 
 use crate::argument::{Inputs, bits};
 use crate::class::{Family, Signature};
-use crate::compile::Optimized;
 use crate::memo::{Compiling, Memo};
-use crate::program::Translated;
+use crate::program::Shared;
+use crate::survey::Surveyed;
 use crate::{Argument, Error, Launch, NdRange, Reach};
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 use weft_builtins::ImageDescriptor;
-use weft_ir::{Axis, EntitySet, Fact, Func, Op, Query, Space};
+use weft_ir::{Axis, Fact, Func, Query, Space};
 use weft_opt::{GridStride, Known, Limit};
+use weft_pipeline::{Optimized, VariableBytes};
 use weft_spirv::ArgumentKind;
 
 pub struct Kernel {
-    program: Arc<Translated>,
+    program: Arc<Shared>,
     entry: Func,
     signature: Arc<Signature>,
-    local_bytes: u64,
-    private_bytes: u64,
+    variable_bytes: VariableBytes,
     /// Its grid-stride loops. The first optimization finds them, and later launches reuse that.
     strides: OnceLock<Vec<GridStride>>,
     families: Memo<FamilyKey, Family>,
@@ -53,20 +53,8 @@ pub(crate) struct FamilyKey {
 }
 
 impl Kernel {
-    pub(crate) fn new(program: Arc<Translated>, entry: Func, interface: &weft_spirv::Kernel) -> Self {
-        let module = &program.module;
-        let (mut locals, mut local_bytes, mut private_bytes) = (EntitySet::new(), 0u64, 0u64);
-        for function in module.reachable(entry).into_iter().map(|func| &module[func]) {
-            private_bytes = function.slots.values().fold(private_bytes, |bytes, slot| bytes.saturating_add(slot.size));
-            for inst in function.insts() {
-                if let Op::Global(global) = function[inst].op
-                    && module[global].space == Space::Local
-                    && locals.insert(global)
-                {
-                    local_bytes = local_bytes.saturating_add(module[global].size);
-                }
-            }
-        }
+    pub(crate) fn new(program: Arc<Shared>, entry: Func, interface: &weft_spirv::Kernel) -> Self {
+        let variable_bytes = program.lowered.variable_bytes(entry);
         let parameter = |argument: &weft_spirv::Argument| match argument.kind {
             ArgumentKind::Image(_) => (argument.kind, size_of::<ImageDescriptor>() as u32),
             kind => (kind, argument.size.try_into().unwrap_or(u32::MAX)),
@@ -75,17 +63,17 @@ impl Kernel {
             parameters: interface.arguments.iter().map(parameter).collect(),
             sub_group_size: interface.required_sub_group_size.unwrap_or(program.host.isa.sub_group_size()),
         });
-        Self { program, entry, signature, local_bytes, private_bytes, strides: OnceLock::new(), families: Memo::new() }
+        Self { program, entry, signature, variable_bytes, strides: OnceLock::new(), families: Memo::new() }
     }
 
     /// The size of the local variables that it declares.
     pub fn local_bytes(&self) -> usize {
-        self.local_bytes as usize
+        self.variable_bytes.local as usize
     }
 
     /// The size of one work-item's private variables, before any move to registers.
     pub fn private_bytes(&self) -> usize {
-        self.private_bytes as usize
+        self.variable_bytes.private as usize
     }
 
     pub fn sub_group_size(&self) -> u32 {
@@ -126,7 +114,7 @@ impl Kernel {
     /// How many dimensions of a range it tells apart. Finding out takes a run of the optimizer.
     pub fn dimensions(&self) -> Result<u32, Error> {
         let range = NdRange { dimensions: 3, offset: [0; 3], global: [1; 3], local: [1; 3] };
-        self.optimize(&self.key(&range, &[], &[]), &[])?.dimensions()
+        Ok(self.optimized(&self.key(&range, &[], &[]), &[]).dimensions()?)
     }
 
     /// Compiles the kernel for the observer alone: for a range, small buffers, and any image format.
@@ -137,7 +125,10 @@ impl Kernel {
     fn family(&self, range: &NdRange, arguments: &[Argument<'_>], compiling: Compiling) -> Result<Arc<Family>, Error> {
         let find = |strides: &[GridStride]| {
             let key = self.key(range, arguments, strides);
-            let make = || Ok(Family::new(key.clone(), self.optimize(&key, arguments)?, self.signature.clone()));
+            let make = || {
+                let general = Surveyed::new(self.program.clone(), self.optimized(&key, arguments))?;
+                Ok(Family::new(key.clone(), general, self.signature.clone()))
+            };
             self.families.get_or_make(&key, compiling, make)
         };
         match self.strides.get() {
@@ -159,7 +150,7 @@ impl Kernel {
             let axis = usize::from(stride.dimension);
             limit.is_some_and(|limit| GridStride::is_covered_by(range.offset[axis], range.global[axis], limit))
         };
-        let may_assume = !self.program.options.unoptimized;
+        let may_assume = !self.program.lowered.options.unoptimized;
         FamilyKey {
             small_ids: may_assume && range.has_small_ids(),
             covers_strides: may_assume && !strides.is_empty() && strides.iter().all(is_covered),
@@ -179,7 +170,7 @@ impl Kernel {
         })
     }
 
-    fn optimize(&self, key: &FamilyKey, arguments: &[Argument<'_>]) -> Result<Optimized, Error> {
+    fn optimized(&self, key: &FamilyKey, arguments: &[Argument<'_>]) -> Optimized {
         let mut known = Known::default();
         if key.covers_strides {
             self.strides.get().into_iter().flatten().for_each(|&stride| known.set_covered(stride));
@@ -198,6 +189,6 @@ impl Kernel {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
         }
-        Optimized::new(self.program.clone(), self.entry, known, true)
+        Optimized::new(self.program.lowered.clone(), self.entry, known)
     }
 }

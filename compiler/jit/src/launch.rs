@@ -4,12 +4,12 @@ use crate::class::Borrowed;
 use crate::range::Grid;
 use crate::tallies::Tallies;
 use crate::tuner::{Choice, Tuner};
-use crate::{Argument, Error, FloatMode, NdRange, Worker};
+use crate::{Argument, Error, NdRange, WorkerMemory};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
-use weft_builtins::{Output, Printed};
+use weft_builtins::{FloatMode, Output, Printed};
 use weft_ir::Fault;
 use weft_vectorize::Header;
 
@@ -54,7 +54,7 @@ impl Launch {
     ) -> Result<Self, Error> {
         let variant = &choice.variant;
         if variant.source.program.shows_launches {
-            let (name, traits) = (variant.source.name(), variant.traits.join("; "));
+            let (name, traits) = (variant.source.ir.name(), variant.traits.join("; "));
             variant.source.program.host.observer.show(format_args!("{name}: {traits}\n"));
         }
         let groups = range.groups();
@@ -114,7 +114,7 @@ impl Launch {
 
     /// # Safety
     /// The memory that the arguments point to must be alive, and the kernel must stay within it.
-    pub unsafe fn run(&self, tasks: Range<u64>, worker: &mut Worker) -> Result<(), Error> {
+    pub unsafe fn run(&self, tasks: Range<u64>, worker: &mut WorkerMemory) -> Result<(), Error> {
         let layout = &self.choice.variant.frame;
         let start = worker.reserve(self.local_bytes + layout.align + layout.bytes)?;
         let below = (start as u64 + self.local_bytes).next_multiple_of(layout.align) - start as u64;

@@ -1,14 +1,24 @@
-//! Compiles SPIR-V kernels for the host CPU, and runs them.
+//! The CPU's variants of a kernel: which to compile, when, and how to run them.
 //!
 //! [`Program::build`] translates a module and reports its errors. Machine code is made when a [`Kernel`] is first
 //! [prepared](Kernel::prepare) for a kind of launch, since the launch tells the compiler much. The resulting
-//! [`Launch`] is a number of tasks that any threads may share out, each with a [`Worker`] of its own.
+//! [`Launch`] is a number of tasks that any threads may share out, each with a [`WorkerMemory`] of its own.
+//!
+//! A launch goes through these modules in turn:
+//!
+//! | module | job |
+//! |---|---|
+//! | `kernel` | Finds the *family* of launches that share its optimized IR, which [`weft_pipeline`] makes. |
+//! | `class` | Finds the *class* of those that share its machine code. |
+//! | `tuner` | Picks one of the class's *variants*, and has new ones made while the kernel is hot. |
+//! | `generator`, `compile`, `variant` | Make a variant: a request to the vectorizer, the passes down to machine code, and its pages. |
+//! | `launch` | Binds the variant to the arguments and the range, and runs it. |
 
 mod argument;
 mod artifact;
 mod class;
 mod compile;
-mod duel;
+mod generator;
 mod host;
 mod isa;
 mod kernel;
@@ -17,28 +27,27 @@ mod memo;
 mod observer;
 mod program;
 mod range;
-mod recipe;
-mod steering;
+mod survey;
 mod tallies;
 mod tuner;
 mod usage;
 mod variables;
+mod variant;
 mod work;
-mod worker;
+mod worker_memory;
 
 pub use argument::{Argument, Reach};
 pub use host::{Budget, Host, Task};
 pub use isa::Isa;
 pub use kernel::Kernel;
 pub use launch::{Launch, Timing};
-pub use observer::{MachineCode, Observer};
-pub use program::{BuildOptions, Program};
+pub use observer::{MachineCode, VariantObserver};
+pub use program::Program;
 pub use range::{NdRange, suggest_local_size};
-pub use steering::Steering;
+pub use tuner::Steering;
 pub use weft_builtins as builtins;
-pub use worker::Worker;
-
-use weft_builtins::FloatMode;
+pub use weft_pipeline::{BuildOptions, Observer};
+pub use worker_memory::WorkerMemory;
 
 pub const SUB_GROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 pub const MAX_GROUP_SIZE: usize = weft_vectorize::MAX_GROUP_SIZE as usize;
@@ -61,6 +70,12 @@ pub enum Error {
         weft_ir::Fault::DeviceBarrier => "a barrier across work-groups, which this device does not have",
     })]
     Fault(weft_ir::Fault),
+}
+
+impl From<weft_pipeline::Error> for Error {
+    fn from(cause: weft_pipeline::Error) -> Self {
+        Self::Build(cause.0)
+    }
 }
 
 impl Error {

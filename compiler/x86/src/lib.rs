@@ -18,7 +18,7 @@ pub use disassemble::disassemble;
 
 use emit::Image;
 use pool::Pool;
-use weft_ir::{Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
+use weft_ir::{BackEnd, Code, CodegenError, Costs, Description, Func, Function, Module, Target, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Wide {
@@ -56,6 +56,16 @@ impl Wide {
     }
 }
 
+/// Those that this CPU can run, from the best down.
+pub fn back_ends() -> Vec<BackEnd> {
+    let offer = |(name, target): (&'static str, Option<Wide>)| {
+        let target = Box::new(target?);
+        let features = format!("{target:?}");
+        Some(BackEnd { name, target, features, may_flush_denormals: true, bytes_per_instruction: 400 })
+    };
+    [("avx512", Wide::avx512()), ("avx2", Wide::avx2())].into_iter().filter_map(offer).collect()
+}
+
 impl Target for Wide {
     fn description(&self) -> Description {
         let (lanes, vector_registers) = if self.avx512 { (16, 32) } else { (8, 16) };
@@ -72,6 +82,14 @@ impl Target for Wide {
             has_streaming_stores: true,
             costs,
         }
+    }
+
+    fn narrower(&self) -> Option<&dyn Target> {
+        self.avx512.then_some(&Self::AVX2)
+    }
+
+    fn disassembler(&self) -> Option<fn(&Code) -> String> {
+        Some(disassemble)
     }
 
     fn supports(&self, function: &Function, inst: Value) -> bool {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use weft_jit::builtins::{self, ImageDescriptor, ImageShape};
-use weft_jit::{self as jit, Timing, Worker};
+use weft_jit::{self as jit, Timing, WorkerMemory};
 use weft_runtime::{
     Argument, Code, DeviceKernel, DeviceProgram, Domain, Error, Flags, ImageKind, ImageLayout, KernelFacts, Launch,
     NdRange, Result, Signature, error,
@@ -170,13 +170,13 @@ fn in_jit_terms<T>(launch: &Launch, prepare: impl FnOnce(&jit::NdRange, &[jit::A
 }
 
 fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
-    thread_local!(static WORKER: RefCell<Worker> = RefCell::default());
+    thread_local!(static WORKER: RefCell<WorkerMemory> = RefCell::default());
     // SAFETY: the command keeps its memory objects alive, and the application answers for its pointers.
-    let run = |worker: &mut Worker| unsafe { prepared.run(tasks.clone(), worker) };
+    let run = |worker: &mut WorkerMemory| unsafe { prepared.run(tasks.clone(), worker) };
     // Thread-locals are gone when the application calls from an exit handler.
     WORKER
         .try_with(|worker| run(&mut worker.borrow_mut()))
-        .unwrap_or_else(|_| run(&mut Worker::default()))
+        .unwrap_or_else(|_| run(&mut WorkerMemory::default()))
         .map_err(failure)
 }
 

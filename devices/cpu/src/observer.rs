@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use weft_jit::{Error, MachineCode, Observer};
+use weft_jit::{Error, MachineCode, Observer, VariantObserver};
 use weft_runtime::log;
 use weft_runtime::trace::{self, json};
 
@@ -17,7 +17,9 @@ impl Observer for Profilers {
             trace::span("build", step, now - took.as_nanos() as u64, json!({ "kernel": trace::demangle(kernel) }));
         }
     }
+}
 
+impl VariantObserver for Profilers {
     fn challenger_failed(&self, kernel: &str, cause: &Error) {
         log(format_args!("a variant of {} was passed over: {cause}", trace::demangle(kernel)));
     }

@@ -222,7 +222,7 @@ impl Kernel {
     }
 
     fn run(&self, range: &jit::NdRange, arguments: &[Argument]) -> Result<(), jit::Error> {
-        thread_local!(static WORKER: RefCell<jit::Worker> = RefCell::default());
+        thread_local!(static WORKER: RefCell<jit::WorkerMemory> = RefCell::default());
         journal(format_args!("launch {}", self.interface.name));
         let launch = self.code.prepare(range, arguments).expect("the kernel compiles");
         // SAFETY: the launch keeps its memory, and the application answers for its kernel.

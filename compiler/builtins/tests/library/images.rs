@@ -1,15 +1,16 @@
 //! Image instructions against a direct reading of the specification's chapter on addressing and conversion.
 
-use crate::kernel::{Argument, run};
+use crate::kernel::{input, output, run};
 use fastrand::Rng;
 use half::f16;
 use opencl_sys::*;
 use weft_builtins::{ImageDescriptor, ImageFormat, ImageShape, image_formats, sampler_bits};
+use weft_jit::Argument;
 
 const RGBA_FLOAT: ImageFormat = ImageFormat { order: CL_RGBA, channel_type: CL_FLOAT };
 
-fn describe<T>(texels: &mut [T], format: ImageFormat, shape: ImageShape) -> Argument {
-    Argument::Image(ImageDescriptor::new(texels.as_mut_ptr() as u64, format, shape).unwrap())
+fn describe<T>(texels: &mut [T], format: ImageFormat, shape: ImageShape) -> ImageDescriptor {
+    ImageDescriptor::new(texels.as_mut_ptr() as u64, format, shape).unwrap()
 }
 
 fn row(width: usize) -> ImageShape {
@@ -73,7 +74,7 @@ fn every_format_reads_its_values_and_writes_them_back() {
             }}"
         );
         let (source_image, target) = (describe(&mut from, format, row(WIDTH)), describe(&mut to, format, row(WIDTH)));
-        run(&source, WIDTH, &[Argument::output(&mut colors), source_image, target]);
+        run(&source, WIDTH, &[output(&mut colors), Argument::Image(&source_image), Argument::Image(&target)]);
 
         assert_eq!(from, to, "{format:x?}");
         let srgb = format.order == CL_sRGBA || format.order == CL_sBGRA;
@@ -103,7 +104,11 @@ fn writes_saturate_and_stay_inside() {
         let source =
             format!("kernel void test(write_only image1d_t to) {{ int x = get_global_id(0) - 1; write_image{call}; }}");
         let mut texels = [[7u8; 4]; 3];
-        run(&source, 3, &[describe(&mut texels[1..], ImageFormat { order: CL_RGBA, channel_type }, row(1))]);
+        run(
+            &source,
+            3,
+            &[Argument::Image(&describe(&mut texels[1..], ImageFormat { order: CL_RGBA, channel_type }, row(1)))],
+        );
         assert_eq!(texels, [[7; 4], expected, [7; 4]], "{call}");
     }
 }
@@ -160,9 +165,13 @@ fn samplers_address_and_filter_every_kind_of_image() {
             let coordinates: Vec<[f32; 4]> =
                 places.iter().map(|at| [0, 1, 2, 2].map(|n| (at[n] / unit(n)) as f32)).collect();
             let mut colors = vec![[0.0f32; 4]; places.len()];
-            let sampler = Argument::Sampler(sampler_bits(normalized, addressing, filter));
+            let sampler = sampler_bits(normalized, addressing, filter).to_ne_bytes();
             let image = describe(&mut texels, RGBA_FLOAT, shape);
-            run(&source, places.len(), &[Argument::output(&mut colors), Argument::input(&coordinates), image, sampler]);
+            run(
+                &source,
+                places.len(),
+                &[output(&mut colors), input(&coordinates), Argument::Image(&image), Argument::Bytes(&sampler)],
+            );
 
             for (at, got) in places.iter().zip(colors) {
                 let layer = at[dims.min(2)].round().clamp(0.0, f64::from(layers - 1)) as i64;
@@ -191,7 +200,7 @@ fn offsets_past_two_gibibytes_do_not_wrap() {
         int y = get_global_id(0);
         write_imagef(to, (int2)(0, y), (float4)(y + get_image_height(to)));
     }";
-    run(source, 3, &[describe(&mut memory, RGBA_FLOAT, shape)]);
+    run(source, 3, &[Argument::Image(&describe(&mut memory, RGBA_FLOAT, shape))]);
     for y in 0..3 {
         assert_eq!(memory[y << 31..][..4], (y as f32 + 3.0).to_le_bytes());
     }

@@ -1,31 +1,14 @@
 //! Runs a kernel named `test` on this thread.
 
-use weft_builtins::ImageDescriptor;
 use weft_frontend::{Options, Target};
-use weft_jit::{BuildOptions, NdRange, Program, Worker, suggest_local_size};
+use weft_jit::{Argument, BuildOptions, NdRange, Program, WorkerMemory, suggest_local_size};
 
-pub enum Argument {
-    Buffer(usize),
-    Image(ImageDescriptor),
-    Sampler(u32),
+pub fn input<T>(items: &[T]) -> Argument<'static> {
+    Argument::Pointer { address: items.as_ptr() as usize, reach: None }
 }
 
-impl Argument {
-    pub fn input<T>(items: &[T]) -> Self {
-        Self::Buffer(items.as_ptr() as usize)
-    }
-
-    pub fn output<T>(items: &mut [T]) -> Self {
-        Self::Buffer(items.as_mut_ptr() as usize)
-    }
-
-    fn for_jit(&self) -> weft_jit::Argument<'_> {
-        match self {
-            &Self::Buffer(address) => weft_jit::Argument::Pointer { address, reach: None },
-            Self::Image(descriptor) => weft_jit::Argument::Image(descriptor),
-            Self::Sampler(bits) => weft_jit::Argument::Bytes(bytemuck::bytes_of(bits)),
-        }
-    }
+pub fn output<T>(items: &mut [T]) -> Argument<'static> {
+    Argument::Pointer { address: items.as_mut_ptr() as usize, reach: None }
 }
 
 pub fn run(source: &str, items: usize, arguments: &[Argument]) {
@@ -35,7 +18,7 @@ pub fn run(source: &str, items: usize, arguments: &[Argument]) {
     let kernel = Program::build(&spirv, BuildOptions::default()).unwrap().kernel("test").unwrap();
     let global = [items, 1, 1];
     let range = NdRange { dimensions: 1, offset: [0; 3], global, local: suggest_local_size(global) };
-    let launch = kernel.prepare(&range, &arguments.iter().map(Argument::for_jit).collect::<Vec<_>>()).unwrap();
+    let launch = kernel.prepare(&range, arguments).unwrap();
     // SAFETY: each test passes memory that outlives this call, with room for what its kernel touches.
-    unsafe { launch.run(0..launch.tasks(), &mut Worker::default()) }.unwrap();
+    unsafe { launch.run(0..launch.tasks(), &mut WorkerMemory::default()) }.unwrap();
 }

@@ -3,7 +3,7 @@
 //! For halves and floats that reference is far wider. For doubles it has an error of its own, under one ulp, which
 //! the library's margin has to cover as well.
 
-use crate::kernel::{Argument, run};
+use crate::kernel::{input, output, run};
 use fastrand::Rng;
 use half::f16;
 use libm::*;
@@ -181,7 +181,7 @@ impl Format {
             self.name
         );
         let mut out = vec![0.0; inputs.len()];
-        run(&source, inputs.len(), &[Argument::output(&mut out), Argument::input(inputs)]);
+        run(&source, inputs.len(), &[output(&mut out), input(inputs)]);
         out
     }
 

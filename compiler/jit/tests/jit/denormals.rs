@@ -118,6 +118,8 @@ fn every_variant_flushes_doubles_alike() {
 #[derive(Default)]
 struct Probe(Mutex<Vec<u32>>);
 
+impl VariantObserver for Probe {}
+
 impl Observer for Probe {
     /// Wanting a stage rules out the cache.
     fn wants(&self, stage: &str) -> bool {

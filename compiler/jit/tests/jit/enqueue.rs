@@ -78,7 +78,9 @@ fn nothing_bounds_a_loop_that_memory_has_a_say_in() {
 /// Stops each compile at its end, until the test has had its turn.
 struct Gate(Barrier);
 
-impl Observer for Gate {
+impl Observer for Gate {}
+
+impl VariantObserver for Gate {
     fn loaded(&self, _: &str, _: &Arc<MachineCode>) {
         self.0.wait();
         self.0.wait();

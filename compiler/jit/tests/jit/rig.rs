@@ -39,7 +39,9 @@ impl Observer for Journal {
     fn show(&self, text: Arguments<'_>) {
         *self.shown.lock().unwrap() += &text.to_string();
     }
+}
 
+impl VariantObserver for Journal {
     fn challenger_failed(&self, _: &str, cause: &Error) {
         self.failures.lock().unwrap().push(cause.to_string());
     }
@@ -97,7 +99,7 @@ pub fn value<T: bytemuck::Pod>(value: &T) -> Argument<'_> {
 pub fn execute(launch: Launch) -> Launch {
     // SAFETY: each test passes memory that outlives this call, with room for what its kernel touches.
     unsafe {
-        launch.run(0..launch.tasks(), &mut Worker::default()).unwrap();
+        launch.run(0..launch.tasks(), &mut WorkerMemory::default()).unwrap();
         launch.finish();
     }
     launch

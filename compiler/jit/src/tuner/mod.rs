@@ -13,20 +13,27 @@
 //! breaks them brings back the last champion that had none, and the changes that specialize are tried again on what
 //! still holds. That is less each time, so the tuning ends.
 //!
-//! A [script](crate::steering) can take the clock's place. `tests/jit/tuner.rs` drives both.
+//! A [script](steering) can take the clock's place. `tests/jit/tuner.rs` drives both.
+
+mod duel;
+mod recipe;
+mod steering;
+
+pub(crate) use recipe::Recipe;
+pub use steering::Steering;
 
 use crate::argument::{Assumptions, Inputs};
-use crate::class::Generator;
-use crate::compile::Variant;
-use crate::duel::{Duel, Verdict};
+use crate::generator::Generator;
 use crate::memo::Compiling;
-use crate::recipe::{Change, Recipe};
-use crate::steering::Step;
+use crate::variant::Variant;
 use crate::{Error, NdRange, Timing};
+use duel::{Duel, Verdict};
+use recipe::Change;
 use rustc_hash::FxHashSet;
 use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+use steering::Step;
 use weft_os::{Lock, rank};
 use weft_vectorize::Lean;
 
@@ -107,7 +114,7 @@ impl Order {
         let general = &self.generator.general;
         let compile = |(change, recipe): &(Change, Recipe)| {
             let challenger = self.generator.challenger(&self.champion, recipe.clone());
-            let report = |error: &Error| general.program.host.observer.challenger_failed(general.name(), error);
+            let report = |error: &Error| general.program.host.observer.challenger_failed(general.ir.name(), error);
             Some((*change, challenger.inspect_err(report).ok()??))
         };
         self.outcome.get_or_init(|| self.candidates.iter().find_map(compile));
@@ -119,7 +126,7 @@ impl Tuner {
     pub fn new(generator: Generator, observed: Assumptions) -> Result<Self, Error> {
         let champion = generator.first()?;
         let program = &generator.general.program;
-        let script = program.host.steering.script.clone().filter(|_| !program.options.unoptimized);
+        let script = program.host.steering.script.clone().filter(|_| !program.lowered.options.unoptimized);
         // Plain code was either asked for, or all that fitted the budget.
         let is_timed =
             script.is_none() && program.host.background.is_some() && champion.recipe.style.lean != Lean::Plain;
@@ -324,7 +331,12 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
     match change {
         // Where the caches could have kept the output, a duel would not see what its next reader loses.
         Change::Streaming => range.exceeds_caches(),
-        Change::Narrow => champion.variant.runs_groups && !range.local[0].is_multiple_of(champion.variant.lanes.into()),
+        Change::Narrow => {
+            let target = &champion.variant.source.program.host.isa.0.target;
+            let leaves_lanes_idle =
+                champion.variant.runs_groups && !range.local[0].is_multiple_of(target.lanes().into());
+            leaves_lanes_idle && target.narrower().is_some()
+        }
         Change::Larger | Change::Smaller => champion.recipe.style.doublings == 0,
         _ => true,
     }

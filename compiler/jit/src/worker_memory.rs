@@ -5,14 +5,14 @@ use memmap2::MmapRaw;
 use weft_vectorize::MARGIN;
 
 #[derive(Default)]
-pub struct Worker {
+pub struct WorkerMemory {
     memory: Option<MmapRaw>,
 }
 
 /// Enough for most kernels. Pages cost nothing until they are touched.
 const LEAST_BYTES: u64 = 1 << 20;
 
-impl Worker {
+impl WorkerMemory {
     /// The start of at least `bytes`, whose contents are left over from earlier launches.
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<*mut u8, Error> {
         let bytes = bytes.saturating_add(2 * MARGIN);

@@ -8,9 +8,9 @@
 //!
 //! A launch compiles its own challenger, and fails if that does. No time is measured, so every run is the same.
 
+use super::duel::Verdict;
+use super::recipe::{Change, Recipe};
 use crate::Error;
-use crate::duel::Verdict;
-use crate::recipe::{Change, Recipe};
 use std::sync::{Arc, LazyLock};
 use weft_vectorize::{Lean, Style};
 

@@ -1,0 +1,86 @@
+//! Machine code that has been mapped into this process.
+
+use crate::survey::Surveyed;
+use crate::variables::Variables;
+use crate::{Error, compile, map};
+use memmap2::Mmap;
+use std::sync::Arc;
+use std::time::Duration;
+use weft_vectorize::{Frame, Range, Request, Tile};
+
+/// Machine code for one kind of launch.
+pub(crate) struct Variant {
+    code: Arc<Mmap>,
+    entry: usize,
+    pub stack_bytes: usize,
+    pub frame: Frame,
+    /// The frame's prefix, with the symbols filled in.
+    pub prefix: Vec<u8>,
+    /// Whether its boxes are of work-groups, and not of work-items.
+    pub runs_groups: bool,
+    /// The size of one task, and the dimensions from the innermost loop out.
+    pub block: [u64; 3],
+    pub nesting: [usize; 3],
+    pub flush_denormals: bool,
+    tiles: Vec<Tile>,
+    /// What it assumes, how it was made, and its tiles.
+    pub traits: Vec<String>,
+    pub compile_time: Duration,
+    /// These two own the variables that the symbols point to.
+    pub source: Arc<Surveyed>,
+    _tables: Variables,
+}
+
+impl Variant {
+    /// Gives nothing if the plan is the same as `rival`'s.
+    pub fn new(
+        source: Arc<Surveyed>,
+        request: &Request<'_>,
+        rival: Option<&Self>,
+        mut traits: Vec<String>,
+    ) -> Result<Option<Self>, Error> {
+        let program = &source.program;
+        let rival = rival.map(|rival| &rival.tiles[..]);
+        let Some(artifact) = compile::artifact(&source.ir, request, rival)? else { return Ok(None) };
+
+        let mut memory = map(artifact.code.len() as u64, "machine code")?;
+        memory.copy_from_slice(&artifact.code);
+        let code = memory.make_exec();
+        let code =
+            Arc::new(code.map_err(|cause| Error::OutOfResources(format!("cannot run generated code: {cause}")))?);
+        program.host.observer.loaded(source.ir.name(), &code);
+        let mut prefix = vec![0; artifact.frame.prefix_bytes as usize];
+        traits.extend(artifact.tiles.iter().map(Tile::to_string));
+        Ok(Some(Self {
+            _tables: artifact.imports.resolve(&program.variables, &mut prefix)?,
+            code,
+            entry: artifact.entry,
+            stack_bytes: artifact.stack_bytes,
+            frame: artifact.frame,
+            prefix,
+            runs_groups: !matches!(request.range, Range::Items(_)),
+            block: artifact.block,
+            nesting: artifact.nesting,
+            flush_denormals: program.lowered.options.flush_denormals,
+            tiles: artifact.tiles,
+            traits,
+            compile_time: artifact.compile_time,
+            source,
+        }))
+    }
+
+    /// How many of its regions are vector code.
+    pub fn vector_tiles(&self) -> usize {
+        self.tiles.iter().filter(|tile| tile.lanes > 1).count()
+    }
+
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        self.code[..] == other.code[..]
+    }
+
+    /// Takes the frame and returns a status.
+    pub fn entry(&self) -> unsafe extern "C" fn(*mut u8) -> u32 {
+        // SAFETY: the back end has put such a function at this offset.
+        unsafe { std::mem::transmute(self.code[self.entry..].as_ptr()) }
+    }
+}

@@ -1,0 +1,36 @@
+//! What the compiler tells those who watch it.
+
+use std::fmt::Arguments;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+/// The pipeline's own stages: the optimized IR with the source's types, and then with scalars only. A consumer adds
+/// its own. A result from the cache shows none, so a consumer does without the cache if any is wanted.
+pub const STAGES: [&str; 2] = ["optimized", "scalar"];
+
+/// The methods' defaults do what `WEFT_DUMP` asks.
+pub trait Observer: Sync {
+    /// Whether to show one of the [`STAGES`], or of the consumer's.
+    fn wants(&self, stage: &str) -> bool {
+        static WANTED: LazyLock<String> = LazyLock::new(|| std::env::var("WEFT_DUMP").unwrap_or_default());
+        WANTED.split(',').any(|named| named == stage)
+    }
+
+    /// The text of a stage that is wanted.
+    fn show(&self, text: Arguments<'_>) {
+        eprint!("{text}");
+    }
+
+    /// What the compiler has made of a source line. Line 0 is nowhere.
+    fn remark(&self, _file: &str, line: u32, text: &str) {
+        eprintln!("{line}: {text}");
+    }
+
+    /// A `step` of compiling a kernel has just ended. One whose result was in the cache is not taken.
+    fn worked(&self, _step: &str, _kernel: &str, _took: Duration) {}
+}
+
+/// The observer that has only the defaults.
+pub struct Dump;
+
+impl Observer for Dump {}

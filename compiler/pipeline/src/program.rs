@@ -1,0 +1,95 @@
+//! A module that has been checked and translated.
+
+use crate::{Error, Observer};
+use weft_builtins::FloatMode;
+use weft_cache::{Cache, Key};
+use weft_ir::{EntitySet, Form, Func, Function, Module, Op, Space};
+
+#[derive(Clone, Copy, Debug, Default, Hash)]
+pub struct BuildOptions {
+    pub relaxed_math: bool,
+    /// The code may run with denormals taken for zero.
+    pub flush_denormals: bool,
+    /// Asks the consumer for plain code. The scalar passes run all the same, since no consumer can do without them.
+    pub unoptimized: bool,
+}
+
+/// What the pipeline knows of the device or tool that takes its IR.
+pub struct Consumer {
+    /// [`Form::Source`], which keeps vectors and narrow types, or [`Form::Scalar`].
+    pub form: Form,
+    pub has_fma: bool,
+    /// Whether its conversions to integers saturate.
+    pub saturates_conversions: bool,
+    pub observer: &'static dyn Observer,
+    /// With a key that covers the fields above, and all else that the consumer's code depends on.
+    pub cache: Option<(Cache, Key)>,
+}
+
+pub struct Program {
+    /// As it was lowered.
+    pub module: Module,
+    pub options: BuildOptions,
+    pub observer: &'static dyn Observer,
+    pub(crate) form: Form,
+    /// With the key of the module, the options and the consumer.
+    pub(crate) cache: Option<(Cache, Key)>,
+}
+
+/// The size of the variables that a kernel and its callees declare.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct VariableBytes {
+    /// For a work-group.
+    pub local: u64,
+    /// For a work-item, before any move to registers.
+    pub private: u64,
+}
+
+impl Program {
+    pub fn lower(spirv: &weft_spirv::Module, options: BuildOptions, consumer: Consumer) -> Result<Self, Error> {
+        let _mode = FloatMode::standard();
+        let lowering = weft_lower::Options {
+            fuse_mad: consumer.has_fma,
+            saturate_conversions: consumer.saturates_conversions,
+            relaxed_math: options.relaxed_math,
+            library: false,
+        };
+        let module = weft_lower::lower(spirv, &lowering).map_err(Error::new)?;
+        let cache = consumer.cache.map(|(cache, own)| (cache, Key::of(&("program", spirv.words(), options, own))));
+        Ok(Self { module, options, observer: consumer.observer, form: consumer.form, cache })
+    }
+
+    pub fn variable_bytes(&self, kernel: Func) -> VariableBytes {
+        let module = &self.module;
+        let mut bytes = VariableBytes::default();
+        let mut seen = EntitySet::new();
+        for function in module.reachable(kernel).into_iter().map(|func| &module[func]) {
+            bytes.private = function.slots.values().fold(bytes.private, |sum, slot| sum.saturating_add(slot.size));
+            for inst in function.insts() {
+                if let Op::Global(global) = function[inst].op
+                    && module[global].space == Space::Local
+                    && seen.insert(global)
+                {
+                    bytes.local = bytes.local.saturating_add(module[global].size);
+                }
+            }
+        }
+        bytes
+    }
+
+    /// A copy of the module in which only the functions that `entry` reaches have bodies.
+    pub(crate) fn excerpt(&self, entry: Func) -> Module {
+        let mut reached = EntitySet::new();
+        reached.extend(self.module.reachable(entry));
+        let mut excerpt = Module::default();
+        for (func, function) in &self.module.functions {
+            let declaration = || Function::new(function.name.clone(), function.result);
+            excerpt.define_function(if reached.contains(func) { function.clone() } else { declaration() });
+        }
+        for global in self.module.globals.values() {
+            excerpt.define_global(global.clone());
+        }
+        excerpt.files.clone_from(&self.module.files);
+        excerpt
+    }
+}
