@@ -1,6 +1,7 @@
 """Times Weft beside Intel's CPU runtime and PoCL, in turns, and prints Markdown tables.
 
 A ratio is the better peer's figure over Weft's. The exit status is 1 if Weft gave a result that no peer gave.
+With `--alone`, one driver runs and its results are compared with nothing.
 """
 
 import argparse
@@ -18,7 +19,8 @@ from measure import Measurement
 from table import WEFT, Table
 
 HERE = Path(__file__).resolve().parent
-PARTS = ("tuned", "held_out", "host", "sycl", "huge")
+KERNEL_SETS = ("tuned", "held_out", "cpu_tuned", "cpu_held_out")
+PARTS = (*KERNEL_SETS, "host", "sycl", "huge")
 
 
 def measure_kernels(driver: Driver, part: str, names: list[str]) -> dict[str, Measurement]:
@@ -32,7 +34,7 @@ def measure_kernels(driver: Driver, part: str, names: list[str]) -> dict[str, Me
 
 
 def compare_kernels(drivers: list[Driver], part: str, names: list[str], rounds: int) -> tuple[Table, Table, set[str]]:
-    """Run times, compile times, and the kernels that Weft got wrong."""
+    """Run times, compile times, and the kernels that the first driver got wrong or did not finish."""
     runs, compiles, wrong = Table("run, ms"), Table("cold compile, ms"), set()
     for _ in range(rounds):
         ours, *others = everyone = [measure_kernels(driver, part, names) for driver in drivers]
@@ -40,8 +42,12 @@ def compare_kernels(drivers: list[Driver], part: str, names: list[str], rounds: 
             runs.note(driver.name, {name: 1000 * one.run_seconds for name, one in measured.items()})
             compiles.note(driver.name, {name: 1000 * one.compile_seconds for name, one in measured.items()})
         right = {name for name in ours for theirs in others if name in theirs and ours[name].matches(theirs[name])}
-        wrong |= set(names) - right
+        wrong |= set(names) - (right if others else set(ours))
     return runs, compiles, wrong
+
+
+def kernels_of(part: str, only: list[str] | None) -> list[str]:
+    return [name for name in importlib.import_module(part).WORKLOADS if only is None or name in only]
 
 
 def compare_program(drivers: list[Driver], title: str, command: Sequence[str | Path], rounds: int) -> Table:
@@ -55,6 +61,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} [default: all]")
     parser.add_argument("--only", type=lambda text: text.split(","), metavar="KERNELS", help="with commas between")
+    parser.add_argument("--alone", choices=(WEFT, "Intel", "PoCL"), help="time this driver and no other")
     parser.add_argument("--rounds", type=int, default=3, help="each driver's best counts [default: 3]")
     parser.add_argument("--library", type=Path, default=HERE.parent / "target/release/libweftcl.so", help="Weft")
     parser.add_argument("--chart", type=Path, default=HERE.parent / "target/speed.svg", help="of the held-out kernels")
@@ -62,6 +69,11 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
+    if arguments.only:
+        sets = [part for part in arguments.parts or PARTS if part in KERNEL_SETS]
+        arguments.parts = [part for part in sets if kernels_of(part, arguments.only)]
+        if unknown := set(arguments.only).difference(*(kernels_of(part, None) for part in arguments.parts)):
+            parser.error(f"no such kernel: {', '.join(unknown)}")
     return arguments
 
 
@@ -74,6 +86,7 @@ def compare_built(drivers: list[Driver], title: str, build: Sequence[str | Path]
 def main() -> int:
     arguments = parse_arguments()
     drivers, rounds = [Driver(WEFT, arguments.library.resolve()), *peers(arguments.peers)], arguments.rounds
+    drivers = [driver for driver in drivers if arguments.alone in (None, driver.name)]
     all_wrong = set()
     for part in arguments.parts or PARTS:
         if part == "host":
@@ -87,8 +100,7 @@ def main() -> int:
             command = [sys.executable, str(HERE / "huge.py"), "2000", "20000", "200000"]
             tables = [compare_program(drivers[:1], "to the first result", command, rounds)]
         else:
-            names = [name for name in importlib.import_module(part).WORKLOADS if name in (arguments.only or [name])]
-            runs, compiles, wrong = compare_kernels(drivers, part, names, rounds)
+            runs, compiles, wrong = compare_kernels(drivers, part, kernels_of(part, arguments.only), rounds)
             tables = [runs, compiles]
             all_wrong |= wrong
             if part == "held_out" and runs.ratios():

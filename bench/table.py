@@ -2,10 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
-from statistics import geometric_mean
+from collections.abc import Callable, Iterable, Mapping
+from statistics import geometric_mean, median
 
 WEFT = "Weft"
+SUMMARIES: dict[str, Callable[[Iterable[float]], float]] = {
+    "geometric mean": geometric_mean,
+    "median": median,
+    "worst": min,
+}
 
 
 class Table:
@@ -32,7 +37,8 @@ class Table:
         for row, figures in self.rows.items():
             cells.append([row, *(rounded(figures.get(driver)) for driver in drivers), rounded(ratios.get(row))])
         if ratios:
-            cells.append(["geometric mean", *[""] * len(drivers), rounded(geometric_mean(ratios.values()))])
+            for name, summarize in SUMMARIES.items():
+                cells.append([name, *[""] * len(drivers), rounded(summarize(ratios.values()))])
         return "".join(f"| {line[0]:24} | {' | '.join(f'{cell:>7}' for cell in line[1:])} |\n" for line in cells)
 
 

@@ -7,14 +7,10 @@ from numpy import uint8 as u8
 from numpy import uint16 as u16
 from numpy import uint32 as u32
 from numpy import uint64 as u64
-from workload import Array, LocalBytes, Workload, Workloads, blank, noise, picture
+from workload import Array, LocalBytes, Workload, Workloads, blank, noise, picture, words
 
 K, M = 1 << 10, 1 << 20
 HD = 1920 * 1080
-
-
-def words(count: int) -> Array:
-    return noise(count, 0, 1 << 32, u32)
 
 
 def spheres(count: int) -> Array:
