@@ -37,8 +37,6 @@ pub struct Target {
     pub extensions: Vec<String>,
     /// Feature names, such as `__opencl_c_images`. Each becomes a macro from OpenCL C 2.0 on.
     pub features: Vec<String>,
-    /// The highest SPIR-V version that the device takes. A module declares the lowest version that it needs.
-    pub spirv_version: Version,
 }
 
 const EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 cl_khr_global_int32_base_atomics \
@@ -66,7 +64,6 @@ impl Target {
             language_versions: versions.map(|(major, minor)| Version::new(major, minor)).into(),
             extensions: names(EXTENSIONS),
             features: names(FEATURES),
-            spirv_version: Version::new(1, 5),
         }
     }
 

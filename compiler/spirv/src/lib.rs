@@ -1,9 +1,10 @@
-//! SPIR-V modules for OpenCL: reading, reflection, linking and specialization.
+//! SPIR-V modules for OpenCL: reading, reflection, writing, linking, specialization, and adaptation to a driver.
 //!
 //! A [`Module`] keeps its words and an index into them. Reading checks what any consumer relies on: that each
 //! instruction has its operands, that each id is defined once, and that types are finite. It is not a validator, since
 //! widely used compilers emit modules that validators reject; whoever follows an id must expect it to be wrong.
 
+mod adapt;
 mod constants;
 mod grammar;
 mod link;
@@ -11,7 +12,9 @@ mod module;
 mod reflect;
 mod types;
 mod variables;
+mod write;
 
+pub use adapt::{Adaptation, IntegerPointers, adapt};
 pub use constants::SpecConstant;
 pub use grammar::Inst;
 pub use link::link;
@@ -20,6 +23,7 @@ pub use reflect::{Argument, ArgumentKind, Kernel};
 pub use spirv::{self, AccessQualifier, Capability, Dim, StorageClass};
 pub use types::{Image, Kind, Member, Type};
 pub use variables::HostVariable;
+pub use write::{MOST_OPERANDS, Section, Words, Writer};
 
 /// The name of a result. Zero is none.
 pub type Id = u32;

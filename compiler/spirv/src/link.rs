@@ -4,43 +4,49 @@
 //! repeated type or constant) or *dropped* with the body of a repeated function; either way its instruction, names
 //! and decorations are left out. Of debug information, names and lines are kept.
 
-use crate::{Error, Id, Inst, Module, Result, invalid, unsupported};
+use crate::grammar::string;
+use crate::{Error, Id, Inst, MOST_OPERANDS, Module, Result, Section, Words, Writer, invalid, unsupported};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, LinkageType, Op};
+use spirv::{Decoration, LinkageType, Op, StorageClass};
 use std::collections::hash_map::Entry;
 
 /// A recursive type with more parts than this is not merged with its equals.
 const RECURSIVE_TYPE_LIMIT: usize = 1024;
 
-/// The parts of a module, in their order.
-#[derive(Clone, Copy, PartialEq)]
-enum Section {
-    Capabilities,
-    Extensions,
-    Imports,
-    MemoryModel,
-    EntryPoints,
-    Modes,
-    Sources,
-    Names,
-    Decorations,
-    Globals,
-    /// Those that name a variable of a later module.
-    LateGlobals,
-    Prototypes,
-    Functions,
-}
-
-#[derive(Default)]
 struct Linker {
-    sections: [Vec<Vec<u32>>; Section::Functions as usize + 1],
+    out: Writer,
     replaced: FxHashMap<Id, Id>,
     dropped: FxHashSet<Id>,
     /// What may stand only once, by its words without its result.
     unique: FxHashMap<Vec<u32>, Id>,
     /// Variables that are referred to but not yet declared, and what depends on them.
     late: FxHashSet<Id>,
-    variables: Vec<Id>,
+    /// The declarations of those dependents, which go after all others.
+    late_globals: Words,
+    variables: Vec<(Id, Option<StorageClass>)>,
+    /// They are written last, when all variables are known.
+    entry_points: Vec<Renumbered>,
+}
+
+/// An instruction with the ids of the joined module.
+struct Renumbered {
+    op: Op,
+    ty: Id,
+    id: Id,
+    args: Vec<u32>,
+    /// Those of `args` that are ids.
+    used: Vec<Id>,
+}
+
+impl Renumbered {
+    fn inst(&self) -> Inst<'_> {
+        Inst { op: self.op, ty: self.ty, id: self.id, args: &self.args }
+    }
+
+    /// Words that are equal for two instructions that declare the same thing.
+    fn key(&self, is_packed: bool) -> Vec<u32> {
+        [&[self.op as u32, self.ty, is_packed.into()], &self.args[..]].concat()
+    }
 }
 
 /// One module with everything in `modules`. Imports that none of them defines stay [imports](Module::imports), so the
@@ -55,12 +61,22 @@ pub fn link(modules: &[&Module]) -> Result<Module> {
         placed.push((module, bound));
         bound = bound.checked_add(module.id_bound() as u32).ok_or_else(|| unsupported!("a program this large"))?;
     }
-    let mut linker = Linker::default();
+    let minor_version = modules.iter().map(|module| module.version().1).max().unwrap_or_default();
+    let mut linker = Linker {
+        out: Writer::new(minor_version, bound),
+        replaced: FxHashMap::default(),
+        dropped: FxHashSet::default(),
+        unique: FxHashMap::default(),
+        late: FxHashSet::default(),
+        late_globals: Words::default(),
+        variables: Vec::new(),
+        entry_points: Vec::new(),
+    };
     linker.resolve(&placed)?;
     for &(module, base) in &placed {
         linker.add(module, base)?;
     }
-    linker.finish(modules.iter().map(|module| module.words()[1]).max().unwrap_or_default())
+    linker.finish()
 }
 
 impl Linker {
@@ -100,20 +116,15 @@ impl Linker {
         self.replaced.contains_key(&id) || self.dropped.contains(&id)
     }
 
-    /// The instruction's words, with the ids of the joined module, and those of its operands that are ids.
-    fn renumber(&self, module: &Module, base: Id, inst: Inst) -> Result<(Vec<u32>, Vec<Id>)> {
+    fn renumber(&self, module: &Module, base: Id, inst: Inst) -> Result<Renumbered> {
         let map = |id: Id| module.definition(id).map(|_| *self.replaced.get(&(base + id)).unwrap_or(&(base + id)));
-        let (mut words, mut used) = (vec![inst.op as u32], Vec::new());
-        for id in [inst.ty, inst.id].into_iter().filter(|&id| id != 0) {
-            words.push(map(id)?);
-        }
-        let first = words.len();
-        words.extend(inst.args);
+        let map_if_present = |id: Id| if id == 0 { Ok(0) } else { map(id) };
+        let (mut args, mut used) = (inst.args.to_vec(), Vec::new());
         for position in inst.id_operands(module)? {
-            words[first + position] = map(inst.args[position])?;
-            used.push(words[first + position]);
+            args[position] = map(inst.args[position])?;
+            used.push(args[position]);
         }
-        Ok((words, used))
+        Ok(Renumbered { op: inst.op, ty: map_if_present(inst.ty)?, id: map_if_present(inst.id)?, args, used })
     }
 
     /// Whether this is the first instruction with this key. If not, the first one's result replaces `id`.
@@ -146,34 +157,25 @@ impl Linker {
                     self.dropped.insert(base + inst.id);
                     None
                 }
-                Capability => Some(Section::Capabilities),
-                Extension => Some(Section::Extensions),
-                ExtInstImport => Some(Section::Imports),
-                MemoryModel => Some(Section::MemoryModel),
-                String | Source | SourceContinued | SourceExtension => Some(Section::Sources),
                 ModuleProcessed | Line | NoLine => None,
-                op if op.is_annotation()
-                    || op.is_debug()
-                    || matches!(op, EntryPoint | ExecutionMode | ExecutionModeId) =>
-                {
-                    annotations.push(inst);
-                    None
-                }
-                _ => Some(Section::Globals),
+                op => Some(Section::of_preamble(op).unwrap_or(Section::Globals)),
             };
             match section {
                 Some(Section::Globals | Section::Imports) => self.add_declaration(module, base, inst)?,
+                Some(section @ (Section::EntryPoints | Section::Modes | Section::Names | Section::Decorations)) => {
+                    annotations.push((section, inst));
+                }
                 Some(section) => {
-                    let (words, _) = self.renumber(module, base, inst)?;
+                    let new = self.renumber(module, base, inst)?;
                     let is_global = matches!(inst.op, Capability | Extension | MemoryModel);
-                    if !is_global || self.unique.insert(words.clone(), 0).is_none() {
-                        self.sections[section as usize].push(words);
+                    if !is_global || self.unique.insert(new.key(false), 0).is_none() {
+                        self.out[section].push_inst(new.inst());
                     }
                 }
                 None => {}
             }
         }
-        annotations.into_iter().try_for_each(|inst| self.add_annotation(module, base, inst))
+        annotations.into_iter().try_for_each(|(section, inst)| self.add_annotation(module, base, section, inst))
     }
 
     fn add_declaration(&mut self, module: &Module, base: Id, inst: Inst) -> Result<()> {
@@ -182,78 +184,66 @@ impl Linker {
         if inst.id != 0 && self.is_left_out(id) {
             return Ok(());
         }
-        let (words, used) = self.renumber(module, base, inst)?;
+        let new = self.renumber(module, base, inst)?;
         let packed = module.is_decorated(inst.id, Decoration::CPacked);
         let is_mergeable = matches!(inst.op, ExtInstImport | Constant | ConstantNull) || inst.op.is_type();
         let is_new = if inst.op == TypeForwardPointer {
             recursive_key(module, inst.args[0]).is_none_or(|key| self.is_first(key, base + inst.args[0]))
         } else if is_mergeable && inst.id != 0 && (packed || !module.has_decorations(inst.id)) {
-            let mut key = words.clone();
-            key[1 + usize::from(inst.ty != 0)] = packed.into();
-            self.is_first(key, id)
+            self.is_first(new.key(packed), id)
         } else {
             true
         };
         let section = if inst.op == ExtInstImport {
-            Section::Imports
-        } else if used.iter().any(|id| self.late.contains(id)) {
+            &mut self.out[Section::Imports]
+        } else if new.used.iter().any(|id| self.late.contains(id)) {
             self.late.insert(id);
-            Section::LateGlobals
+            &mut self.late_globals
         } else {
             self.late.remove(&id);
-            Section::Globals
+            &mut self.out[Section::Globals]
         };
         if is_new {
-            self.variables.extend((inst.op == Variable).then_some(id));
-            self.sections[section as usize].push(words);
+            self.variables.extend((inst.op == Variable).then(|| (id, StorageClass::from_u32(inst.args[0]))));
+            section.push_inst(new.inst());
         }
         Ok(())
     }
 
-    fn add_annotation(&mut self, module: &Module, base: Id, inst: Inst) -> Result<()> {
+    fn add_annotation(&mut self, module: &Module, base: Id, section: Section, inst: Inst) -> Result<()> {
         let is_kept = |id: Id| !self.is_left_out(base.saturating_add(id));
         let mut targets = Vec::new();
-        let (section, inst) = match inst.op {
+        let inst = match inst.op {
             Op::GroupDecorate => {
                 targets.extend(inst.args.iter().copied().filter(|&id| is_kept(id)));
-                (Section::Decorations, Inst { args: &targets, ..inst })
+                Inst { args: &targets, ..inst }
             }
-            Op::DecorationGroup => (Section::Decorations, inst),
-            Op::EntryPoint if is_kept(inst.args[1]) => (Section::EntryPoints, inst),
-            Op::EntryPoint => return Ok(()),
-            _ if !inst.args.first().is_some_and(|&target| is_kept(target)) => return Ok(()),
-            Op::ExecutionMode | Op::ExecutionModeId => (Section::Modes, inst),
-            Op::Name | Op::MemberName => (Section::Names, inst),
-            _ => (Section::Decorations, inst),
+            Op::DecorationGroup => inst,
+            op if is_kept(inst.args[usize::from(op == Op::EntryPoint)]) => inst,
+            _ => return Ok(()),
         };
-        let (words, _) = self.renumber(module, base, inst)?;
-        self.sections[section as usize].push(words);
+        let new = self.renumber(module, base, inst)?;
+        match section {
+            Section::EntryPoints => self.entry_points.push(new),
+            _ => self.out[section].push_inst(new.inst()),
+        }
         Ok(())
     }
 
-    fn finish(mut self, version: u32) -> Result<Module> {
+    fn finish(mut self) -> Result<Module> {
         // From SPIR-V 1.4 on an entry point lists every variable that it may reach, and before that only inputs.
-        let lists_all = version >= 0x0001_0400;
-        let sections = &self.sections[Section::Globals as usize..=Section::LateGlobals as usize];
-        let is_input =
-            |words: &&Vec<u32>| words[0] == Op::Variable as u32 && words[3] == spirv::StorageClass::Input as u32;
-        let inputs: Vec<Id> = sections.iter().flatten().filter(is_input).map(|words| words[2]).collect();
-        for words in &mut self.sections[Section::EntryPoints as usize] {
-            let interface = crate::grammar::string(&words[3..]).1.len();
-            words.truncate(words.len() - interface);
-            words.extend(if lists_all { &self.variables } else { &inputs });
+        let lists_all = self.out.minor_version >= 4;
+        let listed = self.variables.iter().filter(|&&(_, class)| lists_all || class == Some(StorageClass::Input));
+        let interface: Vec<Id> = listed.map(|&(id, _)| id).collect();
+        for Renumbered { args, .. } in &self.entry_points {
+            let head = &args[..args.len() - string(&args[2..]).1.len()];
+            if head.len() + interface.len() > MOST_OPERANDS {
+                return Err(invalid!("the program has too many variables"));
+            }
+            self.out[Section::EntryPoints].push(Op::EntryPoint, head, &interface);
         }
-        let mut module = vec![spirv::MAGIC_NUMBER, version, 0, 0, 0];
-        let mut bound = 0;
-        for words in self.sections.iter().flatten() {
-            let length = u16::try_from(words.len()).map_err(|_| invalid!("the program has too many variables"))?;
-            let start = module.len();
-            module.extend(words);
-            module[start] |= u32::from(length) << 16;
-            bound = bound.max(Inst::decode(&module[start..])?.0.id);
-        }
-        module[3] = bound + 1;
-        Module::from_words(module)
+        self.out[Section::Globals].0.extend(self.late_globals.0);
+        Module::from_words(self.out.finish())
     }
 }
 

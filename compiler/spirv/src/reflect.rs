@@ -154,6 +154,13 @@ impl Argument {
 }
 
 impl Module {
+    /// Whether any function calls `printf`.
+    pub fn prints(&self) -> bool {
+        let is_opencl = |set: Id| self.definition(set).is_ok_and(|import| import.string(0) == "OpenCL.std");
+        let printf = spirv::OpenclStd100Op::printf as u32;
+        self.instructions().any(|inst| inst.op == Op::ExtInst && inst.args[1] == printf && is_opencl(inst.args[0]))
+    }
+
     /// The bytes that the module's variables in the global address space take.
     pub fn global_variable_size(&self) -> u64 {
         let variables = self.declarations().filter(|inst| inst.op == Op::Variable);

@@ -4,8 +4,8 @@ use opencl_sys::*;
 use std::ffi::CStr;
 use weft_jit::{Isa, MAX_GROUP_SIZE, SUB_GROUP_SIZES, builtins};
 use weft_runtime::{
-    Answer, DeviceInfo, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, RUNTIME_EXTENSIONS, UsmCapabilities, Version,
-    version,
+    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, RUNTIME_EXTENSIONS,
+    UsmCapabilities, Version, version,
 };
 use weft_spirv::Capability;
 
@@ -65,20 +65,11 @@ const SPIRV_CAPABILITIES: &[Capability] = {
     ]
 };
 
-/// The queries of `cl_ext_float_atomics` for `float`, `double` and `half`, which `opencl-sys` lacks.
-const FLOAT_ATOMIC_QUERIES: std::ops::RangeInclusive<u32> = 0x4231..=0x4233;
 /// Load and store, add, and min and max, in global and in local memory.
 const ALL_FLOAT_ATOMICS: u64 = 0b111 | 0b111 << 16;
 
 const IEEE_754: u64 =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
-
-const ALL_ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
-    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
-    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
-    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
-    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
-    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
 const ALL_USM: u64 = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
     | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
@@ -136,64 +127,36 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
     }
 }
 
-pub fn answer(query: cl_device_info) -> Option<Answer> {
+pub fn details() -> DeviceDetails {
     // An unknown `WEFT_ISA` is reported by the first build.
     let isa = Isa::selected().ok();
-    let lanes = |size: u32| (isa.map_or(16, |isa| isa.vector_bytes()) / size).clamp(1, 16).into();
-    Some(match query {
-        CL_DEVICE_NAME => {
-            weft_os::processor_name().map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")).into()
-        }
-        CL_DEVICE_VENDOR => "Weft".into(),
-        CL_DEVICE_VENDOR_ID | CL_DEVICE_NODE_MASK => 0u32.into(),
-        CL_DEVICE_UUID => b"Weft CPU device\0"[..].into(),
-        CL_DRIVER_UUID => format!("Weft {:\0<10.10}", env!("CARGO_PKG_VERSION")).into(),
-        CL_DEVICE_LUID => 0u64.into(),
-        CL_DEVICE_LUID_VALID
-        | CL_DEVICE_ERROR_CORRECTION_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => true.into(),
-        // No certified version, in the required form.
-        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => weft_os::processor_megahertz().unwrap_or(0).into(),
-        CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
-
-        // Work-items are what is vectorized, so a kernel gains nothing from vector types.
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => 1u32.into(),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => lanes(1),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => lanes(2),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => lanes(4),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => lanes(8),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => isa.map_or(1, |isa| isa.sub_group_size() as usize).into(),
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => (MAX_GROUP_SIZE as u32 / SUB_GROUP_SIZES[0]).into(),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => Answer::list(SUB_GROUP_SIZES.map(|size| size as usize)),
-
-        CL_DEVICE_SINGLE_FP_CONFIG => (IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
-        CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => IEEE_754.into(),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ALL_ATOMICS.into(),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => (ALL_ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM).into(),
-        _ if FLOAT_ATOMIC_QUERIES.contains(&query) => ALL_FLOAT_ATOMICS.into(),
-        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
-        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => {
-            (CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED).into()
-        }
-        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
-        | opencl_sys::CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED => Answer::list([false; 6]),
-        CL_DEVICE_SPIRV_CAPABILITIES => Answer::list(SPIRV_CAPABILITIES.iter().map(|&capability| capability as u32)),
-
-        CL_DEVICE_GLOBAL_MEM_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => weft_os::memory_size().into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => (weft_os::cache_line_size() as u32).into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => weft_os::last_level_cache_size().into(),
-        CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => (16usize << 20).into(),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => (1usize << 20).into(),
-        CL_DEVICE_MAX_PARAMETER_SIZE => 4096usize.into(),
-        CL_DEVICE_MAX_CONSTANT_ARGS | CL_DEVICE_MAX_SAMPLERS => 128u32.into(),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-            128u32.into()
-        }
-        _ => return None,
-    })
+    let float = FloatSupport { arithmetic: IEEE_754 | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, atomics: ALL_FLOAT_ATOMICS };
+    DeviceDetails {
+        name: weft_os::processor_name().map_or("Weft CPU".into(), |model| format!("Weft CPU ({model})")),
+        vendor_id: 0,
+        uuid: *b"Weft CPU device\0",
+        megahertz: weft_os::processor_megahertz().unwrap_or(0),
+        timer_nanoseconds: 1,
+        corrects_errors: false,
+        vector_bytes: isa.map_or(16, |isa| isa.vector_bytes()),
+        preferred_group_multiple: isa.map_or(1, |isa| isa.sub_group_size()),
+        sub_group_sizes: SUB_GROUP_SIZES.into(),
+        half: float,
+        float,
+        double: float,
+        spirv_capabilities: SPIRV_CAPABILITIES.into(),
+        global_memory: weft_os::memory_size(),
+        cache_size: weft_os::last_level_cache_size(),
+        cache_line_size: weft_os::cache_line_size() as u32,
+        has_own_local_memory: false,
+        max_constant_buffer_size: 16 << 20,
+        max_constant_arguments: 128,
+        max_variable_size: 16 << 20,
+        preferred_variables_size: weft_os::memory_size(),
+        printf_buffer_size: 1 << 20,
+        max_parameters_size: 4096,
+        max_samplers: 128,
+        max_read_images: 128,
+        max_written_images: 128,
+    }
 }

@@ -15,7 +15,7 @@ mod transfer;
 pub use kernel::build_options;
 
 use std::sync::{Arc, OnceLock};
-use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result};
+use weft_runtime::{Device, DeviceDetails, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result};
 
 /// The one root device.
 pub fn discover() -> Vec<Box<dyn Device>> {
@@ -33,8 +33,9 @@ impl Device for Cpu {
         self.info.get_or_init(|| info::describe(self.threads))
     }
 
-    fn answer(&self, query: u32) -> Option<Answer> {
-        info::answer(query)
+    fn details(&self) -> &DeviceDetails {
+        static DETAILS: OnceLock<DeviceDetails> = OnceLock::new();
+        DETAILS.get_or_init(info::details)
     }
 
     fn heap(&self) -> Option<Arc<dyn Heap>> {

@@ -1,12 +1,12 @@
 //! Drivers and their devices. Both last as long as the process, and all OpenCL contexts share a driver's one context.
 
 use crate::event::Events;
-use crate::list::List;
+use crate::list::ImmediateLists;
 use crate::properties::Properties;
 use crate::ze::{self, Outcome};
 use std::collections::HashMap;
 use std::sync::OnceLock;
-use weft_runtime::{Error, Lock, Result, SamplerMode, ensure, error, rank};
+use weft_runtime::{Error, Lock, Result, SamplerMode, ensure, error};
 
 /// How long a wait lasts before it asks whether the device is still there, in nanoseconds.
 const PATIENCE: u64 = 20_000_000;
@@ -19,14 +19,6 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub fn handles() -> Result<Vec<ze::Driver>> {
-        ze::load()?;
-        // SAFETY: `list` gives room for `count` items.
-        let handles = ze::list(|count, drivers| unsafe { ze::zeDriverGet(count, drivers) })?;
-        ensure!(!handles.is_empty(), DeviceNotFound, "the loader found no driver");
-        Ok(handles)
-    }
-
     pub fn open(handle: ze::Driver) -> Result<&'static Self> {
         // SAFETY: the handle is the loader's, and `list` gives room for `count` items.
         unsafe {
@@ -53,7 +45,9 @@ pub struct Gpu {
     pub events: Events,
     pub samplers: Lock<HashMap<SamplerMode, ze::Sampler>>,
     /// For the runtime's uploads and downloads.
-    pub transfers: Lock<Option<List>, rank::Driver>,
+    pub transfers: ImmediateLists,
+    /// How many launches keep each shared allocation [resident](crate::reach::Resident), by its address.
+    pub resident: Lock<HashMap<usize, usize>>,
     /// Executes recorded lists.
     pub replayer: Lock<Option<ze::CommandQueue>>,
     /// Why nothing can run any more.
@@ -68,7 +62,8 @@ impl Gpu {
             properties: Properties::query(driver, handle)?,
             events: Events::default(),
             samplers: Lock::default(),
-            transfers: Lock::default(),
+            transfers: ImmediateLists::default(),
+            resident: Lock::default(),
             replayer: Lock::default(),
             loss: OnceLock::new(),
         })))

@@ -74,7 +74,8 @@ pub fn supported_formats(device: Device) -> Vec<ImageFormat> {
     formats().filter(|&(_, format)| is_supported(format)).map(|(format, _)| format).collect()
 }
 
-/// Some drivers state a size for 1D buffer images, and cannot make one.
+/// Whether the driver makes 1D buffer images as the specification has them. Intel's states a size for them, but either
+/// refuses them or wants a pointer to back them, and then makes a plain 1D image of that.
 pub fn has_buffer_images(context: Context, device: Device) -> bool {
     formats().next().is_some_and(|(_, format)| {
         let desc = describe(ImageKind::LineBuffer, format, [1; 3]);
@@ -94,7 +95,11 @@ impl Image {
     pub fn new(gpu: &'static Gpu, layout: &ImageLayout) -> Result<Self> {
         let unknown = || error!(ImageFormatNotSupported, "{:x?} is not supported", layout.format);
         let (_, format) = formats().find(|&(format, _)| format == layout.format).ok_or_else(unknown)?;
-        let desc = describe(layout.kind, format, layout.extent);
+        let kind = match layout.kind {
+            ImageKind::LineBuffer if !gpu.properties.has_buffer_images => ImageKind::Line,
+            kind => kind,
+        };
+        let desc = describe(kind, format, layout.extent);
         // SAFETY: the handles are the driver's.
         let handle = ze::get(|image| unsafe { zeImageCreate(gpu.context, gpu.handle, &desc, image) })?;
         Ok(Self { gpu, handle: Owned(handle), layout: layout.clone() })

@@ -4,20 +4,9 @@ use crate::properties::Properties;
 use crate::ze;
 use opencl_sys::*;
 use weft_runtime::{
-    Answer, DeviceInfo, HOST_ALIGNMENT, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities, Version, version,
+    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities, Version,
+    version,
 };
-
-/// The queries of `cl_ext_float_atomics`, which `opencl-sys` lacks.
-const SINGLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4231;
-const DOUBLE_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4232;
-const HALF_FP_ATOMIC_CAPABILITIES: cl_device_info = 0x4233;
-
-const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
-    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
-    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
-    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
-    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
-    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
 const ARITHMETIC: &[(u32, u64)] = &[
     (ze::DEVICE_FP_FLAG_DENORM, CL_FP_DENORM),
@@ -102,66 +91,41 @@ pub fn describe(properties: &Properties) -> DeviceInfo {
     }
 }
 
-pub fn answer(properties: &Properties, query: cl_device_info) -> Option<Answer> {
-    let Properties { device, compute, module, image, .. } = properties;
-    let arithmetic = |bits| translate(properties.float_flags(bits)[0], ARITHMETIC);
-    // The two APIs have the same bits for these.
-    let atomics = |bits| u64::from(properties.float_flags(bits)[1]).into();
-    let with_images = |count: u32| if properties.has_images() { count } else { 0 }.into();
-    let smallest_sub_group = properties.sub_group_sizes().min().unwrap_or(1).max(1);
-    Some(match query {
-        CL_DEVICE_NAME => format!("Weft GPU ({})", ze::text(&device.name)).into(),
-        CL_DEVICE_VENDOR => "Weft".into(),
-        CL_DEVICE_VENDOR_ID => device.vendor_id.into(),
-        CL_DEVICE_UUID => device.uuid[..].into(),
-        CL_DRIVER_UUID => properties.driver.identity.uuid[..].into(),
-        CL_DEVICE_LUID => 0u64.into(),
-        CL_DEVICE_NODE_MASK => 0u32.into(),
-        CL_DEVICE_LUID_VALID | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT => (device.flags & ze::DEVICE_PROPERTY_FLAG_ECC != 0).into(),
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => true.into(),
-        // No certified version, in the required form.
-        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
-        CL_DEVICE_MAX_CLOCK_FREQUENCY => device.core_clock_rate.into(),
-        CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1_000_000_000u64.div_ceil(device.timer_resolution.max(1)).into(),
-
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => (arithmetic(16) != 0).into(),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => (arithmetic(64) != 0).into(),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => 1u32.into(),
-        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            (properties.sub_group_sizes().max().unwrap_or(1) as usize).into()
-        }
-        CL_DEVICE_MAX_NUM_SUB_GROUPS => (compute.max_total_group_size / smallest_sub_group).into(),
-        CL_DEVICE_SUB_GROUP_SIZES_INTEL => Answer::list(properties.sub_group_sizes().map(|size| size as usize)),
-
-        CL_DEVICE_SINGLE_FP_CONFIG => arithmetic(32).into(),
-        CL_DEVICE_DOUBLE_FP_CONFIG => (arithmetic(64) & !CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
-        CL_DEVICE_HALF_FP_CONFIG => (arithmetic(16) & !CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
-        SINGLE_FP_ATOMIC_CAPABILITIES => atomics(32),
-        DOUBLE_FP_ATOMIC_CAPABILITIES => atomics(64),
-        HALF_FP_ATOMIC_CAPABILITIES => atomics(16),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ATOMICS.into(),
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => (ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM).into(),
-        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => 0u32.into(),
-        CL_DEVICE_SPIRV_CAPABILITIES => Answer::list(properties.spirv_capabilities().map(|each| each as u32)),
-
-        CL_DEVICE_GLOBAL_MEM_SIZE => properties.memory.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => if properties.cache > 0 { CL_READ_WRITE_CACHE } else { CL_NONE }.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => properties.cache.into(),
-        CL_DEVICE_LOCAL_MEM_TYPE => CL_LOCAL.into(),
-        CL_DEVICE_PRINTF_BUFFER_SIZE => (module.printf_buffer_size as usize).into(),
-        CL_DEVICE_MAX_PARAMETER_SIZE => (module.max_arguments_size as usize).into(),
-        CL_DEVICE_MAX_SAMPLERS => with_images(image.max_samplers),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS => with_images(image.max_read_image_args),
-        CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => with_images(image.max_write_image_args),
+pub fn details(properties: &Properties) -> DeviceDetails {
+    let Properties { device, module, image, .. } = properties;
+    let float = |bits| {
+        let [arithmetic, atomics] = properties.float_flags(bits);
+        // The two APIs have the same bits for atomics.
+        FloatSupport { arithmetic: translate(arithmetic, ARITHMETIC), atomics: atomics.into() }
+    };
+    let largest_plain_allocation = properties.max_allocation().min(device.max_mem_alloc_size as usize);
+    DeviceDetails {
+        name: format!("Weft GPU ({})", ze::text(&device.name)),
+        vendor_id: device.vendor_id,
+        uuid: device.uuid,
+        megahertz: device.core_clock_rate,
+        timer_nanoseconds: 1_000_000_000u64.div_ceil(device.timer_resolution.max(1)) as usize,
+        corrects_errors: device.flags & ze::DEVICE_PROPERTY_FLAG_ECC != 0,
+        vector_bytes: 0,
+        preferred_group_multiple: properties.sub_group_sizes().max().unwrap_or(1),
+        sub_group_sizes: properties.sub_group_sizes().collect(),
+        half: float(16),
+        float: float(32),
+        double: float(64),
+        spirv_capabilities: properties.spirv_capabilities().collect(),
+        global_memory: properties.memory,
+        cache_size: properties.cache,
+        has_own_local_memory: true,
+        printf_buffer_size: module.printf_buffer_size as usize,
+        max_parameters_size: module.max_arguments_size as usize,
+        max_samplers: image.max_samplers,
+        max_read_images: image.max_read_image_args,
+        max_written_images: image.max_write_image_args,
         // Level Zero has no query for the rest. Constant memory is global memory there.
-        CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-            properties.max_allocation().min(device.max_mem_alloc_size as usize).into()
-        }
-        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE => (64usize << 10).into(),
-        CL_DEVICE_MAX_CONSTANT_ARGS => 8u32.into(),
-        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => 64u32.into(),
-        _ => return None,
-    })
+        cache_line_size: 64,
+        max_constant_buffer_size: largest_plain_allocation,
+        max_constant_arguments: 8,
+        max_variable_size: 64 << 10,
+        preferred_variables_size: largest_plain_allocation,
+    }
 }

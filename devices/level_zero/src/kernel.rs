@@ -1,30 +1,32 @@
 //! Kernels, and the state that a launch gives them.
 
 use crate::list::Order;
-use crate::program::Code;
+use crate::memo::Memo;
+use crate::program::{Code, Variant};
 use crate::ze::{self, Outcome, Owned};
 use std::any::Any;
 use std::ffi::CString;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use weft_runtime::{DeviceKernel, KernelFacts, Launch, Lock, NdRange, Result, ensure, error};
-
-/// Any pointer that a kernel finds in memory may be followed.
-const INDIRECT_ACCESS: u32 = ze::KERNEL_INDIRECT_ACCESS_FLAG_HOST
-    | ze::KERNEL_INDIRECT_ACCESS_FLAG_DEVICE
-    | ze::KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
+use weft_spirv::IntegerPointers;
 
 pub struct Kernel {
-    instance: Instance,
-    /// From the modules with `get_work_dim()` fixed at 2 and at 3.
-    variants: [OnceLock<Result<Instance>>; 2],
-    name: CString,
+    /// Answers queries and is never launched, so that an enqueue does not wait for an append.
+    for_queries: Instance,
+    /// By their flags of indirect access too, which Intel's driver adds to a kernel but never takes away.
+    instances: Memo<(Variant, u32), Instance>,
+    /// Among the module's kernels.
+    index: usize,
     facts: KernelFacts,
     /// Last, as a module must outlive its kernels.
     code: Arc<Code>,
 }
 
 /// A Level Zero kernel holds the arguments and sizes of its next launch, so it is locked until that is appended.
-pub struct Instance(Lock<Owned<ze::Kernel>>);
+pub struct Instance {
+    handle: Lock<Owned<ze::Kernel>>,
+    pub indirect_access: u32,
+}
 
 /// An argument as Level Zero takes it.
 pub enum Value<'a> {
@@ -37,10 +39,11 @@ pub enum Value<'a> {
 
 impl Kernel {
     pub fn new(code: Arc<Code>, name: &str) -> Result<Self> {
-        let name = CString::new(name).map_err(|cause| error!(InvalidKernelName, "{cause}"))?;
-        let instance = Instance::new(code.module(None)?, &name)?;
+        let index = code.source.kernels().iter().position(|kernel| kernel.name == name);
+        let index = index.ok_or_else(|| error!(InvalidKernelName, "the module has no kernel {name:?}"))?;
+        let for_queries = Instance::new(code.module(&Variant::default())?, name, 0)?;
         // SAFETY: the kernel is live.
-        let own = ze::get(|properties| unsafe { ze::zeKernelGetProperties(instance.0.lock().0, properties) })?;
+        let own = ze::get(|properties| unsafe { ze::zeKernelGetProperties(for_queries.handle.lock().0, properties) })?;
         let sub_group = own.max_subgroup_size.max(1) as usize;
         let facts = KernelFacts {
             max_work_group_size: sub_group * own.max_num_subgroups.max(1) as usize,
@@ -49,7 +52,7 @@ impl Kernel {
             private_memory: own.private_mem_size as usize,
             spill_memory: own.spill_mem_size as usize,
         };
-        Ok(Self { instance, variants: Default::default(), name, facts, code })
+        Ok(Self { for_queries, instances: Memo::new(), index, facts, code })
     }
 
     pub fn of(launch: &Launch) -> &Self {
@@ -61,12 +64,30 @@ impl Kernel {
         self.code.reads_work_dim && dimensions > 1 && global[dimensions - 1] == 1
     }
 
-    pub fn instance_for(&self, launch: &Launch) -> Result<&Instance> {
-        if !self.misreads_work_dim(launch.dimensions, launch.global_size) {
-            return Ok(&self.instance);
-        }
-        let create = || Instance::new(self.code.module(Some(launch.dimensions))?, &self.name);
-        self.variants[launch.dimensions - 2].get_or_init(create).as_ref().map_err(Clone::clone)
+    pub fn prints(&self) -> bool {
+        self.code.prints
+    }
+
+    fn can_have_variants(&self) -> bool {
+        self.code.source.global_variable_size() == 0
+    }
+
+    /// The kernel to append for a launch. `unknown_pointers` are the arguments that point outside the driver's
+    /// allocations. Intel's older drivers refuse those, so they are passed as integers where a variant can do that.
+    pub fn instance_for(
+        &self,
+        launch: &Launch,
+        unknown_pointers: Vec<usize>,
+        indirect_access: u32,
+    ) -> Result<Arc<Instance>> {
+        let as_integers = !unknown_pointers.is_empty() && self.can_have_variants();
+        let variant = Variant {
+            work_dim: self.misreads_work_dim(launch.dimensions, launch.global_size).then_some(launch.dimensions as u32),
+            integer_pointers: as_integers.then_some((self.index, unknown_pointers)),
+        };
+        let name = if as_integers { IntegerPointers::KERNEL } else { &self.code.source.kernels()[self.index].name };
+        let create = || Instance::new(self.code.module(&variant)?, name, indirect_access);
+        self.instances.get((variant.clone(), indirect_access), create)
     }
 }
 
@@ -80,10 +101,9 @@ impl DeviceKernel for Kernel {
     }
 
     fn choose_local_size(&self, range: &NdRange) -> [usize; 3] {
-        // What divides a factor of a size divides the size.
-        let [width, height, depth] =
-            range.global.map(|size| u32::try_from(size).unwrap_or(1 << size.trailing_zeros().min(31)));
-        let kernel = self.instance.0.lock();
+        // `check_range` refuses a size that does not fit.
+        let [width, height, depth] = range.global.map(|size| u32::try_from(size).unwrap_or(1));
+        let kernel = self.for_queries.handle.lock();
         // SAFETY: the kernel is live.
         let suggest =
             |[x, y, z]: &mut [u32; 3]| unsafe { ze::zeKernelSuggestGroupSize(kernel.0, width, height, depth, x, y, z) };
@@ -100,9 +120,11 @@ impl DeviceKernel for Kernel {
             [device.compute.max_group_count_x, device.compute.max_group_count_y, device.compute.max_group_count_z];
         let countable = (0..3).all(|axis| global[axis] / local_size[axis] <= most[axis] as usize);
         ensure!(countable, InvalidGlobalWorkSize, "{global:?} is more than {most:?} work-groups of {local_size:?}");
-        // A variant would have variables of its own.
+        // Level Zero takes only numbers of work-groups, and Intel's driver multiplies those out in 32 bits.
+        let fits = global.iter().all(|&size| u32::try_from(size).is_ok());
+        ensure!(fits, InvalidGlobalWorkSize, "the device's driver takes sizes up to {}, not {global:?}", u32::MAX);
         ensure!(
-            !self.misreads_work_dim(dimensions, global) || self.code.source.global_variable_size() == 0,
+            !self.misreads_work_dim(dimensions, global) || self.can_have_variants(),
             InvalidWorkDimension,
             "the last dimension cannot be 1 long in a program that has both get_work_dim() and global variables"
         );
@@ -111,13 +133,14 @@ impl DeviceKernel for Kernel {
 }
 
 impl Instance {
-    fn new(module: ze::Module, name: &CString) -> Result<Self> {
+    fn new(module: ze::Module, name: &str, indirect_access: u32) -> Result<Self> {
+        let name = CString::new(name).expect("a name in SPIR-V ends at its first zero");
         let desc = ze::KernelDesc { p_kernel_name: name.as_ptr(), ..Default::default() };
         // SAFETY: the module is live, and the name outlives the call.
         unsafe {
             let kernel = Owned(ze::get(|kernel| ze::zeKernelCreate(module, &desc, kernel))?);
-            ze::zeKernelSetIndirectAccess(kernel.0, INDIRECT_ACCESS)?;
-            Ok(Self(Lock::new(kernel)))
+            ze::zeKernelSetIndirectAccess(kernel.0, indirect_access)?;
+            Ok(Self { handle: Lock::new(kernel), indirect_access })
         }
     }
 
@@ -131,7 +154,7 @@ impl Instance {
         let [group_count_x, group_count_y, group_count_z] =
             [0, 1, 2].map(|axis| (launch.global_size[axis] / launch.local_size[axis]) as u32);
         let groups = ze::GroupCount { group_count_x, group_count_y, group_count_z };
-        let kernel = self.0.lock();
+        let kernel = self.handle.lock();
         // SAFETY: the kernel is locked, each value has the size given with it, and the caller vouches for the rest.
         unsafe {
             for (index, value) in (0..).zip(values) {

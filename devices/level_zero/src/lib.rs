@@ -1,9 +1,8 @@
 //! The GPUs of Level Zero drivers, each described by its own queries.
 //!
-//! A module's SPIR-V is checked against the device, adapted and forwarded ([`check`], [`adapt`], [`program`]). A command
+//! A module's SPIR-V is checked against the device, adapted and forwarded ([`check`], [`program`]). A command
 //! becomes a [`plan`] of Level Zero's operations, which its [`queue`] appends to an immediate command [`list`].
 
-mod adapt;
 mod check;
 mod clock;
 mod event;
@@ -12,27 +11,35 @@ mod image;
 mod info;
 mod kernel;
 mod list;
+mod memo;
 mod memory;
 mod offers;
 mod plan;
 mod program;
 mod properties;
 mod queue;
+mod reach;
 mod replay;
 pub mod ze;
 
 use gpu::{Driver, Gpu};
 use std::sync::Arc;
-use weft_runtime::{Answer, Device, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result, bail, log};
+use weft_runtime::{
+    Device, DeviceDetails, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result, bail, log,
+};
 
 /// Starts Level Zero, and returns its GPUs. What is left out is logged with the reason.
 pub fn discover() -> Vec<Box<dyn Device>> {
-    let drivers = or_log("there is no Level Zero device", Driver::handles()).unwrap_or_default();
+    let drivers = or_log("there is no Level Zero device", ze::start()).unwrap_or_default();
     let drivers =
         drivers.into_iter().filter_map(|handle| or_log("a Level Zero driver is left out", Driver::open(handle)));
     let devices = drivers.flat_map(|driver| driver.devices.iter().map(move |&handle| Gpu::open(driver, handle)));
-    let root =
-        |gpu: &'static Gpu| Root { gpu, info: info::describe(&gpu.properties), heap: Arc::new(memory::Pool(gpu)) };
+    let root = |gpu: &'static Gpu| Root {
+        gpu,
+        info: info::describe(&gpu.properties),
+        details: info::details(&gpu.properties),
+        heap: Arc::new(memory::Pool(gpu)),
+    };
     devices
         .filter_map(|gpu| or_log("a Level Zero device is left out", gpu))
         .map(|gpu| Box::new(root(gpu)) as _)
@@ -46,6 +53,7 @@ fn or_log<T>(consequence: &str, result: Result<T>) -> Option<T> {
 struct Root {
     gpu: &'static Gpu,
     info: DeviceInfo,
+    details: DeviceDetails,
     heap: Arc<dyn Heap>,
 }
 
@@ -54,8 +62,8 @@ impl Device for Root {
         &self.info
     }
 
-    fn answer(&self, query: u32) -> Option<Answer> {
-        info::answer(&self.gpu.properties, query)
+    fn details(&self) -> &DeviceDetails {
+        &self.details
     }
 
     fn heap(&self) -> Option<Arc<dyn Heap>> {

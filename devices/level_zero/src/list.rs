@@ -4,7 +4,38 @@ use crate::event::Event;
 use crate::gpu::Gpu;
 use crate::plan::Op;
 use crate::ze::{self, Outcome, Owned};
-use weft_runtime::Result;
+use std::sync::Arc;
+use weft_runtime::{Lock, Result, rank};
+
+/// How many operations an immediate list takes before it is replaced.
+const OPS_PER_LIST: usize = 256;
+
+/// It is destroyed once it has been replaced and those who submitted to it have seen their work end.
+pub type SharedList = Arc<Lock<List, rank::Driver>>;
+
+/// The immediate lists of one queue. A single list would not do, because Intel's driver leaves traces in it:
+///
+/// - It keeps each fill's pattern, and some kernels' private memory, until the list is destroyed. So lists are replaced.
+/// - After one kernel has claimed [indirect access](crate::reach) to shared memory, it acts on that claim for all later
+///   operations. So such kernels have a list to themselves.
+#[derive(Default)]
+pub struct ImmediateLists(Lock<[Option<(SharedList, usize)>; 2]>);
+
+impl ImmediateLists {
+    /// The list that these operations are to be submitted to.
+    pub fn for_ops(&self, gpu: &'static Gpu, ops: &[Op]) -> Result<SharedList> {
+        let claims_shared = ops.iter().any(|op| {
+            matches!(op, Op::Launch { kernel, .. } if kernel.indirect_access & ze::KERNEL_INDIRECT_ACCESS_FLAG_SHARED != 0)
+        });
+        let mut lists = self.0.lock();
+        let (list, op_count) = match &mut lists[usize::from(claims_shared)] {
+            Some(current) if current.1 < OPS_PER_LIST => current,
+            slot => slot.insert((Arc::new(Lock::new(List::immediate(gpu)?)), 0)),
+        };
+        *op_count += ops.len();
+        Ok(list.clone())
+    }
+}
 
 pub struct List {
     gpu: &'static Gpu,
@@ -36,7 +67,7 @@ impl<'a> Order<'a> {
 
 impl List {
     /// A list that runs operations as they are appended.
-    pub fn immediate(gpu: &'static Gpu) -> Result<Self> {
+    fn immediate(gpu: &'static Gpu) -> Result<Self> {
         // SAFETY: the handles are the driver's.
         let create = |list: &mut _| unsafe {
             ze::zeCommandListCreateImmediate(gpu.context, gpu.handle, &gpu.queue_desc(), list)
@@ -59,7 +90,7 @@ impl List {
 
     /// Whether operations can take their events themselves, with no barrier before or after them.
     pub fn is_single(ops: &[Op]) -> bool {
-        matches!(ops, [] | [Op::Copy { .. } | Op::CopyRows { .. } | Op::Fill { .. } | Op::Launch { .. }])
+        matches!(ops, [] | [Op::Copy { .. } | Op::CopyRows { .. } | Op::Fill { .. } | Op::Launch { printed: None, .. }])
             || matches!(ops, [Op::CopyPixels { .. } | Op::Pack { .. } | Op::Unpack { .. }])
     }
 
@@ -90,7 +121,9 @@ impl List {
         // SAFETY: the caller vouches for it.
         unsafe {
             self.append(&Op::Barrier, order)?;
-            ops.iter().try_for_each(|op| self.append(op, Order::default()))
+            ops.iter().try_for_each(|op| {
+                self.append(op, Order { after: &[], signal: op.print_event().map(|event| &**event) })
+            })
         }
     }
 
@@ -135,7 +168,7 @@ impl List {
                     ze::zeCommandListAppendMemoryFill(list, to, pattern, unit, size, signal, count, waits)
                 }
                 Op::Prefetch(ref range) => ze::zeCommandListAppendMemoryPrefetch(list, range.start, range.len()),
-                Op::Launch { kernel, launch, ref values } => kernel.append(list, launch, values, order),
+                Op::Launch { ref kernel, launch, ref values, .. } => kernel.append(list, launch, values, order),
                 Op::Replay(ref recording) => recording.execute_within(self),
             }
         }

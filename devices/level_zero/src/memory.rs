@@ -10,6 +10,12 @@ use weft_runtime::{Block, HOST_ALIGNMENT, Heap, ImageLayout, Result, SharedKind}
 pub struct Pool(pub &'static Gpu);
 
 impl Heap for Pool {
+    /// A transfer queues behind kernels. And Intel's driver may wait inside an append: for the dependencies of a small
+    /// copy, which it then makes on the CPU, or in older versions for whatever it appends.
+    fn may_wait(&self) -> bool {
+        true
+    }
+
     fn allocate(&self, size: usize, image: Option<&ImageLayout>) -> Result<Box<dyn Block>> {
         // An image in another device's format is still seen here through its views.
         Ok(match image.filter(|layout| self.0.properties.formats.contains(&layout.format)) {
@@ -22,7 +28,9 @@ impl Heap for Pool {
         let migrates = self.0.properties.access.shared_single_device_alloc_capabilities != 0;
         let kind = match kind {
             SharedKind::Device => ze::MEMORY_TYPE_DEVICE,
-            SharedKind::Shared | SharedKind::Svm { fine_grained: false } if migrates => ze::MEMORY_TYPE_SHARED,
+            SharedKind::Shared if migrates => ze::MEMORY_TYPE_SHARED,
+            // Mapped SVM must be ordinary memory to the host. Shared memory is not: it comes back in a handler of page
+            // faults, which system calls do not raise, and any launch that uses part of it takes all of it away again.
             _ => ze::MEMORY_TYPE_HOST,
         };
         Ok(Box::new(Allocation::new(self.0, kind, size, alignment)?))

@@ -20,8 +20,13 @@ const fn offer(when: fn(&Properties) -> bool, names: &'static str, capabilities:
     Offer { when, names, capabilities, spirv_extensions: &[] }
 }
 
+/// Intel's compiler has all that the extension brings, in any version of SPIR-V, though its driver never lists it.
+fn has_extended_sub_groups(device: &Properties) -> bool {
+    device.is_intels() || device.has_extension(ze::SUBGROUPS_EXT_NAME)
+}
+
 fn has_non_uniform_sub_groups(device: &Properties) -> bool {
-    device.has_extension(ze::SUBGROUPS_EXT_NAME) && device.spirv_version() >= Version::new(1, 3)
+    device.is_intels() || (has_extended_sub_groups(device) && device.spirv_version() >= Version::new(1, 3))
 }
 
 #[rustfmt::skip]
@@ -30,7 +35,7 @@ pub const OFFERS: &[Offer] = &[
         when: |_| true,
         names: "cl_khr_byte_addressable_store cl_khr_device_uuid cl_khr_global_int32_base_atomics
             cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
-            cl_khr_spirv_no_integer_wrap_decoration cl_intel_spirv_subgroups cl_intel_subgroups
+            cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration cl_intel_spirv_subgroups cl_intel_subgroups
             __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_all_devices
             __opencl_c_atomic_scope_device __opencl_c_generic_address_space __opencl_c_int64
             __opencl_c_program_scope_global_variables __opencl_c_subgroups __opencl_c_work_group_collective_functions",
@@ -38,7 +43,7 @@ pub const OFFERS: &[Offer] = &[
             Addresses, Float16Buffer, GenericPointer, Groups, Int8, Int16, Int64, Kernel, Linkage, Vector16,
             SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL,
         ],
-        spirv_extensions: &[c"SPV_INTEL_subgroups", c"SPV_KHR_no_integer_wrap_decoration"],
+        spirv_extensions: &[c"SPV_INTEL_subgroups", c"SPV_KHR_linkonce_odr", c"SPV_KHR_no_integer_wrap_decoration"],
     },
     offer(|device| device.spirv_version() >= Version::new(1, 1), "cl_intel_required_subgroup_size", &[SubgroupDispatch]),
     offer(|device| device.has_module_flag(ze::DEVICE_MODULE_FLAG_FP16), "cl_khr_fp16", &[Float16]),
@@ -53,19 +58,13 @@ pub const OFFERS: &[Offer] = &[
         "__opencl_c_images __opencl_c_read_write_images __opencl_c_3d_image_writes cl_khr_3d_image_writes",
         &[ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer],
     ),
-    offer(|device| device.has_extension(ze::SUBGROUPS_EXT_NAME), "cl_khr_subgroup_extended_types", &[]),
+    offer(has_extended_sub_groups, "cl_khr_subgroup_extended_types", &[]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_non_uniform_vote", &[GroupNonUniform, GroupNonUniformVote]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_ballot", &[GroupNonUniformBallot]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_non_uniform_arithmetic", &[GroupNonUniformArithmetic]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_shuffle", &[GroupNonUniformShuffle]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_shuffle_relative", &[GroupNonUniformShuffleRelative]),
     offer(has_non_uniform_sub_groups, "cl_khr_subgroup_clustered_reduce", &[GroupNonUniformClustered]),
-    Offer {
-        when: |device| device.has_extension(ze::LINKONCE_ODR_EXT_NAME),
-        names: "cl_khr_spirv_linkonce_odr",
-        capabilities: &[],
-        spirv_extensions: &[c"SPV_KHR_linkonce_odr"],
-    },
     offer(|device| FLOAT_ATOMICS.iter().any(|atomic| atomic.is_anywhere_on(device)), "cl_ext_float_atomics", &[]),
 ];
 

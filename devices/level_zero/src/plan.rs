@@ -6,8 +6,8 @@
 use crate::gpu::Gpu;
 use crate::image::{self, Image, Pixels};
 use crate::kernel::{Instance, Kernel, Value};
-use crate::list::List;
 use crate::memory::{self, Allocation};
+use crate::reach::Reach;
 use crate::replay::{self, Recording};
 use crate::{event::Event, ze};
 use std::any::Any;
@@ -20,6 +20,14 @@ pub type Extent = [usize; 3];
 
 /// How much of a fill comes from the host when its pattern is too long for the device.
 const SEED_BYTES: usize = 64 << 10;
+
+/// The most bytes of one copy or fill. Intel's driver counts them in 32 bits.
+const PIECE_BYTES: usize = 1 << 31;
+
+/// The offsets and sizes of the pieces that `size` bytes are transferred in.
+fn pieces(size: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..size).step_by(PIECE_BYTES).map(move |offset| (offset, PIECE_BYTES.min(size - offset)))
+}
 
 /// The start of a box in linear memory, with the bytes from row to row and from slice to slice.
 #[derive(Clone, Copy)]
@@ -98,11 +106,19 @@ pub enum Op<'a> {
     },
     Prefetch(Range<usize>),
     Launch {
-        kernel: &'a Instance,
+        kernel: Arc<Instance>,
         launch: &'a Launch,
         values: Vec<Value<'a>>,
+        /// The launch's own event, if it may print. A driver prints when the host waits for that.
+        printed: Option<Arc<Event>>,
     },
     Replay(Arc<Recording>),
+}
+
+impl Op<'_> {
+    pub fn print_event(&self) -> Option<&Arc<Event>> {
+        if let Self::Launch { printed, .. } = self { printed.as_ref() } else { None }
+    }
 }
 
 /// What operations use, apart from their command. It is kept until they have ended.
@@ -112,26 +128,23 @@ pub struct Plan<'a> {
     gpu: &'static Gpu,
     pub ops: Vec<Op<'a>>,
     pub scratch: Scratch,
+    /// Whether the operations can be recorded and run many times. They cannot if the host has a part in each run:
+    /// waiting for a launch that prints, or evicting memory after it.
+    pub is_repeatable: bool,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(gpu: &'static Gpu) -> Self {
-        Self { gpu, ops: Vec::new(), scratch: Vec::new() }
+        Self { gpu, ops: Vec::new(), scratch: Vec::new(), is_repeatable: true }
     }
 
     /// Copies outside any queue, and returns when that is done.
     pub fn transfer(gpu: &'static Gpu, to: Site, from: Site, extent: Extent) -> Result {
         let (mut plan, done) = (Self::new(gpu), Event::new(gpu, false)?);
         plan.copy(to, from, extent)?;
-        let mut list = gpu.transfers.lock();
+        let list = gpu.transfers.for_ops(gpu, &plan.ops)?;
         // SAFETY: the caller keeps both sites, and this function the rest, until the wait is over.
-        unsafe {
-            match &mut *list {
-                Some(list) => list.submit(&plan.ops, &[], None, &done),
-                None => list.insert(List::immediate(gpu)?).submit(&plan.ops, &[], None, &done),
-            }
-        }?;
-        drop(list);
+        unsafe { list.lock().submit(&plan.ops, &[], None, &done) }?;
         done.wait()
     }
 
@@ -183,18 +196,22 @@ impl<'a> Plan<'a> {
         Ok(Site::Rows(rows))
     }
 
+    fn copy_bytes(&mut self, to: usize, from: usize, size: usize) {
+        self.ops.extend(pieces(size).map(|(offset, size)| Op::Copy { to: to + offset, from: from + offset, size }));
+    }
+
     fn copy(&mut self, to: Site, from: Site, extent: Extent) -> Result {
         let [bytes, rows, slices] = extent;
         match (to, from) {
             (Site::Rows(to), Site::Rows(from)) if to.are_packed(extent) && from.are_packed(extent) => {
-                self.ops.push(Op::Copy { to: to.address, from: from.address, size: bytes * rows * slices });
+                self.copy_bytes(to.address, from.address, bytes * rows * slices);
             }
             (Site::Rows(to), Site::Rows(from)) if to.fit_32_bits(extent) && from.fit_32_bits(extent) => {
                 self.ops.push(Op::CopyRows { to, from, extent });
             }
             (Site::Rows(to), Site::Rows(from)) => {
                 let all = (0..slices).flat_map(|slice| (0..rows).map(move |row| (row, slice)));
-                self.ops.extend(all.map(|(y, z)| Op::Copy { to: to.row(y, z), from: from.row(y, z), size: bytes }));
+                all.for_each(|(y, z)| self.copy_bytes(to.row(y, z), from.row(y, z), bytes));
             }
             (Site::Pixels(to), Site::Pixels(from)) => self.ops.push(Op::CopyPixels { to, from, extent }),
             (Site::Rows(to), Site::Pixels(from)) if to.are_packed(extent) => {
@@ -234,7 +251,7 @@ impl<'a> Plan<'a> {
             pattern = first;
         }
         if fits(pattern) {
-            self.ops.push(Op::Fill { to, pattern, size });
+            self.ops.extend(pieces(size).map(|(offset, size)| Op::Fill { to: to + offset, pattern, size }));
             return Ok(());
         }
         let seed = pattern.repeat(size.min(SEED_BYTES) / pattern.len());
@@ -242,15 +259,23 @@ impl<'a> Plan<'a> {
         self.ops.push(Op::Copy { to, from: seed.as_ptr() as usize, size: filled });
         self.scratch.push(Box::new(seed));
         while filled < size {
-            self.ops.extend([Op::Barrier, Op::Copy { to: to + filled, from: to, size: filled.min(size - filled) }]);
+            self.ops.push(Op::Barrier);
+            self.copy_bytes(to + filled, to, filled.min(size - filled));
             filled *= 2;
         }
         Ok(())
     }
 
+    fn driver_knows(&self, address: usize) -> Result<bool> {
+        let reaches_system_memory = self.gpu.properties.access.shared_system_alloc_capabilities != 0;
+        Ok(reaches_system_memory || memory::kind_at(self.gpu, address)? != ze::MEMORY_TYPE_UNKNOWN)
+    }
+
     fn launch(&mut self, launch: &'a Launch, domain: Domain) -> Result {
         let (mut values, mut written, start) = (Vec::new(), Vec::new(), self.ops.len());
-        for argument in &launch.arguments {
+        let mut reach = Reach::of(self.gpu, launch)?;
+        let mut unknown_pointers = Vec::new();
+        for (index, argument) in launch.arguments.iter().enumerate() {
             values.push(match argument {
                 Argument::Bytes(bytes) => Value::Bytes(bytes),
                 Argument::Memory { memory, writable } if let Some(layout) = &memory.image => {
@@ -268,14 +293,38 @@ impl<'a> Plan<'a> {
                     }
                 }
                 Argument::Memory { memory, .. } => Value::Pointer(memory.locate(domain, 0).address()),
-                &Argument::Pointer { address, .. } => Value::Pointer(address),
+                &Argument::Pointer { address, ref allocation } => {
+                    if address != 0 && !self.driver_knows(address)? {
+                        unknown_pointers.push(index);
+                        // The pointer is just past the end of this allocation, and the kernel may step back into it.
+                        allocation.iter().try_for_each(|allocation| reach.add(self.gpu, allocation))?;
+                    }
+                    Value::Pointer(address)
+                }
                 &Argument::Local(size) => Value::Local(size),
                 &Argument::Sampler(mode) => Value::Sampler(image::sampler(self.gpu, mode)?),
             });
         }
         self.ops.extend((self.ops.len() > start).then_some(Op::Barrier));
-        self.ops.push(Op::Launch { kernel: Kernel::of(launch).instance_for(launch)?, launch, values });
+        let kernel = Kernel::of(launch);
+        let printed = kernel.prints().then(|| Event::new(self.gpu, false)).transpose()?.map(Arc::new);
+        self.is_repeatable &= printed.is_none() && reach.resident.is_empty();
+        self.scratch.extend(reach.resident.into_iter().map(|resident| Box::new(resident) as _));
+        let kernel = kernel.instance_for(launch, unknown_pointers, reach.flags)?;
+        self.ops.push(Op::Launch { kernel, launch, values, printed });
         self.ops.extend((!written.is_empty()).then_some(Op::Barrier));
         written.into_iter().try_for_each(|(to, from, extent)| self.copy(to, from, extent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_piece_needs_more_than_32_bits() {
+        assert!(pieces(5).eq([(0, 5)]));
+        assert!(pieces(1 << 32).eq([(0, 1 << 31), (1 << 31, 1 << 31)]));
+        assert_eq!(pieces((1 << 32) + 16).last(), Some((1 << 32, 16)));
     }
 }

@@ -1,15 +1,17 @@
 //! Programs: linked and specialized SPIR-V, compiled by the device's driver.
 
+use crate::check;
 use crate::gpu::Gpu;
 use crate::kernel::Kernel;
+use crate::memo::Memo;
 use crate::properties::Properties;
 use crate::ze::{self, Owned};
-use crate::{adapt, check};
 use std::ffi::{CStr, CString};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 use weft_cache::{Cache, Key};
 use weft_runtime::{DeviceKernel, DeviceProgram, Flags, Result, Signature, bail, ensure, error};
+use weft_spirv::{Adaptation, IntegerPointers};
 
 /// Level Zero specifies only the first two. Intel's compiler takes the others, and a driver ignores what it does not.
 const OPTIONS: [(Flags, &str); 9] = [
@@ -32,10 +34,21 @@ pub struct Code {
     pub gpu: &'static Gpu,
     pub source: Arc<weft_spirv::Module>,
     pub reads_work_dim: bool,
+    pub prints: bool,
     options: CString,
     module: Module,
-    /// With `get_work_dim()` fixed at 2 and at 3.
-    variants: [OnceLock<Result<Module>>; 2],
+    variants: Memo<Variant, Module>,
+}
+
+/// How a module is rewritten for a launch that Level Zero cannot express. The default is the module as it was given.
+///
+/// Each variant has program-scope variables of its own, so a program that has any cannot use variants.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Variant {
+    /// What `get_work_dim()` is to give.
+    pub work_dim: Option<u32>,
+    /// The index of a kernel, and those of its pointer arguments that are passed as integers.
+    pub integer_pointers: Option<(usize, Vec<usize>)>,
 }
 
 struct Module {
@@ -52,10 +65,11 @@ impl Program {
         Ok(Self(Arc::new(Code {
             gpu,
             source: source.clone(),
-            reads_work_dim: adapt::reads_work_dim(source),
-            module: Module::build(gpu, source, &options, None)?,
+            reads_work_dim: source.reads_work_dim(),
+            prints: source.prints(),
+            module: Module::build(gpu, source, &options, &Variant::default())?,
             options,
-            variants: Default::default(),
+            variants: Memo::new(),
         })))
     }
 }
@@ -75,21 +89,35 @@ impl DeviceProgram for Program {
 }
 
 impl Code {
-    /// The module as it was given, or one in which `get_work_dim()` is fixed at 2 or 3.
-    pub fn module(&self, work_dim: Option<usize>) -> Result<ze::Module> {
-        let Some(work_dim) = work_dim else { return Ok(self.module.handle.0) };
-        let build = || Module::build(self.gpu, &self.source, &self.options, Some(work_dim as u32));
-        self.variants[work_dim - 2].get_or_init(build).as_ref().map(|module| module.handle.0).map_err(Clone::clone)
+    /// It lives as long as `self`.
+    pub fn module(&self, variant: &Variant) -> Result<ze::Module> {
+        if *variant == Variant::default() {
+            return Ok(self.module.handle.0);
+        }
+        let build = || Module::build(self.gpu, &self.source, &self.options, variant);
+        Ok(self.variants.get(variant.clone(), build)?.handle.0)
     }
 }
 
+/// What tells one compiler and its target from another. The driver's UUID is no part of it, since Intel's makes that
+/// from the clock.
+fn compiler_identity(properties: &Properties) -> impl std::hash::Hash {
+    let Properties { driver, device, module, .. } = properties;
+    let compiler = (driver.identity.driver_version, &driver.extensions, module.native_kernel_supported);
+    ("Level Zero", compiler, device.vendor_id, device.device_id, ze::text(&device.name))
+}
+
 impl Module {
-    fn build(gpu: &Gpu, source: &weft_spirv::Module, options: &CStr, work_dim: Option<u32>) -> Result<Self> {
-        let words = adapt::adapt(source, gpu.properties.spirv_version(), work_dim);
-        let Properties { driver, device, module, .. } = &gpu.properties;
-        let compiler = (driver.identity.uuid, driver.identity.driver_version, module.native_kernel_supported);
-        let key = || Key::of(&("Level Zero", compiler, device.vendor_id, device.device_id, options, &words));
-        let cache = Cache::open().map(|cache| (cache, key()));
+    fn build(gpu: &Gpu, source: &weft_spirv::Module, options: &CStr, variant: &Variant) -> Result<Self> {
+        let adaptation = Adaptation {
+            minor_version: gpu.properties.spirv_version().minor,
+            work_dim: variant.work_dim,
+            without_buffer_images: !gpu.properties.has_buffer_images,
+            integer_pointers: (variant.integer_pointers.as_ref())
+                .map(|(kernel, arguments)| IntegerPointers { kernel: &source.kernels()[*kernel], arguments }),
+        };
+        let words = weft_spirv::adapt(source, adaptation);
+        let cache = Cache::open().map(|cache| (cache, Key::of(&(compiler_identity(&gpu.properties), options, &words))));
         if let Some((binary, log)) = cache.as_ref().and_then(|(cache, key)| cache.load::<(Vec<u8>, String)>(*key))
             && let Ok(module) = Self::create(gpu, ze::MODULE_FORMAT_NATIVE, &binary, options)
         {

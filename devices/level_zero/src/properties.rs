@@ -4,6 +4,8 @@ use crate::gpu::Driver;
 use crate::{image, ze};
 use weft_runtime::{ImageFormat, Result, Version, ensure, error};
 
+const INTEL_VENDOR_ID: u32 = 0x8086;
+
 pub struct Properties {
     pub driver: &'static Driver,
     pub device: ze::DeviceProperties,
@@ -13,6 +15,8 @@ pub struct Properties {
     pub image: ze::DeviceImageProperties,
     /// Empty if it has no images.
     pub formats: Vec<ImageFormat>,
+    /// Without them, a plain 1D image stands in for a 1D buffer image.
+    pub has_buffer_images: bool,
     float_atomics: ze::FloatAtomicExtProperties,
     pub memory: usize,
     pub cache: usize,
@@ -46,8 +50,10 @@ impl Properties {
             let caches = ze::list(|count, caches| ze::zeDeviceGetCacheProperties(handle, count, caches))?;
             let mut image = ze::get(|image| ze::zeDeviceGetImageProperties(handle, image))?;
             let has_images = image.max_image_dims_2d > 0 && image.max_samplers > 0;
-            if !has_images || !image::has_buffer_images(driver.context, handle) {
-                image.max_image_buffer_size = 0;
+            let has_buffer_images =
+                has_images && image.max_image_buffer_size > 0 && image::has_buffer_images(driver.context, handle);
+            if !has_buffer_images {
+                image.max_image_buffer_size = image.max_image_dims_1d.into();
             }
             Ok(Self {
                 driver,
@@ -57,6 +63,7 @@ impl Properties {
                 access: ze::get(|access| ze::zeDeviceGetMemoryAccessProperties(handle, access))?,
                 image,
                 formats: if has_images { image::supported_formats(handle) } else { Vec::new() },
+                has_buffer_images,
                 float_atomics,
                 memory: memories.iter().map(|memory| memory.total_size as usize).sum(),
                 cache: caches.iter().map(|cache| cache.cache_size).max().unwrap_or(0),
@@ -68,6 +75,10 @@ impl Properties {
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.driver.extensions.iter().any(|own| own == name)
+    }
+
+    pub fn is_intels(&self) -> bool {
+        self.device.vendor_id == INTEL_VENDOR_ID
     }
 
     pub fn has_module_flag(&self, flag: u32) -> bool {

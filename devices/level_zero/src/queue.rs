@@ -1,17 +1,17 @@
-//! Queues. A job is appended at once, and waits on the device for the events of its fences. A thread of the queue's,
+//! Queues. A job is appended as soon as it is submitted, and waits on the device for the events of its fences. A thread of the queue's,
 //! which lives while there is work, waits for the jobs in turn and completes them.
 
 use crate::clock;
 use crate::event::Event;
 use crate::gpu::Gpu;
-use crate::list::List;
-use crate::plan::{Plan, Scratch};
+use crate::list::{ImmediateLists, List, SharedList};
+use crate::plan::{Op, Plan, Scratch};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use weft_runtime::{
-    Condition, DeviceQueue, Domain, Fence, Job, Lock, Result, contain, host_time, rank, with_signals_blocked,
+    Condition, DeviceQueue, Domain, Fence, Job, Lock, Result, contain, host_time, with_signals_blocked,
 };
 
 /// How long an idle queue keeps its thread.
@@ -21,7 +21,7 @@ pub struct Queue {
     gpu: &'static Gpu,
     domain: Domain,
     profiling: bool,
-    list: Lock<List, rank::Driver>,
+    lists: ImmediateLists,
     watch: Arc<Watch>,
 }
 
@@ -61,12 +61,18 @@ struct Work {
     submitted: Option<u64>,
     /// Times the start of work that is more than one operation.
     started: Option<Event>,
+    /// The events of its launches that may print.
+    printed: Vec<Arc<Event>>,
+    list: SharedList,
     _scratch: Scratch,
 }
 
 impl Queue {
     pub fn new(gpu: &'static Gpu, domain: Domain, profiling: bool) -> Result<Self> {
-        Ok(Self { gpu, domain, profiling, list: Lock::new(List::immediate(gpu)?), watch: Arc::default() })
+        let lists = ImmediateLists::default();
+        // A device that cannot make a list fails now, and not at each command.
+        lists.for_ops(gpu, &[])?;
+        Ok(Self { gpu, domain, profiling, lists, watch: Arc::default() })
     }
 
     fn start(&self, job: &Job, after: &[Arc<Mark>]) -> Result<Work> {
@@ -76,9 +82,11 @@ impl Queue {
         let started = (self.profiling && !List::is_single(&plan.ops)).then(|| Event::new(gpu, true)).transpose()?;
         let mark = Arc::new(Mark { event: Event::new(gpu, self.profiling)?, end: OnceLock::new() });
         let after: Vec<_> = after.iter().map(|mark| mark.event.handle).collect();
+        let printed = plan.ops.iter().filter_map(Op::print_event).cloned().collect();
+        let list = self.lists.for_ops(gpu, &plan.ops)?;
         // SAFETY: the flight keeps the job, the events and the scratch until the mark's event has been signalled.
-        unsafe { self.list.lock().submit(&plan.ops, &after, started.as_ref(), &mark.event) }?;
-        Ok(Work { gpu, mark, submitted, started, _scratch: plan.scratch })
+        unsafe { list.lock().submit(&plan.ops, &after, started.as_ref(), &mark.event) }?;
+        Ok(Work { gpu, mark, submitted, started, printed, list, _scratch: plan.scratch })
     }
 }
 
@@ -139,6 +147,8 @@ impl Flight {
         let Self { job, after, work } = self;
         let earliest = after.iter().map(|mark| *mark.end.wait()).max().unwrap_or(0);
         let mark = work.as_ref().ok().map(|work| work.mark.clone());
+        // Destroying a list may wait for the device, so that comes after the job is completed.
+        let _list = work.as_ref().ok().map(|work| work.list.clone());
         let outcome = contain(|| {
             let work = work?;
             job.mark_running();
@@ -156,6 +166,7 @@ impl Work {
     fn finish(self, earliest: u64) -> Result<Option<Range<u64>>> {
         let last = &self.mark.event;
         last.wait()?;
+        self.printed.iter().try_for_each(|event| event.wait())?;
         let first = self.started.as_ref().unwrap_or(last);
         Ok(self.submitted.and_then(|submitted| clock::interval(self.gpu, first, last, earliest.max(submitted))))
     }

@@ -33,6 +33,8 @@ pub struct Recording {
 struct Shelf {
     idle: Vec<Arc<Recording>>,
     leased: usize,
+    /// Set once the batch has turned out not to be [repeatable](Plan::is_repeatable).
+    is_unrecordable: bool,
 }
 
 /// It is dropped once the immediate list is past the submission.
@@ -41,15 +43,28 @@ pub struct Lease {
     shelf: Arc<Lock<Shelf, rank::Driver>>,
 }
 
+/// Gives nothing if this submission has to be appended step by step.
 pub fn lease(gpu: &'static Gpu, batch: &Batch, domain: Domain) -> Result<Option<Lease>> {
     let prepared = batch.prepared.get_or_init(|| Box::new(Arc::<Lock<Shelf, rank::Driver>>::default()));
     let shelf: &Arc<Lock<Shelf, rank::Driver>> = prepared.downcast_ref().expect("a command buffer has one device");
     let mut stock = shelf.lock();
-    if stock.leased == MAX_RECORDINGS {
+    if stock.is_unrecordable || stock.leased == MAX_RECORDINGS {
         return Ok(None);
     }
-    let recording = stock.idle.pop().map_or_else(|| Recording::new(gpu, batch, domain).map(Arc::new), Ok)?;
+    let idle = stock.idle.pop();
     stock.leased += 1;
+    drop(stock);
+
+    // Recording may compile a variant of a kernel, so it is done with the shelf unlocked.
+    let recording = match idle.map_or_else(|| Recording::new(gpu, batch, domain), |idle| Ok(Some(idle))) {
+        Ok(Some(recording)) => recording,
+        outcome => {
+            let mut stock = shelf.lock();
+            stock.leased -= 1;
+            stock.is_unrecordable |= outcome.is_ok();
+            return outcome.map(|_| None);
+        }
+    };
     Ok(Some(Lease { recording, shelf: shelf.clone() }))
 }
 
@@ -71,9 +86,12 @@ fn replayer(gpu: &Gpu) -> Result<ze::CommandQueue> {
 }
 
 impl Recording {
-    fn new(gpu: &'static Gpu, batch: &Batch, domain: Domain) -> Result<Self> {
+    fn new(gpu: &'static Gpu, batch: &Batch, domain: Domain) -> Result<Option<Arc<Self>>> {
         let (mut plan, start, end) = (Plan::new(gpu), Event::new(gpu, false)?, Event::new(gpu, false)?);
         plan.add_steps(batch, domain)?;
+        if !plan.is_repeatable {
+            return Ok(None);
+        }
         let (mut list, queue) = (List::recorded(gpu)?, replayer(gpu)?);
         // SAFETY: the batch outlives its recordings, and they keep the rest.
         let fence = unsafe {
@@ -82,7 +100,8 @@ impl Recording {
             ze::zeCommandListClose(list.handle.0)?;
             Owned(ze::get(|fence| ze::zeFenceCreate(queue, &Default::default(), fence))?)
         };
-        Ok(Self { gpu, list, queue, fence, start, end, executed: AtomicBool::new(false), _scratch: plan.scratch })
+        let executed = AtomicBool::new(false);
+        Ok(Some(Arc::new(Self { gpu, list, queue, fence, start, end, executed, _scratch: plan.scratch })))
     }
 
     /// Runs the list after what `immediate` has, and before what it will get. Each wait is submitted after its

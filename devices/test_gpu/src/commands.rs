@@ -1,7 +1,7 @@
 //! Command queues and lists, and what is appended to them.
 
 use crate::device::{COMPUTE_GROUP, Device};
-use crate::engine::{Command, Event, Work};
+use crate::engine::{self, Command, Event, Work};
 use crate::handle::{Array, Handle};
 use crate::image::Image;
 use crate::journal;
@@ -19,6 +19,27 @@ pub struct List {
     /// An immediate list has none.
     recorded: Option<Mutex<Vec<Arc<Command>>>>,
     closed: AtomicBool,
+    /// Each pattern of several bytes takes device memory until the list is destroyed, as Intel's driver has it.
+    patterns: Mutex<Vec<Allocation>>,
+    /// One kernel's indirect access to shared memory holds for all later ones, as Intel's driver has it.
+    takes_all_shared_memory: AtomicBool,
+}
+
+/// What a fill's pattern takes.
+const PATTERN_BYTES: usize = 8 << 10;
+/// How often a blocked append asks whether the device is lost, in nanoseconds.
+const PATIENCE: u64 = 10_000_000;
+
+impl List {
+    fn new(device: Arc<Device>, is_immediate: bool) -> Self {
+        Self {
+            device,
+            recorded: (!is_immediate).then(Mutex::default),
+            closed: AtomicBool::new(false),
+            patterns: Mutex::default(),
+            takes_all_shared_memory: AtomicBool::new(false),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,6 +79,13 @@ impl Handle<List> {
         let [bytes, rows, slices] = extent;
         let span = |side: Rows| side.at([bytes, rows - 1, slices - 1]) - side.address;
         let memory = [to, from].map(|side| Allocation::reached(&self.device, side.address, span(side)));
+        // A copy of the host's own memory waits for its dependencies inside the append, as Intel's driver does.
+        if self.recorded.is_none() && images.is_empty() && memory.iter().any(Option::is_none) {
+            let (_, count, waits) = &order;
+            for event in waits.items(*count as usize) {
+                while engine::wait(&event.share(), PATIENCE) == RESULT_NOT_READY && !self.device.engine.is_lost() {}
+            }
+        }
         let work = move || {
             let _kept = (&memory, &images);
             journal(format_args!("copy {}", bytes * rows * slices));
@@ -100,7 +128,7 @@ pub extern "C" fn create(
 ) -> u32 {
     assert_eq!(desc.command_queue_group_ordinal, COMPUTE_GROUP);
     journal(format_args!("record"));
-    list.create(List { device: device.share(), recorded: Some(Mutex::default()), closed: AtomicBool::new(false) })
+    list.create(List::new(device.share(), false))
 }
 
 pub extern "C" fn create_immediate(
@@ -110,7 +138,7 @@ pub extern "C" fn create_immediate(
     list: &mut Handle<List>,
 ) -> u32 {
     assert_eq!((desc.ordinal, desc.mode), (COMPUTE_GROUP, COMMAND_QUEUE_MODE_ASYNCHRONOUS));
-    list.create(List { device: device.share(), recorded: None, closed: AtomicBool::new(false) })
+    list.create(List::new(device.share(), true))
 }
 
 pub extern "C" fn close(list: Handle<List>) -> u32 {
@@ -223,6 +251,15 @@ pub extern "C" fn fill(
     assert!(unit.is_power_of_two() && unit <= list.device.config.fill as usize, "a pattern has {unit} bytes");
     assert!(to.is_multiple_of(unit) && size.is_multiple_of(unit), "a fill is not aligned to its pattern");
     let Some(memory) = Allocation::reached(&list.device, to, size) else { return RESULT_ERROR_INVALID_ARGUMENT };
+    if unit > 1 {
+        let owner = Some(list.device.clone());
+        match Allocation::new(list.device.number[0], MEMORY_TYPE_DEVICE, owner, PATTERN_BYTES, 1) {
+            Ok(kept) => list.patterns.lock().unwrap().push(kept),
+            Err(result) => return result,
+        }
+    }
+    // The size is cut to 32 bits, as Intel's driver does.
+    let size = size as u32 as usize;
     let run = pattern.items(unit).repeat(4096 / unit);
     let work = move || {
         let _kept = &memory;
@@ -245,8 +282,10 @@ pub extern "C" fn launch(
     if list.device.appended_launches.fetch_add(1, Relaxed) + 1 == list.device.config.refuse {
         return RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
     }
+    signal.optional().inspect(|event| *event.launched.lock().unwrap() = Arc::downgrade(&kernel.share()));
+    list.takes_all_shared_memory.fetch_or(kernel.indirect_access() & KERNEL_INDIRECT_ACCESS_FLAG_SHARED != 0, Relaxed);
     kernel
         .share()
-        .launch(groups)
+        .launch(groups, list.takes_all_shared_memory.load(Relaxed))
         .map_or_else(std::convert::identity, |work| list.append(Some(work), true, (signal, count, waits)))
 }

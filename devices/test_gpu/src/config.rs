@@ -12,6 +12,9 @@ pub struct Config {
     pub api: u32,
     /// Whether the driver has the extensions that Weft knows.
     pub extensions: bool,
+    /// Whether it has Intel's vendor id, and like Intel's driver neither lists `ZE_extension_subgroups` nor makes 1D
+    /// buffer images.
+    pub intel: bool,
     /// The minor version of SPIR-V.
     pub spirv: u32,
     /// Whether it has `half`, `double`, 64-bit atomics, images, and host memory that it can share while it runs.
@@ -40,6 +43,7 @@ impl Config {
             name,
             api: 3,
             extensions: true,
+            intel: false,
             spirv: 5,
             rich: true,
             float_atomics: 0b111
@@ -62,6 +66,7 @@ impl Config {
             match name {
                 "api" => config.api = number,
                 "extensions" => config.extensions = number != 0,
+                "intel" => config.intel = number != 0,
                 "spirv" => config.spirv = number,
                 "rich" => config.rich = number != 0,
                 "float_atomics" => config.float_atomics = number,

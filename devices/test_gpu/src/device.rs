@@ -67,9 +67,19 @@ fn answer<T>(place: &mut T, value: T) -> u32 {
     RESULT_SUCCESS
 }
 
-pub extern "C" fn init(_flags: u32) -> u32 {
-    crate::journal(format_args!("init"));
+pub extern "C" fn init(flags: u32) -> u32 {
+    crate::journal(format_args!("init {flags}"));
     if DRIVERS.is_empty() { RESULT_ERROR_UNINITIALIZED } else { RESULT_SUCCESS }
+}
+
+/// Whether the library has `zeInitDrivers`.
+pub fn has_api_1_10() -> bool {
+    Config::all().iter().flatten().any(|config| config.api >= 10)
+}
+
+pub extern "C" fn init_drivers(count: &mut u32, list: Array<Handle<Driver>>, desc: &InitDriverTypeDesc) -> u32 {
+    assert!(desc.stype == STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC && desc.flags & INIT_DRIVER_TYPE_FLAG_GPU != 0);
+    drivers(count, list)
 }
 
 pub extern "C" fn drivers(count: &mut u32, drivers: Array<Handle<Driver>>) -> u32 {
@@ -81,12 +91,16 @@ pub extern "C" fn api_version(driver: Handle<Driver>, version: &mut u32) -> u32 
 }
 
 pub extern "C" fn driver_properties(driver: Handle<Driver>, properties: &mut DriverProperties) -> u32 {
-    (properties.uuid, properties.driver_version) = (padded(&[b'T', driver.0[0].number[0]]), 1);
+    // The UUID is another in each process, as Intel's driver makes it from the clock.
+    properties.uuid = padded(&[&driver.0[0].number[..1], &std::process::id().to_ne_bytes()].concat());
+    properties.driver_version = 1;
     RESULT_SUCCESS
 }
 
 pub extern "C" fn extensions(driver: Handle<Driver>, count: &mut u32, list: Array<DriverExtensionProperties>) -> u32 {
-    let names = EXTENSION_NAMES.iter().filter(|_| driver.0[0].has_extensions);
+    let is_listed =
+        |name: &str| driver.0[0].has_extensions && !(driver.0[0].config.intel && name == SUBGROUPS_EXT_NAME);
+    let names = EXTENSION_NAMES.iter().filter(|(_, name)| is_listed(name));
     list.give(
         count,
         names.map(|(_, name)| DriverExtensionProperties { name: padded(name.as_bytes()), version: 1 << 16 }),
@@ -105,6 +119,7 @@ pub extern "C" fn properties(device: Handle<Device>, properties: &mut DeviceProp
     let in_ticks = properties.stype == STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
     let own = DeviceProperties {
         r#type: DEVICE_TYPE_GPU,
+        vendor_id: if device.config.intel { 0x8086 } else { 0 },
         device_id: device.config.rich.into(),
         core_clock_rate: 1000,
         max_mem_alloc_size: device.config.max_allocation() as u64,

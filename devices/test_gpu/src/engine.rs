@@ -4,8 +4,9 @@
 use crate::commands::List;
 use crate::device::Device;
 use crate::handle::{Array, Handle};
+use crate::module::Kernel;
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 use weft_level_zero::ze::{self, *};
 
@@ -35,6 +36,8 @@ pub struct Event {
     device: Arc<Device>,
     timed: bool,
     phase: Mutex<Phase>,
+    /// The kernel whose launch signals it. Only a wait for this event writes that kernel's output, as Intel's driver has it.
+    pub launched: Mutex<Weak<Kernel>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +64,7 @@ struct State {
 
 impl Event {
     fn new(device: Arc<Device>, timed: bool) -> Self {
-        Self { device, timed, phase: Mutex::new(Phase::Reset) }
+        Self { device, timed, phase: Mutex::new(Phase::Reset), launched: Mutex::default() }
     }
 
     fn phase(&self) -> MutexGuard<'_, Phase> {
@@ -177,10 +180,18 @@ pub extern "C" fn create_fence(queue: Handle<Arc<Device>>, _: &FenceDesc, fence:
 }
 
 pub extern "C" fn synchronize(event: Handle<Event>, nanoseconds: u64) -> u32 {
+    let result = wait(&event.share(), nanoseconds);
+    if result == RESULT_SUCCESS {
+        std::mem::take(&mut *event.launched.lock().unwrap()).upgrade().inspect(|kernel| kernel.write_output());
+    }
+    result
+}
+
+pub fn wait(event: &Arc<Event>, nanoseconds: u64) -> u32 {
     let (engine, mute) = (&event.device.engine, event.device.config.mute);
     let mut state = engine.state();
     if *event.phase() == Phase::Promised && !state.lost {
-        state.awaited.push(event.share());
+        state.awaited.push(event.clone());
         engine.wanted.notify_one();
     }
     let goes_on = |state: &mut State| !event.is_signalled() && (mute || !state.lost);
@@ -199,6 +210,7 @@ pub extern "C" fn reset(event: Handle<Event>) -> u32 {
     // The oldest users are enough to find a mistake, and all would take quadratic time.
     assert!(!users.by_ref().take(4 * WINDOW).any(|used| Arc::ptr_eq(used, &event)), "an event in use is reset");
     *event.phase() = Phase::Reset;
+    *event.launched.lock().unwrap() = Weak::new();
     RESULT_SUCCESS
 }
 

@@ -10,6 +10,7 @@ use weft_level_zero::ze::{self, *};
 
 pub struct Image {
     pub descriptor: ImageDescriptor,
+    pub is_buffer: bool,
     /// The layer of an array is the coordinate after the pixel's.
     extent: [usize; 3],
     pixel_size: usize,
@@ -72,7 +73,7 @@ impl Image {
         let (row_pitch, slice_pitch) = (row as u64, row as u64 * u64::from(height));
         let shape = ImageShape { width, height, depth, layers, row_pitch, slice_pitch };
         let descriptor = ImageDescriptor::new(memory.range.start as u64, format, shape).expect("the format is known");
-        Ok(Self { descriptor, extent, pixel_size, strides, memory })
+        Ok(Self { descriptor, is_buffer: desc.r#type == IMAGE_TYPE_BUFFER, extent, pixel_size, strides, memory })
     }
 
     /// Where a region is, and its extent in bytes, rows and slices.
@@ -95,6 +96,9 @@ pub extern "C" fn properties(_: Handle<Device>, desc: &ImageDesc, properties: &m
 
 pub extern "C" fn create(_: ze::Context, device: Handle<Device>, desc: &ImageDesc, image: &mut Handle<Image>) -> u32 {
     assert!(device.config.rich, "the device has no images");
+    if device.config.intel && desc.r#type == IMAGE_TYPE_BUFFER {
+        return RESULT_ERROR_INVALID_ARGUMENT;
+    }
     Image::new(&device, desc).map_or_else(std::convert::identity, |made| image.create(made))
 }
 

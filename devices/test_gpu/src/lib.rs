@@ -1,6 +1,9 @@
 //! A Level Zero driver for tests. It runs kernels on the CPU, and is as unforgiving as a discrete GPU may be: its
 //! memory is its own and starts as garbage, and work runs only once it is waited for, in any legal order.
 //!
+//! It also has the habits of Intel's driver that a reader of the specification would not expect. Each is marked with
+//! "as Intel's driver" where it is imitated.
+//!
 //! A call that breaks Level Zero's rules panics, which aborts the process. It has only the entry points that Weft uses.
 
 mod commands;
@@ -10,6 +13,7 @@ mod engine;
 mod handle;
 mod image;
 mod memory;
+mod migration;
 mod module;
 mod tables;
 

@@ -14,14 +14,14 @@ const GARBAGE_BYTES: usize = 1 << 20;
 
 pub struct Allocation {
     pub range: Range<usize>,
-    kind: u32,
+    pub kind: u32,
     driver: u8,
     /// The one device that may reach it, and whose memory it takes.
     owner: Option<Arc<Device>>,
-    _pages: MmapRaw,
+    pub pages: MmapRaw,
 }
 
-static ALLOCATIONS: Mutex<BTreeMap<usize, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
+pub static ALLOCATIONS: Mutex<BTreeMap<usize, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
 
 impl Allocation {
     pub fn new(driver: u8, kind: u32, owner: Option<Arc<Device>>, size: usize, alignment: usize) -> Result<Self, u32> {
@@ -30,7 +30,7 @@ impl Allocation {
         let start = (pages.as_ptr() as usize).next_multiple_of(alignment.max(1));
         let fits =
             owner.as_ref().is_none_or(|own| own.allocated.fetch_add(size, Relaxed) + size <= own.config.memory_bytes());
-        let allocation = Self { range: start..start + size, kind, driver, owner, _pages: pages.into() };
+        let allocation = Self { range: start..start + size, kind, driver, owner, pages: pages.into() };
         if fits { Ok(allocation) } else { Err(RESULT_ERROR_OUT_OF_DEVICE_MEMORY) }
     }
 

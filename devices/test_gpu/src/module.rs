@@ -4,8 +4,8 @@ use crate::device::{Device, LOCAL_MEMORY, MAX_GROUP_SIZE};
 use crate::engine::Work;
 use crate::handle::{Array, Handle};
 use crate::image::{Image, Sampler};
-use crate::journal;
 use crate::memory::Allocation;
+use crate::{journal, migration};
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::io::Write;
@@ -28,6 +28,8 @@ pub struct Kernel {
     interface: weft_spirv::Kernel,
     code: Arc<jit::Kernel>,
     next: Mutex<Setup>,
+    /// What its launches have printed, until the host waits for the event of one.
+    output: Mutex<Vec<u8>>,
 }
 
 #[derive(Clone, Default)]
@@ -54,6 +56,8 @@ impl Module {
         let optional = [Capability::Float16, Capability::Float64, Capability::Int64Atomics, Capability::ImageBasic];
         let is_plain = !optional.iter().any(|capability| spirv.capabilities().contains(capability));
         assert!(device.config.rich || is_plain, "the device lacks a capability of the module");
+        let links_once = spirv.extensions().iter().any(|name| name == "SPV_KHR_linkonce_odr");
+        assert!(!links_once, "the driver does not list ZE_extension_linkonce_odr");
         let has = |option| options.split(' ').any(|given| given == option);
         let build = jit::BuildOptions {
             relaxed_math: has("-cl-fast-relaxed-math"),
@@ -114,7 +118,7 @@ pub extern "C" fn create_kernel(module: Handle<Module>, desc: &KernelDesc, kerne
     let found = module.kernels.iter().find(|kernel| kernel.name == name).cloned().zip(module.program.kernel(&name));
     let Some((interface, code)) = found else { return RESULT_ERROR_INVALID_KERNEL_NAME };
     let next = Mutex::new(Setup { values: vec![None; interface.arguments.len()], ..Setup::default() });
-    kernel.create(Kernel { module: module.share(), interface, code, next })
+    kernel.create(Kernel { module: module.share(), interface, code, next, output: Mutex::default() })
 }
 
 pub extern "C" fn kernel_properties(kernel: Handle<Kernel>, properties: &mut KernelProperties) -> u32 {
@@ -155,7 +159,8 @@ pub extern "C" fn set_global_offset(kernel: Handle<Kernel>, x: u32, y: u32, z: u
 }
 
 pub extern "C" fn set_indirect_access(kernel: Handle<Kernel>, flags: u32) -> u32 {
-    change(&kernel, |next| next.indirect_access = flags)
+    // Flags are added and never taken away, as Intel's driver does.
+    change(&kernel, |next| next.indirect_access |= flags)
 }
 
 fn handle_at<T>(address: usize) -> Arc<T> {
@@ -168,21 +173,45 @@ pub extern "C" fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, 
     let value = match argument.kind {
         ArgumentKind::Value if size as u64 != argument.size => return RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
         ArgumentKind::Value => Value::Bytes(value.items(size).into()),
-        ArgumentKind::Global | ArgumentKind::Constant => Value::Pointer(word()),
+        // A pointer outside the driver's allocations is refused, as Intel's driver did in 22.43.
+        ArgumentKind::Global | ArgumentKind::Constant => match word() {
+            address @ 1.. if Allocation::reached(&kernel.module.device, address, 0).is_none() => {
+                return RESULT_ERROR_INVALID_ARGUMENT;
+            }
+            address => Value::Pointer(address),
+        },
         ArgumentKind::Local => Value::Local(size),
-        ArgumentKind::Image(_) => Value::Image(word()),
+        ArgumentKind::Image(image) => {
+            let takes_buffer = image.dim == weft_spirv::Dim::DimBuffer;
+            assert!(handle_at::<Image>(word()).is_buffer == takes_buffer, "an image is not of its argument's type");
+            Value::Image(word())
+        }
         ArgumentKind::Sampler => Value::Bytes(handle_at::<Sampler>(word()).0.to_ne_bytes().into()),
     };
     change(&kernel, |next| next.values[index as usize] = Some(value))
 }
 
 impl Kernel {
+    pub fn indirect_access(&self) -> u32 {
+        self.next.lock().unwrap().indirect_access
+    }
+
+    pub fn write_output(&self) {
+        let mut stdout = std::io::stdout();
+        stdout.write_all(&std::mem::take(&mut *self.output.lock().unwrap())).and_then(|()| stdout.flush()).ok();
+    }
+
     /// A launch with the arguments and sizes as they are now.
-    pub fn launch(self: Arc<Self>, groups: &GroupCount) -> Result<Work, u32> {
+    pub fn launch(self: Arc<Self>, groups: &GroupCount, takes_all_shared_memory: bool) -> Result<Work, u32> {
         let Setup { values, local, offset, indirect_access } = self.next.lock().unwrap().clone();
-        assert!(indirect_access != 0, "memory that is not an argument would not be resident");
+        for (bit, kind) in ["host", "device", "shared"].into_iter().enumerate() {
+            if indirect_access >> bit & 1 != 0 {
+                journal(format_args!("indirect {kind}"));
+            }
+        }
         let groups = [groups.group_count_x, groups.group_count_y, groups.group_count_z];
-        let global = [0, 1, 2].map(|axis| groups[axis] as usize * local[axis]);
+        // In 32 bits, as Intel's driver does.
+        let global = [0, 1, 2].map(|axis| groups[axis].wrapping_mul(local[axis] as u32) as usize);
         let dimensions = global.iter().rposition(|&size| size > 1).map_or(1, |axis| axis as u32 + 1);
         // The JIT takes the dimensions that a launch lacks to have no offset.
         let dimensions =
@@ -217,7 +246,10 @@ impl Kernel {
                 Value::Local(size) => Argument::Local(size),
                 Value::Image(_) => Argument::Image(&image.as_ref().expect("it was bound").descriptor),
             });
-            self.run(&range, &arguments.collect::<Vec<_>>()).is_ok()
+            let outcome = self.run(&range, &arguments.collect::<Vec<_>>());
+            let starts: Vec<_> = bound.iter().filter_map(|(_, memory, _)| Some(memory.as_ref()?.range.start)).collect();
+            migration::take_from_host(&starts, takes_all_shared_memory);
+            outcome.is_ok()
         }))
     }
 
@@ -228,8 +260,7 @@ impl Kernel {
         // SAFETY: the launch keeps its memory, and the application answers for its kernel.
         let (outcome, printed) =
             WORKER.with_borrow_mut(|worker| unsafe { (launch.run(0..launch.tasks(), worker), launch.finish()) });
-        let mut output = std::io::stdout();
-        output.write_all(&[printed.text, printed.reports].concat()).and_then(|()| output.flush()).ok();
+        self.output.lock().unwrap().extend([printed.text, printed.reports].concat());
         outcome
     }
 }

@@ -1,7 +1,7 @@
 //! The loader's tables of entry points, with each function's place as in `ze_ddi.h`.
 
 use crate::handle::destroy;
-use crate::{commands, device, engine, image, memory, module};
+use crate::{commands, device, engine, image, memory, migration, module};
 use weft_level_zero::ze::RESULT_SUCCESS;
 
 macro_rules! tables {
@@ -17,8 +17,21 @@ macro_rules! tables {
     )*};
 }
 
+/// # Safety
+/// The table is the global one, as it is in the loader's `version` of the API.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn zeGetGlobalProcAddrTable(version: u32, table: *mut *const ()) -> u32 {
+    // SAFETY: it has had the second place since version 1.10.
+    unsafe {
+        table.write(device::init as *const ());
+        if version >= (1 << 16 | 10) && device::has_api_1_10() {
+            table.add(1).write(device::init_drivers as *const ());
+        }
+    }
+    RESULT_SUCCESS
+}
+
 tables! {
-    zeGetGlobalProcAddrTable { 0 => device::init }
     zeGetDriverProcAddrTable {
         0 => device::drivers, 1 => device::api_version, 2 => device::driver_properties, 4 => device::extensions,
     }
@@ -27,7 +40,7 @@ tables! {
         5 => device::queue_groups, 6 => device::memories, 7 => device::memory_access, 8 => device::caches,
         9 => device::image_properties, 13 => device::status, 14 => device::global_timestamps,
     }
-    zeGetContextProcAddrTable { 0 => device::create_context }
+    zeGetContextProcAddrTable { 0 => device::create_context, 4 => migration::make_resident, 5 => migration::evict }
     zeGetCommandQueueProcAddrTable { 0 => commands::create_queue, 2 => commands::execute }
     zeGetCommandListProcAddrTable {
         0 => commands::create, 1 => commands::create_immediate, 2 => destroy::<commands::List>, 3 => commands::close,

@@ -103,7 +103,7 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
         CL_DEVICE_REFERENCE_COUNT => if device.origin.is_some() { handle.count()? } else { 1 }.into(),
         _ if ABSENT_32.contains(&name) => 0u32.into(),
         _ if ABSENT_64.contains(&name) => 0u64.into(),
-        _ => match device.driver.answer(name) {
+        _ => match device.driver.details().answer(info, name) {
             Some(answer) => answer,
             None => return Reply::unknown(name),
         },

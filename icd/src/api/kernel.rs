@@ -91,7 +91,9 @@ fn set_pointer(kernel: &Kernel, index: u32, address: usize) -> Result {
 pub fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: u32, pointer: In<c_void>) -> Result {
     let kernel = kernel.get()?;
     check_feature(&kernel, "SVM", |info| info.svm != 0)?;
-    set_pointer(&kernel, index, pointer.address())
+    let binding = kernel.pointer_binding(index, pointer.address())?;
+    kernel.bindings().set_svm(index, binding);
+    Ok(())
 }
 
 pub fn clSetKernelArgMemPointerINTEL(kernel: Handle<Kernel>, index: u32, pointer: In<c_void>) -> Result {
@@ -104,7 +106,7 @@ pub fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: u32, addres
     set_pointer(&kernel, index, address as usize).map_err(|error| error.with_code(Code::InvalidArgIndex))
 }
 
-/// Applies a setting of `clSetKernelExecInfo`. SVM and USM are always resident, so only buffers need noting.
+/// Applies a setting of `clSetKernelExecInfo`.
 pub fn set_exec_info(kernel: &Kernel, bindings: &mut Bindings, name: u32, size: usize, value: In<c_void>) -> Result {
     let addresses = || {
         let whole = size.is_multiple_of(size_of::<usize>()) && (size == 0 || !value.is_null());
@@ -116,8 +118,11 @@ pub fn set_exec_info(kernel: &Kernel, bindings: &mut Bindings, name: u32, size: 
         value.cast::<cl_bool>().read("param_value").map(|value| value != 0)
     };
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => check_feature(kernel, "SVM", |info| info.svm != 0).and(addresses().map(drop)),
-        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => addresses().map(drop),
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => {
+            check_feature(kernel, "SVM", |info| info.svm != 0)?;
+            addresses().map(|addresses| bindings.indirect_svm = addresses.to_vec())
+        }
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => addresses().map(|addresses| bindings.indirect_usm = addresses.to_vec()),
         CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
             check_device_addresses(kernel).and(addresses()).map(|addresses| bindings.indirect = addresses.to_vec())
         }
@@ -125,9 +130,9 @@ pub fn set_exec_info(kernel: &Kernel, bindings: &mut Bindings, name: u32, size: 
             let wanted = switch()?;
             check_feature(kernel, "system SVM", |info| !wanted || info.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
         }
-        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL..=CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
-            switch().map(drop)
-        }
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL => switch().map(|on| bindings.any_usm.host = on),
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => switch().map(|on| bindings.any_usm.device = on),
+        CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => switch().map(|on| bindings.any_usm.shared = on),
         _ => bail!(InvalidValue, "there is no execution setting {name:#x}"),
     }
 }

@@ -15,6 +15,17 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_failed_build_has_the_drivers_log: OldLoader("full"),
     a_failed_build_has_the_drivers_log: Intel,
     options_are_forwarded_and_binaries_cached: Test("full,memory=8192"),
+    the_next_process_finds_the_binary_cached: Test("full"),
+    the_next_process_finds_the_binary_cached: IntelAs(intel::DISCRETE),
+    the_application_keeps_its_choice_of_drivers: Test("full"),
+    the_application_keeps_its_choice_of_drivers: Test("full,api=10"),
+    the_application_keeps_its_choice_of_drivers: OldLoader("full,api=10"),
+    intels_unlisted_sub_group_functions_are_offered: Test("full,intel=1,spirv=2"),
+    intels_unlisted_sub_group_functions_are_offered: Intel,
+    link_once_linkage_needs_nothing_of_the_driver: Portable,
+    link_once_linkage_needs_nothing_of_the_driver: Intel,
+    a_size_must_fit_32_bits: Portable,
+    a_size_must_fit_32_bits: Intel,
     later_spirv_is_brought_down: Test("lean"),
     rewritten_forms_keep_their_meaning: Portable,
     offsets_need_their_extension: Test("full;lean"),
@@ -58,7 +69,7 @@ fn each_device_has_its_own_extensions() {
     only_full.retain(|name| !lean.contains(name));
     only_full.sort();
     let expected = "cl_ext_float_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64 cl_khr_int64_base_atomics \
-        cl_khr_int64_extended_atomics cl_khr_spirv_linkonce_odr cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
+        cl_khr_int64_extended_atomics cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
         cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote \
         cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
     assert_eq!(only_full.join(" "), expected);
@@ -140,9 +151,88 @@ fn options_are_forwarded_and_binaries_cached() {
     assert_eq!(journal(), steps.map(|step| format!("{step} -ze-opt-greater-than-4GB-buffer-required")));
 }
 
-pub fn kernel_in_later_spirv(rig: &Rig) -> cl_kernel {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/later.spvasm");
-    let spirv = Command::new("spirv-as").args(["--target-env", "spv1.4", source, "-o", "-"]).output().unwrap().stdout;
+fn the_next_process_finds_the_binary_cached() {
+    const IS_CHILD: &str = "WEFT_TEST_CHILD";
+    if env::var_os(IS_CHILD).is_some() {
+        gpu(0).kernel(ADD);
+        return;
+    }
+    let cached_after_a_run = || {
+        assert!(Command::new(env::current_exe().unwrap()).env(IS_CHILD, "1").status().unwrap().success());
+        let files = Command::new("find").args(["weftcl", "-type", "f"]).output().unwrap().stdout;
+        String::from_utf8(files).unwrap().lines().count()
+    };
+    let first = cached_after_a_run();
+    if intel::runs_nothing() {
+        // Its UUID is the high half of the clock's nanoseconds.
+        std::thread::sleep(std::time::Duration::from_nanos(1 << 32));
+    }
+    assert!(first > 0 && cached_after_a_run() == first);
+}
+
+/// The driver hears either the application's flags, or none, which ask for every kind of driver.
+fn the_application_keeps_its_choice_of_drivers() {
+    const NPUS_ONLY: u32 = 2;
+    let rig = gpu(0);
+    let buffer = rig.buffer(&[1]);
+    rig.add(rig.kernel(ADD), buffer, 1, 1);
+    assert_eq!(rig.read(buffer), [2]);
+    let loader = unsafe { libc::dlopen(c"libze_loader.so.1".as_ptr(), libc::RTLD_NOW) };
+    let find = |name: &std::ffi::CStr| unsafe { libc::dlsym(loader, name.as_ptr()) };
+    let init: extern "C" fn(u32) -> u32 = unsafe { std::mem::transmute(find(c"zeInit")) };
+    assert_eq!(init(NPUS_ONLY), 0);
+    let both_are_recent =
+        !find(c"zeInitDrivers").is_null() && env::var(weft_test_gpu::DEVICES).unwrap().contains("api=10");
+    let mut heard: Vec<_> = journal().into_iter().filter(|entry| entry.starts_with("init")).collect();
+    heard.dedup();
+    assert_eq!(heard, [format!("init {}", if both_are_recent { NPUS_ONLY } else { 0 })]);
+}
+
+fn intels_unlisted_sub_group_functions_are_offered() {
+    let rig = gpu(0);
+    let offered = extensions(rig.device).into_iter().filter(|name| name.starts_with("cl_khr_subgroup_"));
+    assert_eq!(offered.count(), 7);
+    let kernel = rig.kernel(
+        "__attribute__((intel_reqd_sub_group_size(8))) kernel void k(global int *p) {
+            int i = get_sub_group_local_id();
+            int all[] = {
+                sub_group_ballot(i & 1).x, sub_group_non_uniform_all_equal(i), sub_group_elect(),
+                sub_group_non_uniform_reduce_mul(2), sub_group_shuffle(i, 5), sub_group_shuffle_down(i, 3),
+                sub_group_clustered_reduce_add(i, 4), sub_group_broadcast((char2)(i, 1), 6).x,
+            };
+            if (i == 0) vstore8(vload8(0, all), 0, p);
+        }",
+    );
+    let buffer = rig.buffer(&[0; 8]);
+    set(kernel, 0, &buffer);
+    call!(clEnqueueNDRangeKernel(rig.queue, kernel, 1, null(), &8, &8, 0, null(), null_mut()));
+    assert!(rig.read(buffer) == [0xaa, 0, 1, 256, 5, 3, 6, 6] || intel::runs_nothing());
+}
+
+fn link_once_linkage_needs_nothing_of_the_driver() {
+    let rig = gpu(0);
+    assert!(extensions(rig.device).iter().any(|name| name == "cl_khr_spirv_linkonce_odr"));
+    let buffer = rig.buffer(&[0]);
+    rig.add(assembled_kernel(&rig, "link_once.spvasm"), buffer, 21, 1);
+    assert!(rig.read(buffer) == [42] || intel::runs_nothing());
+}
+
+fn a_size_must_fit_32_bits() {
+    let rig = gpu(0);
+    let kernel = rig.kernel("kernel void k() {}");
+    let local = [16usize, 16];
+    for (global, local) in [([1usize << 32, 16], local.as_ptr()), ([16, (1 << 32) + 16], null())] {
+        call!(
+            clEnqueueNDRangeKernel(rig.queue, kernel, 2, null(), global.as_ptr(), local, 0, null(), null_mut())
+                => CL_INVALID_GLOBAL_WORK_SIZE
+        );
+    }
+}
+
+/// The kernel `k` of a file beside this one.
+pub fn assembled_kernel(rig: &Rig, file: &str) -> cl_kernel {
+    let source = format!("{}/tests/gpu/{file}", env!("CARGO_MANIFEST_DIR"));
+    let spirv = Command::new("spirv-as").args(["--target-env", "spv1.4", &source, "-o", "-"]).output().unwrap().stdout;
     let create = rig.extension::<khr::clCreateProgramWithILKHR_t>(c"clCreateProgramWithILKHR").unwrap();
     let program = create!(create(rig.context, spirv.as_ptr().cast(), spirv.len()));
     assert_eq!(rig.build(program, ""), CL_SUCCESS, "{}", rig.log(program));
@@ -152,7 +242,7 @@ pub fn kernel_in_later_spirv(rig: &Rig) -> cl_kernel {
 fn later_spirv_is_brought_down() {
     let rig = gpu(0);
     let buffer = rig.buffer(&[0]);
-    rig.add(kernel_in_later_spirv(&rig), buffer, 2, 1);
+    rig.add(assembled_kernel(&rig, "later.spvasm"), buffer, 2, 1);
     assert_eq!(rig.read(buffer), [10]);
     assert!(Command::new("spirv-val").args(["--target-env", "spv1.2", "journal.spv"]).status().unwrap().success());
 }

@@ -67,7 +67,8 @@ fn a_full_device_fails_the_command_and_keeps_the_data() {
     let event = launch_after(&rig, kernel, &[]);
     call!(clWaitForEvents(1, &event) => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     assert_eq!(status(event), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    assert!(unsafe { clSVMAlloc(rig.context, 0, 3 << 20, 0) }.is_null());
+    let on_device = rig.extension::<opencl_sys::clDeviceMemAllocINTEL_t>(c"clDeviceMemAllocINTEL").unwrap();
+    create!(on_device(rig.context, rig.device, null(), 3 << 20, 0) => CL_OUT_OF_RESOURCES);
     call!(clReleaseMemObject(first));
     rig.launch(kernel, 64);
     assert_eq!(rig.read(second)[63..65], [3, 2]);

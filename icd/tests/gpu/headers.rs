@@ -7,6 +7,9 @@ use weft_level_zero::ze;
 
 const HEADER: &str = "/usr/include/level_zero/ze_api.h";
 
+/// What the header is too old to have. The test driver's scenarios pass these through a recent loader's validation.
+const SINCE_1_10: [&str; 3] = ["zeInitDrivers", "InitDriverTypeDesc", "INIT_DRIVER_TYPE_"];
+
 const PRELUDE: &str = "
     #include <level_zero/ze_api.h>
     template <size_t...> struct Sizes;
@@ -30,13 +33,19 @@ fn field_name<'a>(header: &'a str, structure: &str, field: &str) -> &'a str {
 pub fn check() -> Result<(), Failed> {
     let header = fs::read_to_string(HEADER).map_err(|cause| format!("{HEADER}, from scripts/setup: {cause}"))?;
     let mut facts = Vec::new();
-    facts.extend(ze::CONSTANTS.iter().map(|(name, value)| format!("ZE_{name} == {value}")));
+    let is_in_header = |name: &str| !SINCE_1_10.iter().any(|later| name.contains(later));
+    facts.extend(
+        ze::CONSTANTS
+            .iter()
+            .filter(|(name, _)| is_in_header(name))
+            .map(|(name, value)| format!("ZE_{name} == {value}")),
+    );
     facts.extend(ze::EXTENSION_NAMES.iter().map(|(name, text)| format!("__builtin_strcmp(ZE_{name}, {text:?}) == 0")));
-    for (name, sizes) in ze::FUNCTIONS {
+    for (name, sizes) in ze::FUNCTIONS.iter().filter(|(name, _)| is_in_header(name)) {
         let sizes = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
         facts.push(format!("__is_same(decltype(sizes({name})), Sizes<{sizes}> *)"));
     }
-    for layout in ze::STRUCTS {
+    for layout in ze::STRUCTS.iter().filter(|layout| is_in_header(layout.name)) {
         let name = struct_name(layout.name);
         facts.push(format!("sizeof({name}) == {}", layout.size));
         facts.extend(layout.stype.map(|_| format!("offsetof({name}, stype) == 0 && offsetof({name}, pNext) == 8")));

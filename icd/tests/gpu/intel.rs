@@ -1,16 +1,26 @@
-//! Intel's driver, told to imitate a Tiger Lake GPU. It compiles kernels and takes commands, but runs nothing.
+//! Intel's driver, told to imitate a GPU. It compiles kernels and takes commands, but runs nothing.
 
 use crate::*;
 use std::ffi::OsString;
 
 pub const SCENARIOS: Scenarios = scenarios![clinfo_lists_the_device: Intel, every_kind_of_command_is_taken: Intel];
 
-pub fn environment() -> [(&'static str, OsString); 4] {
+/// Tiger Lake.
+pub const INTEGRATED: &str = "tgllp";
+/// It has memory of its own, and shared memory migrates to that with real page faults.
+pub const DISCRETE: &str = "dg1";
+
+/// Whether this scenario is on Intel's driver, where only statuses can be checked.
+pub fn runs_nothing() -> bool {
+    env::var_os("ProductFamilyOverride").is_some()
+}
+
+pub fn environment(product: &str) -> [(&'static str, OsString); 4] {
     [
         ("LD_LIBRARY_PATH", weft_test_gpu::installed("intel-gpu/usr/lib/x86_64-linux-gnu").into()),
         ("NEOReadDebugKeys", "1".into()),
         ("SetCommandStreamReceiver", "1".into()),
-        ("ProductFamilyOverride", "tgllp".into()),
+        ("ProductFamilyOverride", product.into()),
     ]
 }
 
@@ -46,7 +56,7 @@ fn every_kind_of_command_is_taken() {
     call!(clWaitForEvents(4, events.as_ptr()));
     memory::draw(&rig);
     rig.add(rig.kernel(devices::AWKWARD), buffer, 1, 1);
-    rig.add(devices::kernel_in_later_spirv(&rig), buffer, 1, 1);
+    rig.add(devices::assembled_kernel(&rig, "later.spvasm"), buffer, 1, 1);
 
     // The second build loads the native binary, and the launch needs a variant.
     let [_, kernel] = [(); 2].map(|()| rig.kernel("kernel void k(global int *p) { *p = get_work_dim(); }"));

@@ -15,6 +15,7 @@ mod order;
 #[expect(dead_code, reason = "it is shared with the CPU's tests")]
 #[path = "../host/rig.rs"]
 mod rig;
+mod shared;
 
 use libtest_mimic::{Arguments, Trial};
 use rig::*;
@@ -32,7 +33,10 @@ pub enum Setting {
     Test(&'static str),
     /// The same under Debian's older loader.
     OldLoader(&'static str),
+    /// Intel's driver, imitating in turn an integrated GPU and a discrete one.
     Intel,
+    /// Intel's driver, imitating this product.
+    IntelAs(&'static str),
     Hardware,
 }
 
@@ -53,8 +57,8 @@ fn play(name: &str, setting: Setting) {
         Setting::Test(devices) | Setting::OldLoader(devices) => {
             command.envs(weft_test_gpu::environment(program.parent().unwrap())).env(weft_test_gpu::DEVICES, devices);
         }
-        Setting::Intel => _ = command.envs(intel::environment()),
-        Setting::Portable | Setting::Hardware => {}
+        Setting::IntelAs(product) => _ = command.envs(intel::environment(product)),
+        Setting::Portable | Setting::Intel | Setting::Hardware => {}
     }
     if let Setting::OldLoader(_) = setting {
         command.env_remove("LD_LIBRARY_PATH");
@@ -128,7 +132,15 @@ fn launch_after(rig: &Rig, kernel: cl_kernel, after: &[cl_event]) -> cl_event {
 }
 
 fn main() {
-    let all = [devices::SCENARIOS, faults::SCENARIOS, intel::SCENARIOS, memory::SCENARIOS, order::SCENARIOS].concat();
+    let all = [
+        devices::SCENARIOS,
+        faults::SCENARIOS,
+        intel::SCENARIOS,
+        memory::SCENARIOS,
+        order::SCENARIOS,
+        shared::SCENARIOS,
+    ]
+    .concat();
     if let Ok(scenario) = env::var(SCENARIO) {
         unsafe { libc::alarm(120) };
         return all.iter().find(|(name, ..)| *name == scenario).unwrap().2();
@@ -137,14 +149,15 @@ fn main() {
     for (name, setting, _) in all {
         let settings = match setting {
             Setting::Portable => vec![Setting::Test("full"), Setting::Test("lean"), Setting::Hardware],
+            Setting::Intel => vec![Setting::IntelAs(intel::INTEGRATED), Setting::IntelAs(intel::DISCRETE)],
             _ => vec![setting],
         };
         trials.extend(settings.into_iter().map(|setting| {
             let place = match setting {
                 Setting::Test(devices) => devices,
                 Setting::OldLoader(_) => "old loader",
-                Setting::Intel => "intel",
-                Setting::Portable | Setting::Hardware => "hardware",
+                Setting::IntelAs(product) => &format!("intel {product}"),
+                Setting::Portable | Setting::Intel | Setting::Hardware => "hardware",
             };
             let test = move || {
                 play(name, setting);

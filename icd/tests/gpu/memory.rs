@@ -1,18 +1,19 @@
-//! Buffers, images, SVM and USM, and their moves between devices.
+//! Buffers and images, and their moves between devices.
 
 use crate::*;
-use opencl_sys as khr;
 
 pub const SCENARIOS: Scenarios = scenarios![
     fills_take_any_pattern: Portable,
     rectangles_are_copied: Portable,
     the_cpu_and_a_gpu_share_a_buffer: Portable,
-    usm_is_reached_through_pointers_in_memory: Portable,
     images_are_filled_copied_and_sampled: Test("full"),
     images_are_filled_copied_and_sampled: Hardware,
     an_image_may_lie_in_a_buffer: Test("full"),
+    an_image_may_lie_in_a_buffer: Test("full,intel=1"),
+    an_image_may_lie_in_a_buffer: Intel,
     memory_moves_only_when_it_must: Test("full"),
-    every_device_of_a_context_reaches_its_svm: Test("full lean"),
+    fills_leave_nothing_behind: Test("full,memory=16"),
+    fills_leave_nothing_behind: Intel,
     a_buffer_may_exceed_4_gib: Test("full,memory=8192"),
 ];
 
@@ -26,6 +27,21 @@ fn fills_take_any_pattern() {
         let filled = |index: usize| if (32..count - 32).contains(&index) { pattern[index % pattern.len()] } else { -1 };
         assert!(rig.read(buffer).into_iter().eq((0..count).map(filled)), "{pattern:?}");
     }
+}
+
+/// The test driver runs out of memory if patterns are kept. Intel's takes the host's.
+fn fills_leave_nothing_behind() {
+    let rig = gpu(0);
+    let (buffer, pattern) = (rig.buffer(&[0; 4]), [1, 2]);
+    let pages_after = |fills: usize| {
+        for _ in 0..fills {
+            call!(clEnqueueFillBuffer(rig.queue, buffer, pattern.as_ptr().cast(), 8, 0, 16, 0, null(), null_mut()));
+            call!(clFinish(rig.queue));
+        }
+        fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse::<usize>().unwrap()
+    };
+    let (before, after) = (pages_after(600), pages_after(2048));
+    assert!(after < before + 1024, "2048 fills took {} pages", after - before);
 }
 
 fn rectangles_are_copied() {
@@ -75,42 +91,6 @@ fn memory_moves_only_when_it_must() {
     }
 }
 
-fn usm_is_reached_through_pointers_in_memory() {
-    let rig = gpu(0);
-    let on_host = rig.extension::<khr::clHostMemAllocINTEL_t>(c"clHostMemAllocINTEL").unwrap();
-    let on_device = rig.extension::<khr::clDeviceMemAllocINTEL_t>(c"clDeviceMemAllocINTEL").unwrap();
-    let shared = rig.extension::<khr::clSharedMemAllocINTEL_t>(c"clSharedMemAllocINTEL").unwrap();
-    let fill = rig.extension::<khr::clEnqueueMemFillINTEL_t>(c"clEnqueueMemFillINTEL").unwrap();
-    let table = create!(on_host(rig.context, null(), 16, 0));
-    let input = create!(on_device(rig.context, rig.device, null(), 256, 0));
-    let output = create!(shared(rig.context, rig.device, null(), 256, 0));
-    unsafe { table.cast::<[*mut c_void; 2]>().write([input, output]) };
-    let (value, mut own) = (20, [0; 4]);
-    for (to, size) in [(input, 256), (own.as_mut_ptr().cast(), 16)] {
-        call!(fill(rig.queue, to, (&raw const value).cast(), 4, size, 0, null(), null_mut()));
-    }
-    let kernel = rig.kernel(
-        "kernel void k(global ulong *p) { int i = get_global_id(0); ((global int *)p[1])[i] = ((global int *)p[0])[i] + i; }",
-    );
-    call!(clSetKernelArgSVMPointer(kernel, 0, table));
-    rig.launch(kernel, 64);
-    call!(clFinish(rig.queue));
-    assert!(unsafe { output.cast::<[i32; 64]>().read() }.into_iter().eq(20..84) && own == [20; 4]);
-}
-
-fn every_device_of_a_context_reaches_its_svm() {
-    let rigs = rigs(&devices_of(CL_DEVICE_TYPE_ALL), 0);
-    let (kernel, svm) = (rigs[0].kernel(ADD), unsafe { clSVMAlloc(rigs[0].context, 0, 4, 0) });
-    unsafe { svm.cast::<i32>().write(0) };
-    call!(clSetKernelArgSVMPointer(kernel, 0, svm));
-    set(kernel, 1, &1);
-    for rig in &rigs {
-        rig.launch(kernel, 1);
-        call!(clFinish(rig.queue));
-    }
-    assert_eq!(unsafe { svm.cast::<i32>().read() }, 3);
-}
-
 fn a_buffer_may_exceed_4_gib() {
     let (rig, far) = (gpu(0), 9usize << 29);
     let buffer = create!(clCreateBuffer(rig.context, 0, far + 4096, null_mut()));
@@ -137,7 +117,7 @@ fn a_buffer_may_exceed_4_gib() {
     assert_eq!(ends, [8, 9]);
 }
 
-fn image(
+pub fn image(
     rig: &Rig,
     image_type: u32,
     [image_width, image_height]: [usize; 2],
@@ -204,14 +184,16 @@ fn images_are_filled_copied_and_sampled() {
 fn an_image_may_lie_in_a_buffer() {
     let rig = gpu(0);
     let buffer = rig.buffer(&[1, 2, 3, 4]);
+    assert!(query!(usize, clGetDeviceInfo(rig.device, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)) >= 16384);
     let kernel = rig.kernel(
-        "kernel void k(read_write image1d_buffer_t line, int n) {
+        "kernel void plain(read_write image1d_t line) { write_imagei(line, 0, read_imagei(line, 1)); }
+        kernel void k(read_write image1d_buffer_t line, int n) {
             int at = get_global_id(0);
             write_imagei(line, at, read_imagei(line, at) * n);
         }",
     );
     rig.add(rig.kernel(ADD), buffer, 1, 4);
     rig.add(kernel, image(&rig, CL_MEM_OBJECT_IMAGE1D_BUFFER, [4, 1], buffer, CL_SUCCESS), 10, 3);
-    assert_eq!(rig.read(buffer), [20, 30, 40, 5]);
+    assert!(rig.read(buffer) == [20, 30, 40, 5] || intel::runs_nothing());
     image(&rig, CL_MEM_OBJECT_IMAGE2D, [2, 2], buffer, CL_INVALID_OPERATION);
 }

@@ -1,4 +1,4 @@
-//! Dependencies, command buffers and profiling.
+//! Dependencies, command buffers, profiling and output.
 
 use crate::*;
 use opencl_sys as khr;
@@ -10,6 +10,8 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_command_buffer_may_be_under_way_many_times: Portable,
     a_command_buffer_is_recorded_once: Test("full"),
     profiled_commands_follow_each_other: Portable,
+    no_enqueue_waits_for_a_busy_device: Test("full"),
+    output_appears_when_its_command_ends: Test("full"),
 ];
 
 /// Any two of its launches give another result in the other order.
@@ -60,10 +62,18 @@ fn threads_share_a_kernel() {
 
 /// Records launches with 1, 2 and 3, and returns a function that enqueues them.
 pub fn record(rig: &Rig, buffer: cl_mem) -> (khr::cl_command_buffer_khr, impl Fn() -> cl_event) {
+    record_kernel(rig, buffer, SCRAMBLE)
+}
+
+fn record_kernel(
+    rig: &Rig,
+    buffer: cl_mem,
+    source: &str,
+) -> (khr::cl_command_buffer_khr, impl Fn() -> cl_event + use<>) {
     let make = rig.extension::<khr::clCreateCommandBufferKHR_t>(c"clCreateCommandBufferKHR").unwrap();
     let launch = rig.extension::<khr::clCommandNDRangeKernelKHR_t>(c"clCommandNDRangeKernelKHR").unwrap();
     let enqueue = rig.extension::<khr::clEnqueueCommandBufferKHR_t>(c"clEnqueueCommandBufferKHR").unwrap();
-    let (commands, kernel) = (create!(make(1, &rig.queue, null())), rig.kernel(SCRAMBLE));
+    let (commands, kernel) = (create!(make(1, &rig.queue, null())), rig.kernel(source));
     set(kernel, 0, &buffer);
     for step in 1..=3 {
         set(kernel, 1, &step);
@@ -123,4 +133,62 @@ fn profiled_commands_follow_each_other() {
         assert!(times.is_sorted() && previous_end <= start && start < end, "{previous_end}, then {times:?}");
         previous_end = end;
     }
+}
+
+/// The device is held by a kernel that ends only after all the calls have returned, so a call that waits hangs.
+fn no_enqueue_waits_for_a_busy_device() {
+    use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+    let device = gpu(0).device;
+    let [gpu, other, third, cpu] = &rigs(&[device, device, device, devices_of(CL_DEVICE_TYPE_CPU)[0]], 0)[..] else {
+        unreachable!()
+    };
+    let spin = gpu.kernel("kernel void k(global atomic_int *p) { atomic_store(p, 1); while (atomic_load(p) == 1); }");
+    let add = gpu.kernel(ADD);
+    let [read, written, mapped, for_cpu, fresh] = [(); 5].map(|()| gpu.buffer(&[1; 4]));
+    [read, mapped, for_cpu].into_iter().for_each(|on_gpu| gpu.add(add, on_gpu, 1, 4));
+    call!(clFinish(gpu.queue));
+
+    let svm = unsafe { clSVMAlloc(gpu.context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 4, 0) };
+    let flag = unsafe { AtomicI32::from_ptr(svm.cast()) };
+    flag.store(0, SeqCst);
+    call!(clSetKernelArgSVMPointer(spin, 0, svm));
+    gpu.launch(spin, 1);
+    while flag.load(SeqCst) == 0 {
+        std::thread::yield_now();
+    }
+    let (mut result, input) = ([0; 4], [7; 4]);
+    call!(clEnqueueReadBuffer(gpu.queue, read, CL_FALSE, 0, 16, result.as_mut_ptr().cast(), 0, null(), null_mut()));
+    call!(clEnqueueWriteBuffer(gpu.queue, written, CL_FALSE, 0, 16, input.as_ptr().cast(), 0, null(), null_mut()));
+    cpu.add(add, for_cpu, 1, 4);
+    other.add(add, fresh, 1, 4);
+    let map = create!(clEnqueueMapBuffer(third.queue, mapped, CL_FALSE, CL_MAP_READ, 0, 16, 0, null(), null_mut()));
+    flag.store(2, SeqCst);
+
+    [gpu, other, third, cpu].into_iter().for_each(|rig| call!(clFinish(rig.queue)));
+    assert_eq!([result, unsafe { map.cast::<[i32; 4]>().read() }], [[2; 4]; 2]);
+    assert_eq!([written, for_cpu, fresh].map(|buffer| gpu.read(buffer)), [[7; 4], [3; 4], [2; 4]]);
+}
+
+fn output_appears_when_its_command_ends() {
+    const PRINT: &str = "kernel void k(global int *p, int n) { if (get_global_id(0) == 0) printf(\"%d\\n\", n); }";
+    let file = fs::OpenOptions::new().append(true).create(true).open("output").unwrap();
+    unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&file), libc::STDOUT_FILENO) };
+    let rig = gpu(0);
+    let buffer = rig.buffer(&[0; 4]);
+    let output = || {
+        call!(clFinish(rig.queue));
+        take("output")
+    };
+    rig.add(rig.kernel(PRINT), buffer, 4, 1);
+    assert_eq!(output(), ["4"]);
+
+    // These launches are only a part of their commands.
+    let (_, enqueue) = record_kernel(&rig, buffer, PRINT);
+    for _ in 0..2 {
+        enqueue();
+        assert_eq!(output(), ["1", "2", "3"]);
+    }
+    let line = memory::image(&rig, CL_MEM_OBJECT_IMAGE1D_BUFFER, [4, 1], buffer, CL_SUCCESS);
+    rig.add(rig.kernel(&PRINT.replace("global int *p", "image1d_buffer_t line")), line, 5, 1);
+    assert_eq!(output(), ["5"]);
 }

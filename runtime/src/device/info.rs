@@ -20,7 +20,7 @@ pub const RUNTIME_EXTENSIONS: [Named; 10] = [
     ("cl_intel_unified_shared_memory", version(1, 1, 0)),
 ];
 
-/// What the runtime checks commands against. What it only reports comes from [`crate::Device::answer`].
+/// What the runtime checks commands against. What it only reports is in [`crate::DeviceDetails`].
 #[derive(Debug)]
 pub struct DeviceInfo {
     pub kind: cl::cl_device_type,
@@ -93,7 +93,6 @@ impl DeviceInfo {
             language_versions: self.language_versions.clone(),
             extensions: names(&self.extensions),
             features: names(&self.features),
-            spirv_version: self.spirv_versions.last().copied().unwrap_or(Version::new(1, 0)),
         })
     }
 }

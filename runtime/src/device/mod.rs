@@ -3,13 +3,15 @@
 //! The runtime validates every call, orders commands and moves memory objects between devices. A driver is handed
 //! only valid commands, whose memory is resident and whose dependencies are either finished or fences of its own.
 
+mod details;
 mod info;
 mod tree;
 
+pub use details::{DeviceDetails, FloatSupport};
 pub use info::{DeviceInfo, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities};
 pub use tree::{DeviceNode, Partition};
 
-use crate::{Answer, Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};
+use crate::{Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};
 use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
@@ -19,8 +21,8 @@ use weft_frontend::Flags;
 pub trait Device: Send + Sync {
     fn info(&self) -> &DeviceInfo;
 
-    /// Answers a query of `clGetDeviceInfo` that [`DeviceInfo`] does not.
-    fn answer(&self, query: opencl_sys::cl_device_info) -> Option<Answer>;
+    /// It is asked for only when the application makes a query that [`DeviceInfo`] does not answer.
+    fn details(&self) -> &DeviceDetails;
 
     /// The device's own memory, or `None` if it works in the host's. Devices that share memory return one heap.
     fn heap(&self) -> Option<Arc<dyn Heap>>;
@@ -40,6 +42,10 @@ pub trait Device: Send + Sync {
 
 /// The memory of a device that has its own.
 pub trait Heap: Send + Sync {
+    /// Whether even a small transfer, or a submission to the device, may have to wait for work that the device already
+    /// has. If so, no non-blocking call does either itself.
+    fn may_wait(&self) -> bool;
+
     /// The device's copy of a buffer or an image. An image may be stored in any way, but is addressed as if it were
     /// laid out as `image` says.
     fn allocate(&self, size: usize, image: Option<&ImageLayout>) -> Result<Box<dyn Block>>;

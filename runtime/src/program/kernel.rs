@@ -58,17 +58,39 @@ impl Binding {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Bindings {
     pub(super) arguments: Vec<Option<Binding>>,
     /// Device addresses that the kernel may find in memory.
     pub indirect: Vec<usize>,
+    /// Pointers into the SVM, and into the USM, that it may find in memory. The application sets each list as a whole.
+    pub indirect_svm: Vec<usize>,
+    pub indirect_usm: Vec<usize>,
+    /// The kinds of USM that it may find any pointer to.
+    pub any_usm: UsmKinds,
+    /// The arguments that were set as SVM, but point to the host's own memory.
+    pub(super) system_svm: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct UsmKinds {
+    pub host: bool,
+    pub device: bool,
+    pub shared: bool,
 }
 
 impl Bindings {
     /// `index` is one that the kernel has checked.
     pub fn set(&mut self, index: u32, binding: Binding) {
         self.arguments[index as usize] = Some(binding);
+        self.system_svm.retain(|&other| other != index);
+    }
+
+    /// Sets a pointer that the device must be able to follow. USM's pointers, unlike SVM's, may have any value.
+    pub fn set_svm(&mut self, index: u32, binding: Binding) {
+        let is_system = matches!(binding, Binding::Pointer { allocation: None, .. });
+        self.set(index, binding);
+        self.system_svm.extend(is_system.then_some(index));
     }
 
     pub fn are_complete(&self) -> bool {
@@ -94,7 +116,7 @@ impl Kernel {
         let alike = compiled.iter().flatten().filter(|other| other.signature.parameters == signature.parameters);
         let everywhere = alike.count() == executables.iter().flatten().count();
         ensure!(everywhere, InvalidKernelDefinition, "kernel {name:?} is not the same on every device");
-        let bindings = Bindings { arguments: vec![None; signature.parameters.len()], indirect: Vec::new() };
+        let bindings = Bindings { arguments: vec![None; signature.parameters.len()], ..Bindings::default() };
         Ok(Self::attach(program, signature, compiled, bindings))
     }
 

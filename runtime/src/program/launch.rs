@@ -1,8 +1,9 @@
 //! A launch: a kernel's code, a checked range, and the arguments as they were when it was enqueued.
 
-use super::{Argument, Bindings, Compiled, Kernel};
+use super::{Argument, Bindings, Compiled, Kernel, UsmKinds};
 use crate::trace::Label;
 use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, Queue, Result, bail, ensure};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A range as the application asks for it. Unused dimensions have an offset of 0 and sizes of 1.
@@ -26,6 +27,10 @@ pub struct Launch {
     pub arguments: Vec<Argument>,
     /// Buffers that the kernel reaches by their device addresses.
     pub indirect: Vec<Arc<Memory>>,
+    /// The SVM and USM that it reaches by pointers in memory. Only a context that has a heap lists them.
+    pub indirect_allocations: Vec<Range<usize>>,
+    /// The kinds of USM that it may reach all of in that way.
+    pub indirect_usm: UsmKinds,
     pub(crate) label: Option<Label>,
 }
 
@@ -49,18 +54,19 @@ impl Kernel {
             (bindings.local_memory().saturating_add(compiled.code.facts().local_memory), info.local_memory);
         ensure!(needed <= most, OutOfResources, "the kernel needs {needed} bytes of local memory, of {most}");
 
-        let mut indirect = Vec::new();
+        let (mut indirect, mut indirect_allocations) = (Vec::new(), Vec::new());
         if !queue.context.heaps.is_empty() {
             let buffer_at = |&address: &usize| queue.context.allocations.buffer_at(queue.domain, address);
             indirect.extend(bindings.indirect.iter().filter_map(buffer_at));
-            for argument in &arguments {
+            for (index, argument) in (0..).zip(&arguments) {
                 if let Argument::Pointer { address, allocation: None } = argument {
-                    let buffer = buffer_at(address);
-                    let reachable = buffer.is_some() || info.reaches_system_memory();
-                    ensure!(reachable, InvalidOperation, "the device cannot reach system memory at {address:#x}");
-                    indirect.extend(buffer);
+                    let is_refused = bindings.system_svm.contains(&index) && !info.reaches_system_memory();
+                    ensure!(!is_refused, InvalidOperation, "the device cannot reach system memory at {address:#x}");
+                    indirect.extend(buffer_at(address));
                 }
             }
+            let listed = bindings.indirect_svm.iter().chain(&bindings.indirect_usm);
+            indirect_allocations.extend(listed.filter_map(|&address| queue.context.allocation_around(address)));
         }
         let (kernel, label) = (compiled.code.clone(), compiled.label.clone());
         Ok(Command::Launch(Launch {
@@ -72,6 +78,8 @@ impl Kernel {
             local_size,
             arguments,
             indirect,
+            indirect_allocations,
+            indirect_usm: bindings.any_usm,
             label,
         }))
     }

@@ -9,7 +9,7 @@ mod variable;
 
 pub use binary::{ArgumentSource, Binary, BinaryKind, KernelSource};
 pub use executable::{Compiled, Executable, Parameter, Signature};
-pub use kernel::{Argument, Binding, Bindings, Kernel};
+pub use kernel::{Argument, Binding, Bindings, Kernel, UsmKinds};
 pub use launch::{Launch, NdRange};
 pub use variable::VariableAccess;
 pub use weft_spirv::ArgumentKind;

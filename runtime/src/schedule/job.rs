@@ -8,7 +8,7 @@
 use super::event::{Dependent, Event, State, Status};
 use super::queue::Queue;
 use crate::memory::Generation;
-use crate::{Code, Command, Context, Error, Fence, Guard, Result, background, callback, contain, error};
+use crate::{Code, Command, Context, Domain, Error, Fence, Guard, Result, background, callback, contain, error};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -116,7 +116,11 @@ impl Job {
     /// Whether [`Self::start`] is sure to take only a moment.
     fn starts_promptly(&self) -> bool {
         let (queue, command) = (self.queue(), self.command());
-        !command.is_call() && (queue.context.heaps.is_empty() || command.stages_within(queue.domain, PROMPT_BYTES))
+        let heaps = &queue.context.heaps;
+        if heaps.iter().any(|heap| heap.may_wait()) {
+            return !command.is_call() && queue.domain == Domain::HOST && command.stages_within(queue.domain, 0);
+        }
+        !command.is_call() && (heaps.is_empty() || command.stages_within(queue.domain, PROMPT_BYTES))
     }
 
     fn start(mut self, ready: &mut Ready) {

@@ -21,7 +21,7 @@ pub struct Gpu {
 
 pub const MEMORY: usize = 1 << 20;
 
-struct Driver(Arc<Gpu>, Arc<dyn Heap>, DeviceInfo);
+struct Driver(Arc<Gpu>, Arc<dyn Heap>, DeviceInfo, DeviceDetails);
 
 struct OwnHeap(Arc<Gpu>);
 
@@ -63,7 +63,10 @@ pub fn new() -> (Arc<Gpu>, Arc<DeviceNode>) {
         usm: UsmCapabilities::default(),
         target: Default::default(),
     };
-    (gpu.clone(), DeviceNode::root(Box::new(Driver(gpu.clone(), Arc::new(OwnHeap(gpu)), info))))
+    (
+        gpu.clone(),
+        DeviceNode::root(Box::new(Driver(gpu.clone(), Arc::new(OwnHeap(gpu)), info, DeviceDetails::default()))),
+    )
 }
 
 impl Device for Driver {
@@ -71,8 +74,8 @@ impl Device for Driver {
         &self.2
     }
 
-    fn answer(&self, _: u32) -> Option<Answer> {
-        None
+    fn details(&self) -> &DeviceDetails {
+        &self.3
     }
 
     fn heap(&self) -> Option<Arc<dyn Heap>> {
@@ -97,6 +100,10 @@ impl Device for Driver {
 }
 
 impl Heap for OwnHeap {
+    fn may_wait(&self) -> bool {
+        false
+    }
+
     fn allocate(&self, size: usize, _: Option<&ImageLayout>) -> Result<Box<dyn Block>> {
         ensure!(self.0.allocated.load(SeqCst) + size <= MEMORY, MemObjectAllocationFailure, "the device is full");
         self.0.allocated.fetch_add(size, SeqCst);

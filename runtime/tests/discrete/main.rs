@@ -218,7 +218,7 @@ fn a_pointer_to_system_memory_is_refused() {
     let rig = Rig::new(0);
     let kernel = rig.kernel();
     let mut bindings = kernel.bindings();
-    bindings.set(0, kernel.pointer_binding(0, std::ptr::from_ref(&rig) as usize).unwrap());
+    bindings.set_svm(0, kernel.pointer_binding(0, std::ptr::from_ref(&rig) as usize).unwrap());
     let refusal = kernel.launch(&rig.queues[0], &bindings, &items(1)).err().unwrap();
     assert_eq!(refusal.code(), Code::InvalidOperation);
 }

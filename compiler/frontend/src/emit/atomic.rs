@@ -1,7 +1,6 @@
 //! Atomics, barriers and fences. An order, scope or set of flags may be computed at run time.
 
 use super::Emitter;
-use super::module::Id;
 use super::place::Address;
 use crate::AddressSpace;
 use crate::builtins::SEQUENTIALLY_CONSISTENT;
@@ -10,6 +9,7 @@ use crate::diagnostics::Result;
 use crate::tree::{Comparison, Expr};
 use crate::types::{Scalar, Type};
 use spirv::{Capability, MemorySemantics as Semantics, Op, Scope, Word};
+use weft_spirv::Id;
 
 type Arguments<'r, 'a> = &'r [&'a Expr<'a>];
 

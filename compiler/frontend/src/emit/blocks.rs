@@ -4,12 +4,12 @@
 //! dominate it. Source order gives that unless labels are jumped to, and then the blocks are sorted.
 
 use super::Emitter;
-use super::module::{Id, Section};
 use super::place::Current;
 use crate::source::Pos;
 use crate::types::Type;
 use rustc_hash::FxHashMap;
 use spirv::{Op, Word};
+use weft_spirv::{Id, Section, Words};
 
 struct Block {
     label: Id,
@@ -20,13 +20,15 @@ struct Block {
 
 pub struct Code<'a> {
     /// The `OpVariable`s, which go at the start of the first block.
-    pub variables: Section,
-    body: Section,
+    pub variables: Words,
+    body: Words,
     blocks: Vec<Block>,
     edges: Vec<Id>,
     is_open: bool,
-    /// The file and line of the `OpLine` in force.
-    line: Option<(Id, u32)>,
+    /// The position of the `OpLine` in force.
+    line: Option<Pos>,
+    /// The position of the expression being written, if its instructions get an `OpLine` of their own.
+    site: Option<Pos>,
     /// By `Label`.
     pub labels: Vec<Id>,
     pub break_target: Id,
@@ -38,12 +40,13 @@ pub struct Code<'a> {
 impl Code<'_> {
     pub fn new() -> Self {
         Self {
-            variables: Section::default(),
-            body: Section::with_room(1024),
+            variables: Words::default(),
+            body: Words::with_capacity(1024),
             blocks: Vec::new(),
             edges: Vec::new(),
             is_open: false,
             line: None,
+            site: None,
             labels: Vec::new(),
             break_target: 0,
             continue_target: 0,
@@ -52,7 +55,7 @@ impl Code<'_> {
     }
 
     /// Moves the function's blocks to `out`, and is ready for the next function.
-    pub fn finish(&mut self, out: &mut Section) {
+    pub fn finish(&mut self, out: &mut Words) {
         let words = |index: usize| {
             let end = self.blocks.get(index + 1).map_or(self.body.0.len(), |next| next.start);
             &self.body.0[self.blocks[index].start..end]
@@ -121,15 +124,24 @@ impl<'a> Emitter<'a, '_> {
         self.code.blocks[self.code.blocks.len() - 1].label
     }
 
+    /// Opens a block for an instruction, and says where that comes from. Nothing may precede a block's phis.
+    #[inline]
+    fn prepare_for(&mut self, op: Op) {
+        match self.code.site {
+            Some(pos) if op != Op::Phi => self.locate(pos),
+            _ => _ = self.block(),
+        }
+    }
+
     /// An instruction with no result.
     pub(super) fn effect(&mut self, op: Op, operands: &[Word]) {
-        self.block();
+        self.prepare_for(op);
         self.code.body.push(op, operands, &[]);
     }
 
     /// An instruction with a result of the SPIR-V type `ty`.
     pub(super) fn raw(&mut self, op: Op, ty: Id, operands: &[Word]) -> Id {
-        self.block();
+        self.prepare_for(op);
         let id = self.module.id();
         self.code.body.push(op, &[ty, id], operands);
         id
@@ -157,17 +169,28 @@ impl<'a> Emitter<'a, '_> {
         self.terminate(Op::BranchConditional, &[truth, then, otherwise], &[then, otherwise]);
     }
 
+    /// Gives `site` as the position of the instructions that `write` adds, even after an operand has given another.
+    /// With `None` they keep whichever position came last.
+    #[inline]
+    pub(super) fn at<T>(&mut self, site: Option<Pos>, write: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.code.site, site);
+        let result = write(self);
+        self.code.site = outer;
+        result
+    }
+
     /// Says that the instructions that follow come from `pos`.
     pub(super) fn locate(&mut self, pos: Pos) {
         self.block();
+        if self.code.line.replace(pos) == Some(pos) {
+            return;
+        }
         let place = self.cx.sources.locate(pos);
         let file = *self.files.entry(place.file).or_insert_with(|| {
             let id = self.module.id();
-            self.module.sources.push_with_string(Op::String, &[id], place.file, &[]);
+            self.module[Section::Sources].push_with_string(Op::String, &[id], place.file, &[]);
             id
         });
-        if self.code.line.replace((file, place.line)) != Some((file, place.line)) {
-            self.effect(Op::Line, &[file, place.line, place.column]);
-        }
+        self.code.body.push(Op::Line, &[file, place.line, place.column], &[]);
     }
 }

@@ -2,13 +2,13 @@
 
 use super::Emitter;
 use super::expression::{Operands, conversion_op};
-use super::module::Id;
 use super::types::storage_class;
 use crate::builtins::{Action, Instruction};
 use crate::diagnostics::{Result, fail};
 use crate::tree::{Comparison, Expr};
 use crate::types::{Scalar, Type};
 use spirv::{BuiltIn, Capability, Decoration, FPRoundingMode, GroupOperation, Op, Scope, StorageClass, Word};
+use weft_spirv::{Id, Section};
 
 type Arguments<'r, 'a> = &'r [&'a Expr<'a>];
 
@@ -224,7 +224,7 @@ impl<'a> Emitter<'a, '_> {
         let variable = known.unwrap_or_else(|| {
             let (pointee, class) = (self.type_id(ty), StorageClass::Input as Word);
             let (pointer, id) = (self.module.ty(Op::TypePointer, &[class, pointee]), self.module.id());
-            self.module.globals.push(Op::Variable, &[pointer, id, class], &[]);
+            self.module[Section::Globals].push(Op::Variable, &[pointer, id, class], &[]);
             self.module.decorate(id, Decoration::BuiltIn, &[which as Word]);
             self.module.decorate(id, Decoration::Constant, &[]);
             if ty.lanes() == 4 {

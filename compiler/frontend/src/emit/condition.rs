@@ -1,13 +1,13 @@
 //! Truth: comparisons, logical operators and conditional expressions.
 
 use super::Emitter;
-use super::module::Id;
 use crate::constant::fold;
 use crate::diagnostics::Result;
 use crate::limits::Recursive;
 use crate::tree::{BinaryOp, Comparison, Expr, ExprKind, LogicalOp, Storage};
 use crate::types::Type;
 use spirv::Op;
+use weft_spirv::Id;
 
 /// How many operations are worth doing needlessly to save a branch.
 const SPECULATION_BUDGET: u32 = 8;

@@ -1,6 +1,5 @@
 //! Constants and static variables.
 
-use super::module::{Id, MOST_OPERANDS};
 use super::types::storage_class;
 use super::{Binding, Emitter};
 use crate::AddressSpace;
@@ -11,6 +10,7 @@ use crate::source::Pos;
 use crate::tree::{Linkage, Storage, Variable};
 use crate::types::{Array, Qualified, Scalar, Type};
 use spirv::{Capability, Decoration, Op, Word};
+use weft_spirv::{Id, MOST_OPERANDS, Section};
 
 /// How many words go in one piece of an object that is too long for one constant.
 const PIECE_WORDS: u64 = 8192;
@@ -150,7 +150,7 @@ impl<'a> Emitter<'a, '_> {
         let ty = if is_disguised { array(array(Type::ULONG, PIECE_WORDS), pieces) } else { own.ty };
         let initializer = data.map(|data| self.composite(ty, data, 0, origin.pos)).transpose()?;
         let (pointer_type, id) = (self.pointer_type(ty, space), self.module.id());
-        self.module.globals.push(
+        self.module[Section::Globals].push(
             Op::Variable,
             &[pointer_type, id, storage_class(space) as Word],
             initializer.as_slice(),

@@ -1,6 +1,5 @@
 //! The values of expressions. That of a `void` one is 0, which is no id.
 
-use super::module::Id;
 use super::place::{Current, Target};
 use super::{Binding, Emitter};
 use crate::AddressSpace;
@@ -10,6 +9,7 @@ use crate::tree::{BinaryOp, Expr, ExprKind};
 use crate::types::{Qualified, Scalar, Type};
 use smallvec::SmallVec;
 use spirv::{Op, OpenclStd100Op as Std, Word};
+use weft_spirv::{Id, Writer};
 
 pub type Operands = SmallVec<[Word; 18]>;
 
@@ -45,13 +45,21 @@ fn uniform_constant(expr: &Expr) -> Option<u64> {
     if let ExprKind::Splat(lane) = expr.kind { lane.constant() } else { expr.constant() }
 }
 
+/// Whether a report or a debugger may have to point at the expression: it accesses memory, calls, or divides. Other
+/// arithmetic shares a neighbour's position, since an `OpLine` for each would nearly double the module.
+fn can_go_wrong(expr: &Expr) -> bool {
+    use ExprKind::*;
+    matches!(expr.kind, Load(_) | Assign(..) | Update { .. } | Current | Call(..) | Builtin(..))
+        || matches!(expr.kind, Binary(BinaryOp::Divide | BinaryOp::Remainder, ..))
+}
+
 impl<'a> Emitter<'a, '_> {
     /// Evaluates `expr` for its effects.
     pub(super) fn discard(&mut self, expr: &Expr<'a>) -> Result<()> {
         match expr.kind {
             ExprKind::Assign(place, value @ Expr { kind: ExprKind::Load(_), .. }) if place.ty.is_aggregate() => {
                 let address = self.address(place, false)?;
-                self.assign(address, value)
+                self.at(Some(expr.pos), |this| this.assign(address, value))
             }
             _ => self.value(expr).map(drop),
         }
@@ -69,7 +77,9 @@ impl<'a> Emitter<'a, '_> {
             {
                 Ok(id)
             }
-            _ => self.nested(expr.pos, |this| this.compute(expr)),
+            _ => {
+                self.at(can_go_wrong(expr).then_some(expr.pos), |this| this.nested(expr.pos, |this| this.compute(expr)))
+            }
         }
     }
 
@@ -131,7 +141,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     pub(super) fn extended(&mut self, op: Std, ty: Type<'a>, operands: &[Word]) -> Id {
-        let mut all = Operands::from_slice(&[self.module.extended_set, op as Word]);
+        let mut all = Operands::from_slice(&[Writer::OPENCL_STD, op as Word]);
         all.extend_from_slice(operands);
         self.instruction(Op::ExtInst, ty, &all)
     }

@@ -3,7 +3,6 @@
 //! SPIR-V lets an entry point be neither called nor exported. A kernel that is either becomes an ordinary function,
 //! and a second one that calls it is the entry point.
 
-use super::module::{Id, Section};
 use super::{Binding, Emitter};
 use crate::AddressSpace;
 use crate::diagnostics::{Result, fail};
@@ -11,6 +10,7 @@ use crate::tree::{Body, Expr, Function, Linkage, Variable};
 use crate::types::{self, Type};
 use smallvec::SmallVec;
 use spirv::{Capability, Decoration, ExecutionMode, FunctionControl, FunctionParameterAttribute, Op, Word};
+use weft_spirv::{Id, Section, Words};
 
 type Ids = SmallVec<[Id; 8]>;
 
@@ -39,7 +39,7 @@ impl<'a> Emitter<'a, '_> {
     }
 
     /// Writes `OpFunction` and the parameters.
-    fn header(&mut self, function: &Function<'a>, id: Id) -> (Section, Ids) {
+    fn header(&mut self, function: &Function<'a>, id: Id) -> (Words, Ids) {
         let attributes = function.attributes.get();
         let mut types = Ids::from_slice(&[self.type_id(function.signature.result)]);
         for &ty in function.signature.parameters {
@@ -52,7 +52,7 @@ impl<'a> Emitter<'a, '_> {
         let mut control = FunctionControl::NONE;
         control.set(FunctionControl::INLINE, attributes.always_inline && !attributes.never_inline);
         control.set(FunctionControl::DONT_INLINE, attributes.never_inline);
-        let mut header = Section::with_room(5 + 3 * types.len());
+        let mut header = Words::with_capacity(5 + 3 * types.len());
         header.push(Op::Function, &[types[0], id, control.bits(), self.module.ty(Op::TypeFunction, &types)], &[]);
         let mut parameters = Ids::new();
         for (&type_id, &ty) in types[1..].iter().zip(function.signature.parameters) {
@@ -72,12 +72,12 @@ impl<'a> Emitter<'a, '_> {
         (header, parameters)
     }
 
-    fn define(&mut self, header: Section, write_body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn define(&mut self, header: Words, write_body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.block();
         write_body(self)?;
-        self.module.definitions.0.extend(header.0);
-        self.code.finish(&mut self.module.definitions);
-        self.module.definitions.push(Op::FunctionEnd, &[], &[]);
+        self.module[Section::Functions].0.extend(header.0);
+        self.code.finish(&mut self.module[Section::Functions]);
+        self.module[Section::Functions].push(Op::FunctionEnd, &[], &[]);
         Ok(())
     }
 
@@ -89,8 +89,8 @@ impl<'a> Emitter<'a, '_> {
                 fail!(function.pos, "static function '{}' is called but not defined", function.name);
             }
             self.module.link(id, &symbol(function), false);
-            self.module.declarations.0.extend(header.0);
-            self.module.declarations.push(Op::FunctionEnd, &[], &[]);
+            self.module[Section::Prototypes].0.extend(header.0);
+            self.module[Section::Prototypes].push(Op::FunctionEnd, &[], &[]);
             return Ok(());
         };
         if self.exports(linkage) {
@@ -159,7 +159,7 @@ impl<'a> Emitter<'a, '_> {
     pub(super) fn entry_point(&mut self, kernel: &Function, id: Id) {
         let interface: Ids = self.inputs.iter().map(|input| input.1).collect();
         let model = spirv::ExecutionModel::Kernel as Word;
-        self.module.entry_points.push_with_string(Op::EntryPoint, &[model, id], kernel.name, &interface);
+        self.module[Section::EntryPoints].push_with_string(Op::EntryPoint, &[model, id], kernel.name, &interface);
         let attributes = kernel.attributes.get();
         if attributes.sub_group_size.is_some() {
             self.module.require(Capability::SubgroupDispatch);
@@ -178,7 +178,7 @@ impl<'a> Emitter<'a, '_> {
         ];
         for (mode, operands) in modes {
             if let Some(operands) = operands {
-                self.module.execution_modes.push(Op::ExecutionMode, &[id, mode as Word], operands);
+                self.module[Section::Modes].push(Op::ExecutionMode, &[id, mode as Word], operands);
             }
         }
     }

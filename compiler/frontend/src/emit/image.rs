@@ -1,13 +1,13 @@
 //! Reading and querying images.
 
 use super::Emitter;
-use super::module::Id;
 use crate::builtins::ImageQuery;
 use crate::diagnostics::{Result, fail};
 use crate::preprocess::{FIRST_CHANNEL_ORDER, FIRST_CHANNEL_TYPE};
 use crate::tree::Expr;
 use crate::types::{Scalar, Type};
 use spirv::{ImageOperands, Op};
+use weft_spirv::Id;
 
 impl<'a> Emitter<'a, '_> {
     pub(super) fn read_image(&mut self, arguments: &[&Expr<'a>], ty: Type<'a>) -> Result<Id> {

@@ -11,22 +11,20 @@ mod data;
 mod expression;
 mod function;
 mod image;
-mod module;
 mod place;
 mod statement;
 mod types;
 
 use crate::Flags;
 use crate::context::Context;
-use crate::diagnostics::{Result, fail};
+use crate::diagnostics::Result;
 use crate::limits::{self, Depth, Recursive};
-use crate::source::Pos;
 use crate::tree::{Function, Linkage, Storage, Unit};
 use crate::types::{Record, Scalar};
 use blocks::Code;
-use module::{Id, Module};
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Op, Word};
+use spirv::{BuiltIn, Capability, Op, Word};
+use weft_spirv::{Id, Section, Writer};
 
 /// How a variable is reached, once it has been met.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +41,7 @@ enum Binding {
 
 struct Emitter<'a, 'c> {
     cx: &'c Context<'a>,
-    module: Module,
+    module: Writer,
     code: Code<'a>,
     /// By variable.
     bindings: Vec<Binding>,
@@ -69,7 +67,7 @@ impl Recursive for Emitter<'_, '_> {
 pub fn run<'a>(cx: &Context<'a>, unit: &Unit<'a>) -> Result<Vec<Word>> {
     let mut emitter = Emitter {
         cx,
-        module: Module::new(),
+        module: Writer::for_opencl(),
         code: Code::new(),
         bindings: vec![Binding::Unmet; unit.variable_count],
         tables: FxHashMap::default(),
@@ -82,11 +80,6 @@ pub fn run<'a>(cx: &Context<'a>, unit: &Unit<'a>) -> Result<Vec<Word>> {
         depth: Depth::new(limits::TREE_HEIGHT),
     };
     emitter.unit(unit)?;
-    let (needed, offered) = (emitter.module.version(), cx.dialect.target.spirv_version);
-    if needed > offered {
-        let pos = unit.functions.last().and_then(|last| last.body.get()).map_or(Pos(0), |body| body.pos);
-        fail!(pos, "the program needs SPIR-V {needed}, but the device takes {offered} at most");
-    }
     Ok(emitter.module.finish())
 }
 
@@ -115,11 +108,14 @@ impl<'a> Emitter<'a, '_> {
                 self.function(next)?;
             }
         }
+        if entries.is_empty() {
+            self.module.require(Capability::Linkage);
+        }
         for (kernel, id) in entries {
             self.entry_point(kernel, id);
         }
         let language = spirv::SourceLanguage::OpenCL_C as Word;
-        self.module.sources.push(Op::Source, &[language, self.cx.dialect.version.number() * 1000], &[]);
+        self.module[Section::Sources].push(Op::Source, &[language, self.cx.dialect.version.number() * 1000], &[]);
         Ok(())
     }
 }

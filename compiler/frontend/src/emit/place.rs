@@ -1,6 +1,5 @@
 //! Places: their addresses, and reading and writing them.
 
-use super::module::Id;
 use super::{Binding, Emitter};
 use crate::AddressSpace;
 use crate::diagnostics::{Result, fail};
@@ -9,6 +8,7 @@ use crate::tree::{Expr, ExprKind, Part, Storage, Variable};
 use crate::types::{Qualified, Qualifiers, Scalar, Type};
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, Op, StorageClass, Word};
+use weft_spirv::Id;
 
 #[derive(Clone, Copy)]
 pub struct Address<'a> {

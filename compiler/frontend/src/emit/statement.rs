@@ -1,12 +1,12 @@
 //! Statements.
 
-use super::module::Id;
 use super::{Binding, Emitter};
 use crate::diagnostics::Result;
 use crate::limits::Recursive;
 use crate::tree::{Expr, Loop, Part, Stmt, Switch, Unroll, Variable};
 use crate::types::Type;
 use spirv::{LoopControl, Op, Word};
+use weft_spirv::Id;
 
 /// SPIR-V guarantees no more cases than this in one instruction.
 const CASES_AT_ONCE: usize = 16383;
@@ -60,7 +60,7 @@ impl<'a> Emitter<'a, '_> {
             return Ok(());
         }
         let address = self.variable_address(variable)?;
-        self.initialize(address, variable.ty.get().ty, parts)
+        self.at(Some(variable.pos), |this| this.initialize(address, variable.ty.get().ty, parts))
     }
 
     fn if_chain(&mut self, arms: &[(&Expr<'a>, Stmt<'a>)], otherwise: Option<&Stmt<'a>>) -> Result<()> {

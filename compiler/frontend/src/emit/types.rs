@@ -5,11 +5,11 @@
 //! as a pointer to bytes, so no type refers to itself.
 
 use super::Emitter;
-use super::module::Id;
 use crate::limits::Recursive;
 use crate::types::{Array, ImageShape, Record, Scalar, Type};
 use crate::{AccessQualifier, AddressSpace};
 use spirv::{Capability, Decoration, Dim, Op, StorageClass, Word};
+use weft_spirv::{Id, Section};
 
 /// A record as SPIR-V has it.
 #[derive(Clone, Copy)]
@@ -158,7 +158,7 @@ impl<'a> Emitter<'a, '_> {
     fn define_structure(&mut self, record: &'a Record<'a>) -> Structure<'a> {
         let (size, id) = (Type::Record(record).size(), self.module.id());
         if record.layout.get().is_none() {
-            self.module.globals.push_with_string(Op::TypeOpaque, &[id], record.tag, &[]);
+            self.module[Section::Globals].push_with_string(Op::TypeOpaque, &[id], record.tag, &[]);
             return Structure { id, align: 1, members: &[], indices: &[] };
         }
         let mut fields: Vec<(Type, u64)> =
@@ -184,7 +184,7 @@ impl<'a> Emitter<'a, '_> {
             end = offset + ty.size();
         }
         let operands: Vec<Id> = members.iter().map(|&(ty, _)| self.type_id(ty)).collect();
-        self.module.globals.push(Op::TypeStruct, &[id], &operands);
+        self.module[Section::Globals].push(Op::TypeStruct, &[id], &operands);
         self.module.name(id, record.tag);
         if !is_natural {
             self.module.decorate(id, Decoration::CPacked, &[]);

@@ -11,7 +11,6 @@ constants! {
     EXTENSION_NAMES: &str;
     FLOAT_ATOMICS_EXT_NAME = "ZE_extension_float_atomics",
     GLOBAL_OFFSET_EXP_NAME = "ZE_experimental_global_offset",
-    LINKONCE_ODR_EXT_NAME = "ZE_extension_linkonce_odr",
     RELAXED_ALLOCATION_LIMITS_EXP_NAME = "ZE_experimental_relaxed_allocation_limits",
     SUBGROUPS_EXT_NAME = "ZE_extension_subgroups",
 }
@@ -19,7 +18,7 @@ constants! {
 constants! {
     CONSTANTS: u32;
     API_VERSION_1_3 = 1 << 16 | 3,
-    INIT_FLAG_GPU_ONLY = 1 << 0,
+    INIT_DRIVER_TYPE_FLAG_GPU = 1 << 0,
     DEVICE_TYPE_GPU = 1,
     DEVICE_PROPERTY_FLAG_ECC = 1 << 2,
 
@@ -48,6 +47,7 @@ constants! {
     RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE = 0x7800_0016,
     RESULT_ERROR_UNKNOWN = 0x7fff_fffe,
 
+    STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC = 0x2_0021,
     STRUCTURE_TYPE_DRIVER_PROPERTIES = 0x1,
     STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 = 0x2_0006,
     STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES = 0x4,

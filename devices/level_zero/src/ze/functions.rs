@@ -29,16 +29,19 @@ macro_rules! functions {
     };
 }
 
-/// Those of extensions, which a loader may lack.
-pub(super) const OPTIONAL: [&str; 1] = ["zeKernelSetGlobalOffsetExp"];
+/// Those of extensions and later versions, which a loader may lack.
+pub(super) const OPTIONAL: [&str; 2] = ["zeInitDrivers", "zeKernelSetGlobalOffsetExp"];
 
 functions! {
     zeInit(flags: u32);
+    zeInitDrivers(count: &mut u32, drivers: *mut Driver, desc: &InitDriverTypeDesc);
     zeDriverGet(count: &mut u32, drivers: *mut Driver);
     zeDriverGetApiVersion(driver: Driver, version: &mut u32);
     zeDriverGetProperties(driver: Driver, properties: &mut DriverProperties);
     zeDriverGetExtensionProperties(driver: Driver, count: &mut u32, properties: *mut DriverExtensionProperties);
     zeContextCreate(driver: Driver, desc: &ContextDesc, context: &mut Context);
+    zeContextMakeMemoryResident(context: Context, device: Device, address: usize, size: usize);
+    zeContextEvictMemory(context: Context, device: Device, address: usize, size: usize);
 
     zeDeviceGet(driver: Driver, count: &mut u32, devices: *mut Device);
     zeDeviceGetProperties(device: Device, properties: &mut DeviceProperties);

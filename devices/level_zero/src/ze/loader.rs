@@ -51,8 +51,8 @@ pub fn tracks_handles() -> bool {
     std::env::var_os("ZE_ENABLE_HANDLE_LIFETIME").is_some_and(|setting| setting == "1")
 }
 
-/// Loads the loader for good, and has it start the drivers of GPUs.
-pub fn load() -> Result {
+/// Loads the loader for good, has it start the drivers of GPUs, and returns those.
+pub fn start() -> Result<Vec<Driver>> {
     // SAFETY: the library is the system's Level Zero loader, whose initializers have no preconditions.
     let library = unsafe { libloading::Library::new(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
     let library = Box::leak(Box::new(library));
@@ -66,12 +66,26 @@ pub fn load() -> Result {
     let entries = FUNCTIONS.iter().map(entry).collect::<Result<_>>()?;
     ENTRIES.get_or_init(|| entries);
     GATE.get().open.store(true, Ordering::SeqCst);
-    // SAFETY: the flag is valid.
-    unsafe { zeInit(INIT_FLAG_GPU_ONLY) }
+    let drivers = start_drivers()
         .map_err(|failure| error!(DeviceNotFound, "{LIBRARY} found no driver with a GPU ({failure})"))?;
     // SAFETY: this library is never unloaded. Handlers run last to first, so this runs before the drivers' own.
     unsafe { libc::atexit(close) };
-    Ok(())
+    ensure!(!drivers.is_empty(), DeviceNotFound, "{LIBRARY} found no driver");
+    Ok(drivers)
+}
+
+/// The loader obeys only the first `zeInit` of a process, so its flags would decide which drivers the application can
+/// have too. `zeInitDrivers` decides nothing for others, but needs version 1.10 in both the loader and the driver.
+fn start_drivers() -> Outcome<Vec<Driver>> {
+    const EVERY_KIND_OF_DRIVER: u32 = 0;
+    let gpus = InitDriverTypeDesc { flags: INIT_DRIVER_TYPE_FLAG_GPU, ..Default::default() };
+    // SAFETY: `list` gives room for `count` items.
+    unsafe {
+        match list(|count, drivers| zeInitDrivers(count, drivers, &gpus)) {
+            Ok(drivers) if !drivers.is_empty() => Ok(drivers),
+            _ => zeInit(EVERY_KIND_OF_DRIVER).and_then(|()| list(|count, drivers| zeDriverGet(count, drivers))),
+        }
+    }
 }
 
 pub(super) fn call(index: usize, invoke: impl FnOnce(usize) -> u32) -> Outcome {

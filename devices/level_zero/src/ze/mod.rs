@@ -1,4 +1,5 @@
-//! The part of Level Zero 1.3 that Weft uses, as three tables. A test checks each against `ze_api.h`.
+//! The part of Level Zero 1.3 that Weft uses, and `zeInitDrivers`, as three tables. A test checks them against
+//! `ze_api.h`.
 //!
 //! Names are the header's, in Rust's case and without the prefix. Addresses that the host does not follow are `usize`.
 
@@ -9,7 +10,7 @@ mod structs;
 
 pub use constants::*;
 pub use functions::*;
-pub use loader::{Failure, Outcome, load, tracks_handles};
+pub use loader::{Failure, Outcome, start, tracks_handles};
 pub use structs::*;
 
 use std::ffi::CStr;

@@ -40,6 +40,7 @@ macro_rules! structs {
 }
 
 structs! {
+    InitDriverTypeDesc = STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC { flags: u32 }
     DriverProperties = STRUCTURE_TYPE_DRIVER_PROPERTIES { uuid: [u8; 16], driver_version: u32 }
     DriverExtensionProperties { name: [u8; 256], version: u32 }
     DeviceProperties = STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 {

@@ -1,0 +1,23 @@
+//! A table of things that are slow to make.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, OnceLock};
+use weft_runtime::{Lock, Result};
+
+type Slot<V> = Arc<OnceLock<Result<Arc<V>>>>;
+
+/// Each value is made once, and kept as long as the table. So is a failure.
+pub struct Memo<K, V>(Lock<HashMap<K, Slot<V>>>);
+
+impl<K: Eq + Hash, V> Memo<K, V> {
+    pub fn new() -> Self {
+        Self(Lock::default())
+    }
+
+    /// While `make` runs, only those who ask for the same key wait.
+    pub fn get(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<Arc<V>> {
+        let slot = self.0.lock().entry(key).or_default().clone();
+        slot.get_or_init(|| make().map(Arc::new)).clone()
+    }
+}
