@@ -1,4 +1,5 @@
-//! The meaning of arithmetic, one lane at a time. Constant folding uses it, and back ends are tested against it.
+//! The meaning of arithmetic, one lane at a time. All constant folding uses it, that of OpenCL C and SPIR-V too, and
+//! back ends are tested against it.
 //!
 //! Floats are evaluated as doubles. Rounding twice is harmless for `+ - * /` and `sqrt`, as 53 >= 2 * 24 + 2.
 
@@ -44,7 +45,8 @@ fn single(bits: u64) -> f32 {
     f32::from_bits(bits as u32)
 }
 
-fn unary(op: Unary, ty: Type, x: u64) -> u64 {
+/// The result may have bits set beyond its type's.
+pub fn unary(op: Unary, ty: Type, x: u64) -> u64 {
     let sign = 1 << (ty.lane_bits() - 1);
     let rounded = |function: fn(f64) -> f64| ty.float_bits(function(ty.float_value(x)));
     match op {
@@ -61,7 +63,8 @@ fn unary(op: Unary, ty: Type, x: u64) -> u64 {
     }
 }
 
-fn binary(op: Binary, ty: Type, x: u64, y: u64) -> u64 {
+/// The result may have bits set beyond its type's.
+pub fn binary(op: Binary, ty: Type, x: u64, y: u64) -> u64 {
     use Binary::*;
     let bits = u64::from(ty.lane_bits());
     let (sx, sy, count) = (ty.signed(x), ty.signed(y), y % bits);
@@ -113,7 +116,7 @@ fn non_wrapping(op: NonWrapping, ty: Type, x: u64, y: u64) -> u64 {
     exact.clamp(least, greatest) as u64
 }
 
-fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
+pub fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
     match op {
         Compare::Eq => x == y,
         Compare::Ne => x != y,
@@ -128,9 +131,29 @@ fn compare(op: Compare, ty: Type, x: u64, y: u64) -> bool {
     }
 }
 
+/// A scalar type as C has it, where an integer is signed or not.
+#[derive(Clone, Copy)]
+pub struct Number {
+    pub ty: Type,
+    pub is_signed: bool,
+}
+
+/// C's conversion between any two numbers, for constants that are not yet in the IR. A float goes to a narrow integer
+/// by way of an `i32`, as it does in lowered code.
+pub fn cast(from: Number, to: Number, x: u64) -> u64 {
+    let (op, result) = match (from.ty.is_float(), to.ty.is_float()) {
+        (true, true) => (Convert::FRound, to.ty),
+        (true, false) if to.ty.lane_bits() < 32 => (Convert::FToSOrMin, Type::I32),
+        (true, false) => (if to.is_signed { Convert::FToSOrMin } else { Convert::FToUOrMax }, to.ty),
+        (false, true) => (if from.is_signed { Convert::SToF } else { Convert::UToF }, to.ty),
+        (false, false) => (if from.is_signed { Convert::SExt } else { Convert::ZExt }, to.ty),
+    };
+    convert(op, from.ty, result, x) & to.ty.ones()
+}
+
 fn convert(op: Convert, from: Type, to: Type, x: u64) -> u64 {
     let from_integer =
-        |n: i128| if to.scalar == Scalar::F32 { (n as f32).to_bits().into() } else { (n as f64).to_bits() };
+        |n: i128| if to.scalar == Scalar::F32 { (n as f32).to_bits().into() } else { to.float_bits(n as f64) };
     let saturated = |signed: bool| {
         let (least, greatest) = to.range(signed);
         (from.float_value(x) as i128).clamp(least, greatest)
@@ -142,7 +165,6 @@ fn convert(op: Convert, from: Type, to: Type, x: u64) -> u64 {
     match op {
         Convert::SExt => from.signed(x) as u64,
         Convert::ZExt | Convert::Wrap | Convert::Bitcast => x,
-        Convert::FRound if to.scalar == Scalar::F16 => convert(Convert::ToHalf, from, to, x),
         Convert::FExtend | Convert::FRound => to.float_bits(from.float_value(x)),
         Convert::SToF => from_integer(from.signed(x).into()),
         Convert::UToF => from_integer(x.into()),

@@ -136,10 +136,10 @@ impl Type {
         ((bits << unused) as i64) >> unused
     }
 
-    /// The bits of the float of this type that is nearest to `value`. A half is rounded by way of a single.
+    /// The bits of the float of this type that is nearest to `value`.
     pub fn float_bits(self, value: f64) -> u64 {
         match self.scalar {
-            Scalar::F16 => half::f16::from_f32(value as f32).to_bits().into(),
+            Scalar::F16 => half::f16::from_f32(round_to_odd(value)).to_bits().into(),
             Scalar::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }
@@ -153,4 +153,13 @@ impl Type {
             _ => f64::from_bits(bits),
         }
     }
+}
+
+/// A single that rounds to the same half as `value` does. The nearest one would not, if it lay exactly between two halves.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || value.is_nan() {
+        return nearest;
+    }
+    f32::from_bits((nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs())) | 1)
 }

@@ -41,7 +41,7 @@ pub struct IntegerPointers<'a> {
 
 impl IntegerPointers<'_> {
     /// It cannot keep the kernel's name: LLVM's reader takes a function with an entry point's name for that entry point.
-    pub const KERNEL: &'static str = "__weft_integer_pointers";
+    pub const KERNEL: &'static str = "__with_integer_pointers";
 }
 
 impl Module {

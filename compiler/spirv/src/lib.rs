@@ -5,21 +5,22 @@
 //! widely used compilers emit modules that validators reject; whoever follows an id must expect it to be wrong.
 
 mod adapt;
-mod constants;
+mod evaluate;
 mod grammar;
 mod link;
 mod module;
 mod reflect;
+mod specialize;
 mod types;
 mod variables;
 mod write;
 
 pub use adapt::{Adaptation, IntegerPointers, adapt};
-pub use constants::SpecConstant;
 pub use grammar::Inst;
 pub use link::link;
 pub use module::{Linkage, Module};
 pub use reflect::{Argument, ArgumentKind, Kernel};
+pub use specialize::SpecConstant;
 pub use spirv::{self, AccessQualifier, Capability, Dim, StorageClass};
 pub use types::{Image, Kind, Member, Type};
 pub use variables::HostVariable;

@@ -1,5 +1,6 @@
 //! Reading a module, and looking things up in it.
 
+use crate::evaluate::Lanes;
 use crate::grammar::string;
 use crate::variables::DRAFT_CAPABILITY;
 use crate::{Id, Inst, Kernel, Result, Type, invalid, unsupported};
@@ -22,7 +23,8 @@ pub struct Module {
     types: Vec<Type>,
     decorations: FxHashMap<Id, SmallVec<[u32; 2]>>,
     names: FxHashMap<Id, u32>,
-    pub(crate) integers: FxHashMap<Id, u64>,
+    /// The values of integer constants and of `OpSpecConstantOp`s.
+    pub(crate) evaluated: FxHashMap<Id, Lanes>,
     capabilities: Vec<Capability>,
     extensions: Vec<String>,
     kernels: Vec<Kernel>,
@@ -70,7 +72,7 @@ impl Module {
             types: Vec::new(),
             decorations: FxHashMap::default(),
             names: FxHashMap::default(),
-            integers: FxHashMap::default(),
+            evaluated: FxHashMap::default(),
             capabilities: Vec::new(),
             extensions: Vec::new(),
             kernels: Vec::new(),
@@ -145,7 +147,7 @@ impl Module {
                 self.types.push(ty);
                 self.definitions[inst.id as usize][1] = self.types.len() as u32;
             } else if let Some(value) = self.evaluate(inst) {
-                self.integers.insert(inst.id, value);
+                self.evaluated.insert(inst.id, value);
             }
             at += length;
         }

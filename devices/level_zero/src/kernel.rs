@@ -87,7 +87,9 @@ impl Kernel {
         };
         let name = if as_integers { IntegerPointers::KERNEL } else { &self.code.source.kernels()[self.index].name };
         let create = || Instance::new(self.code.module(&variant)?, name, indirect_access);
-        self.instances.get((variant.clone(), indirect_access), create)
+        // A launch cannot fail with the code of a build.
+        let instance = self.instances.get((variant.clone(), indirect_access), create);
+        instance.map_err(|error| error.with_code(weft_runtime::Code::OutOfResources))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A driver makes resident only a kernel's arguments, unless the kernel claims *indirect access* to a whole kind of
 //! allocation. A claim on host or device memory does no harm. One on shared memory makes Intel's driver move every
 //! shared allocation to the GPU and protect its pages, so that the host's system calls on them fail. That claim is
-//! therefore made only if the application makes it, and shared allocations that it lists are made resident one by one.
+//! therefore left to the application, and the shared allocations that it lists are made resident one by one.
 
 use crate::gpu::Gpu;
 use crate::{memory, ze};
@@ -40,7 +40,11 @@ impl Reach {
             ze::MEMORY_TYPE_HOST => self.flags |= ze::KERNEL_INDIRECT_ACCESS_FLAG_HOST,
             ze::MEMORY_TYPE_DEVICE => self.flags |= ze::KERNEL_INDIRECT_ACCESS_FLAG_DEVICE,
             ze::MEMORY_TYPE_SHARED if self.flags & ze::KERNEL_INDIRECT_ACCESS_FLAG_SHARED == 0 => {
-                self.resident.push(Resident::new(gpu, allocation.clone())?);
+                match Resident::new(gpu, allocation.clone()) {
+                    Ok(resident) => self.resident.push(resident),
+                    // A driver need not manage residency, and the claim reaches this allocation among the others.
+                    Err(_) => self.flags |= ze::KERNEL_INDIRECT_ACCESS_FLAG_SHARED,
+                }
             }
             _ => {}
         }

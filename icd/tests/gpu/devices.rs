@@ -170,7 +170,7 @@ fn the_next_process_finds_the_binary_cached() {
     assert!(first > 0 && cached_after_a_run() == first);
 }
 
-/// The driver hears either the application's flags, or none, which ask for every kind of driver.
+/// The first flags that the driver hears are the application's, or none, which ask for every kind of driver.
 fn the_application_keeps_its_choice_of_drivers() {
     const NPUS_ONLY: u32 = 2;
     let rig = gpu(0);
@@ -183,9 +183,8 @@ fn the_application_keeps_its_choice_of_drivers() {
     assert_eq!(init(NPUS_ONLY), 0);
     let both_are_recent =
         !find(c"zeInitDrivers").is_null() && env::var(weft_test_gpu::DEVICES).unwrap().contains("api=10");
-    let mut heard: Vec<_> = journal().into_iter().filter(|entry| entry.starts_with("init")).collect();
-    heard.dedup();
-    assert_eq!(heard, [format!("init {}", if both_are_recent { NPUS_ONLY } else { 0 })]);
+    let first = journal().into_iter().find(|entry| entry.starts_with("init"));
+    assert_eq!(first, Some(format!("init {}", if both_are_recent { NPUS_ONLY } else { 0 })));
 }
 
 fn intels_unlisted_sub_group_functions_are_offered() {

@@ -110,7 +110,8 @@ fn a_launch_takes_only_the_shared_memory_that_it_names() {
     };
     assert_eq!(left_to_host(), [false, true, true]);
     set_exec_info(kernel, khr::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, &[listed.wrapping_add(8), null_mut()]);
-    assert_eq!(left_to_host(), [false, false, true]);
+    // With no GPU behind it, Intel's driver cannot make one allocation resident.
+    assert_eq!(left_to_host(), [false, false, !intel::runs_nothing()]);
     set_exec_info(kernel, khr::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, &[CL_TRUE]);
     assert_eq!(left_to_host(), [false; 3]);
     set_exec_info(kernel, khr::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL, &[CL_FALSE]);

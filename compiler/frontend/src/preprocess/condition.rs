@@ -1,4 +1,4 @@
-//! `#if` and its relatives, and the arithmetic of their conditions.
+//! `#if` and its relatives, and the parsing of their conditions, whose operators are those of [`fold`].
 
 use super::Preprocessor;
 use super::define::Macro;
@@ -235,7 +235,7 @@ impl Evaluator<'_> {
             Kind::Plus | Kind::Minus | Kind::Tilde | Kind::Not => {
                 let (scalar, value) = self.nested(token.pos, |this| this.unary(is_live))?;
                 Ok(match token.kind {
-                    Kind::Minus => (scalar, value.wrapping_neg()),
+                    Kind::Minus => (scalar, fold::negate(scalar, value)),
                     Kind::Tilde => (scalar, !value),
                     Kind::Not => truth(value == 0),
                     _ => (scalar, value),

@@ -1,6 +1,7 @@
 //! Tests of the front end through its public interface. What kernels compute is tested in `spirv-tests`.
 
 mod accepted;
+mod annotations;
 mod inputs;
 mod limits;
 mod logs;

@@ -1,3 +1,4 @@
+mod constants;
 mod tools;
 
 use tools::{assemble, mutate, run};
