@@ -1,26 +1,38 @@
-//! `weft-test generate`: runs the kernels of a range of seeds, and shrinks those that fail.
+//! `weft-test generate`: runs the kernels of a range of seeds on all cores, and shrinks those that fail.
+//!
+//! Each thread takes a batch of seeds, and runs it under one configuration after another. So there is one child
+//! process for each thread at a time, however many configurations there are.
 
-use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
+use std::{fs, iter};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use rayon::prelude::*;
 use weft_spirv_tests::case::Case;
+use weft_spirv_tests::configuration::{BackEnd, Configuration, Variant};
 use weft_spirv_tests::generator::Generated;
 use weft_spirv_tests::producer::Producer;
-use weft_spirv_tests::worker::{Driver, Worker, is_unsuited};
+use weft_spirv_tests::worker::{Driver, Outcome};
 
-const PROGRESS_EVERY: usize = 500;
+use crate::summary::Summary;
+
+/// Enough seeds to make up for starting a process.
+const LARGEST_BATCH: usize = 40;
+const PROGRESS_EVERY: usize = 1000;
+/// Shrinking a hang would take too long under the usual limit.
+const TIME_LIMIT_WHILE_SHRINKING: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
-pub struct Campaign {
+pub struct Options {
     /// The first seed
     #[arg(long, default_value_t = 0)]
     first: u64,
     #[arg(long, default_value_t = 10_000)]
     count: usize,
-    /// Stop after this many failures
+    /// Start no more seeds after this many failures
     #[arg(long, default_value_t = 10)]
     failures: usize,
     /// Seconds to spend on shrinking each
@@ -31,63 +43,97 @@ pub struct Campaign {
     output: PathBuf,
 }
 
-impl Campaign {
-    pub fn run(&self, driver: &Driver, producer: Producer) -> Result<ExitCode> {
-        let mut workers = driver.workers();
-        let (mut passed, mut failed, mut unsuited) = (0, 0, 0);
-        for seed in (self.first..=u64::MAX).take(self.count) {
-            let generated = Generated::new(seed);
-            let case = generated.case()?;
-            let spirv = match producer.spirv(&case) {
-                Ok(spirv) => spirv,
-                // llvm-spirv refuses some of what clang's optimizer makes. That says nothing of the driver.
-                Err(error) if producer == Producer::ClangO2 => {
-                    println!("skipped seed {seed}: {}", error.to_string().replace('\n', " "));
-                    continue;
-                }
-                Err(error) => return Err(error.context(format!("seed {seed}"))),
-            };
-            let mut failures =
-                workers.iter_mut().filter_map(|worker| Some((worker.check(&case, &spirv).err()?, worker)));
-            let failure = failures.next();
-            if failure.as_ref().is_some_and(|(error, _)| is_unsuited(error)) {
-                unsuited += 1;
-            } else if let Some((error, worker)) = failure {
-                failed += 1;
-                println!("FAILED seed {seed} on {}: {error:#}", worker.isa);
-                let path = self.output.join(format!("{seed}.cl"));
-                fs::create_dir_all(&self.output)?;
-                fs::write(&path, self.shrink(generated, worker, producer, &error)?.text)?;
-                println!("  saved as {}", path.display());
-            } else {
-                passed += 1;
+pub struct Campaign<'a> {
+    pub options: Options,
+    pub driver: &'a Driver,
+    pub back_ends: &'a [BackEnd],
+    pub variants: &'a [Variant],
+    pub producer: Producer,
+}
+
+struct Kernel {
+    seed: u64,
+    generated: Generated,
+    case: Case,
+    spirv: Vec<u8>,
+    /// It then runs no further, since a hang would cost its whole time limit again.
+    has_failed: bool,
+}
+
+impl Campaign<'_> {
+    pub fn run(&self) -> Result<ExitCode> {
+        let Options { first, count, failures, .. } = self.options;
+        let seeds: Vec<u64> = (first..=u64::MAX).take(count).collect();
+        let batch = count.div_ceil(rayon::current_num_threads()).clamp(1, LARGEST_BATCH);
+        let (summary, finished) = (Summary::new(self.back_ends, self.variants), Mutex::new(0));
+        let batches = seeds.chunks(batch).take_while(|_| summary.failures() < failures);
+        batches.par_bridge().try_for_each(|seeds| {
+            self.run_batch(seeds, &summary)?;
+            let mut finished = finished.lock().expect("no thread panics while it counts");
+            *finished += seeds.len();
+            if *finished % PROGRESS_EVERY < seeds.len() {
+                println!("{finished} of {count}");
             }
-            if failed >= self.failures {
-                break;
-            }
-            if (passed + failed + unsuited).is_multiple_of(PROGRESS_EVERY) {
-                println!("{} of {}", passed + failed + unsuited, self.count);
-            }
-        }
-        if unsuited > 0 {
-            println!("{unsuited} skipped, as they need what the GPU lacks");
-        }
-        Ok(crate::conclude(passed, failed))
+            anyhow::Ok(())
+        })?;
+        println!("{} kernels from seed {first}", finished.into_inner()?);
+        Ok(summary.conclude())
     }
 
-    fn shrink(
-        &self,
-        generated: Generated,
-        worker: &mut Worker,
-        producer: Producer,
-        error: &anyhow::Error,
-    ) -> Result<Case> {
+    fn kernel(&self, seed: u64) -> Result<Option<Kernel>> {
+        let generated = Generated::new(seed);
+        let case = generated.case()?;
+        match self.producer.spirv(&case) {
+            Ok(spirv) => Ok(Some(Kernel { seed, generated, case, spirv, has_failed: false })),
+            // llvm-spirv refuses some of what clang's optimizer makes. That says nothing of the driver.
+            Err(error) if self.producer == Producer::ClangO2 => {
+                println!("skipped seed {seed}: {}", error.to_string().replace('\n', " "));
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn run_batch(&self, seeds: &[u64], summary: &Summary) -> Result<()> {
+        let kernels = seeds.iter().filter_map(|&seed| self.kernel(seed).context(format!("seed {seed}")).transpose());
+        let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
+        for &back_end in self.back_ends {
+            // Each copy learns its stable values from this back end's first variant.
+            let mut cases: Vec<Case> = kernels.iter().map(|kernel| kernel.case.clone()).collect();
+            for configuration in Configuration::each(back_end, self.variants) {
+                let mut worker = self.driver.worker(configuration);
+                for (kernel, case) in iter::zip(&mut kernels, &mut cases).filter(|pair| !pair.0.has_failed) {
+                    let outcome = worker.check(case, &kernel.spirv);
+                    summary.record(configuration, &outcome);
+                    if let Err(error) = outcome {
+                        kernel.has_failed = true;
+                        self.report(kernel, configuration, &error)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn report(&self, kernel: &Kernel, configuration: Configuration, error: &anyhow::Error) -> Result<()> {
+        let path = self.options.output.join(format!("{}.cl", kernel.seed));
+        println!("FAILED seed {} with {configuration}: {error:#}\n  shrinking to {}", kernel.seed, path.display());
+        let time_limit = self.driver.time_limit.min(TIME_LIMIT_WHILE_SHRINKING);
+        let driver = Driver { time_limit, ..self.driver.clone() };
+        let mut failing = driver.worker(configuration);
+        let mut reference = driver.worker(Configuration { variant: self.variants[0], ..configuration });
+        let mut still_fails = |case: &Case| {
+            let (spirv, mut case) = (self.producer.spirv(case).ok()?, case.clone());
+            if case.has_stable_buffer() && reference.configuration != configuration {
+                reference.check(&mut case, &spirv).ok().filter(|outcome| *outcome == Outcome::Ran(())).map(drop)?;
+            }
+            failing.check(&mut case, &spirv).err().filter(|new| symptom(new) == symptom(error))
+        };
         let started = Instant::now();
-        let is_in_time = || started.elapsed() < Duration::from_secs(self.shrink_time);
-        generated.shrunk(is_in_time, |case| {
-            let outcome = producer.spirv(case).map(|spirv| worker.check(case, &spirv));
-            matches!(outcome, Ok(Err(new)) if symptom(&new) == symptom(error))
-        })
+        let is_in_time = || started.elapsed() < Duration::from_secs(self.options.shrink_time);
+        let case = kernel.generated.shrunk(is_in_time, |case| still_fails(case).is_some())?;
+        fs::create_dir_all(&self.options.output)?;
+        Ok(fs::write(&path, format!("// Fails with {configuration}.\n{}", case.text))?)
     }
 }
 

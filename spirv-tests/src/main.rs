@@ -1,19 +1,22 @@
 //! `weft-test`: runs chosen cases, or generated kernels, on a chosen driver.
 
 mod campaign;
+mod summary;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use campaign::Campaign;
 use clap::{Parser, Subcommand};
+use summary::Summary;
 use weft_spirv_tests::case::Case;
+use weft_spirv_tests::configuration::{BackEnd, Configuration, Variant};
 use weft_spirv_tests::generator::Generated;
 use weft_spirv_tests::producer::Producer;
-use weft_spirv_tests::worker::{self, Driver};
+use weft_spirv_tests::worker::{self, Driver, Outcome};
 
 #[derive(Parser)]
 #[command(about = "Runs text cases and generated kernels on an OpenCL driver")]
@@ -23,9 +26,12 @@ struct Arguments {
     /// The driver [default: libweftcl.so beside this program]
     #[arg(long, short, global = true)]
     library: Option<PathBuf>,
-    /// The values of WEFT_ISA to run under, each with +arbitrary for that value of WEFT_TILES, or gpu
-    #[arg(long, short, global = true, value_delimiter = ',', default_values_t = worker::available_isas())]
-    isa: Vec<String>,
+    /// The back ends to run on
+    #[arg(long, short, global = true, value_delimiter = ',', default_values_t = BackEnd::CPU)]
+    isa: Vec<BackEnd>,
+    /// The variants of each kernel to run
+    #[arg(long, short, global = true, value_delimiter = ',', default_values_t = Variant::all().to_vec())]
+    variant: Vec<Variant>,
     /// Use this producer alone
     #[arg(long, short, global = true)]
     producer: Option<Producer>,
@@ -47,7 +53,7 @@ enum Action {
         files: Vec<PathBuf>,
     },
     /// Run generated kernels, and save each that fails as a small case
-    Generate(Campaign),
+    Generate(campaign::Options),
     /// Print the case that a seed generates
     Show { seed: u64 },
     #[command(hide = true)]
@@ -55,58 +61,67 @@ enum Action {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { action, library, isa, producer, time_limit } = Arguments::parse();
+    let Arguments { action, library, isa: back_ends, variant: variants, producer, time_limit } = Arguments::parse();
     let server = env::current_exe()?;
     let library = library.unwrap_or_else(|| server.with_file_name("libweftcl.so"));
-    let driver =
-        Driver { server, library, isas: isa, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
+    let mut driver = Driver { server, library, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
     match action {
-        Action::Run { files } => return run(&driver, &files, producer),
-        Action::Bless { files } => bless(&driver, &files, producer)?,
-        Action::Generate(campaign) => return campaign.run(&driver, producer.unwrap_or(Producer::Source)),
+        Action::Run { files } => return run(&driver, &back_ends, &variants, &files, producer),
+        Action::Bless { files } => bless(&driver, back_ends[0], &files, producer)?,
+        Action::Generate(options) => {
+            // Thousands of kernels that never come again would push everything else out of the cache.
+            driver.environment.push(("WEFT_CACHE", "off".into()));
+            let producer = producer.unwrap_or(Producer::Source);
+            return Campaign { options, driver: &driver, back_ends: &back_ends, variants: &variants, producer }.run();
+        }
         Action::Show { seed } => print!("{}", Generated::new(seed).case()?.text),
-        Action::Serve => worker::serve(&driver.isas[0])?,
+        Action::Serve => worker::serve(back_ends[0])?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn run(driver: &Driver, files: &[PathBuf], only: Option<Producer>) -> Result<ExitCode> {
-    let mut workers = driver.workers();
-    let (mut passed, mut failed) = (0, 0);
+fn run(
+    driver: &Driver,
+    back_ends: &[BackEnd],
+    variants: &[Variant],
+    files: &[PathBuf],
+    only: Option<Producer>,
+) -> Result<ExitCode> {
+    let mut programs = Vec::new();
     for file in files {
         let case = Case::load(file)?;
         for &producer in case.producers.iter().filter(|&&producer| only.is_none_or(|only| only == producer)) {
-            match producer.spirv(&case).and_then(|spirv| worker::check_on_all(&mut workers, &case, &spirv)) {
-                Ok(()) => passed += 1,
-                Err(error) if worker::is_unsuited(&error) => {
-                    let reason = error.to_string();
-                    println!(
-                        "skipped {} from {producer}, {}",
-                        file.display(),
-                        reason.lines().next().unwrap_or_default()
-                    );
-                }
-                Err(error) => {
-                    failed += 1;
-                    println!("FAILED {} from {producer}\n{error:#}", file.display());
+            programs.push((format!("{} from {producer}", file.display()), case.clone(), producer.spirv(&case)?));
+        }
+    }
+    let summary = Summary::new(back_ends, variants);
+    for &back_end in back_ends {
+        // Each copy learns its stable values from this back end's first variant.
+        let mut programs = programs.clone();
+        for configuration in Configuration::each(back_end, variants) {
+            let mut worker = driver.worker(configuration);
+            for (name, case, spirv) in &mut programs {
+                let outcome = worker.check(case, spirv);
+                summary.record(configuration, &outcome);
+                match outcome {
+                    Ok(Outcome::Skipped(reason)) if back_end == BackEnd::Gpu => println!("skipped {name}: {reason}"),
+                    Ok(_) => {}
+                    Err(error) => println!("FAILED {name} with {configuration}: {error:#}"),
                 }
             }
         }
     }
-    Ok(conclude(passed, failed))
+    Ok(summary.conclude())
 }
 
-fn bless(driver: &Driver, files: &[PathBuf], producer: Option<Producer>) -> Result<()> {
-    let mut workers = driver.workers();
+fn bless(driver: &Driver, back_end: BackEnd, files: &[PathBuf], producer: Option<Producer>) -> Result<()> {
+    let mut worker = driver.worker(Configuration { back_end, variant: Variant::Default });
     for file in files {
         let case = Case::load(file)?;
-        let spirv = producer.unwrap_or(case.producers[0]).spirv(&case)?;
-        fs::write(file, case.blessed(&workers[0].run(&case, &spirv)?))?;
+        match worker.run(&case, &producer.unwrap_or(case.producers[0]).spirv(&case)?)? {
+            Outcome::Ran(outputs) => fs::write(file, case.blessed(&outputs))?,
+            Outcome::Skipped(reason) => bail!("cannot run {}: {reason}", file.display()),
+        }
     }
     Ok(())
-}
-
-fn conclude(passed: usize, failed: usize) -> ExitCode {
-    println!("{passed} passed, {failed} failed");
-    if failed == 0 && passed > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

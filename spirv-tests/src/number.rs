@@ -3,6 +3,7 @@
 //! The bits of a value are held in a `u64`, zero-extended.
 
 use half::f16;
+use serde::{Deserialize, Serialize};
 
 /// A number with room for any scalar's value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +29,7 @@ impl Number {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Scalar {
     Char,
     UChar,

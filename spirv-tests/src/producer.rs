@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fmt, fs};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -58,12 +58,6 @@ impl Producer {
             run_tool(Command::new(program).args(arguments.split_whitespace()).current_dir(&folder))?;
         }
         Ok(fs::read(folder.path().join("case.spv"))?)
-    }
-}
-
-impl fmt::Display for Producer {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
 }
 

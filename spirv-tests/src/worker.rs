@@ -1,7 +1,8 @@
-//! Runs cases in a child process, so that each back end has its own `WEFT_ISA`, and a crash or a hang fails one case.
+//! Runs cases in a child process, so that each configuration has its own settings, and a crash or a hang fails one
+//! case.
 //!
-//! The child is `weft-test serve`. Its standard input is a socket, over which each request and reply is a list of
-//! byte strings. It lives from case to case, and is replaced after a failure.
+//! The child is `weft-test serve`. Its standard input is a socket, over which it takes cases and gives a [`Reply`] to
+//! each. It lives from case to case, and is replaced after a failure.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -11,37 +12,13 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use crate::case::{Case, Language};
-use crate::host::{Host, UNSUITED};
-
-/// The back end that is the platform's first GPU.
-pub const GPU: &str = "gpu";
-
-pub fn is_unsuited(error: &anyhow::Error) -> bool {
-    error.to_string().starts_with(UNSUITED)
-}
-
-/// The back ends that this machine can run, as values of `WEFT_ISA`. Each comes a second time with a value of
-/// `WEFT_TILES` after a `+`, since the cost model alone would leave most shapes of tile untried.
-pub fn available_isas() -> Vec<String> {
-    let portable = ["scalar", "simd128"].into_iter();
-    #[cfg(target_arch = "x86_64")]
-    let portable = {
-        use std::is_x86_feature_detected as has;
-        let avx2 = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2");
-        let avx512 = avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl");
-        portable.chain(avx2.then_some("avx2")).chain(avx512.then_some("avx512"))
-    };
-    portable.flat_map(|isa| [isa.to_owned(), format!("{isa}+arbitrary")]).collect()
-}
-
-/// The environment that selects one of [`available_isas`].
-pub fn settings(back_end: &str) -> [(&'static str, &str); 2] {
-    let (isa, tiles) = back_end.split_once('+').unwrap_or((back_end, ""));
-    [("WEFT_ISA", if isa == GPU { "" } else { isa }), ("WEFT_TILES", tiles)]
-}
+use crate::case::Case;
+use crate::configuration::{BackEnd, Configuration};
+use crate::host::Host;
 
 /// The driver under test, and how to run it.
 #[derive(Clone)]
@@ -49,7 +26,6 @@ pub struct Driver {
     /// The `weft-test` program.
     pub server: PathBuf,
     pub library: PathBuf,
-    pub isas: Vec<String>,
     /// More variables for the child.
     pub environment: Vec<(&'static str, OsString)>,
     /// How long one case may take before it counts as a hang.
@@ -57,15 +33,26 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// One worker for each back end.
-    pub fn workers(&self) -> Vec<Worker> {
-        self.isas.iter().map(|isa| Worker { driver: self.clone(), isa: isa.clone(), process: None }).collect()
+    pub fn worker(&self, configuration: Configuration) -> Worker {
+        Worker { driver: self.clone(), configuration, process: None }
     }
 }
 
+/// What became of a case that did not fail.
+#[must_use]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Outcome<T = ()> {
+    Ran(T),
+    /// With the reason.
+    Skipped(String),
+}
+
+/// What was read back for each expectation, or an error's message.
+type Reply = Result<Outcome<Vec<Vec<u8>>>, String>;
+
 pub struct Worker {
     driver: Driver,
-    pub isa: String,
+    pub configuration: Configuration,
     process: Option<Process>,
 }
 
@@ -83,27 +70,29 @@ impl Drop for Process {
 }
 
 impl Worker {
-    /// Runs the case and compares its outputs with the expected ones.
-    pub fn check(&mut self, case: &Case, spirv: &[u8]) -> Result<()> {
-        case.check(&self.run(case, spirv)?)
+    /// Runs the case and compares its outputs with the expected ones, as [`Case::check`] does.
+    pub fn check(&mut self, case: &mut Case, spirv: &[u8]) -> Result<Outcome> {
+        match self.run(case, spirv)? {
+            Outcome::Ran(outputs) => case.check(&outputs).map(Outcome::Ran),
+            Outcome::Skipped(reason) => Ok(Outcome::Skipped(reason)),
+        }
     }
 
     /// Does what [`Host::run`] does, in the child.
-    pub fn run(&mut self, case: &Case, spirv: &[u8]) -> Result<Vec<Vec<u8>>> {
+    pub fn run(&mut self, case: &Case, spirv: &[u8]) -> Result<Outcome<Vec<Vec<u8>>>> {
+        if let Some(reason) = self.configuration.back_end.obstacle() {
+            return Ok(Outcome::Skipped(reason));
+        }
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
-        let is_assembly = [u8::from(case.language == Language::SpirvAssembly)];
-        let sent = send(&process.socket, &[&is_assembly, case.text.as_bytes(), spirv]);
-        let mut reply = match sent.and_then(|()| receive(&process.socket)) {
+        let reply: Reply = match send(&process.socket, &(case, spirv)).and_then(|()| receive(&process.socket)) {
             Ok(reply) => reply,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 bail!("no result in {} seconds", self.driver.time_limit.as_secs());
             }
             Err(_) => bail!("the process died: {}", process.child.wait()?),
         };
-        let error = reply.remove(0);
-        self.process = Some(process).filter(|_| error.is_empty() || error.starts_with(UNSUITED.as_bytes()));
-        ensure!(error.is_empty(), String::from_utf8_lossy(&error).into_owned());
-        Ok(reply)
+        self.process = reply.is_ok().then_some(process);
+        reply.map_err(anyhow::Error::msg)
     }
 
     fn start(&self) -> Result<Process> {
@@ -112,73 +101,57 @@ impl Worker {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(self.driver.time_limit))?;
         let child = Command::new(&self.driver.server)
-            .args(["serve", "--isa", &self.isa])
+            .args(["serve", "--isa", &self.configuration.back_end.to_string()])
             .envs(self.driver.environment.clone())
             .env("OCL_ICD_VENDORS", library)
             .env_remove("OCL_ICD_FILENAMES")
-            .envs(settings(&self.isa))
+            .envs(self.configuration.environment())
             .stdin(OwnedFd::from(theirs))
             .spawn()?;
         Ok(Process { child, socket })
     }
 }
 
-/// The child's side. A reply is an error message, empty on success, and then the outputs.
-pub fn serve(back_end: &str) -> Result<()> {
+/// The child's side.
+pub fn serve(back_end: BackEnd) -> Result<()> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let host = Host::open(back_end == GPU)?;
-    while let Ok(request) = receive(&socket) {
-        let [is_assembly, text, spirv] = &request[..] else { bail!("malformed request") };
-        let language = if is_assembly == &[1] { Language::SpirvAssembly } else { Language::OpenClC };
-        let case = Case::parse(String::from_utf8(text.clone())?, language)?;
-        let reply = match host.run(&case, spirv) {
-            Ok(outputs) => [vec![Vec::new()], outputs].concat(),
-            Err(error) => vec![format!("{error:#}").into_bytes()],
+    let host = Host::open(back_end == BackEnd::Gpu)?;
+    while let Ok((case, spirv)) = receive::<(Case, Vec<u8>)>(&socket) {
+        let reply: Reply = match host.obstacle(&case) {
+            Some(reason) => Ok(Outcome::Skipped(reason)),
+            None => host.run(&case, &spirv).map(Outcome::Ran).map_err(|error| format!("{error:#}")),
         };
-        send(&socket, &reply.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+        send(&socket, &reply)?;
     }
     Ok(())
 }
 
-fn send(mut socket: &UnixStream, parts: &[&[u8]]) -> io::Result<()> {
-    let mut message = parts.len().to_ne_bytes().to_vec();
-    for part in parts {
-        message.extend(part.len().to_ne_bytes());
-        message.extend(*part);
-    }
-    socket.write_all(&message)
+fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let bytes = postcard::to_allocvec(message).map_err(io::Error::other)?;
+    socket.write_all(&[&bytes.len().to_ne_bytes()[..], &bytes].concat())
 }
 
-fn receive(mut socket: &UnixStream) -> io::Result<Vec<Vec<u8>>> {
-    let length = |mut socket: &UnixStream| {
-        let mut bytes = [0; size_of::<usize>()];
-        socket.read_exact(&mut bytes).map(|()| usize::from_ne_bytes(bytes))
-    };
-    let count = length(socket)?;
-    let part = |_| {
-        let mut part = vec![0; length(socket)?];
-        socket.read_exact(&mut part).map(|()| part)
-    };
-    (0..count).map(part).collect()
+fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+    let mut length = [0; size_of::<usize>()];
+    socket.read_exact(&mut length)?;
+    let mut bytes = vec![0; usize::from_ne_bytes(length)];
+    socket.read_exact(&mut bytes)?;
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
 }
 
-/// Checks the case on every back end, and reports all that fail. One that it does not suit counts only if it is alone.
-pub fn check_on_all(workers: &mut [Worker], case: &Case, spirv: &[u8]) -> Result<()> {
-    let mut failures: Vec<(String, String)> = Vec::new();
-    let is_alone = workers.len() == 1;
+/// Checks the case on workers of one back end, until one fails or skips it.
+pub fn check_variants<'w>(
+    workers: impl IntoIterator<Item = &'w mut Worker>,
+    case: &Case,
+    spirv: &[u8],
+) -> Result<Outcome> {
+    let mut case = case.clone();
+    let mut outcome = None;
     for worker in workers {
-        let error = match worker.check(case, spirv) {
-            Err(error) if !is_unsuited(&error) => error,
-            outcome if is_alone => return outcome,
-            _ => continue,
-        };
-        let message = format!("{error:#}");
-        match failures.iter_mut().find(|failure| failure.1 == message) {
-            Some((isas, _)) => *isas += &format!(", {}", worker.isa),
-            None => failures.push((worker.isa.clone(), message)),
+        outcome = Some(worker.check(&mut case, spirv).with_context(|| format!("with {}", worker.configuration))?);
+        if outcome != Some(Outcome::Ran(())) {
+            break;
         }
     }
-    let lines: Vec<_> = failures.iter().map(|(isas, message)| format!("on {isas}: {message}")).collect();
-    ensure!(lines.is_empty(), lines.join("\n"));
-    Ok(())
+    outcome.context("no variant was chosen")
 }

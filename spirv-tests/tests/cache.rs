@@ -8,7 +8,6 @@ use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
-use weft_spirv_tests::worker::available_isas;
 
 /// The files in the folders of a folder.
 fn grandchildren(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -26,9 +25,8 @@ fn cached_code_runs_in_another_process() -> Result<()> {
     let mut cases = grandchildren(&Path::new(env!("CARGO_MANIFEST_DIR")).join("cases"))?;
     cases.retain(|case| case.extension().is_some_and(|extension| extension == "cl"));
     let (home, library) = (tempfile::tempdir()?, std::env::current_exe()?.with_file_name("libweftcl.so"));
-    let isas: Vec<_> = available_isas().into_iter().filter(|isa| !isa.contains('+')).collect();
     let mut run = Command::new(env!("CARGO_BIN_EXE_weft-test"));
-    run.args(["run", "--producer", "source", "--isa", &isas.join(","), "--library"]).arg(library).args(&cases);
+    run.args(["run", "--producer", "source", "--variant", "default", "--library"]).arg(library).args(&cases);
     run.env("WEFT_CACHE", "all").env("XDG_CACHE_HOME", home.path());
     let mut pass = || {
         let output = run.output()?;

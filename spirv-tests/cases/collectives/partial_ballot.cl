@@ -1,4 +1,5 @@
 // In a partial sub-group a bit field is still read up to the size of a full one.
+//! needs cl_khr_subgroup_ballot
 //! int out[35] = -1
 //! run search(out) global 35 local 35
 //! expect out = 0

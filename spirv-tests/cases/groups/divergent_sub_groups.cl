@@ -1,4 +1,5 @@
 // Only the work-items that take a branch take part in what it holds.
+//! needs cl_khr_subgroup_ballot cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_shuffle
 //! uint out[96]
 //! run partial(out) global 32 local 32
 //! expect out = i / 3 % 2 ? 0xAAAA : 0, i / 3 % 4 ? 0 : 24 + i / 48 * 64, i / 3 ^ 3

@@ -1,6 +1,7 @@
 // The `__builtin_` functions, on values that are not constants. llvm-spirv lacks several of the intrinsics that clang
 // makes of them.
 //! producers source
+//! needs cl_khr_extended_bit_ops
 //! int in[4] = 0, 1, -1, 1073741824
 //! long out[44] = -7
 //! run bits(in, out) global 4

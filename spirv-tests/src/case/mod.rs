@@ -1,6 +1,7 @@
 //! A text case: a kernel whose comments give its inputs, launches and expected outputs. README.md has the format.
 
 mod formula;
+mod needs;
 mod parse;
 
 use std::fmt::Write;
@@ -8,6 +9,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 
 use crate::number::Scalar;
 use crate::producer::Producer;
@@ -17,7 +19,7 @@ const MISMATCHES_SHOWN: usize = 8;
 /// The column at which a list of values is wrapped.
 const LINE_WIDTH: usize = 120;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
     OpenClC,
     SpirvAssembly,
@@ -49,23 +51,28 @@ impl Language {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Case {
     pub text: String,
     pub language: Language,
     pub options: String,
+    #[serde(skip)]
     pub producers: Vec<Producer>,
+    /// The extensions and features without which a GPU skips it.
+    pub needs: Vec<String>,
     pub memory: Vec<Memory>,
     pub steps: Vec<Step>,
 }
 
 /// A buffer or an image, with its first contents.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Memory {
     pub name: String,
     pub scalar: Scalar,
     pub bytes: Vec<u8>,
     pub image: Option<Image>,
+    /// Whether it starts at an inaccessible page, in place of ending near one.
+    pub follows_guard: bool,
 }
 
 impl Memory {
@@ -74,7 +81,7 @@ impl Memory {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Image {
     /// One to three extents, in pixels.
     pub size: Vec<usize>,
@@ -82,13 +89,13 @@ pub struct Image {
     pub channel_type: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Step {
     Run(Launch),
     Expect(Expectation),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Launch {
     pub kernel: String,
     pub arguments: Vec<Argument>,
@@ -102,7 +109,7 @@ pub struct Launch {
     pub fails: bool,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Argument {
     /// An index into [`Case::memory`].
     Memory(usize),
@@ -117,13 +124,16 @@ pub enum Argument {
     },
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Expectation {
     pub line: usize,
     /// An index into [`Case::memory`].
     pub memory: usize,
-    /// Each element's bits, or `None` where any will do. Empty until a `?` has been filled in.
+    /// Each element's bits, or `None` where any will do. Empty for a `?`, and for stable values until a run.
+    #[serde(skip)]
     pub elements: Vec<Option<u64>>,
+    /// Whether any values will do, as long as every launch and every variant gives the same.
+    pub is_stable: bool,
     /// The error allowed: absolute below 1, and relative above.
     pub tolerance: f64,
 }
@@ -144,11 +154,19 @@ impl Case {
         case.with_context(|| path.display().to_string())
     }
 
-    /// Compares what a run read back, one entry for each expectation, with what is expected.
-    pub fn check(&self, outputs: &[Vec<u8>]) -> Result<()> {
-        for (expectation, output) in self.expectations().zip(outputs) {
+    /// Compares what a run read back, one entry for each expectation, with what is expected. The first run's stable
+    /// values become the expected ones.
+    pub fn check(&mut self, outputs: &[Vec<u8>]) -> Result<()> {
+        let mut outputs = outputs.iter();
+        for step in &mut self.steps {
+            let Step::Expect(expectation) = step else { continue };
+            let Memory { ref name, scalar, ref bytes, .. } = self.memory[expectation.memory];
+            let output = outputs.next().filter(|output| output.len() == bytes.len());
+            let output = output.with_context(|| format!("`{name}` was not read back"))?;
+            if expectation.is_stable && expectation.elements.is_empty() {
+                expectation.elements = scalar.read_all(output).map(Some).collect();
+            }
             let Expectation { line, ref elements, .. } = *expectation;
-            let Memory { ref name, scalar, .. } = self.memory[expectation.memory];
             if elements.is_empty() {
                 bail!("line {line}: `{name}` has no expected values yet; `weft-test bless` fills them in");
             }
@@ -170,15 +188,20 @@ impl Case {
 
     /// The text with each `expect NAME = ?` filled in from a run's outputs.
     pub fn blessed(&self, outputs: &[Vec<u8>]) -> String {
+        let is_open = |expectation: &Expectation| expectation.elements.is_empty() && !expectation.is_stable;
         let mut lines: Vec<_> = self.text.lines().map(String::from).collect();
-        for (expectation, output) in self.expectations().zip(outputs).filter(|pair| pair.0.elements.is_empty()) {
+        for (expectation, output) in self.expectations().zip(outputs).filter(|pair| is_open(pair.0)) {
             let memory = &self.memory[expectation.memory];
             lines[expectation.line - 1] = self.language.expectation(&memory.name, memory.scalar, output);
         }
         lines.join("\n") + "\n"
     }
 
-    fn expectations(&self) -> impl Iterator<Item = &Expectation> {
+    pub fn has_stable_buffer(&self) -> bool {
+        self.expectations().any(|expectation| expectation.is_stable)
+    }
+
+    pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
         self.steps.iter().filter_map(|step| match step {
             Step::Expect(expectation) => Some(expectation),
             Step::Run(_) => None,
@@ -214,10 +237,17 @@ mod tests {
     }
 
     #[test]
+    fn stable_values_must_match_the_first_run() {
+        let mut case = Case::parse("//! char a[1]\n//! expect a stable".into(), Language::OpenClC).unwrap();
+        assert_eq!([7, 7, 0].map(|value| case.check(&[vec![value]]).is_ok()), [true, true, false]);
+    }
+
+    #[test]
     fn a_case_that_checks_nothing_is_refused() {
-        for directives in ["int a[1]", "int a[1]\nexpect a = ?", "int a[3]\nexpect a = 0, 0", "int a[1]\nexpekt a = 0"]
-        {
-            assert!(check(directives, &[0; 12]).is_err(), "{directives}");
+        for expectation in ["", "\nexpect a = ?", "\nexpect a = 0, 0", "\nexpekt a = 0"] {
+            assert!(check(&format!("int a[3]{expectation}"), &[0; 12]).is_err(), "{expectation}");
         }
+        check("int a[3]\nexpect a = 0", &[0; 12]).unwrap();
+        assert!(check("int a[3]\nexpect a = 0", &[0; 8]).is_err());
     }
 }

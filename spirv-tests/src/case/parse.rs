@@ -51,7 +51,8 @@ impl Case {
         }
         let producers = Producer::for_language(language);
         let options = "-cl-std=CL3.0".to_owned();
-        let mut case = Self { text, language, options, producers, memory: Vec::new(), steps: Vec::new() };
+        let needs = super::needs::implied_by(&text);
+        let mut case = Self { text, language, options, producers, needs, memory: Vec::new(), steps: Vec::new() };
         for (line, directive) in directives {
             case.directive(&mut Tokens::new(&directive), line).with_context(|| format!("line {line}"))?;
         }
@@ -63,6 +64,7 @@ impl Case {
     fn directive(&mut self, tokens: &mut Tokens, line: usize) -> Result<()> {
         match tokens.take() {
             "options" => self.options = tokens.take_rest().to_owned(),
+            "needs" => self.needs.extend(tokens.take_rest().split_whitespace().map(String::from)),
             "producers" => {
                 let names = tokens.take_rest().split_whitespace();
                 let producer = |name| Producer::from_str(name, false).map_err(anyhow::Error::msg);
@@ -94,31 +96,25 @@ impl Case {
                 (scalar, Some(Image { size, channel_order, channel_type }))
             }
         };
-        let elements = if tokens.eat("=") { self.elements(tokens, scalar, count)? } else { vec![None; count] };
-        let bytes = elements.iter().flat_map(|bits| scalar.bytes(bits.unwrap_or(0))).collect();
-        Ok(Memory { name, scalar, bytes, image })
+        let follows_guard = tokens.eat("after");
+        if follows_guard {
+            tokens.expect("guard")?;
+        }
+        let elements = if tokens.eat("=") { elements(tokens, scalar, count, &self.memory)? } else { vec![None; count] };
+        Ok(Memory { name, scalar, bytes: bytes(scalar, &elements), image, follows_guard })
     }
 
     fn expectation(&self, tokens: &mut Tokens, line: usize) -> Result<Expectation> {
         let memory = self.memory_named(tokens.take())?;
+        if tokens.eat("stable") {
+            return Ok(Expectation { line, memory, elements: Vec::new(), is_stable: true, tolerance: 0.0 });
+        }
         let tolerance = if tokens.eat("within") { tokens.constant()?.real() } else { 0.0 };
         tokens.expect("=")?;
         let target = &self.memory[memory];
-        let elements = if tokens.eat("?") { Vec::new() } else { self.elements(tokens, target.scalar, target.count())? };
-        Ok(Expectation { line, memory, elements, tolerance })
-    }
-
-    /// A list of formulas, repeated to fill `count` elements.
-    fn elements(&self, tokens: &mut Tokens, scalar: Scalar, count: usize) -> Result<Vec<Option<u64>>> {
-        let formulas = tokens.list(Tokens::formula)?;
-        ensure!(count.is_multiple_of(formulas.len()), "{} values do not fill {count} elements", formulas.len());
-        let mut variables = vec![("i", 0)];
-        let element = |index: usize| {
-            variables[0].1 = index as i128;
-            let value = formulas[index % formulas.len()].evaluate(&mut variables, &self.memory);
-            Ok(value.with_context(|| format!("element {index}"))?.map(|number| scalar.encode(number)))
-        };
-        (0..count).map(element).collect()
+        let elements =
+            if tokens.eat("?") { Vec::new() } else { elements(tokens, target.scalar, target.count(), &self.memory)? };
+        Ok(Expectation { line, memory, elements, is_stable: false, tolerance })
     }
 
     fn launch(&self, tokens: &mut Tokens) -> Result<Launch> {
@@ -164,6 +160,31 @@ impl Case {
     fn memory_named(&self, name: &str) -> Result<usize> {
         self.memory.iter().position(|memory| memory.name == name).with_context(|| format!("`{name}` is not declared"))
     }
+}
+
+impl Memory {
+    /// A buffer with these `VALUES`.
+    pub fn buffer(name: String, scalar: Scalar, count: usize, values: &str) -> Result<Self> {
+        let elements = elements(&mut Tokens::new(values), scalar, count, &[])?;
+        Ok(Self { name, scalar, bytes: bytes(scalar, &elements), image: None, follows_guard: false })
+    }
+}
+
+/// A list of formulas, repeated to fill `count` elements. They may name the buffers in `memory`.
+fn elements(tokens: &mut Tokens, scalar: Scalar, count: usize, memory: &[Memory]) -> Result<Vec<Option<u64>>> {
+    let formulas = tokens.list(Tokens::formula)?;
+    ensure!(count.is_multiple_of(formulas.len()), "{} values do not fill {count} elements", formulas.len());
+    let mut variables = vec![("i", 0)];
+    let element = |index: usize| {
+        variables[0].1 = index as i128;
+        let value = formulas[index % formulas.len()].evaluate(&mut variables, memory);
+        Ok(value.with_context(|| format!("element {index}"))?.map(|number| scalar.encode(number)))
+    };
+    (0..count).map(element).collect()
+}
+
+fn bytes(scalar: Scalar, elements: &[Option<u64>]) -> Vec<u8> {
+    elements.iter().flat_map(|bits| scalar.bytes(bits.unwrap_or(0))).collect()
 }
 
 /// The bytes and the alignment of a scalar, a vector or a braced structure, laid out as in OpenCL C.

@@ -69,9 +69,9 @@ impl Generated {
     }
 
     /// The smallest case found of which `still_fails` holds, for as long as `may_go_on` does.
-    pub fn shrunk(self, may_go_on: impl Fn() -> bool, mut still_fails: impl FnMut(&Case) -> bool) -> Result<Case> {
+    pub fn shrunk(&self, may_go_on: impl Fn() -> bool, mut still_fails: impl FnMut(&Case) -> bool) -> Result<Case> {
         let mut smallest = self.case()?;
-        shrink::shrink(self.program, may_go_on, |program| {
+        shrink::shrink(self.program.clone(), may_go_on, |program| {
             let candidate = interpret::run(program).ok().and_then(|outputs| case(program, &outputs).ok());
             candidate.filter(&mut still_fails).map(|case| smallest = case).is_some()
         });

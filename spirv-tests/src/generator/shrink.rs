@@ -44,7 +44,9 @@ fn size(program: &Program) -> usize {
     for function in &program.functions {
         size += usize::from(function.is_noinline);
         visit_statements(&function.body, &mut |statement| size += 1 + statement.blocks.len());
-        function.visit_expressions(&mut |node| size += if matches!(node.kind, ExprKind::Constant(_)) { 1 } else { 2 });
+        visit_expressions(&function.body, &mut |node| {
+            size += if matches!(node.kind, ExprKind::Constant(_)) { 1 } else { 2 }
+        });
     }
     size
 }
@@ -142,7 +144,7 @@ fn simplify_value(program: &mut Program, number: usize) -> bool {
         let constants =
             if value.ty.is_number() { vec![Expr::number(value.ty, 0), Expr::number(value.ty, 1)] } else { vec![] };
         let mut choices: Vec<_> = constants.iter().collect();
-        let near = value.operands.iter().flat_map(|operand| [operand].into_iter().chain(&operand.operands));
+        let near = parts(value).iter().flat_map(|operand| [operand].into_iter().chain(parts(operand)));
         choices.extend(
             near.filter(|part| {
                 part.ty == value.ty || part.ty.is_number() && value.ty == part.ty.with(value.ty.scalar())
@@ -153,6 +155,11 @@ fn simplify_value(program: &mut Program, number: usize) -> bool {
         }
     });
     countdown.0.is_none()
+}
+
+/// The operands that could stand for an expression. A table of pointers must never be read as numbers.
+fn parts(value: &Expr) -> &[Expr] {
+    if value.kind == ExprKind::StoredPointer { &[] } else { &value.operands }
 }
 
 fn inline_function(program: &mut Program, number: usize) -> bool {

@@ -1,49 +1,71 @@
 //! Host memory for a buffer, laid out so that a stray access is noticed.
 //!
-//! The buffer ends as near to an inaccessible page as its alignment allows, another such page comes before it, and
-//! the bytes in between hold a known value.
+//! The buffer lies between two inaccessible regions. It starts right after the first, or ends as near to the second as
+//! its alignment allows. The accessible bytes beside it hold a known value.
 
 use std::io;
 use std::ops::Range;
+use std::ptr::null_mut;
 
 use anyhow::{Result, ensure};
-use memmap2::MmapMut;
+
+use super::BUFFER_ALIGNMENT;
 
 /// A multiple of every page size in use.
-const GUARD: usize = 1 << 16;
-/// The size of `long16`, to which OpenCL aligns buffers.
-const ALIGNMENT: usize = 128;
+const PAGE: usize = 1 << 16;
+/// So large that no 32-bit offset leads from one buffer to another. It takes only addresses.
+const GUARD: usize = 1 << 31;
 const FILLER: u8 = 0xA5;
 
 pub struct Guarded {
-    map: MmapMut,
+    /// The start of the first guard.
+    mapping: *mut u8,
+    /// The number of bytes between the guards.
+    accessible: usize,
+    /// Where the buffer lies among those.
     contents: Range<usize>,
 }
 
 impl Guarded {
-    pub fn new(bytes: &[u8]) -> Result<Self> {
-        let end = GUARD + bytes.len().next_multiple_of(GUARD);
-        let start = end - bytes.len().next_multiple_of(ALIGNMENT);
-        let contents = start..start + bytes.len();
-        let mut map = MmapMut::map_anon(end + GUARD)?;
-        map[start - ALIGNMENT..end].fill(FILLER);
-        map[contents.clone()].copy_from_slice(bytes);
-        for guard in [0, end] {
-            // SAFETY: the pages belong to `map`, and nothing here touches them from now on.
-            let status = unsafe { libc::mprotect(map.as_mut_ptr().add(guard).cast(), GUARD, libc::PROT_NONE) };
-            ensure!(status == 0, io::Error::last_os_error());
-        }
-        Ok(Self { map, contents })
+    pub fn new(bytes: &[u8], follows_guard: bool) -> Result<Self> {
+        let accessible = bytes.len().next_multiple_of(PAGE);
+        let start = if follows_guard { 0 } else { accessible - bytes.len().next_multiple_of(BUFFER_ALIGNMENT) };
+        let (size, flags) = (GUARD + accessible + GUARD, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: it asks for new memory, at any address.
+        let mapping = unsafe { libc::mmap(null_mut(), size, libc::PROT_NONE, flags, -1, 0) };
+        ensure!(mapping != libc::MAP_FAILED, io::Error::last_os_error());
+        let mut guarded = Self { mapping: mapping.cast(), accessible, contents: start..start + bytes.len() };
+        // SAFETY: the pages belong to the mapping.
+        let status = unsafe { libc::mprotect(mapping.byte_add(GUARD), accessible, libc::PROT_READ | libc::PROT_WRITE) };
+        ensure!(status == 0, io::Error::last_os_error());
+        guarded.margins().into_iter().for_each(|margin| guarded.memory()[margin].fill(FILLER));
+        guarded.memory()[start..][..bytes.len()].copy_from_slice(bytes);
+        Ok(guarded)
+    }
+
+    fn memory(&mut self) -> &mut [u8] {
+        // SAFETY: these bytes are mapped for reading and writing, and no kernel runs while they are borrowed.
+        unsafe { std::slice::from_raw_parts_mut(self.mapping.add(GUARD), self.accessible) }
+    }
+
+    fn margins(&self) -> [Range<usize>; 2] {
+        let Range { start, end } = self.contents;
+        [start.saturating_sub(BUFFER_ALIGNMENT)..start, end..(end + BUFFER_ALIGNMENT).min(self.accessible)]
     }
 
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
-        self.map[self.contents.clone()].as_mut_ptr()
+        self.mapping.wrapping_add(GUARD + self.contents.start)
     }
 
     /// Whether the bytes around the buffer are as they were left.
-    pub fn is_intact(&self) -> bool {
-        let before = &self.map[(self.contents.start - ALIGNMENT).max(GUARD)..self.contents.start];
-        let after = &self.map[self.contents.end..self.map.len() - GUARD];
-        before.iter().chain(after).all(|&byte| byte == FILLER)
+    pub fn is_intact(&mut self) -> bool {
+        self.margins().into_iter().all(|margin| self.memory()[margin].iter().all(|&byte| byte == FILLER))
+    }
+}
+
+impl Drop for Guarded {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and the buffer that used it is gone.
+        unsafe { libc::munmap(self.mapping.cast(), GUARD + self.accessible + GUARD) };
     }
 }

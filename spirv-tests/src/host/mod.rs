@@ -1,7 +1,5 @@
 //! The OpenCL host program that runs a case, on the first platform's default device or GPU.
 
-mod guarded;
-
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
@@ -9,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cl_sys::*;
 
 use crate::case::{Argument, Case, Image, Launch, Memory, Step};
+use capabilities::Capabilities;
 use guarded::Guarded;
 
 /// Calls an entry point that returns its status, and names it on failure.
@@ -29,6 +28,12 @@ macro_rules! create {
     }};
 }
 
+mod capabilities;
+mod guarded;
+
+/// The size of `long16`, to which OpenCL aligns buffers.
+pub const BUFFER_ALIGNMENT: usize = 128;
+
 /// One reference to an OpenCL object.
 struct Object {
     handle: *mut c_void,
@@ -46,11 +51,9 @@ pub struct Host {
     queue: Object,
     context: Object,
     device: cl_device_id,
-    is_gpu: bool,
+    /// `None` for the CPU, which must run every case.
+    gpu: Option<Capabilities>,
 }
-
-/// What an error starts with when a case asks a GPU for something optional that it does not have.
-pub const UNSUITED: &str = "not for this GPU";
 
 impl Host {
     pub fn open(is_gpu: bool) -> Result<Self> {
@@ -62,53 +65,55 @@ impl Host {
             call!(clGetDeviceIDs(platform, kind, 1, &mut device, null_mut()));
             let context = create!(clCreateContext(null(), 1, &device, None, null_mut()), clReleaseContext);
             let queue = create!(clCreateCommandQueue(context.handle, device, 0), clReleaseCommandQueue);
-            Ok(Self { queue, context, device, is_gpu })
+            Ok(Self { queue, context, device, gpu: is_gpu.then(|| Capabilities::of(device)).transpose()? })
         }
+    }
+
+    /// Why the case is to be skipped.
+    pub fn obstacle(&self, case: &Case) -> Option<String> {
+        self.gpu.as_ref()?.obstacle(case)
     }
 
     /// Runs the steps of `case`, built from `spirv` or, if that is empty, from its source. Returns what was read
     /// back for each expectation.
     pub fn run(&self, case: &Case, spirv: &[u8]) -> Result<Vec<Vec<u8>>> {
-        if self.is_gpu {
-            case.steps.iter().try_for_each(|step| self.check_suits_gpu(step)).context(UNSUITED)?;
-        }
-        let program = self.build(case, spirv).map_err(|error| {
-            let lacks_feature = self.is_gpu && error.to_string().contains("which the device lacks");
-            if lacks_feature { error.context(UNSUITED) } else { error }
-        })?;
-        let mut storage = case.memory.iter().map(|memory| Guarded::new(&memory.bytes)).collect::<Result<Vec<_>>>()?;
+        let program = self.build(case, spirv)?;
+        let storage = case.memory.iter().map(|memory| Guarded::new(&memory.bytes, memory.follows_guard));
+        let mut storage = storage.collect::<Result<Vec<_>>>()?;
         let objects = case.memory.iter().zip(&mut storage).map(|(memory, storage)| self.memory_object(memory, storage));
         let objects = objects.collect::<Result<Vec<_>>>()?;
         let mut outputs = Vec::new();
+        let stable = case.expectations().filter(|expectation| expectation.is_stable);
+        let mut stable: Vec<_> = stable.map(|expectation| (expectation.memory, None)).collect();
+        let mut check_stable = || {
+            for (index, settled) in &mut stable {
+                let memory = &case.memory[*index];
+                let bytes = self.read(memory, &objects[*index])?;
+                if settled.is_some() || bytes != memory.bytes {
+                    ensure!(
+                        *settled.get_or_insert(bytes.clone()) == bytes,
+                        "`{}` changed between launches",
+                        memory.name
+                    );
+                }
+            }
+            Ok(())
+        };
         for step in &case.steps {
             match step {
                 Step::Run(launch) => {
-                    self.launch(&program, launch, &objects).with_context(|| format!("running `{}`", launch.kernel))?;
+                    let outcome = self.launch(&program, launch, &objects, &mut check_stable);
+                    outcome.with_context(|| format!("running `{}`", launch.kernel))?;
                 }
                 Step::Expect(expected) => {
                     outputs.push(self.read(&case.memory[expected.memory], &objects[expected.memory])?);
                 }
             }
         }
-        for (memory, storage) in case.memory.iter().zip(&storage) {
+        for (memory, storage) in case.memory.iter().zip(&mut storage) {
             ensure!(storage.is_intact(), "memory beside `{}` was overwritten", memory.name);
         }
         Ok(outputs)
-    }
-
-    fn check_suits_gpu(&self, step: &Step) -> Result<()> {
-        let Step::Run(Launch { global, local, offset, fails, .. }) = step else { return Ok(()) };
-        let mut most = 0usize;
-        // SAFETY: the answer is a `size_t`.
-        unsafe {
-            let into = (&raw mut most).cast();
-            call!(clGetDeviceInfo(self.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, size_of::<usize>(), into, null_mut()));
-        }
-        ensure!(local.iter().product::<usize>() <= most, "its work-groups exceed {most} work-items");
-        ensure!(global.iter().zip(local).all(|(size, local)| size % local == 0), "it has partial work-groups");
-        ensure!(offset.iter().all(|&offset| offset <= u32::MAX as usize), "it has offsets beyond 32 bits");
-        ensure!(!fails, "it faults");
-        Ok(())
     }
 
     fn build(&self, case: &Case, spirv: &[u8]) -> Result<Object> {
@@ -165,8 +170,14 @@ impl Host {
         })
     }
 
-    /// Returns once the kernel has ended.
-    fn launch(&self, program: &Object, launch: &Launch, objects: &[Object]) -> Result<()> {
+    /// Waits for each of the kernel's launches to end, and then calls `after_each`.
+    fn launch(
+        &self,
+        program: &Object,
+        launch: &Launch,
+        objects: &[Object],
+        mut after_each: impl FnMut() -> Result<()>,
+    ) -> Result<()> {
         let name = CString::new(launch.kernel.as_str())?;
         // SAFETY: `name` is terminated.
         let kernel = unsafe { create!(clCreateKernel(program.handle, name.as_ptr()), clReleaseKernel) };
@@ -213,6 +224,7 @@ impl Host {
             };
             let expected = if launch.fails { CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST } else { CL_SUCCESS };
             ensure!(status == expected, "clWaitForEvents returned {status}, not {expected}");
+            after_each()?;
         }
         Ok(())
     }

@@ -1,50 +1,92 @@
-//! Runs every file under cases/ from each of its producers, and some generated kernels, on every back end that this
-//! machine has and on the test GPU.
+//! Runs every file under cases/ from each of its producers, and some generated kernels, on every back end and on the
+//! test GPU. What this machine or that GPU cannot run is reported as ignored.
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
-use libtest_mimic::{Arguments, Trial};
-use weft_spirv_tests::case::Case;
+use anyhow::{Context, Result, anyhow, ensure};
+use libtest_mimic::{Arguments, Completion, Trial};
+use weft_spirv_tests::case::{Case, Language};
+use weft_spirv_tests::configuration::{BackEnd, Configuration, Variant};
 use weft_spirv_tests::generator::Generated;
 use weft_spirv_tests::producer::{Producer, run_tool};
-use weft_spirv_tests::worker::{self, Driver, Worker};
+use weft_spirv_tests::worker::{self, Driver, Outcome, Worker};
 
 /// The share of the generated kernels that is quick enough to run every time.
 const GENERATED: [(Producer, Range<u64>); 2] = [(Producer::Source, 0..200), (Producer::ClangO0, 200..220)];
-const BATCH: usize = 20;
+/// Every run takes these. To keep the tests quick, only a case's first producer takes all the others.
+const USUAL_VARIANTS: [Variant; 2] = [Variant::Default, Variant::Arbitrary];
+/// How many of the forced variants each generated kernel takes, in rotation.
+const FORCED_PER_SEED: usize = 2;
 
 thread_local! {
-    static WORKERS: RefCell<Vec<Worker>> = RefCell::new(driver().workers());
+    static WORKERS: RefCell<Vec<Worker>> = {
+        let configurations = back_ends().flat_map(|back_end| Configuration::each(back_end, Variant::all()));
+        RefCell::new(configurations.map(|configuration| driver().worker(configuration)).collect())
+    };
+}
+
+fn back_ends() -> impl Iterator<Item = BackEnd> {
+    BackEnd::CPU.into_iter().chain([BackEnd::Gpu])
 }
 
 /// Cargo puts the driver, a dependency of this test, beside it.
 fn driver() -> Driver {
     let library = env::current_exe().expect("a test has a path").with_file_name("libweftcl.so");
+    let mut environment = weft_test_gpu::environment(library.parent().expect("a file has a folder"));
+    environment.push(("WEFT_CACHE", "off".into()));
     Driver {
         server: env!("CARGO_BIN_EXE_weft-test").into(),
-        environment: weft_test_gpu::environment(library.parent().expect("a file has a folder")),
+        environment,
         library,
-        isas: [worker::available_isas(), vec![worker::GPU.into()]].concat(),
         time_limit: Duration::from_secs(120),
     }
 }
 
-fn trial(name: String, test: impl FnOnce(&mut [Worker]) -> Result<()> + Send + 'static) -> Trial {
-    Trial::test(name, || WORKERS.with_borrow_mut(|workers| test(workers)).map_err(|error| format!("{error:#}").into()))
+/// One trial for each back end. They share the case and its SPIR-V, which the first to run makes.
+fn trials_of(
+    name: String,
+    producer: Producer,
+    variants: Vec<Variant>,
+    make_case: impl FnOnce() -> Result<Case> + Send + 'static,
+) -> impl Iterator<Item = Trial> {
+    let program = Arc::new(LazyLock::new(move || make_case().and_then(|case| Ok((producer.spirv(&case)?, case)))));
+    back_ends().map(move |back_end| {
+        let (program, variants) = (program.clone(), variants.clone());
+        let check = move || {
+            let (spirv, case) = program.as_ref().as_ref().map_err(|error| anyhow!("{error:#}"))?;
+            let is_chosen = |worker: &&mut Worker| {
+                worker.configuration.back_end == back_end && variants.contains(&worker.configuration.variant)
+            };
+            WORKERS.with_borrow_mut(|workers| worker::check_variants(workers.iter_mut().filter(is_chosen), case, spirv))
+        };
+        Trial::ignorable_test(format!("{name}::{producer}::{back_end}"), move || match check() {
+            Ok(Outcome::Ran(())) => Ok(Completion::Completed),
+            Ok(Outcome::Skipped(reason)) => Ok(Completion::ignored_with(reason)),
+            Err(error) => Err(format!("{error:#}").into()),
+        })
+    })
 }
 
-fn generated(workers: &mut [Worker], seed: u64, producer: Producer) -> Result<()> {
-    let case = Generated::new(seed).case()?;
-    let outcome = worker::check_on_all(workers, &case, &producer.spirv(&case)?);
-    outcome.with_context(|| {
-        format!("to shrink it, run `weft-test generate --first {seed} --count 1 --producer {producer}`")
-    })
+fn variants_of_seed(seed: u64) -> Vec<Variant> {
+    let forced = Variant::all().iter().filter(|variant| !USUAL_VARIANTS.contains(variant)).cycle();
+    USUAL_VARIANTS.iter().chain(forced.skip(seed as usize * FORCED_PER_SEED).take(FORCED_PER_SEED)).copied().collect()
+}
+
+/// A kernel that never ends must fail its case, and not the whole run.
+fn hang() -> Result<()> {
+    let text = "//! int flag[1]\n//! run wait(flag)\n//! expect flag = 0\n\
+                kernel void wait(volatile global int *flag) { while (!*flag); }";
+    let driver = Driver { time_limit: Duration::from_secs(1), ..driver() };
+    let mut worker = driver.worker(Configuration { back_end: BackEnd::Scalar, variant: Variant::Default });
+    let error = worker.check(&mut Case::parse(text.into(), Language::OpenClC)?, &[]).err().context("it passed")?;
+    ensure!(error.to_string() == "no result in 1 seconds", error);
+    Ok(())
 }
 
 fn clinfo() -> Result<()> {
@@ -76,20 +118,20 @@ fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn main() -> Result<ExitCode> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("cases");
-    let mut trials = vec![trial("clinfo".into(), |_| clinfo()), trial("dependencies".into(), |_| dependencies())];
+    let trial = |name, test: fn() -> Result<()>| Trial::test(name, move || Ok(test()?));
+    let mut trials = vec![trial("clinfo", clinfo), trial("dependencies", dependencies), trial("hang", hang)];
     for file in files_under(&root)? {
-        let case = Case::load(&file)?;
+        let (name, case) = (file.strip_prefix(&root)?.display().to_string(), Case::load(&file)?);
         for &producer in &case.producers {
-            let (name, case) = (format!("{}::{producer}", file.strip_prefix(&root)?.display()), case.clone());
-            trials.push(trial(name, move |workers| worker::check_on_all(workers, &case, &producer.spirv(&case)?)));
+            let variants = if producer == case.producers[0] { Variant::all() } else { &USUAL_VARIANTS };
+            let case = case.clone();
+            trials.extend(trials_of(name.clone(), producer, variants.to_vec(), || Ok(case)));
         }
     }
     for (producer, seeds) in GENERATED {
-        for first in seeds.step_by(BATCH) {
-            let name = format!("generated/{first}::{producer}");
-            trials.push(trial(name, move |workers| {
-                (first..).take(BATCH).try_for_each(|seed| generated(workers, seed, producer))
-            }));
+        for seed in seeds {
+            let make_case = move || Generated::new(seed).case();
+            trials.extend(trials_of(format!("generated/{seed}"), producer, variants_of_seed(seed), make_case));
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())

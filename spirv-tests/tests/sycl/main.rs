@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use anyhow::{Result, anyhow};
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
+use weft_spirv_tests::configuration::{BackEnd, Configuration, Variant};
 use weft_spirv_tests::producer::{dpcpp, run_tool};
-use weft_spirv_tests::worker;
 
 /// The host's math is the reference, so it must be exact.
 const FLAGS: &str = "-fsycl -fp-model=precise -Wno-deprecated-declarations";
@@ -55,24 +55,29 @@ impl Build {
         Ok(executable)
     }
 
-    fn run(&self, back_end: &str) -> Result<()> {
+    fn run(&self, configuration: Configuration) -> Result<Completion> {
+        if let Some(reason) = configuration.back_end.obstacle() {
+            return Ok(Completion::ignored_with(reason));
+        }
         let executable =
             self.executable.get_or_init(|| self.compile()).as_ref().map_err(|error| anyhow!("{error:#}"))?;
         // Cargo puts the driver, a dependency of this test, beside it.
         let library = env::current_exe()?.with_file_name("libweftcl.so");
         let mut command = Command::new("timeout");
-        command.arg(TIME_LIMIT).arg(executable).envs(worker::settings(back_end)).env("OCL_ICD_VENDORS", library);
+        command.arg(TIME_LIMIT).arg(executable).envs(configuration.environment()).env("OCL_ICD_VENDORS", library);
         command.env_remove("OCL_ICD_FILENAMES").env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
-        run_tool(&mut command).map(drop).map_err(|error| error.context(format!("{command:?}")))
+        run_tool(&mut command).map(|_| Completion::Completed).map_err(|error| error.context(format!("{command:?}")))
     }
 }
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    for back_end in worker::available_isas() {
+    let variants = [Variant::Default, Variant::Arbitrary];
+    for configuration in BackEnd::CPU.into_iter().flat_map(|back_end| Configuration::each(back_end, &variants)) {
         for build in &BUILDS {
-            let (name, back_end) = (format!("sycl/{}::{back_end}", build.name), back_end.clone());
-            trials.push(Trial::test(name, move || build.run(&back_end).map_err(|error| format!("{error:#}").into())));
+            let name = format!("sycl/{}::{}::{}", build.name, configuration.back_end, configuration.variant);
+            let test = move || build.run(configuration).map_err(|error| format!("{error:#}").into());
+            trials.push(Trial::ignorable_test(name, test));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

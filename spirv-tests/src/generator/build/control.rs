@@ -11,7 +11,7 @@ impl Builder {
     /// Whether the next construct's conditions are to be uniform. Barriers can stand only in those.
     fn stays_uniform(&mut self, context: Context) -> bool {
         let percent = if context.is_converged { 55 } else { 25 };
-        self.chance(if self.is_regular { percent + 25 } else { percent })
+        self.chance(if self.is_regular() { percent + 25 } else { percent })
     }
 
     pub(super) fn branch(&mut self, context: Context) -> Option<Block> {
@@ -26,7 +26,9 @@ impl Builder {
 
     /// How many iterations a loop may have here, if it may stand here at all.
     pub(super) fn trips(&mut self, context: Context) -> Option<usize> {
-        let affordable = MOST_VISITS / (context.visits * self.work_items() * self.program.launch.times);
+        let lanes = self.widths.iter().max().unwrap_or(&1);
+        let affordable =
+            MOST_VISITS / (context.visits * self.work_items() * self.program.launch.times * lanes.div_ceil(4));
         let trips = self.pick(&[2, 3, 3, 4, 5, 8, 9, 20]).min(affordable);
         (trips > 1 && context.depth < DEEPEST).then_some(trips)
     }
@@ -43,12 +45,12 @@ impl Builder {
     pub(super) fn repeat(&mut self, context: Context) -> Option<Block> {
         let trips = self.trips(context)?;
         // A loop whose own test is uniform may still be left early by some.
-        let has_uniform_test = self.chance(if self.is_regular { 75 } else { 55 });
+        let has_uniform_test = self.chance(if self.is_regular() { 75 } else { 55 });
         let inner = Context {
             visits: context.visits * trips,
             ..context.inside(has_uniform_test && self.stays_uniform(context))
         };
-        let inner = Context { breaks: inner.exit(), continues: inner.exit(), ..inner };
+        let inner = inner.in_loop();
         let is_strided = !has_uniform_test && self.chance(40);
         let id = self.find(|scope| &scope.bounded, |one| !one.is_uniform).filter(|_| is_strided);
         let scalar = if id.is_some() {

@@ -11,9 +11,13 @@ impl Builder {
     /// A constant's bits, often those of an edge case.
     pub(super) fn bits(&mut self, scalar: Scalar) -> u64 {
         if scalar.is_real() {
-            let large = if scalar == Half { 6e4 } else { 3e9 };
-            return scalar
-                .encode(Number::Real(self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.25, 0.1, 1e-3, 300.0, large])));
+            let (denormal, large) = match scalar {
+                Half => (3e-6, 6e4),
+                Float => (1e-39, 3e9),
+                _ => (1e-310, 3e9),
+            };
+            let values = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -3.25, 0.1, 1e-3, 300.0, denormal, large];
+            return scalar.encode(Number::Real(self.pick(&values)));
         }
         let (lowest, highest) = scalar.range();
         let (small, any) = (self.below(10) as i128, self.rng.u64(..).into());
@@ -56,18 +60,23 @@ impl Builder {
                 let loaded = self.load(ty.lanes(), inner).unwrap_or_else(|| self.constant(ty));
                 self.convert(loaded, ty)
             }
-            4 if ty.lanes() > 1 => {
-                let operands = (0..ty.lanes()).map(|_| self.value(ty.scalar().into(), 0)).collect();
-                Expr { kind: ExprKind::Compose, ty, operands }
-            }
+            4 | 5 if ty.lanes() > 1 => self.vector_operation(ty, inner),
             4 => self.condition(inner).cast(ty),
             _ if ty.scalar().is_real() => self.real_operation(ty, inner),
+            6 if ty.scalar().size() < 4 => self.widened_sum(ty, inner),
             _ => self.integer_operation(ty, inner),
         }
     }
 
+    fn favorite(&mut self) -> Option<Expr> {
+        self.find(|scope| &scope.favorites, |_| true).filter(|_| !self.wants_uniform && self.chance(80))
+    }
+
     /// A variable, an id or a constant, of any type but preferably `ty`.
     fn leaf(&mut self, ty: Type, depth: usize) -> Expr {
+        if let Some(favorite) = self.favorite() {
+            return favorite;
+        }
         let wants_uniform = self.wants_uniform;
         let is_usable = |named: &Named| named.place.ty.is_number() && (named.is_uniform || !wants_uniform);
         let found = match self.below(10) {
@@ -97,7 +106,7 @@ impl Builder {
     pub(super) fn convert(&mut self, value: Expr, ty: Type) -> Expr {
         let (from, scalar) = (value.ty, ty.scalar());
         if from.lanes() > 1 && (from.lanes() != ty.lanes() || self.chance(20)) {
-            let lanes = (0..ty.lanes()).map(|_| self.below(from.lanes())).collect();
+            let lanes = self.swizzle_lanes(from.lanes(), ty.lanes());
             let swizzled = Expr::new(ExprKind::Swizzle(lanes), ty.with(from.scalar()), [value]);
             return self.convert_lanes(swizzled, scalar);
         }
@@ -107,11 +116,15 @@ impl Builder {
 
     fn convert_lanes(&mut self, value: Expr, scalar: Scalar) -> Expr {
         let ty = value.ty.with(scalar);
-        let saturates = !scalar.is_real() && value.ty != ty && (value.ty.scalar().is_real() || self.chance(5));
+        let percent = if self.numbers == Numbers::Mixed { 5 } else { 30 };
+        let saturates = !scalar.is_real() && value.ty != ty && (value.ty.scalar().is_real() || self.chance(percent));
         if saturates { Expr::new(ExprKind::Saturate, ty, [value]) } else { value.cast(ty) }
     }
 
     fn load(&mut self, lanes: usize, depth: usize) -> Option<Expr> {
+        if let Some(favorite) = self.favorite() {
+            return Some(favorite);
+        }
         let wants_uniform = self.wants_uniform;
         let window = self.window(|window| match window.access {
             Access::Input | Access::Shared => !wants_uniform || matches!(window.pointer.kind, ExprKind::Variable(_)),
@@ -178,9 +191,11 @@ impl Builder {
                 }
                 divisor.clone().by(Gt, 0).choose(self.value(ty, depth).op(op, divisor), self.constant(ty))
             }
-            12 => {
-                let op = self.pick(&[Min, Max, Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd]);
-                self.apply(op, ty, 2, depth)
+            choice if choice == 12 || choice > 13 && self.numbers != Numbers::Mixed => {
+                match self.pick(&[Min, Max, Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd, Rhadd, AbsDiff, Bitselect]) {
+                    AbsDiff => Expr { ty: unsigned, ..self.apply(AbsDiff, ty, 2, depth) }.cast(ty),
+                    op => self.apply(op, ty, if op == Bitselect { 3 } else { 2 }, depth),
+                }
             }
             13 => match self.pick(&[Complement, Clz, Popcount, Negate, Abs]) {
                 Negate => self.apply(Negate, unsigned, 1, depth).cast(ty),
@@ -194,7 +209,7 @@ impl Builder {
         }
     }
 
-    fn comparison(&mut self, ty: Type, depth: usize) -> Expr {
+    pub(super) fn comparison(&mut self, ty: Type, depth: usize) -> Expr {
         self.value(ty, depth).op(self.pick(&COMPARISONS), self.value(ty, depth))
     }
 

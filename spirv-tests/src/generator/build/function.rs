@@ -33,7 +33,7 @@ pub(super) struct Helper {
 impl Builder {
     /// Declares a function's variables and builds its statements.
     pub(super) fn body(&mut self, context: Context) {
-        for index in 0..if self.is_regular { 1 + self.below(2) } else { 2 + self.below(4) } {
+        for index in 0..if self.is_regular() { 1 + self.below(2) } else { 2 + self.below(4) } {
             let ty = if index == 0 { UInt.into() } else { self.number_type() };
             let is_uniform = index > 0 && self.chance(25);
             let value = self.uniformly(is_uniform, |builder| builder.value(ty, 1));
@@ -45,7 +45,7 @@ impl Builder {
             let flag = self.define(value);
             self.scope.flags.push(flag);
         }
-        let is_plain = self.is_regular && self.chance(70);
+        let is_plain = self.is_regular() && self.chance(70);
         for _ in 0..if is_plain { 0 } else { self.pick(&[0, 0, 1, 1, 2]) } {
             let (scalar, length) = (self.scalar(), self.pick(&[1, 2, 3, 4, 4, 7, 8, 16, 33]));
             let initial = (0..=self.below(length.min(5))).map(|_| self.bits(scalar)).collect();
@@ -61,8 +61,12 @@ impl Builder {
         }
         let length = self.pick(&[2, 4, 8, 12]) >> context.depth.min(1);
         let converged = if context.is_converged { self.below(length + 1) } else { 0 };
-        let statements = [self.statements(context, converged), self.statements(context.unbound(), length - converged)];
-        self.scope.function.body.extend(statements.concat());
+        let mut statements = self.statements(context, converged);
+        while let Some(idiom) = self.scope.idioms.pop() {
+            statements.extend(idiom(self, context));
+        }
+        statements.extend(self.statements(context.unbound(), length - converged));
+        self.scope.function.body.extend(statements);
     }
 
     /// Adds another way to reach memory: a variable's address, a view as bytes, or a pointer that has several targets.

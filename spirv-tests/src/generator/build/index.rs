@@ -102,8 +102,13 @@ impl Builder {
 
     /// Deals memory out by some permutation of `id`, which is below `owners`.
     pub(super) fn ownership(&mut self, id: Expr, owners: usize) -> Access {
+        Access::Owned { owner: self.permuted(id, owners), owners, is_interleaved: self.chance(50) }
+    }
+
+    /// A permutation of `id`, which is below `owners`. Often that is `id` itself.
+    pub(super) fn permuted(&mut self, id: Expr, owners: usize) -> Expr {
         let count = owners as u64;
-        let owner = match self.below(11) {
+        match self.below(11) {
             0 => Expr::number(id.ty, count - 1).op(Op::Sub, id),
             1 => id.by(Op::Add, self.below(owners) as u64).by(Op::Rem, count),
             2 if owners.is_multiple_of(2) => id.by(Op::Xor, 1),
@@ -117,8 +122,7 @@ impl Builder {
                 spread(id.by(Op::Rem, count / 2)).op(Op::Add, side)
             }
             _ => id,
-        };
-        Access::Owned { owner, owners, is_interleaved: self.chance(50) }
+        }
     }
 
     pub(super) fn bounded(&mut self) -> Option<Bounded> {
@@ -177,7 +181,7 @@ impl Builder {
             return Expr::number(Int, self.below(length) as u64);
         }
         // One that nearly fits is wrapped or clamped in a few tiles only, which is what speculation is for.
-        let tries = if self.is_regular { 4 } else { 1 };
+        let tries = if self.is_regular() { 4 } else { 1 };
         let excess = |affine: &Affine| (affine.highest - length as i128 - 8).max(-affine.lowest - 8).max(0);
         let first = self.affine();
         let Affine { value, lowest, highest } =

@@ -4,8 +4,8 @@ use fastrand::Rng;
 
 use super::statement::{MAKERS, REGULAR_MAKERS};
 use super::*;
-use crate::case::{Argument, Launch, Memory};
-use crate::number::Number;
+use crate::case::{Launch, Memory};
+use crate::host::BUFFER_ALIGNMENT;
 use crate::number::Scalar::*;
 
 const ROW_LENGTHS: [usize; 22] = [1, 2, 3, 4, 5, 7, 8, 8, 12, 15, 16, 16, 17, 24, 31, 32, 32, 33, 48, 64, 100, 128];
@@ -13,7 +13,7 @@ const ROW_COUNTS: [usize; 8] = [1, 2, 2, 3, 4, 4, 5, 8];
 /// The last few make 32-bit ids wrap in the middle of a group.
 const OFFSETS: [usize; 8] = [0, 1, 5, 16, 250, 65530, (1 << 31) - 5, (1 << 32) - 9];
 const LARGEST_GROUP: usize = 256;
-const LARGEST_BUFFER: usize = 4500;
+pub(super) const LARGEST_BUFFER: usize = 4500;
 
 pub fn program(rng: Rng) -> Program {
     let mut builder = Builder {
@@ -25,11 +25,13 @@ pub fn program(rng: Rng) -> Program {
         widths: vec![1, 1],
         weights: Vec::new(),
         has_sub_groups: false,
-        is_regular: false,
+        shape: Shape::Tangled,
+        numbers: Numbers::Mixed,
         budget: 0,
         labels: 0,
         wants_uniform: false,
     };
+    builder.choose_numbers();
     builder.choose_features();
     builder.choose_launch();
     builder.kernel();
@@ -37,7 +39,7 @@ pub fn program(rng: Rng) -> Program {
 }
 
 impl Builder {
-    fn choose_features(&mut self) {
+    fn choose_numbers(&mut self) {
         for family in [&[Char, UChar][..], &[Short, UShort], &[Long, ULong], &[Float, Float], &[Double]] {
             if self.chance(30) {
                 self.scalars.extend(family);
@@ -47,17 +49,44 @@ impl Builder {
         if self.chance(15) && !self.scalars.contains(&Double) {
             self.scalars.extend([Half, Half]);
         }
-        self.program.is_restricted = self.chance(20);
-        self.program.encore = self.chance(20).then(Vec::new);
-        if self.chance(25) {
-            let lanes = self.pick(&[2, 3, 4, 4, 8]);
-            self.widths.push(lanes);
+        self.numbers = match self.below(100) {
+            0..22 => Numbers::Vectors,
+            22..34 => Numbers::Narrow,
+            _ => Numbers::Mixed,
+        };
+        let narrow = self.pick(&[[UChar; 4], [UChar, UChar, UShort, Short], [Short; 4], [Char, UChar, Short, UShort]]);
+        match self.numbers {
+            Numbers::Mixed => {
+                let lanes = self.pick(&[2, 3, 4, 4, 8, 16]);
+                if self.chance(20) {
+                    self.widths.push(lanes);
+                }
+            }
+            Numbers::Narrow => self.scalars = [&narrow[..], &narrow, &[UInt]].concat(),
+            Numbers::Vectors => {
+                let any = self.scalar();
+                let mostly = self.pick(&[[Float; 4], [Float; 4], narrow, narrow, [any; 4]]);
+                self.scalars = [&mostly[..], &[self.pick(&[Int, UInt])]].concat();
+                let lanes = self.pick(if mostly[0].size() < 4 { &[4, 8, 16, 16] } else { &[4, 4, 8, 16] });
+                self.widths = vec![1, lanes, lanes, lanes, self.pick(&[lanes, lanes, 2, 3, 4])];
+            }
         }
+    }
+
+    fn choose_features(&mut self) {
+        self.program.is_restricted = self.chance(20);
+        self.program.encore = self.chance(25).then(Vec::new);
+        self.program.flushes_denormals = self.chance(7);
         self.weights = MAKERS.iter().map(|maker| maker.0 * self.pick(&[0, 1, 1, 1, 3])).collect();
         self.weights[0] += 1;
-        self.is_regular = self.chance(45);
-        self.budget = self.pick(if self.is_regular { &[1, 2, 3, 4, 6, 9] } else { &[6, 12, 20, 30, 45, 70] });
-        if self.is_regular {
+        self.shape = match self.below(150) {
+            0 => Shape::Huge,
+            1..22 => Shape::FewItems,
+            22..90 => Shape::Regular,
+            _ => Shape::Tangled,
+        };
+        self.budget = self.pick(if self.is_regular() { &[0, 1, 2, 3, 4, 6, 9] } else { &[6, 12, 20, 30, 45, 70] });
+        if self.is_regular() {
             self.weights[MAKERS.len() - REGULAR_MAKERS..].iter_mut().for_each(|weight| *weight *= 4);
         }
         for _ in 0..1 + self.below(4) {
@@ -70,14 +99,22 @@ impl Builder {
 
     fn choose_launch(&mut self) {
         let rank = self.pick(&[1, 1, 1, 2, 2, 3]);
-        let most = self.pick(if self.is_regular { &[300, 600, 1100, 2200] } else { &[80, 200, 200, 400, 1100] });
-        let least = if self.is_regular { most / 4 } else { 4 };
-        let (lengths, counts): (&[usize], &[usize]) = if self.is_regular && self.chance(75) {
+        let most = self.pick(match (self.shape, self.numbers) {
+            (Shape::FewItems, _) => &[1, 2, 4, 8, 16],
+            (Shape::Huge, _) => &[8, 40],
+            (_, Numbers::Vectors) => &[80, 140, 280],
+            (Shape::Regular, _) => &[300, 600, 1100, 2200],
+            (Shape::Tangled, _) => &[80, 200, 200, 400, 1100],
+        });
+        let least = if self.is_regular() { most / 4 } else { 4 };
+        let (lengths, counts): (&[usize], &[usize]) = if self.shape == Shape::FewItems {
+            (&[1, 1, 1, 1, 2, 4], &[1, 1, 1, 2])
+        } else if self.is_regular() && self.chance(75) {
             (&[4, 8, 16, 16, 32, 32, 64, 128, 256], &[1, 2, 4, 4, 8, 16])
         } else {
             (&ROW_LENGTHS, &ROW_COUNTS)
         };
-        let (has_groups, has_partial_groups) = (self.chance(if self.is_regular { 60 } else { 85 }), self.chance(12));
+        let (has_groups, has_partial_groups) = (self.chance(if self.is_regular() { 60 } else { 85 }), self.chance(12));
         let (local, global) = loop {
             let local: Vec<_> = (0..rank).map(|axis| self.pick(if axis == 0 { lengths } else { counts })).collect();
             let mut extent = |local: usize| {
@@ -96,22 +133,23 @@ impl Builder {
         self.program.sub_group_size = size;
         self.has_sub_groups =
             has_groups && (rank == 1 || local[0] % size == 0 && !has_partial_groups) && self.chance(30);
-        let (local, times) = (if has_groups { local } else { Vec::new() }, self.pick(&[1, 1, 2, 2, 3]));
+        let (local, times) = (if has_groups { local } else { Vec::new() }, self.pick(&[1, 2, 2, 3, 3]));
         self.program.launch = Launch { global, local, offset, times, ..Launch::default() };
     }
 
     fn kernel(&mut self) {
         let (items, group_size) = (self.work_items(), self.group_size());
-        let results = self.buffer(UInt, items);
-        let results = self.parameter(Type::Pointer(Space::Global, UInt), results);
+        let results = self.buffer_parameter(UInt, items);
         self.value_parameters();
         self.input_parameters();
         let outputs: Vec<_> = (0..self.below(3)).map(|_| self.output_parameters()).collect();
         let shared = if self.program.launch.local.is_empty() { 0 } else { self.pick(&[0, 1, 1, 2]) };
         let shared: Vec<_> = (0..shared).map(|_| self.shared_parameter()).collect();
+        self.idiom_parameters();
         self.scope.function.parameter_count = self.scope.function.variables.len();
 
         let id = self.ids();
+        self.scope.global_id = Some(id.clone());
         for (pointers, slots) in outputs {
             let access = self.ownership(id.clone(), items);
             for pointer in pointers {
@@ -142,7 +180,7 @@ impl Builder {
         self.program.functions.push(kernel);
     }
 
-    fn parameter(&mut self, ty: Type, argument: Argument) -> Expr {
+    pub(super) fn parameter(&mut self, ty: Type, argument: Argument) -> Expr {
         self.changing_parameter(ty, argument.clone(), argument)
     }
 
@@ -152,32 +190,65 @@ impl Builder {
         self.declare(ty, Vec::new())
     }
 
-    fn buffer(&mut self, scalar: Scalar, length: usize) -> Argument {
+    pub(super) fn integer_parameter(&mut self, scalar: Scalar, first: usize, in_encore: usize) -> Expr {
+        let argument = |value: usize| Argument::Value(scalar.bytes(value as u64).collect());
+        self.changing_parameter(scalar.into(), argument(first), argument(in_encore))
+    }
+
+    /// Another parameter for a buffer. It may be given a different one until the encore.
+    pub(super) fn alias(&mut self, buffer: Argument) -> Expr {
+        let Argument::Memory(index) = buffer else { unreachable!("only buffers have aliases") };
+        let memory = &self.program.buffers[index].memory;
+        let (scalar, length) = (memory.scalar, memory.count());
+        let first = if self.chance(40) { self.buffer(scalar, length) } else { buffer.clone() };
+        self.changing_parameter(Type::Pointer(Space::Global, scalar), first, buffer)
+    }
+
+    pub(super) fn buffer_parameter(&mut self, scalar: Scalar, length: usize) -> Expr {
+        let buffer = self.buffer(scalar, length);
+        self.parameter(Type::Pointer(Space::Global, scalar), buffer)
+    }
+
+    pub(super) fn buffer(&mut self, scalar: Scalar, length: usize) -> Argument {
         let factor = self.pick(&[1, 7, 0x9E37_79B9_7F4A_7C15_i128]);
-        let modulus = if scalar.is_real() { 251 } else { self.pick(&[5, 61, 1009, (1 << 64) - 59]) };
-        let bias = if scalar.is_real() { 100 } else { self.pick(&[0, 0, 3]) };
-        let element = |index: usize| match index as i128 * factor % modulus - bias {
-            value if scalar.is_real() => Number::Real(value as f64 / 16.0),
-            value => Number::Integer(value),
+        let formula = if scalar.is_real() {
+            format!("(i * {factor} % 251 - 100) / 16.0")
+        } else {
+            format!("i * {factor} % {} - {}", self.pick(&[5, 61, 1009, (1i128 << 64) - 59]), self.pick(&[0, 0, 3]))
         };
-        let formula = format!("i * {factor} % {modulus} - {bias}");
-        let formula = if scalar.is_real() { format!("({formula}) / 16.0") } else { formula };
-        let bytes = (0..length).flat_map(|index| scalar.bytes(scalar.encode(element(index)))).collect();
+        self.buffer_holding(scalar, length, formula)
+    }
+
+    pub(super) fn buffer_holding(&mut self, scalar: Scalar, length: usize, formula: String) -> Argument {
         let index = self.program.buffers.len();
-        let memory = Memory { name: format!("b{index}"), scalar, bytes, image: None };
-        self.program.buffers.push(Buffer { memory, formula });
+        let memory = Memory::buffer(format!("b{index}"), scalar, length, &formula).expect("the formula is valid");
+        let memory = Memory { follows_guard: self.chance(25), ..memory };
+        self.program.buffers.push(Buffer { memory, formula, outcome: Outcome::Exact });
         Argument::Memory(index)
+    }
+
+    pub(super) fn latest_buffer(&mut self) -> &mut Buffer {
+        self.program.buffers.last_mut().expect("the results have a buffer")
     }
 
     fn value_parameters(&mut self) {
         let (items, group_size) = (self.work_items(), self.group_size());
         for _ in 0..1 + self.below(2) {
-            let highest =
-                self.pick(&[0, 1, 2, 3, 5, 8, group_size / 2, self.program.launch.global[0], items - 3, items]);
+            let highest = self.pick(&[
+                0,
+                1,
+                2,
+                3,
+                5,
+                8,
+                group_size / 2,
+                self.program.launch.global[0],
+                items.saturating_sub(3),
+                items,
+            ]);
             let scalar = self.pick(&[Int, Int, UInt, ULong]);
-            let values = [highest, highest - self.below(highest.div_ceil(2).max(1))];
-            let [first, later] = values.map(|value| Argument::Value(scalar.bytes(value as u64).collect()));
-            let value = self.changing_parameter(scalar.into(), first, later);
+            let later = highest - self.below(highest.div_ceil(2).max(1));
+            let value = self.integer_parameter(scalar, highest, later);
             self.expose(value.clone(), true, false);
             self.scope.bounded.push(Bounded { value, highest, is_uniform: true, is_argument: true });
         }
@@ -202,35 +273,31 @@ impl Builder {
     fn input_parameters(&mut self) {
         let items = self.work_items();
         for _ in 0..1 + self.below(3) {
-            // A multiple of 128 bytes ends right at an inaccessible page.
+            // A multiple of the alignment ends right at an inaccessible page.
             let scalar = self.scalar();
             let length = self
                 .pick(&[16, 64, 256, items, items, items + 8, items * 2, items * 4 + 3, items * 8])
                 .min(LARGEST_BUFFER);
-            let length = if self.chance(70) { length.next_multiple_of(128 / scalar.size()) } else { length };
+            let length =
+                if self.chance(70) { length.next_multiple_of(BUFFER_ALIGNMENT / scalar.size()) } else { length };
             let (space, buffer) =
                 (self.pick(&[Space::Global, Space::Global, Space::Constant]), self.buffer(scalar, length));
             let pointer = self.parameter(Type::Pointer(space, scalar), buffer);
             self.scope.windows.push(Window { pointer, length, access: Access::Input });
         }
-        if self.chance(30) {
-            let (scalar, length) = (self.pick(&[Int, UInt]), self.pick(&[1, 4, 32]));
-            let (buffer, combine) = (self.buffer(scalar, length), self.commuting());
-            let pointer = self.parameter(Type::Pointer(Space::Global, scalar), buffer);
-            self.scope.windows.push(Window { pointer, length, access: Access::Atomic(combine) });
-        }
     }
 
-    /// One or two parameters, which may point to the same buffer, and how many elements of each a work-item has.
+    /// One or two pointers, which may lead to the same buffer, and how many elements of each a work-item has.
     fn output_parameters(&mut self) -> (Vec<Expr>, usize) {
-        let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 2, 3, 4, 4, 5, 8]));
+        let (scalar, slots) = (self.scalar(), self.pick(&[1, 1, 1, 2, 2, 3, 4, 4, 5, 7, 8, 12, 16]));
         let slots = slots.min(LARGEST_BUFFER / self.work_items());
         let buffer = self.buffer(scalar, self.work_items() * slots);
         let ty = Type::Pointer(Space::Global, scalar);
         let mut pointers = vec![self.parameter(ty, buffer.clone())];
         if self.chance(35) {
-            let first = if self.chance(50) { self.buffer(scalar, self.work_items() * slots) } else { buffer.clone() };
-            pointers.push(self.changing_parameter(ty, first, buffer));
+            pointers.push(self.alias(buffer));
+        } else if self.chance(15) {
+            pointers.push(self.second_path(&pointers[0]));
         }
         (pointers, slots)
     }
@@ -238,10 +305,8 @@ impl Builder {
     /// Memory for each group: a local parameter, a slice of a buffer, or with no parameter a local array.
     fn shared_parameter(&mut self) -> (Option<Expr>, Scalar, usize) {
         let (scalar, length) = (self.scalar(), self.group_size() * self.pick(&[1, 1, 1, 2, 2, 4]));
-        let Launch { global, local, .. } = &self.program.launch;
-        let groups: usize = global.iter().zip(local).map(|(global, &local)| global.div_ceil(local)).product();
         let argument = match self.below(5) {
-            0 => Some((Space::Global, self.buffer(scalar, length * groups))),
+            0 => Some((Space::Global, self.buffer(scalar, length * self.group_count()))),
             1 => Some((Space::Local, Argument::Local(length * scalar.size()))),
             _ => None,
         };

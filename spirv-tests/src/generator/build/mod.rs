@@ -2,20 +2,48 @@
 //!
 //! Shared memory is kept free of races by giving each piece of it one way of being used at a time: see [`Access`].
 
+mod atomic;
 mod control;
 mod expression;
 mod function;
+mod idiom;
 mod index;
 mod kernel;
+mod pointer;
 mod regular;
 mod statement;
+mod stream;
+mod vector;
 
 use fastrand::Rng;
 
 use super::tree::*;
+use crate::case::Argument;
 use crate::number::Scalar;
 
 pub use kernel::program;
+
+/// The kind of kernel and launch.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// Many statements, with divergent control flow, on a small range.
+    Tangled,
+    /// Short and mostly uniform, on a large range: the kind that gets the boldest code.
+    Regular,
+    /// A few work-items, each with a long loop.
+    FewItems,
+    /// Thousands of instructions in one block. Such kernels are slow to compile, and so rare.
+    Huge,
+}
+
+/// What a kernel mostly computes in.
+#[derive(Clone, Copy, PartialEq)]
+enum Numbers {
+    Mixed,
+    Vectors,
+    /// Integers of 8 and 16 bits.
+    Narrow,
+}
 
 /// A variable, or a member of one, that holds a number or a structure.
 #[derive(Clone)]
@@ -99,6 +127,15 @@ impl Context {
         Self { depth: self.depth + 1, is_converged: self.is_converged && stays_converged, ..self }
     }
 
+    /// The body of a loop that stands here.
+    fn in_loop(self) -> Self {
+        Self { breaks: self.exit(), continues: self.exit(), ..self }
+    }
+
+    fn without_exits(self) -> Self {
+        Self { breaks: Exit::Never, continues: Exit::Never, returns: Exit::Never, ..self }
+    }
+
     fn allows(self, exit: Exit) -> bool {
         exit == Exit::Freely || exit == Exit::Together && self.is_converged
     }
@@ -122,6 +159,12 @@ struct Scope {
     pointers: Vec<(Expr, Vec<Expr>)>,
     /// The work-item's number within its group, if the function may ask and there are groups.
     local_id: Option<Expr>,
+    /// Its number in the whole range, in the kernel.
+    global_id: Option<Expr>,
+    /// Variables that expressions are to use most of the time.
+    favorites: Vec<Expr>,
+    /// Those that have their parameters, and are still to be built.
+    idioms: Vec<idiom::Idiom>,
 }
 
 struct Builder {
@@ -136,8 +179,8 @@ struct Builder {
     /// How often it draws each of [`statement::MAKERS`].
     weights: Vec<usize>,
     has_sub_groups: bool,
-    /// Whether it is a short, mostly uniform kernel on a large range: the kind that gets the boldest code.
-    is_regular: bool,
+    shape: Shape,
+    numbers: Numbers,
     /// How many more statements it may have.
     budget: usize,
     labels: usize,
@@ -186,6 +229,19 @@ impl Builder {
     fn number_type(&mut self) -> Type {
         let chosen = self.below(self.widths.len());
         Type::Number(self.scalar(), self.widths[chosen])
+    }
+
+    fn is_regular(&self) -> bool {
+        self.shape != Shape::Tangled
+    }
+
+    fn global_id(&self) -> Expr {
+        self.scope.global_id.clone().expect("only the kernel has idioms, and it computes its id first")
+    }
+
+    fn group_count(&self) -> usize {
+        let launch = &self.program.launch;
+        launch.global.iter().zip(&launch.local).map(|(global, &local)| global.div_ceil(local)).product()
     }
 
     fn work_items(&self) -> usize {

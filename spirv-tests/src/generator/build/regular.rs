@@ -51,7 +51,7 @@ impl Builder {
         let Access::Owned { owner, owners, is_interleaved } = window.access else { return None };
         let (pointer, slots) = (window.pointer, window.length / owners);
         let (first, pitch) = if is_interleaved { (owner, owners) } else { (owner.by(Op::Mul, slots as u64), 1) };
-        if pitch == 1 && [2, 3, 4, 8].contains(&slots) && self.chance(30) {
+        if pitch == 1 && [2, 3, 4, 8, 16].contains(&slots) && self.chance(30) {
             let ty = Type::Number(pointer.ty.scalar(), slots);
             return Some(vec![self.update(Expr { ty, ..pointer.element(first) })]);
         }
@@ -95,7 +95,7 @@ impl Builder {
         let highest = start.highest + trips * largest;
         self.scope.bounded.push(Bounded { value: index.clone(), highest, is_uniform: false, is_argument: false });
         let inner = Context { visits: context.visits * trips, ..context.inside(true) };
-        let inner = Context { breaks: inner.exit(), continues: inner.exit(), ..inner };
+        let inner = inner.in_loop();
         let (mut body, after) = (self.block(inner), self.stencil(context).unwrap_or_default());
         self.scope.bounded.pop();
         body.push(Statement::assign(index.clone(), index.clone().op(Op::Add, step.cast(index.ty))));

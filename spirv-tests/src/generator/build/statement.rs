@@ -1,5 +1,6 @@
 //! Builds blocks, and the statements that compute and communicate.
 
+use super::atomic::takes_atomics;
 use super::function::mix;
 use super::*;
 use crate::number::Scalar::*;
@@ -15,7 +16,7 @@ pub(super) const MAKERS: [(usize, Maker); 24] = [
     (3, Builder::set_flag),
     (1, Builder::copy_structure),
     (2, Builder::move_pointer),
-    (2, Builder::atomic),
+    (3, Builder::atomic),
     (3, Builder::barrier),
     (8, Builder::phase),
     (2, Builder::tree_reduction),
@@ -94,8 +95,13 @@ impl Builder {
         };
         let Named { mut place, is_uniform, .. } = self.find(|scope| &scope.named, is_fit)?;
         if self.chance(25) {
-            let lane = self.below(place.ty.lanes());
-            place = place.lane(lane);
+            let (lanes, lane) = (place.ty.lanes(), self.below(place.ty.lanes()));
+            place = if lanes > 3 && self.chance(40) {
+                let half = (0..lanes / 2).map(|index| lane % 2 * lanes / 2 + index).collect();
+                Expr::new(ExprKind::Swizzle(half), Type::Number(place.ty.scalar(), lanes / 2), [place])
+            } else {
+                place.lane(lane)
+            };
         }
         // A uniform value that is assigned under a divergent branch stops being one.
         let is_uniform = is_uniform || self.chance(20);
@@ -150,31 +156,6 @@ impl Builder {
         Some(vec![Statement::assign(pointer, if self.chance(50) { one } else { self.condition(1).choose(one, other) })])
     }
 
-    pub(super) fn commuting(&mut self) -> Combine {
-        use Combine::*;
-        self.pick(&[Add, Add, Add, Sub, Min, Max, And, Or, Xor])
-    }
-
-    fn atomic(&mut self, _: Context) -> Option<Block> {
-        let is_usable =
-            |window: &Window| takes_atomics(window) && !matches!(window.access, Access::Input | Access::Shared);
-        let window = self.window(is_usable)?;
-        Some(self.atomic_on(window))
-    }
-
-    /// The result is used only where no other work-item can interfere.
-    fn atomic_on(&mut self, window: Window) -> Block {
-        let (ty, scalar) = (window.pointer.ty, window.pointer.ty.scalar());
-        let contended = if let Access::Atomic(combine) = window.access { Some(combine) } else { None };
-        let combine = contended.unwrap_or_else(|| if self.chance(20) { Combine::Exchange } else { self.commuting() });
-        let [same_place, same_value] = [contended.is_some() && self.chance(30), self.chance(30)];
-        let place = self.uniformly(same_place, |builder| builder.element(window, 1, 1));
-        let address = Expr::new(ExprKind::Address, Type::Pointer(ty.space(), scalar), [place]);
-        let value = self.uniformly(same_value, |builder| builder.value(scalar.into(), 1));
-        let statement = Statement::new(StatementKind::Atomic(combine), [address, value]);
-        if contended.is_some() { vec![statement] } else { self.keep_result(statement, scalar.into()) }
-    }
-
     /// The work-item's local id, if a barrier may stand here.
     fn synchronizing(&self, context: Context) -> Option<Expr> {
         self.scope.local_id.clone().filter(|_| context.is_converged)
@@ -193,8 +174,7 @@ impl Builder {
         let (local_id, shared) = (self.synchronizing(context)?, self.shared_window()?);
         let position = self.scope.windows.iter().position(|window| window.pointer == shared.pointer)?;
         let owners = self.group_size();
-        let inner =
-            Context { breaks: Exit::Never, continues: Exit::Never, returns: Exit::Never, ..context.inside(true) };
+        let inner = context.inside(true).without_exits();
         let mut block = vec![barrier()];
         if self.chance(15) {
             // One work-item has all of it, at addresses that are often uniform.
@@ -284,11 +264,6 @@ impl Builder {
     }
 }
 
-fn barrier() -> Statement {
+pub(super) fn barrier() -> Statement {
     Statement::new(StatementKind::Barrier, [])
-}
-
-fn takes_atomics(window: &Window) -> bool {
-    let ty = window.pointer.ty;
-    matches!(ty.scalar(), Int | UInt) && matches!(ty.space(), Space::Global | Space::Local)
 }

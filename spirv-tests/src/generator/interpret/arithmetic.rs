@@ -20,6 +20,7 @@ pub fn apply(op: Op, ty: Type, result: Scalar, operands: [u64; 3]) -> Option<u64
         Op::Le => truth(ordered(|order| order.is_le())),
         Op::Gt => truth(ordered(|order| order.is_gt())),
         Op::Ge => truth(ordered(|order| order.is_ge())),
+        Op::Select => return Some(operands[(operands[2] >> (ty.scalar().width() - 1)) as usize]),
         _ if ty.scalar().is_real() => Real(real(op, ty.scalar(), numbers.map(|number| number.real()))?),
         _ => Integer(integer(op, ty, numbers.map(|number| number.integer()))?),
     };
@@ -83,6 +84,9 @@ fn integer(op: Op, ty: Type, [a, b, c]: [i128; 3]) -> Option<i128> {
         Op::AddSat => saturated(scalar, a + b),
         Op::SubSat => saturated(scalar, a - b),
         Op::Hadd => (a + b) >> 1,
+        Op::Rhadd => (a + b + 1) >> 1,
+        Op::AbsDiff => (a - b).abs(),
+        Op::Bitselect => a & !c | b & c,
         _ => return None,
     })
 }
@@ -114,8 +118,26 @@ pub fn combine(combine: Combine, scalar: Scalar, left: u64, right: u64) -> u64 {
         Combine::And => a & b,
         Combine::Or => a | b,
         Combine::Xor => a ^ b,
+        Combine::Mul => a.wrapping_mul(b),
         Combine::Exchange => b,
     }))
+}
+
+/// A step of a sum of floats that no order of its terms would round: they are whole and not negative, and the total is
+/// a small multiple of a sixteenth.
+pub fn exact_sum(scalar: Scalar, total: u64, term: u64) -> Option<u64> {
+    let [total, term] = [total, term].map(|bits| scalar.decode(bits).real());
+    let is_exact = term >= 0.0 && term.fract() == 0.0 && (total * 16.0).fract() == 0.0 && total.abs() + term < 1e6;
+    is_exact.then(|| scalar.encode(Real(total + term)))
+}
+
+pub fn is_denormal(scalar: Scalar, bits: u64) -> bool {
+    match scalar {
+        Scalar::Half => half::f16::from_bits(bits as u16).classify() == std::num::FpCategory::Subnormal,
+        Scalar::Float => f32::from_bits(bits as u32).is_subnormal(),
+        Scalar::Double => f64::from_bits(bits).is_subnormal(),
+        _ => false,
+    }
 }
 
 /// What an exclusive scan starts from.

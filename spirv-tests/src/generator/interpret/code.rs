@@ -7,7 +7,7 @@ use crate::generator::tree::*;
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
-    /// Does what the statement says; it holds no block.
+    /// Does what the statement says, its blocks aside.
     Perform,
     /// Gives the statement's target this value.
     Assign(&'a Expr),
@@ -126,6 +126,10 @@ impl<'a> Code<'a> {
             &StatementKind::Goto(label) => {
                 let mark = self.label(label);
                 emit(self, Action::Jump(mark));
+            }
+            StatementKind::Ticket { .. } => {
+                emit(self, Action::Perform);
+                self.block(&blocks[0], Exits::default())?;
             }
             _ => emit(self, Action::Perform),
         }

@@ -10,16 +10,33 @@ pub type Undefined<'a> = Option<&'a Expr>;
 impl<'a> Machine<'a> {
     /// A lane's bits, or for a pointer, array or structure the bits of a [`Pointer`].
     pub(super) fn value(&mut self, item: &WorkItem, node: &'a Expr, lane: usize) -> Result<u64, Undefined<'a>> {
-        self.compute(item, node, lane).map_err(|inner| inner.or(node.ty.is_number().then_some(node)))
+        let bits = self.compute(item, node, lane).map_err(|inner| inner.or(node.ty.is_number().then_some(node)))?;
+        // A variable or an element is judged where it is used, so that a result of `MayFlush` can be copied.
+        let is_copy = matches!(node.kind, ExprKind::MayFlush | ExprKind::Variable(_) | ExprKind::Element);
+        if is_copy { Ok(bits) } else { self.unflushed(node, bits) }
+    }
+
+    /// Refuses a denormal that the driver could take for zero.
+    fn unflushed(&self, node: &'a Expr, bits: u64) -> Result<u64, Undefined<'a>> {
+        let is_open = self.refuses_denormals && node.ty.is_number() && arithmetic::is_denormal(node.ty.scalar(), bits);
+        if is_open { Err(Some(node)) } else { Ok(bits) }
     }
 
     fn compute(&mut self, item: &WorkItem, node: &'a Expr, lane: usize) -> Result<u64, Undefined<'a>> {
         let Expr { kind, ty, operands } = node;
         let from = operands.first().map_or(*ty, |operand| operand.ty);
-        let mut operand = |index: usize, lane| self.value(item, &operands[index], lane);
+        let mut operand = |index: usize, lane| {
+            let bits = self.value(item, &operands[index], lane)?;
+            self.unflushed(&operands[index], bits)
+        };
         let bits = match *kind {
             ExprKind::Constant(bits) => Some(bits),
-            ExprKind::Variable(_) | ExprKind::Field(_) | ExprKind::Element => {
+            ExprKind::Variable(_)
+            | ExprKind::Global(_)
+            | ExprKind::Field(_)
+            | ExprKind::Element
+            | ExprKind::Vector { .. }
+            | ExprKind::StoredPointer => {
                 let place = self.place(item, node)?;
                 match ty {
                     Type::Array(..) | Type::Struct => Some(place.to_bits()),
@@ -27,13 +44,32 @@ impl<'a> Machine<'a> {
                 }
             }
             ExprKind::Swizzle(ref lanes) => Some(operand(0, lanes[lane])?),
-            ExprKind::Compose => Some(operand(lane % operands.len(), 0)?),
+            ExprKind::Shuffle => {
+                let sources = operands.len() - 1;
+                let chosen = operand(sources, lane)? as usize % (sources * from.lanes());
+                Some(operand(chosen / from.lanes(), chosen % from.lanes())?)
+            }
+            ExprKind::Compose => Some(operand(lane / from.lanes() % operands.len(), lane % from.lanes())?),
+            ExprKind::MayFlush => {
+                let outer = std::mem::take(&mut self.refuses_denormals);
+                let bits = self.value(item, &operands[0], lane);
+                self.refuses_denormals = outer;
+                Some(bits?)
+            }
             ExprKind::Address => Some(self.place(item, &operands[0])?.to_bits()),
-            ExprKind::Offset => Some(self.indexed(item, operands)?.to_bits()),
+            ExprKind::Offset => Some(self.indexed(item, operands, 1)?.to_bits()),
             ExprKind::Cast if *ty == Type::Bool => Some((operand(0, 0)? != 0).into()),
             ExprKind::Cast if !ty.is_number() => Some(operand(0, 0)?),
             ExprKind::Cast => arithmetic::cast(from.scalar(), ty.scalar(), operand(0, lane)?),
             ExprKind::Saturate => Some(arithmetic::saturate(from.scalar(), ty.scalar(), operand(0, lane)?)),
+            ExprKind::Reinterpret if from.lanes() != ty.lanes() => {
+                let (size, from_size) = (ty.scalar().size(), from.scalar().size());
+                let mut bits = 0;
+                for byte in (lane * size..(lane + 1) * size).rev() {
+                    bits = bits << 8 | operand(0, byte / from_size)? >> (8 * (byte % from_size)) & 0xFF;
+                }
+                Some(bits)
+            }
             ExprKind::Reinterpret => Some(operand(0, lane)?)
                 .filter(|&bits| [from, *ty].iter().all(|ty| !ty.scalar().decode(bits).real().is_nan())),
             ExprKind::Query(query, dimension) => self.query(item, query, dimension.unwrap_or(0)).map(|id| id as u64),
@@ -64,25 +100,31 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn place(&mut self, item: &WorkItem, node: &'a Expr) -> Result<Pointer, Undefined<'a>> {
-        let size = self.program.size_of(node.ty);
+        let (size, packed_size) = (self.program.size_of(node.ty), node.ty.scalar().size() * node.ty.lanes());
         match node.kind {
             ExprKind::Variable(variable) => Some(self.variable(item, item.function(), variable)),
+            ExprKind::Global(variable) => Some(self.globals[variable]),
             ExprKind::Field(field) => {
                 let whole = Pointer::from_bits(self.value(item, &node.operands[0], 0)?);
                 whole.part(self.program.field_offset(field), size)
             }
-            ExprKind::Swizzle(ref lanes) => self.place(item, &node.operands[0])?.part(lanes[0] * size, size),
+            ExprKind::Swizzle(ref lanes) => {
+                self.place(item, &node.operands[0])?.part(lanes[0] * node.ty.scalar().size(), size)
+            }
             // A vector is loaded whole, even if only some of its lanes are wanted.
-            ExprKind::Element => self.indexed(item, &node.operands)?.part(0, node.ty.scalar().size() * node.ty.lanes()),
+            ExprKind::Element => self.indexed(item, &node.operands, 1)?.part(0, packed_size),
+            ExprKind::Vector { .. } => self.indexed(item, &node.operands, node.ty.lanes())?.part(0, packed_size),
+            ExprKind::StoredPointer => self.indexed(item, &node.operands, 1)?.part(0, size),
             _ => None,
         }
         .ok_or(None)
     }
 
-    fn indexed(&mut self, item: &WorkItem, operands: &'a [Expr]) -> Result<Pointer, Undefined<'a>> {
+    /// A pointer, advanced by an index that counts in `stride` elements.
+    fn indexed(&mut self, item: &WorkItem, operands: &'a [Expr], stride: usize) -> Result<Pointer, Undefined<'a>> {
         let pointer = Pointer::from_bits(self.value(item, &operands[0], 0)?);
         let index = operands[1].ty.scalar().decode(self.value(item, &operands[1], 0)?).integer();
-        pointer.add(index * operands[0].ty.scalar().size() as i128).ok_or(None)
+        pointer.add(index * (stride * operands[0].ty.scalar().size()) as i128).ok_or(None)
     }
 
     /// Stores what `lanes` holds. For a structure, that is the address to copy from.

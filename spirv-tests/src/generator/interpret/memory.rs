@@ -54,6 +54,10 @@ pub enum Use {
     Read,
     /// An atomic whose result is dropped. Those of one kind and size commute.
     Update(Combine),
+    /// The same under a lock, which does not keep an atomic out.
+    LockedUpdate(Combine),
+    /// An access to the cells of a relay, which its flags put in order.
+    Relay,
     Write,
 }
 

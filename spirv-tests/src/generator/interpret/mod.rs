@@ -5,17 +5,18 @@
 //! the shrinker has to be careful.
 
 mod arithmetic;
+mod atomic;
 mod code;
 mod evaluate;
 mod memory;
 
-use std::{iter, ptr};
+use std::ptr;
 
 use super::tree::*;
 use crate::case::{Argument, Launch};
 use code::{Action, Code};
 use evaluate::Undefined;
-use memory::{Memory, Pointer, Use};
+use memory::{Memory, Pointer};
 
 /// How many instructions all work-items together may run.
 const STEP_LIMIT: usize = 800_000;
@@ -38,10 +39,14 @@ pub fn run(program: &Program) -> Result<Vec<Vec<u8>>, Flaw> {
     let code = Code::new(program).ok_or(Flaw::Program)?;
     let mut machine = Machine::new(program, &code);
     let counts = std::array::from_fn(|axis| machine.range.global[axis].div_ceil(machine.range.local[axis]));
-    for arguments in program.runs().flat_map(|(arguments, times)| iter::repeat_n(arguments, times)) {
+    for (arguments, times) in program.runs() {
         machine.arguments = arguments;
-        machine.memory.begin_launch();
-        points(counts).try_for_each(|id| machine.run_group(id))?;
+        machine.run_setup().map_err(|_| Flaw::Program)?;
+        for _ in 0..times {
+            machine.launch_count += 1;
+            machine.memory.begin_launch();
+            points(counts).try_for_each(|id| machine.run_group(id))?;
+        }
     }
     Ok(machine.buffers.iter().map(|&buffer| machine.memory.contents(buffer)).collect())
 }
@@ -49,6 +54,11 @@ pub fn run(program: &Program) -> Result<Vec<Vec<u8>>, Flaw> {
 /// Every point of a box, in the order of their linear ids.
 fn points([width, height, depth]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
     (0..width * height * depth).map(move |index| [index % width, index / width % height, index / width / height])
+}
+
+fn initialize(memory: &mut Memory, object: Pointer, variable: &Variable) {
+    memory.reset(object, variable.initial.first().map(|_| 0));
+    memory.initialize(object, variable.initial.iter().flat_map(|&bits| variable.ty.scalar().bytes(bits)));
 }
 
 struct Range {
@@ -104,12 +114,17 @@ struct Machine<'a> {
     group: WorkGroup,
     memory: Memory,
     buffers: Vec<Pointer>,
+    globals: Vec<Pointer>,
     /// The kernel's local arrays and local arguments, by variable.
     local_memory: Vec<Pointer>,
     /// For each function, where its variables are in a work-item's private memory. With no recursion, that is fixed.
     offsets: Vec<Vec<usize>>,
     private_memory: Vec<Pointer>,
     steps: usize,
+    /// The launches of the kernel so far, the current one included.
+    launch_count: u64,
+    /// Whether a denormal has no one value, because the driver may flush it.
+    refuses_denormals: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -121,6 +136,12 @@ impl<'a> Machine<'a> {
             object
         });
         let buffers = buffers.collect();
+        let globals = program.globals.iter().map(|variable| {
+            let object = memory.allocate(program.size_of(variable.ty), true);
+            initialize(&mut memory, object, variable);
+            object
+        });
+        let globals = globals.collect();
         let variables = program.functions[program.functions.len() - 1].variables.iter().enumerate();
         let local_sizes = variables.map(|(index, variable)| match (variable.ty, program.launch.arguments.get(index)) {
             (Type::Array(Space::Local, ..), _) => program.size_of(variable.ty),
@@ -146,10 +167,13 @@ impl<'a> Machine<'a> {
             group,
             memory,
             buffers,
+            globals,
             local_memory,
             offsets,
             private_memory,
             steps: 0,
+            launch_count: 0,
+            refuses_denormals: program.flushes_denormals,
         }
     }
 
@@ -167,6 +191,17 @@ impl<'a> Machine<'a> {
         let size = self.program.sub_group_size;
         let [row, rest @ ..] = self.group.size;
         (rest == [1, 1] || row.is_multiple_of(size)).then_some(size)
+    }
+
+    fn run_setup(&mut self) -> Result<(), Undefined<'a>> {
+        self.memory.begin_launch();
+        self.memory.begin_group(&self.local_memory);
+        let mut item = self.start(0, [0; 3]);
+        for store in &self.program.setup {
+            let pointer = self.lanes(&item, &store.operands[0])?;
+            self.finish(&mut item, store, pointer)?;
+        }
+        Ok(())
     }
 
     fn run_group(&mut self, id: [usize; 3]) -> Result<(), Flaw> {
@@ -210,9 +245,7 @@ impl<'a> Machine<'a> {
         for (number, variable) in self.program.functions[function].variables.iter().enumerate() {
             if !matches!(variable.ty, Type::Array(Space::Local, ..)) {
                 let object = self.variable(item, function, number);
-                self.memory.reset(object, variable.initial.first().map(|_| 0));
-                self.memory
-                    .initialize(object, variable.initial.iter().flat_map(|&bits| variable.ty.scalar().bytes(bits)));
+                initialize(&mut self.memory, object, variable);
             }
         }
         let body = &self.code.functions[function];
@@ -296,16 +329,12 @@ impl<'a> Machine<'a> {
                 }
                 Ok(())
             }
-            StatementKind::Atomic(combine) => {
-                let (at, scalar) = (Pointer::from_bits(operands[0][0]), statement.operands[1].ty.scalar());
-                let commutes = statement.target.is_none() && combine != Combine::Exchange;
-                let usage = if commutes { Use::Update(combine) } else { Use::Write };
-                let old = self.memory.load(at, scalar.size(), usage).ok_or(None)?;
-                let new = arithmetic::combine(combine, scalar, old, operands[1][0]);
-                self.memory.store(at, scalar.size(), usage, new).ok_or(None)?;
-                self.finish(item, statement, [old; MAX_LANES])
+            StatementKind::Return => self.leave(item, operands.first().copied().unwrap_or_default()),
+            _ => {
+                let scalars: Vec<_> = operands.iter().map(|lanes| lanes[0]).collect();
+                let result = self.synchronize(statement, &scalars).ok_or(None)?;
+                self.finish(item, statement, [result; MAX_LANES])
             }
-            _ => self.leave(item, operands.first().copied().unwrap_or_default()),
         }
     }
 

@@ -6,7 +6,7 @@
 use crate::case::{Argument, Launch, Memory};
 use crate::number::{Number, Scalar};
 
-pub const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -79,12 +79,17 @@ macro_rules! spelled {
     };
 }
 
+mod atomic;
+
+pub use atomic::*;
+
 spelled! { Op {
     Add = "+", Sub = "-", Mul = "*", Div = "/", Rem = "%", Negate = "-",
     And = "&", Or = "|", Xor = "^", Complement = "~", Shl = "<<", Shr = ">>",
     Eq = "==", Ne = "!=", Lt = "<", Le = "<=", Gt = ">", Ge = ">=", Both = "&&", Either = "||", Not = "!",
     Min = "min", Max = "max", Clamp = "clamp", Abs = "abs", Clz = "clz", Popcount = "popcount", Rotate = "rotate",
     MulHi = "mul_hi", AddSat = "add_sat", SubSat = "sub_sat", Hadd = "hadd", Any = "any", All = "all",
+    Rhadd = "rhadd", AbsDiff = "abs_diff", Select = "select", Bitselect = "bitselect",
     Fmin = "fmin", Fmax = "fmax", Fabs = "fabs", Sqrt = "sqrt", Fma = "fma",
     Floor = "floor", Ceil = "ceil", Trunc = "trunc", Rint = "rint",
 }}
@@ -104,6 +109,7 @@ impl Query {
 
 spelled! { Combine {
     Add = "add", Min = "min", Max = "max", And = "and", Or = "or", Xor = "xor", Sub = "sub", Exchange = "xchg",
+    Mul = "mul",
 }}
 
 spelled! { Group {
@@ -127,11 +133,21 @@ pub enum ExprKind {
     /// The bits of every lane.
     Constant(u64),
     Variable(usize),
+    /// One of [`Program::globals`].
+    Global(usize),
     Field(usize),
     /// `pointer[index]`, or with several lanes `vloadN(0, pointer + index)`.
     Element,
+    /// `((floatN *)pointer)[index]` if it is aligned, and otherwise `vloadN(index, pointer)`.
+    Vector {
+        is_aligned: bool,
+    },
+    /// The pointer in `table[index]`. With a third operand, the table holds its distance from that pointer.
+    StoredPointer,
     Swizzle(Vec<usize>),
-    /// A vector from one scalar, or from one for each lane.
+    /// `shuffle` or `shuffle2`: one or two vectors, and the numbers of the lanes to take.
+    Shuffle,
+    /// A vector from one scalar, from one for each lane, or from two halves.
     Compose,
     Address,
     /// `pointer + index`.
@@ -139,6 +155,9 @@ pub enum ExprKind {
     Cast,
     Saturate,
     Reinterpret,
+    /// Its operand, in which the driver may take denormals for zero. Only an [`Outcome::Stable`] buffer gets the
+    /// result.
+    MayFlush,
     /// With its dimension, if it takes one.
     Query(Query, Option<usize>),
     Apply(Op),
@@ -188,6 +207,17 @@ impl Expr {
 
     pub fn element(self, index: Self) -> Self {
         Self::new(ExprKind::Element, self.ty.scalar(), [self, index])
+    }
+
+    /// The `index`th vector of so many lanes.
+    pub fn vector(self, index: Self, lanes: usize, is_aligned: bool) -> Self {
+        let kind = if lanes == 1 { ExprKind::Element } else { ExprKind::Vector { is_aligned } };
+        Self::new(kind, Type::Number(self.ty.scalar(), lanes), [self, index])
+    }
+
+    /// The address of an element.
+    pub fn address(self) -> Self {
+        Self::new(ExprKind::Address, Type::Pointer(self.operands[0].ty.space(), self.ty.scalar()), [self])
     }
 
     pub fn offset(self, index: Self) -> Self {
@@ -243,8 +273,21 @@ pub enum StatementKind {
     Goto(usize),
     Barrier,
     Call(usize),
-    /// The operands are an address and a value.
-    Atomic(Combine),
+    /// The operands are an address and a value. The target gets what was there before.
+    Atomic(Combine, Means),
+    AtomicLoad(Ordering),
+    AtomicStore(Ordering),
+    Fence(Ordering),
+    /// Draws the next number from a counter, runs its block, and then adds one to the mark of that number. Who draws
+    /// which number is open, but the marks are not. The operands are the addresses of the marks and of the counter.
+    Ticket {
+        means: Means,
+        mark_count: usize,
+    },
+    /// Waits until the cell so far before its own is filled in this launch, and gives the target its number. Then
+    /// fills its own cell from that number and a value. The operands are the cells, its own, the distance and the
+    /// value.
+    Relay(Poll),
     /// The operands are a value and, where one work-item's is fetched, that one's id.
     Collective(Group, Collective, Option<Combine>),
 }
@@ -285,6 +328,13 @@ pub fn visit_statements<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Stateme
     }
 }
 
+/// Visits every expression of a block's statements.
+pub fn visit_expressions<'a>(block: &'a Block, visit: &mut impl FnMut(&'a Expr)) {
+    visit_statements(block, &mut |statement| {
+        statement.target.iter().chain(&statement.operands).for_each(|expression| expression.visit(visit));
+    });
+}
+
 /// Visits a block and then, as the edit left them, all within it.
 pub fn edit_blocks(block: &mut Block, edit: &mut impl FnMut(&mut Block)) {
     edit(block);
@@ -308,19 +358,22 @@ pub struct Function {
     pub body: Block,
 }
 
-impl Function {
-    pub fn visit_expressions<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
-        visit_statements(&self.body, &mut |statement| {
-            statement.target.iter().chain(&statement.operands).for_each(|expression| expression.visit(visit));
-        });
-    }
-}
-
 #[derive(Clone)]
 pub struct Buffer {
     pub memory: Memory,
     /// The formula of its first contents.
     pub formula: String,
+    pub outcome: Outcome,
+}
+
+/// What is known of a buffer's last contents.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Exact,
+    /// The driver has a choice, and must make the same one on every launch.
+    Stable,
+    /// Nothing: it holds pointers.
+    Addresses,
 }
 
 #[derive(Clone, Default)]
@@ -329,12 +382,18 @@ pub struct Program {
     pub fields: Vec<Type>,
     /// Each calls only earlier ones. The last is the kernel.
     pub functions: Vec<Function>,
+    /// The variables at program scope.
+    pub globals: Vec<Variable>,
+    /// Stores of pointers, which a kernel of one work-item makes ahead of each run. It has the kernel's parameters.
+    pub setup: Block,
     pub buffers: Vec<Buffer>,
     pub launch: Launch,
     /// The arguments of one more launch over the same range, which code specialized on the first must not serve.
     pub encore: Option<Vec<Argument>>,
     /// Whether buffers that are passed once are declared `restrict`.
     pub is_restricted: bool,
+    /// Whether it is built with `-cl-denorms-are-zero`.
+    pub flushes_denormals: bool,
     pub sub_group_size: usize,
 }
 

@@ -1,0 +1,104 @@
+//! The back ends and the variants of compiled code that every case must pass on.
+
+use std::fmt;
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum BackEnd {
+    Scalar,
+    Simd128,
+    Avx2,
+    Avx512,
+    /// The platform's first GPU.
+    Gpu,
+}
+
+impl BackEnd {
+    /// The values of `WEFT_ISA`, whether or not this machine can run them.
+    pub const CPU: [Self; 4] = [Self::Scalar, Self::Simd128, Self::Avx2, Self::Avx512];
+
+    /// Why this machine cannot run it. The CPU is asked, since a driver that wrongly refuses one must fail.
+    pub fn obstacle(self) -> Option<String> {
+        #[cfg(target_arch = "x86_64")]
+        let (avx2, avx512) = {
+            use std::is_x86_feature_detected as has;
+            let avx2 = has!("avx2") && has!("fma") && has!("f16c") && has!("bmi2");
+            (avx2, avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512dq") && has!("avx512vl"))
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let (avx2, avx512) = (false, false);
+        (self == Self::Avx2 && !avx2 || self == Self::Avx512 && !avx512).then(|| format!("this CPU lacks {self}"))
+    }
+}
+
+/// Which of a kernel's variants run. Those named after a challenger of the tuner run it from the first launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Variant {
+    /// Nothing is forced.
+    Default,
+    /// Tiles that the cost model seldom picks.
+    Arbitrary,
+    Streaming,
+    Scalar,
+    Vector,
+    Narrow,
+    Prefetching,
+    Specialized,
+    Unrolled,
+    Larger,
+    Smaller,
+    /// Other code on each launch: a challenger that loses, and then two that win and build on each other.
+    Changing,
+}
+
+impl Variant {
+    pub fn all() -> &'static [Self] {
+        Self::value_variants()
+    }
+}
+
+/// Displays a value as it is written on the command line.
+macro_rules! display_as_argument {
+    ($($name:ty),*) => {$(
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+            }
+        }
+    )*};
+}
+
+display_as_argument!(BackEnd, Variant, crate::producer::Producer);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Configuration {
+    pub back_end: BackEnd,
+    pub variant: Variant,
+}
+
+impl Configuration {
+    /// A back end with each of these variants. A GPU has no tuner, and so only the default.
+    pub fn each(back_end: BackEnd, variants: &[Variant]) -> impl Iterator<Item = Self> {
+        let variants = if back_end == BackEnd::Gpu { &[Variant::Default] } else { variants };
+        variants.iter().map(move |&variant| Self { back_end, variant })
+    }
+
+    /// The settings that select it.
+    pub fn environment(self) -> [(&'static str, String); 3] {
+        let isa = if self.back_end == BackEnd::Gpu { String::new() } else { self.back_end.to_string() };
+        let (tiles, steps) = match self.variant {
+            Variant::Default => ("", String::new()),
+            Variant::Arbitrary => ("arbitrary", String::new()),
+            Variant::Changing => ("", "specialized+vector:lose,prefetching,unrolled+smaller".to_owned()),
+            challenger => ("", challenger.to_string()),
+        };
+        [("WEFT_ISA", isa), ("WEFT_TILES", tiles.to_owned()), ("WEFT_TUNER", steps)]
+    }
+}
+
+impl fmt::Display for Configuration {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "--isa {} --variant {}", self.back_end, self.variant)
+    }
+}
