@@ -1,6 +1,7 @@
 //! Machine instructions. One record describes them all, before and after register allocation.
 
 use crate::opcodes::Opcode;
+use std::fmt;
 use std::num::NonZeroU32;
 use weft_ir::Type;
 
@@ -13,7 +14,7 @@ pub enum Class {
 }
 
 /// A virtual register until allocation, and a physical one after it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(NonZeroU32);
 
 impl Reg {
@@ -45,6 +46,12 @@ impl Reg {
             1 => Class::Vector,
             _ => Class::Mask,
         }
+    }
+}
+
+impl fmt::Debug for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}#{}", self.class(), self.number())
     }
 }
 
@@ -171,7 +178,7 @@ pub enum Commutes {
 }
 
 /// A source that is left out is encoded as register 0, which suits idioms such as a register's `xor` with itself.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inst {
     pub opcode: Opcode,
     pub shape: Shape,
@@ -189,6 +196,8 @@ pub struct Inst {
     pub scratch: Option<Reg>,
     pub immediate: Option<i32>,
     pub locked: bool,
+    /// Whether the register allocator added it, to copy a value or to load a constant.
+    pub is_inserted: bool,
 }
 
 impl Opcode {
@@ -207,6 +216,7 @@ impl Opcode {
             scratch: None,
             immediate: None,
             locked: false,
+            is_inserted: false,
         }
     }
 
@@ -248,6 +258,10 @@ impl Inst {
 
     pub fn immediate(self, immediate: i32) -> Self {
         Self { immediate: Some(immediate), ..self }
+    }
+
+    pub fn inserted(self) -> Self {
+        Self { is_inserted: true, ..self }
     }
 
     pub fn special(self, special: Special) -> Self {

@@ -102,7 +102,7 @@ impl Target for Wide {
         while let Some(&next) = functions.order.get(compiled.len()) {
             let error = |reason| CodegenError { function: module[next].name.clone(), reason };
             let mut machine = select::select(*self, &module[next], &mut pool, &mut functions).map_err(error)?;
-            let frame = allocate::allocate(&mut machine, self.description().vector_registers);
+            let frame = allocate::allocate(&mut machine, self.description().vector_registers).map_err(error)?;
             compiled.push((machine, frame));
         }
         let mut image = Image::new(pool.bytes);

@@ -27,6 +27,7 @@ impl Exit {
     }
 }
 
+#[derive(Clone)]
 pub struct Loop {
     /// The header comes first.
     pub blocks: Range<u32>,
@@ -36,6 +37,7 @@ pub struct Loop {
     pub has_inner: bool,
 }
 
+#[derive(Clone)]
 pub struct MachineBlock {
     /// The first block's are the function's.
     pub params: Regs,
@@ -47,6 +49,7 @@ pub struct MachineBlock {
 }
 
 /// A virtual register that no instruction defines, because it can be loaded anywhere.
+#[derive(Clone)]
 pub struct Constant {
     pub reg: Reg,
     pub load: Inst,
@@ -62,6 +65,7 @@ impl Constant {
     }
 }
 
+#[derive(Clone)]
 pub struct Machine {
     pub blocks: Vec<MachineBlock>,
     pub loops: Vec<Loop>,
@@ -112,11 +116,13 @@ impl Machine {
             Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Shape::NARROW.of(self.length)),
             Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Shape::NARROW),
         };
-        if is_load { load.unary(shape, other).to(reg) } else { store.binary(shape, reg, other) }
+        let copy = if is_load { load.unary(shape, other).to(reg) } else { store.binary(shape, reg, other) };
+        copy.inserted()
     }
 }
 
 /// What a function needs of its stack frame, once it has its registers.
+#[derive(Clone)]
 pub struct Frame {
     pub spill_bytes: u32,
     /// The preserved registers that it writes, as bits.

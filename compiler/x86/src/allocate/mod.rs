@@ -6,6 +6,7 @@
 //!
 //! regalloc2 takes a microsecond or more for each instruction, which would be most of a kernel's whole compilation.
 
+mod check;
 mod commute;
 mod edges;
 mod liveness;
@@ -72,12 +73,22 @@ struct Allocator<'a> {
     additions: Vec<(u32, u32, Inst)>,
 }
 
-/// Makes all registers physical, and adds the moves that this takes.
-pub fn allocate(machine: &mut Machine, vector_registers: u32) -> Frame {
+/// Makes all registers physical, and adds the moves that this takes. It fails only if a debug build's check does.
+pub fn allocate(machine: &mut Machine, vector_registers: u32) -> Result<Frame, String> {
     let live = Liveness::new(machine);
+    let original = cfg!(debug_assertions).then(|| machine.clone());
+    let frame = assign(machine, &live, vector_registers);
+    if let Some(original) = original {
+        check::check(&original, machine, &frame, vector_registers)
+            .map_err(|complaint| format!("its registers are wrongly allocated: {complaint}"))?;
+    }
+    Ok(frame)
+}
+
+fn assign(machine: &mut Machine, live: &Liveness, vector_registers: u32) -> Frame {
     let mut allocator = Allocator {
         machine,
-        live: &live,
+        live,
         allocatable: registers::allocatable(vector_registers),
         values: PerReg::new(machine.virtual_registers),
         stack: Stack::new(machine.length),

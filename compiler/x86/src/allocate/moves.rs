@@ -33,7 +33,7 @@ impl Allocator<'_> {
 
     pub fn fill(&self, unit: Unit, from: Place) -> Inst {
         match from {
-            Place::Constant(index) => self.machine.constants[index as usize].load.to(physical(unit)),
+            Place::Constant(index) => self.machine.constants[index as usize].load.to(physical(unit)).inserted(),
             _ => self.machine.copy(physical(unit).into(), self.operand(from)),
         }
     }
