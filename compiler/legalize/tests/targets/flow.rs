@@ -5,6 +5,7 @@
 use crate::operations::operations_on;
 use crate::program::{GLOBAL, NUMBERS, Program, check};
 use crate::random::{host_function, seeds};
+use crate::subject::Subject;
 use weft_ir::*;
 use weft_opt::{Variable, Variables};
 
@@ -145,7 +146,7 @@ impl Generator<'_, '_> {
     }
 }
 
-pub fn graphs(target: &dyn Target) {
+pub fn graphs(target: &Subject) {
     for seed in seeds(16) {
         check(target, seed, |program| Generator::run(program, target.lanes() << (seed % 2)));
     }

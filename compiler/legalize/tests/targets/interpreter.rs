@@ -1,8 +1,11 @@
-//! Group form, one lane at a time, straight from the definitions of the operations.
+//! Group form and legal form, one lane at a time, straight from the definitions of the operations.
 
 use weft_ir::*;
 
 type Lanes = Vec<u64>;
+
+/// Stands for the address that [`Op::Zeros`] gives.
+const ZEROS: u64 = 1 << 63;
 
 pub struct Interpreter<'a> {
     pub module: &'a Module,
@@ -48,6 +51,12 @@ impl Interpreter<'_> {
                 func[pattern].iter().map(|&from| both[from as usize]).collect()
             }
             Op::Permute => args[1].iter().map(|&from| args[0][from as usize % args[0].len()]).collect(),
+            Op::Zeros => vec![ZEROS],
+            Op::Widen(op, _) | Op::Narrow(op) => {
+                let (all, from) = (args.concat(), func.ty(inst.args[0]));
+                let first = if matches!(inst.op, Op::Widen(_, Half::High)) { lanes.len() } else { 0 };
+                lanes.map(|lane| eval::lane(Op::Convert(op), inst.ty, from, &[all[first + lane]]).unwrap()).collect()
+            }
             Op::Any => vec![args[0].contains(&1).into()],
             Op::MaskBits => vec![args[0].iter().enumerate().map(|(lane, bit)| bit << lane).sum()],
             Op::Fence(_) | Op::Prefetch => Vec::new(),
@@ -88,14 +97,15 @@ impl Interpreter<'_> {
         let stored = (inst.ty == Type::VOID).then_some(1 + usize::from(masked));
         let ty = stored.map_or(inst.ty, |position| func.ty(inst.args[position]));
         let (size, last) = (access.lane_bytes(ty), args.len() - 1);
+        let indices = args[(2 + usize::from(stored.is_some())).min(last)..].concat();
         let lane = |lane: usize| {
             let offset = match inst.op {
                 Op::Gather(_, scale) | Op::Scatter(_, scale) => {
-                    func.ty(inst.args[last]).signed(args[last][lane]).wrapping_mul(scale.into())
+                    func.ty(inst.args[last]).signed(indices[lane]).wrapping_mul(scale.into())
                 }
                 _ => lane as i64 * i64::from(size),
             };
-            if masked && args[1][lane] == 0 {
+            if masked && args[1][lane] == 0 || stored.is_none() && !masked && args[0][0] == ZEROS {
                 return 0;
             }
             let address = args[0][0].wrapping_add_signed(offset);

@@ -2,9 +2,10 @@
 
 use crate::operations::for_types;
 use crate::program::NUMBERS;
+use crate::subject::Subject;
 use weft_ir::*;
 
-pub fn shuffles(target: &dyn Target) {
+pub fn shuffles(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         let lanes = u64::from(ty.lanes);
         let shuffle = |program: &mut crate::program::Program, [x, y]: [Value; 2], pattern: Vec<u64>| {
@@ -34,7 +35,7 @@ pub fn shuffles(target: &dyn Target) {
     });
 }
 
-pub fn lookups(target: &dyn Target) {
+pub fn lookups(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         for kind in 0..4 {
             for entries in [1, 2, ty.lanes, 2 * ty.lanes] {

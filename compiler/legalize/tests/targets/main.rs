@@ -2,7 +2,6 @@
 //!
 //! `WEFT_TEST_SEEDS` multiplies the number of random programs.
 
-mod economy;
 mod flow;
 mod interpreter;
 mod lanes;
@@ -10,57 +9,68 @@ mod memory;
 mod operations;
 mod program;
 mod random;
+mod subject;
 
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+use subject::Subject;
 use weft_cranelift::Cranelift;
-use weft_ir::{Code, CodegenError, Description, Func, Function, Module, Target, Value};
 use weft_x86::Wide;
 
-/// A back end that takes only what it must, so that every expansion runs at its width.
-struct Minimal(Box<dyn Target>);
+type Suite = fn(&Subject);
 
-impl Target for Minimal {
-    fn description(&self) -> Description {
-        Description { has_fma: false, ..self.0.description() }
-    }
+const SUITES: [(&str, Suite); 11] = [
+    ("arithmetic", operations::arithmetic),
+    ("conversions", operations::conversions),
+    ("division", operations::division),
+    ("masks", operations::masks),
+    ("shuffles", lanes::shuffles),
+    ("lookups", lanes::lookups),
+    ("accesses", memory::accesses),
+    ("atomics", memory::atomics),
+    ("programs", random::programs),
+    ("calls", random::calls),
+    ("graphs", flow::graphs),
+];
 
-    fn supports(&self, function: &Function, inst: Value) -> bool {
-        weft_legalize::is_required(function, inst)
-    }
-
-    fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError> {
-        self.0.compile(module, entry)
-    }
+/// `None` is a back end that this CPU cannot run.
+fn subjects() -> Vec<(String, Option<Subject>)> {
+    let real = [
+        ("scalar", Some(Subject::real(Cranelift::scalar()))),
+        ("scalar_minimal", Some(Subject::real(Cranelift::scalar().baseline()).minimal())),
+        ("simd128", Some(Subject::real(Cranelift::simd128()))),
+        ("simd128_baseline", Some(Subject::real(Cranelift::simd128().baseline()))),
+        ("simd128_minimal", Some(Subject::real(Cranelift::simd128()).minimal())),
+        ("avx2", Wide::avx2().map(Subject::real)),
+        ("avx2_minimal", Wide::avx2().map(|wide| Subject::real(wide).minimal())),
+        ("avx512", Wide::avx512().map(Subject::real)),
+        ("avx512_minimal", Wide::avx512().map(|wide| Subject::real(wide).minimal())),
+    ];
+    // Some expansions are only for a target that has part of an operation, such as gathers of words but not of bytes.
+    let made_up = [4, 8, 16].into_iter().flat_map(|lanes| {
+        let models = [
+            ("minimal", Subject::real(Wide::AVX512).minimal()),
+            ("like_avx2", Subject::real(Wide::AVX2)),
+            ("like_avx512", Subject::real(Wide::AVX512)),
+        ];
+        models.map(|(name, model)| (format!("interpreted_{lanes}_{name}"), Some(model.interpreted(lanes))))
+    });
+    real.into_iter().map(|(name, subject)| (name.to_owned(), subject)).chain(made_up).collect()
 }
 
-/// One module of tests for each back end, which is `None` on a CPU that cannot run it.
-macro_rules! targets {
-    ($($name:ident: $target:expr,)*) => {$(
-        mod $name {
-            use super::*;
-            targets!(@suites $target; operations::arithmetic, operations::conversions, operations::division,
-                operations::masks, lanes::shuffles, lanes::lookups, memory::accesses, memory::atomics,
-                random::programs, random::calls, flow::graphs);
+fn main() {
+    let mut trials = Vec::new();
+    for (name, subject) in subjects() {
+        let subject = subject.map(Arc::new);
+        for (suite_name, suite) in SUITES {
+            let subject = subject.clone();
+            trials.push(Trial::ignorable_test(format!("{name}::{suite_name}"), move || {
+                let Some(subject) = subject else { return Ok(Completion::ignored_with("this CPU cannot run it")) };
+                suite(&subject);
+                Ok(Completion::Completed)
+            }));
         }
-    )*};
-    (@suites $target:expr; $($module:ident::$suite:ident),*) => {$(
-        #[test]
-        fn $suite() {
-            $target.iter().for_each(|target| crate::$module::$suite(target));
-        }
-    )*};
-}
-
-fn minimal(target: impl Target + 'static) -> Minimal {
-    Minimal(Box::new(target))
-}
-
-targets! {
-    scalar: Some(Cranelift::scalar()),
-    scalar_minimal: Some(minimal(Cranelift::scalar().baseline())),
-    simd128: Some(Cranelift::simd128()),
-    simd128_baseline: Some(Cranelift::simd128().baseline()),
-    simd128_minimal: Some(minimal(Cranelift::simd128())),
-    avx2: Wide::avx2(),
-    avx512: Wide::avx512(),
-    avx512_minimal: Wide::avx512().map(minimal),
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

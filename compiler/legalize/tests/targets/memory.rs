@@ -2,6 +2,7 @@
 
 use crate::operations::for_types;
 use crate::program::{GLOBAL, MEMORY, NUMBERS, Program, SCRATCH, check};
+use crate::subject::Subject;
 use weft_ir::*;
 
 /// Loads and stores in the scratch bytes at one end of memory, under a mask of this kind of operand.
@@ -30,7 +31,7 @@ pub fn access_edge(program: &mut Program, ty: Type, width: Width, kind: usize) {
     program.b.inst(Op::Scatter(access, scale), Type::VOID, &[base, mask, value, indices]);
 }
 
-pub fn accesses(target: &dyn Target) {
+pub fn accesses(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         for &width in if ty.scalar == Scalar::I32 { Width::ALL } else { &[Width::Full] } {
             (0..12).for_each(|kind| access_edge(program, ty, width, kind));
@@ -44,7 +45,7 @@ pub fn accesses(target: &dyn Target) {
     });
 }
 
-pub fn atomics(target: &dyn Target) {
+pub fn atomics(target: &Subject) {
     for (seed, scalar) in (0..).zip(NUMBERS) {
         check(target, seed, |program| {
             let (ty, cell) = (Type::new(scalar, 1), program.address(SCRATCH as i64 / 2));

@@ -1,6 +1,7 @@
 //! Every lane-wise operation, on every type that it takes and every kind of operand.
 
 use crate::program::{NUMBERS, Program, check, widths};
+use crate::subject::Subject;
 use weft_ir::*;
 
 /// The operations whose operands all have this type, with their result and their number of operands.
@@ -57,12 +58,12 @@ pub fn conversions_from(from: Scalar) -> &'static [(Convert, Scalar)] {
 }
 
 /// Runs `build` for each of these scalars at each width.
-pub fn for_types(target: &dyn Target, scalars: &[Scalar], build: impl Fn(&mut Program, Type)) {
+pub fn for_types(target: &Subject, scalars: &[Scalar], build: impl Fn(&mut Program, Type)) {
     let types = widths(target).into_iter().flat_map(|lanes| scalars.iter().map(move |&of| Type::new(of, lanes)));
     (0..).zip(types).for_each(|(seed, ty)| check(target, seed, |program| build(program, ty)));
 }
 
-pub fn arithmetic(target: &dyn Target) {
+pub fn arithmetic(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         for (op, result, count) in operations_on(ty) {
             for kinds in [[0, 0, 0], [0, 1, 0], [0, 2, 0], [0, 3, 1], [2, 0, 2]] {
@@ -79,7 +80,7 @@ pub fn arithmetic(target: &dyn Target) {
     });
 }
 
-pub fn conversions(target: &dyn Target) {
+pub fn conversions(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         for &(op, to) in conversions_from(ty.scalar) {
             for kind in [0, 0, 0, 0, 0, 0, 1] {
@@ -92,7 +93,7 @@ pub fn conversions(target: &dyn Target) {
 }
 
 /// Each shape of multiplier, on dividends at and next to the divisor's multiples.
-pub fn division(target: &dyn Target) {
+pub fn division(target: &Subject) {
     for_types(target, &NUMBERS[..2], |program, ty| {
         let smallest = -1 << (ty.lane_bits() - 1);
         let constants = [0, 1, -1, 2, 3, -3, 7, -7, 10, 14, 16, -16, 641, 1000, smallest, smallest + 1, !smallest];
@@ -110,7 +111,7 @@ pub fn division(target: &dyn Target) {
     });
 }
 
-pub fn masks(target: &dyn Target) {
+pub fn masks(target: &Subject) {
     for_types(target, &NUMBERS, |program, ty| {
         for kind in 0..8 {
             let masks = [0, kind, kind / 2].map(|kind| program.operand(ty.mask(), kind));

@@ -1,6 +1,7 @@
 //! Building a program that reads edge values and stores its results, and checking it on a target.
 
 use crate::interpreter::Interpreter;
+use crate::subject::Subject;
 use fastrand::Rng;
 use memmap2::MmapMut;
 use weft_ir::*;
@@ -21,7 +22,7 @@ const RESULTS: usize = INPUTS + NUMBERS.len() * TABLE;
 pub const SCRATCH: usize = INPUTS;
 
 /// A scalar, a vector that is too narrow for most registers, one register and several.
-pub fn widths(target: &dyn Target) -> Vec<u16> {
+pub fn widths(target: &Subject) -> Vec<u16> {
     if target.lanes() == 1 { vec![1, 2] } else { vec![1, 2, target.lanes(), 2 * target.lanes()] }
 }
 
@@ -123,12 +124,12 @@ impl Program<'_> {
     }
 }
 
-pub fn check(target: &dyn Target, seed: u64, build: impl FnOnce(&mut Program)) {
+pub fn check(target: &Subject, seed: u64, build: impl FnOnce(&mut Program)) {
     check_with(target, seed, Module::default(), build);
 }
 
 /// Builds a program that may call the functions of `module`, and runs it on several sets of inputs.
-pub fn check_with(target: &dyn Target, seed: u64, mut module: Module, build: impl FnOnce(&mut Program)) {
+pub fn check_with(target: &Subject, seed: u64, mut module: Module, build: impl FnOnce(&mut Program)) {
     let mut func = Function::new("test", Type::VOID);
     let block = func.add_block();
     let base = func.add_param(block, Type::I64);
@@ -142,28 +143,47 @@ pub fn check_with(target: &dyn Target, seed: u64, mut module: Module, build: imp
     legal.functions.values_mut().for_each(|func| weft_legalize::legalize(func, target));
     let listing = || format!("seed {seed}\n{}\n{}", module[entry], legal[entry]);
     legal.verify().unwrap_or_else(|error| panic!("{error}\n{}", module[entry]));
-    let code = target.compile(&legal, entry).unwrap_or_else(|error| panic!("{error}\n{}", listing()));
-    let mut text = MmapMut::map_anon(code.bytes.len()).unwrap();
-    text.copy_from_slice(&code.bytes);
-    let text = text.make_exec().unwrap();
-    // SAFETY: the target compiled a function of one address, by the C convention, at this offset.
-    let run: unsafe extern "C" fn(*mut u8) = unsafe { std::mem::transmute(text[code.entry..].as_ptr()) };
+    for func in legal.functions.values() {
+        let refused =
+            func.insts().find(|&inst| !weft_legalize::is_required(func, inst) && !target.supports(func, inst));
+        assert!(refused.is_none(), "the target refuses {refused:?}\n{}", listing());
+    }
+    // Compiling is worth it even for code that cannot run here, since debug builds check the register allocation.
+    let compile = || target.compile(&legal, entry).unwrap_or_else(|error| panic!("{error}\n{}", listing()));
+    let code = target.can_compile().then(compile).filter(|_| !target.is_interpreted);
 
     let mut mapping = guarded_memory();
     let memory = &mut mapping[GUARD..][..MEMORY];
-    for _ in 0..8 {
+    for _ in 0..if target.is_interpreted { 2 } else { 8 } {
         fill(memory, &mut rng);
         let mut expected = memory.to_vec();
         let base = memory.as_ptr() as u64;
         Interpreter { module: &module, memory: &mut expected, base }.call(entry, &[base]);
-        // SAFETY: the interpreter has just shown that the program stays within this memory.
-        unsafe { run(memory.as_mut_ptr()) };
+        match &code {
+            // SAFETY: the interpreter has just shown that the program stays within this memory.
+            Some(code) => unsafe { run(code, memory) },
+            None => drop(Interpreter { module: &legal, memory, base }.call(entry, &[base])),
+        }
         if *memory != *expected {
             let at = (0..MEMORY).find(|&at| memory[at] != expected[at]).unwrap() & !7;
             let word = |bytes: &[u8]| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap());
             let (found, wanted) = (word(memory), word(&expected));
             panic!("offset {at} (results end at {end}) holds {found:#018x}, not {wanted:#018x}\n{}", listing());
         }
+    }
+}
+
+/// # Safety
+///
+/// The code must be a function of one address, which touches nothing but `memory`.
+unsafe fn run(code: &Code, memory: &mut [u8]) {
+    let mut text = MmapMut::map_anon(code.bytes.len()).unwrap();
+    text.copy_from_slice(&code.bytes);
+    let text = text.make_exec().unwrap();
+    // SAFETY: a target's code follows the C convention, and the caller vouches for the rest.
+    unsafe {
+        let function: unsafe extern "C" fn(*mut u8) = std::mem::transmute(text[code.entry..].as_ptr());
+        function(memory.as_mut_ptr());
     }
 }
 

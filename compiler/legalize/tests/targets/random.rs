@@ -3,6 +3,7 @@
 use crate::memory::access_edge;
 use crate::operations::{conversions_from, operations_on};
 use crate::program::{NUMBERS, Program, check, check_with};
+use crate::subject::Subject;
 use weft_ir::*;
 
 /// Uses floating-point registers, as a real host function may.
@@ -141,7 +142,7 @@ pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("WEFT_TEST_SEEDS").map_or(1, |factor| factor.parse().unwrap())
 }
 
-pub fn programs(target: &dyn Target) {
+pub fn programs(target: &Subject) {
     for seed in seeds(12) {
         check(target, seed, |program| Generator::run(program, target.lanes() << (seed % 3), Vec::new()));
     }
@@ -163,7 +164,7 @@ b0(v0: i64, v1: i32):
 }
 ";
 
-pub fn calls(target: &dyn Target) {
+pub fn calls(target: &Subject) {
     let module: Module = CALLEES.parse().unwrap();
     for seed in seeds(6) {
         let callees = module.functions.keys().collect();

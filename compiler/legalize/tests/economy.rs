@@ -1,8 +1,9 @@
 //! What legal form must not spend: shuffles, conversions of masks, and branches.
 
-use crate::program::GLOBAL;
 use weft_cranelift::Cranelift;
 use weft_ir::*;
+
+const GLOBAL: Access = Access::new(Space::Global);
 
 /// How many instructions of a kind the legal form of a function of one address has, with four lanes to a register.
 fn count(kind: fn(Op) -> bool, build: impl FnOnce(&mut Builder, Value)) -> usize {
