@@ -1,17 +1,28 @@
-//! The legacy, VEX and EVEX encodings of instructions whose registers are physical.
+//! Writes the bytes of an instruction whose registers are physical.
 //!
-//! `iced-x86` builds its encoder's tables on first use, which takes 0.4 ms: half of what a small kernel's whole
-//! compilation may. Its decoder checks this one in tests.
+//! An x86 instruction is a prefix, an opcode byte, a ModRM byte that names up to two operands, perhaps the rest of an
+//! address, and perhaps an immediate. The prefix is legacy (REX), VEX or EVEX. It holds the high bits of the registers'
+//! numbers, and in VEX and EVEX a third operand and the vector's length:
+//!
+//! ```text
+//! vaddps ymm1, ymm2, [rax+8]     C5 EC             58       48                      08
+//!                                VEX, vvvv = ymm2  opcode   reg = ymm1, rm = rax    offset
+//! ```
+//!
+//! Fields have the names that Intel's manual gives them, in chapter 2 of volume 2.
+//!
+//! `iced-x86` has an encoder, but builds its tables on first use, which takes 0.4 ms of a small kernel's millisecond.
+//! Its decoder checks this one in tests.
 
 use crate::inst::{Base, Class, Inst, Length, Mem, Operand, Reg};
-use crate::opcodes::{Encoding, Immediate, Prefix, Span, W};
+use crate::opcodes::{Encoding, Immediate, MemorySize, Prefix, W};
 
 /// Encoded instructions, whose place is not known yet.
 #[derive(Default)]
 pub struct Buffer {
     pub bytes: Vec<u8>,
-    /// Where 32-bit fields stand that hold an offset from the start of the code, less the distance to the end of
-    /// their instruction. Subtracting a field's own place completes it.
+    /// The positions of the 32-bit displacements that lead into the constant pool. Each counts from the end of its
+    /// instruction, and is complete once its own final position has been subtracted.
     pub relative: Vec<u32>,
 }
 
@@ -66,17 +77,17 @@ impl Fields {
     }
 }
 
-/// The unit of an EVEX instruction's one-byte displacement.
+/// EVEX multiplies a one-byte displacement by the size of the access, which this gives.
 fn displacement_unit(inst: &Inst, broadcast: bool) -> i32 {
-    let (shape, full) = (inst.shape, inst.shape.length.bytes());
-    (match inst.opcode.span {
-        Span::Bytes(bytes) => bytes.into(),
-        _ if broadcast || shape.length == Length::Scalar => shape.lane_bytes(),
-        Span::Lane => shape.lane_bytes(),
-        Span::Widening if !shape.wide => full / 2,
-        Span::Half => full / 2,
-        Span::Quarter => full / 4,
-        Span::Full | Span::Exact | Span::Widening | Span::None => full,
+    let (format, full) = (inst.format, inst.format.length.bytes());
+    (match inst.opcode.memory_size {
+        MemorySize::Bytes(bytes) => bytes.into(),
+        _ if broadcast || format.length == Length::Scalar => format.lane_bytes(),
+        MemorySize::Lane => format.lane_bytes(),
+        MemorySize::Widening if !format.is_64_bit => full / 2,
+        MemorySize::Half => full / 2,
+        MemorySize::Quarter => full / 4,
+        MemorySize::Full | MemorySize::Exact | MemorySize::Widening | MemorySize::None => full,
     }) as i32
 }
 
@@ -86,12 +97,13 @@ impl Buffer {
     }
 
     pub fn encode(&mut self, inst: &Inst) {
-        let (opcode, shape, fields) = (&inst.opcode, inst.shape, Fields::of(inst));
+        let (opcode, format, fields) = (&inst.opcode, inst.format, Fields::of(inst));
         let (Fields { reg, vvvv, aaa, .. }, (base, index)) = (&fields, fields.base_and_index());
         let (reg, vvvv, aaa) = (*reg, *vvvv, *aaa);
-        let member = u8::from(shape.wide) + 2 * u8::from(shape.length == Length::Scalar);
+        // Which of the opcode's family: `ps`, `pd`, `ss` or `sd`.
+        let member = u8::from(format.is_64_bit) + 2 * u8::from(format.length == Length::Scalar);
         let broadcast = matches!(fields.rm, Operand::Mem(Mem { broadcast: true, .. }));
-        let needs_evex = shape.length == Length::Z || broadcast || aaa != 0 || reg | vvvv | base | index >= 16;
+        let needs_evex = format.length == Length::Zmm || broadcast || aaa != 0 || reg | vvvv | base | index >= 16;
         let evex = opcode.encoding == Encoding::Evex || (opcode.encoding == Encoding::Either && needs_evex);
         let pp = match opcode.prefix {
             Prefix::Packed => member & 1,
@@ -101,10 +113,10 @@ impl Buffer {
         let w = u8::from(match opcode.w {
             W::Never => false,
             W::Always => true,
-            W::Wide => shape.wide,
-            W::WideInEvex => shape.wide && evex,
+            W::If64Bit => format.is_64_bit,
+            W::If64BitInEvex => format.is_64_bit && evex,
         });
-        let length = (shape.length as u8).saturating_sub(1);
+        let length = (format.length as u8).saturating_sub(1);
         let rxb = bit(reg, 3) << 2 | bit(index, 3) << 1 | bit(base, 3);
         let sources = (!vvvv & 15) << 3 | pp;
         if evex {
@@ -155,6 +167,7 @@ impl Buffer {
         }
     }
 
+    /// Writes the ModRM byte, the SIB byte and the displacement of a memory operand.
     fn memory(&mut self, reg_field: u8, mem: Mem, unit: i32, immediate_bytes: i32) {
         let base = match mem.base {
             Base::Reg(base) => number(Some(base)) & 7,
@@ -166,7 +179,7 @@ impl Buffer {
             }
         };
         let short = i8::try_from(mem.offset >> unit.trailing_zeros()).ok().filter(|_| mem.offset & (unit - 1) == 0);
-        // With no displacement, the numbers of `rbp` and `r13` mean something else.
+        // `rbp` and `r13` always need a displacement, since their number without one means RIP-relative.
         let mode = match short {
             Some(0) if base != 5 => 0,
             Some(_) => 0x40,
@@ -188,7 +201,7 @@ impl Buffer {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::inst::Shape;
+    use crate::inst::Format;
     use crate::opcodes::*;
     use fastrand::Rng;
     use iced_x86::{Decoder, Mnemonic, OpKind, Register};
@@ -230,26 +243,30 @@ mod tests {
     #[test]
     fn the_decoder_reads_back_every_field() {
         let mut rng = Rng::with_seed(1);
-        let (z, y) = (Shape::NARROW.of(Length::Z), Shape::NARROW.of(Length::Y));
+        let (z, y) = (Format::BITS32.with_length(Length::Zmm), Format::BITS32.with_length(Length::Ymm));
         for _ in 0..2000 {
             let [a, b, c] = [(); 3].map(|()| Reg::new(Class::Vector, rng.u32(..32)));
             let [r, s] = [(); 2].map(|()| Reg::general(rng.u32(..16)));
             let (k, mem) = (Reg::new(Class::Mask, rng.u32(1..8)), random_memory(&mut rng, Class::General, 16));
-            check(MOV.unary(Shape::WIDE, mem).to(r), Mnemonic::Mov, &[r]);
-            check(MOVZX_BYTE.unary(Shape::NARROW, s).to(r), Mnemonic::Movzx, &[r, s]);
-            check(MOV_STORE_BYTE.binary(Shape::NARROW, r, mem), Mnemonic::Mov, &[r]);
-            check(IMUL_IMMEDIATE.unary(Shape::WIDE, mem).immediate(rng.i32(-200..200)).to(r), Mnemonic::Imul, &[r]);
-            check(ANDN.binary(Shape::WIDE, s, mem).to(r), Mnemonic::Andn, &[r, s]);
+            check(MOV.unary(Format::BITS64, mem).to(r), Mnemonic::Mov, &[r]);
+            check(MOVZX_BYTE.unary(Format::BITS32, s).to(r), Mnemonic::Movzx, &[r, s]);
+            check(MOV_STORE_BYTE.binary(Format::BITS32, r, mem), Mnemonic::Mov, &[r]);
+            check(IMUL_IMMEDIATE.unary(Format::BITS64, mem).immediate(rng.i32(-200..200)).to(r), Mnemonic::Imul, &[r]);
+            check(ANDN.binary(Format::BITS64, s, mem).to(r), Mnemonic::Andn, &[r, s]);
             check(VADD.binary(y, b, c).to(a), Mnemonic::Vaddps, &[a, b, c]);
-            check(VADD.binary(y.widened(), b, mem).to(a), Mnemonic::Vaddpd, &[a, b]);
-            check(VADD.binary(Shape::WIDE, b, mem).to(a), Mnemonic::Vaddsd, &[a, b]);
-            check(VPADD.binary(z.widened(), b, mem.broadcast()).zero_masked(k).to(a), Mnemonic::Vpaddq, &[a, b]);
+            check(VADD.binary(y.with_64_bit_lanes(), b, mem).to(a), Mnemonic::Vaddpd, &[a, b]);
+            check(VADD.binary(Format::BITS64, b, mem).to(a), Mnemonic::Vaddsd, &[a, b]);
+            check(
+                VPADD.binary(z.with_64_bit_lanes(), b, mem.broadcast()).zero_masked(k).to(a),
+                Mnemonic::Vpaddq,
+                &[a, b],
+            );
             check(VPSRL.unary(z, b).immediate(3).to(a), Mnemonic::Vpsrld, &[a, b]);
             check(VCVT_FLOAT.unary(z, mem).to(a), Mnemonic::Vcvtps2pd, &[a]);
-            check(VCVT_FLOAT.unary(z.widened(), mem).to(a), Mnemonic::Vcvtpd2ps, &[a]);
+            check(VCVT_FLOAT.unary(z.with_64_bit_lanes(), mem).to(a), Mnemonic::Vcvtpd2ps, &[a]);
             check(VPMOVDB.binary(z, a, mem).masked(k), Mnemonic::Vpmovdb, &[a]);
             check(VINSERT256.binary(z, b, mem).immediate(1).to(a), Mnemonic::Vinserti32x8, &[a, b]);
-            check(VPEXTR.extract(Shape::WIDE, a).immediate(1).to(r), Mnemonic::Vpextrq, &[r, a]);
+            check(VPEXTR.extract(Format::BITS64, a).immediate(1).to(r), Mnemonic::Vpextrq, &[r, a]);
             let lanes = random_memory(&mut rng, Class::Vector, 32);
             check(VSCATTER_BY_I32.binary(z, a, lanes).masked(k), Mnemonic::Vpscatterdd, &[a]);
         }

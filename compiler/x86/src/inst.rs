@@ -1,4 +1,12 @@
-//! Machine instructions. One record describes them all, before and after register allocation.
+//! Machine instructions. One record, [`Inst`], describes them all, before and after register allocation.
+//!
+//! | assembly | `result` | `tied` | `first` | `second` |
+//! |---|---|---|---|---|
+//! | `vaddps a, b, [c]` | `a` | | `b` | `[c]` |
+//! | `add a, b` | the new `a` | the old `a` | | `b` |
+//! | `mov [a], b` | | | `b` | `[a]` |
+//!
+//! An instruction is built from its opcode: `VADD.binary(format, b, c).to(a)`.
 
 use crate::opcodes::Opcode;
 use std::fmt;
@@ -55,12 +63,13 @@ impl fmt::Debug for Reg {
     }
 }
 
+/// How much of a register an instruction works on: one number, or 128, 256 or 512 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Length {
     Scalar,
-    X,
-    Y,
-    Z,
+    Xmm,
+    Ymm,
+    Zmm,
 }
 
 impl Length {
@@ -69,42 +78,45 @@ impl Length {
     }
 }
 
+/// The size of an instruction's operands. It picks one member of an opcode's family, such as `vaddps` or `vaddsd`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct Format {
     pub length: Length,
-    /// Whether a lane has 64 bits.
-    pub wide: bool,
+    /// Whether a lane, or a scalar, has 64 bits. Otherwise it has 32.
+    pub is_64_bit: bool,
 }
 
-impl Shape {
-    pub const NARROW: Self = Self { length: Length::Scalar, wide: false };
-    pub const WIDE: Self = Self { length: Length::Scalar, wide: true };
+impl Format {
+    pub const BITS32: Self = Self { length: Length::Scalar, is_64_bit: false };
+    pub const BITS64: Self = Self { length: Length::Scalar, is_64_bit: true };
 
     pub fn scalar(ty: Type) -> Self {
-        Self { length: Length::Scalar, wide: ty.lane_bits() == 64 }
+        Self { length: Length::Scalar, is_64_bit: ty.lane_bits() == 64 }
     }
 
-    pub fn of(self, length: Length) -> Self {
+    pub fn with_length(self, length: Length) -> Self {
         Self { length, ..self }
     }
 
-    pub fn narrow(self) -> Self {
-        Self { wide: false, ..self }
+    pub fn with_32_bit_lanes(self) -> Self {
+        Self { is_64_bit: false, ..self }
     }
 
-    pub fn widened(self) -> Self {
-        Self { wide: true, ..self }
+    pub fn with_64_bit_lanes(self) -> Self {
+        Self { is_64_bit: true, ..self }
     }
 
     pub fn lane_bytes(self) -> u32 {
-        if self.wide { 8 } else { 4 }
+        if self.is_64_bit { 8 } else { 4 }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
     Reg(Reg),
+    /// The stack pointer.
     Stack,
+    /// The start of the [constant pool](crate::pool).
     Pool,
 }
 
@@ -115,7 +127,7 @@ pub struct Mem {
     pub index: Option<Reg>,
     pub shift: u8,
     pub offset: i32,
-    /// Whether one lane is read, for all.
+    /// Whether one number is read and copied to every lane, which only AVX-512 can do.
     pub broadcast: bool,
 }
 
@@ -148,32 +160,36 @@ impl From<Mem> for Operand {
     }
 }
 
-/// What an instruction needs besides its encoding and any registers.
+/// What an instruction demands of the register allocator, beyond a register for each operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Special {
+pub enum Constraint {
     None,
-    /// It takes `tied` in `rax` and `first` in `rdx`, and overwrites both. The result is the quotient or low half.
-    YieldsRax,
+    /// A division or double-width multiplication. It takes `tied` in `rax` and `first` in `rdx`, and destroys both. The
+    /// result is the quotient or the low half.
+    ResultInRax,
     /// Likewise, and the result is the remainder or high half.
-    YieldsRdx,
-    /// It takes `tied`, and yields its result, in `rax`.
-    Accumulator,
-    /// It takes `first` in `rcx`.
-    Count,
-    /// A gather or scatter, which works on a copy of its mask in `scratch` and on a zeroed result.
-    Indexed,
+    ResultInRdx,
+    /// `cmpxchg`, which takes `tied` and leaves its result in `rax`.
+    TiedInRax,
+    /// A rotation, which takes its count `first` in `rcx`.
+    CountInRcx,
+    /// A gather or scatter. The CPU clears its mask, so it gets a copy in `scratch`. Its result is zeroed beforehand.
+    GatherOrScatter,
     /// A call, with [`Machine::arguments`](crate::machine::Machine::arguments) at this index. It goes to the host if
     /// there is a `second` operand, and otherwise to the function whose number is the immediate.
     Call(u32),
 }
 
-/// Whether the tied source can change places with another, and what makes up for that.
+/// Whether the tied source can change places with another, and what else must then change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Commutes {
     No,
     Freely,
+    /// `cmov` takes the opposite condition.
     InvertingCondition,
+    /// An FMA takes another of its three orders.
     MovingAddend,
+    /// `vpternlog` takes another truth table.
     PermutingTable,
 }
 
@@ -181,8 +197,8 @@ pub enum Commutes {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Inst {
     pub opcode: Opcode,
-    pub shape: Shape,
-    pub special: Special,
+    pub format: Format,
+    pub constraint: Constraint,
     pub result: Option<Reg>,
     /// The source that the result overwrites.
     pub tied: Option<Reg>,
@@ -190,22 +206,25 @@ pub struct Inst {
     pub first: Option<Reg>,
     /// The source, or the place to store to, that can be in memory.
     pub second: Operand,
+    /// The lanes to work on.
     pub mask: Option<Reg>,
     /// Whether the lanes that the mask leaves out are zeroed.
     pub zeroing: bool,
+    /// A register that it may destroy.
     pub scratch: Option<Reg>,
     pub immediate: Option<i32>,
+    /// Whether it has the `lock` prefix.
     pub locked: bool,
     /// Whether the register allocator added it, to copy a value or to load a constant.
     pub is_inserted: bool,
 }
 
 impl Opcode {
-    pub fn nullary(self, shape: Shape) -> Inst {
+    pub fn nullary(self, format: Format) -> Inst {
         Inst {
             opcode: self,
-            shape,
-            special: Special::None,
+            format,
+            constraint: Constraint::None,
             result: None,
             tied: None,
             commutes: Commutes::No,
@@ -220,18 +239,19 @@ impl Opcode {
         }
     }
 
-    pub fn unary(self, shape: Shape, source: impl Into<Operand>) -> Inst {
-        Inst { second: source.into(), ..self.nullary(shape) }
+    pub fn unary(self, format: Format, source: impl Into<Operand>) -> Inst {
+        Inst { second: source.into(), ..self.nullary(format) }
     }
 
     /// Also a store of `first`.
-    pub fn binary(self, shape: Shape, first: Reg, second: impl Into<Operand>) -> Inst {
-        Inst { first: Some(first), ..self.unary(shape, second) }
+    pub fn binary(self, format: Format, first: Reg, second: impl Into<Operand>) -> Inst {
+        Inst { first: Some(first), ..self.unary(format, second) }
     }
 
-    /// For the instructions that can store their result, when it goes to a register.
-    pub fn extract(self, shape: Shape, source: Reg) -> Inst {
-        self.binary(shape, source, Operand::None)
+    /// For an instruction such as `vextracti128`, whose destination is the operand that could be in memory. Here that
+    /// is a register.
+    pub fn extract(self, format: Format, source: Reg) -> Inst {
+        self.binary(format, source, Operand::None)
     }
 }
 
@@ -264,7 +284,7 @@ impl Inst {
         Self { is_inserted: true, ..self }
     }
 
-    pub fn special(self, special: Special) -> Self {
-        Self { special, ..self }
+    pub fn constraint(self, constraint: Constraint) -> Self {
+        Self { constraint, ..self }
     }
 }

@@ -1,12 +1,15 @@
-//! The order of a function's blocks, with a block added on each conditional edge that may need moves.
+//! Puts a function's blocks in the order that the later passes work in.
 //!
-//! A block comes after its dominators, and the blocks of a loop stand together.
+//! The register allocator needs two things. A block must come after its dominators, with the blocks of a loop together,
+//! so that a live range is mostly one interval. And each edge must have a place for its moves. A conditional branch has
+//! none, so where its edge passes arguments or leads to a block with other predecessors, an empty block is put on it.
 
 use crate::machine::Loop;
 use smallvec::SmallVec;
 use weft_ir::analysis::{self, Cfg, Dominators, Loops};
 use weft_ir::{Block, Function, Hint, SecondaryMap};
 
+/// What a block of the new order stands for.
 #[derive(Clone, Copy)]
 pub enum Source {
     Block(Block),
@@ -22,6 +25,7 @@ pub struct Node {
     pub innermost_loop: Option<u32>,
 }
 
+/// The blocks in order, and the range of them that each loop covers.
 pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> (Vec<Node>, Vec<Loop>) {
     let is_split = |from: Block, index: usize| {
         let edges = func[from].terminator.edges();
@@ -42,7 +46,8 @@ pub fn lay_out(func: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loop
             });
             Some(nodes.len() as u32 - 1)
         };
-        // A forward edge stands by its target, outside any loop that it leaves, and a back edge by its source.
+        // The block on a forward edge goes just before its target, and so outside any loop that it leaves. The block
+        // on a back edge goes just after its source.
         let around = loops.innermost(block);
         for (from, index) in cfg.incoming(block).rev() {
             if places[from].is_some() && is_split(from, index) {

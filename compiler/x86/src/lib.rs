@@ -1,7 +1,13 @@
-//! The wide back ends: x86-64 with AVX2 or AVX-512.
+//! The back ends for x86-64 with AVX2 or AVX-512.
 //!
-//! A function in legal form is laid out, its instructions are selected, its registers allocated, and the result is
-//! encoded. The code follows the System V convention, and holds no absolute address of its own.
+//! A function in legal form becomes machine code in four steps:
+//!
+//! 1. `layout` puts its blocks in order.
+//! 2. `select` turns it into a `machine::Machine`: x86 instructions (`inst`, `opcodes`) on virtual registers.
+//! 3. `allocate` replaces those with physical registers and stack slots.
+//! 4. `emit` adds the stack frame and the jumps, and has `encode` write each instruction's bytes.
+//!
+//! The code follows the System V convention, and holds no absolute address of its own.
 
 mod allocate;
 mod disassemble;

@@ -2,8 +2,8 @@
 //!
 //! Before allocation it is in SSA form. A conditional branch passes no arguments, and is the only way into its targets.
 
-use crate::inst::{Base, Class, Inst, Length, Mem, Operand, Reg, Shape, Special};
-use crate::opcodes::{self, Condition, Span};
+use crate::inst::{Base, Class, Constraint, Format, Inst, Length, Mem, Operand, Reg};
+use crate::opcodes::{self, Condition, MemorySize};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -39,7 +39,7 @@ pub struct Loop {
 
 #[derive(Clone)]
 pub struct MachineBlock {
-    /// The first block's are the function's.
+    /// Those of the entry block are the function's parameters.
     pub params: Regs,
     pub insts: Range<usize>,
     pub exit: Exit,
@@ -58,28 +58,31 @@ pub struct Constant {
 }
 
 impl Constant {
-    /// Whether `inst` can take it from memory.
+    /// Whether `inst` can take it as a memory operand. One that is stored as a single lane needs an instruction that
+    /// can broadcast lanes of its size.
     pub fn suits(&self, inst: &Inst) -> bool {
-        let broadcasts = inst.opcode.span == Span::Full && inst.shape.wide == self.load.shape.wide;
+        let broadcasts =
+            inst.opcode.memory_size == MemorySize::Full && inst.format.is_64_bit == self.load.format.is_64_bit;
         self.memory.is_some_and(|memory| broadcasts || !memory.broadcast)
     }
 }
 
+/// Blocks are named by their index, and the first is the entry.
 #[derive(Clone)]
 pub struct Machine {
     pub blocks: Vec<MachineBlock>,
     pub loops: Vec<Loop>,
     pub insts: Vec<Inst>,
-    /// Those of each call.
+    /// The arguments of each call.
     pub arguments: Vec<Regs>,
     pub constants: Vec<Constant>,
     pub virtual_registers: u32,
-    /// How much of a vector register is ever in use.
+    /// How much of a vector register is ever in use, and so is copied and spilled.
     pub length: Length,
 }
 
 impl Machine {
-    /// From the inside out.
+    /// The loops that hold a block, from the innermost out.
     pub fn loops_around(&self, block: u32) -> impl Iterator<Item = &Loop> {
         let find = |index: Option<u32>| index.map(|index| &self.loops[index as usize]);
         std::iter::successors(find(self.blocks[block as usize].innermost_loop), move |inner| find(inner.parent))
@@ -99,7 +102,7 @@ impl Machine {
         for reg in [inst.tied, inst.first, inst.mask, second, index].into_iter().flatten() {
             visit(reg);
         }
-        if let Special::Call(call) = inst.special {
+        if let Constraint::Call(call) = inst.constraint {
             self.arguments[call as usize].iter().copied().for_each(visit);
         }
     }
@@ -111,12 +114,12 @@ impl Machine {
             (_, Operand::Reg(reg)) => (reg, to, false),
             _ => unreachable!("no instruction copies memory"),
         };
-        let (load, store, shape) = match reg.class() {
-            Class::General => (opcodes::MOV, opcodes::MOV_STORE, Shape::WIDE),
-            Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Shape::NARROW.of(self.length)),
-            Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Shape::NARROW),
+        let (load, store, format) = match reg.class() {
+            Class::General => (opcodes::MOV, opcodes::MOV_STORE, Format::BITS64),
+            Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Format::BITS32.with_length(self.length)),
+            Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Format::BITS32),
         };
-        let copy = if is_load { load.unary(shape, other).to(reg) } else { store.binary(shape, reg, other) };
+        let copy = if is_load { load.unary(format, other).to(reg) } else { store.binary(format, reg, other) };
         copy.inserted()
     }
 }

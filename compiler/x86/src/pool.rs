@@ -1,4 +1,5 @@
-//! The constants of all functions, which stand ahead of the code so that their offsets are known at once.
+//! The constants that code reads from memory. They stand ahead of all functions, so an offset is final once it is
+//! given.
 
 use crate::inst::{Base, Mem};
 use rustc_hash::FxHashMap;
@@ -13,7 +14,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// The place of these lanes, of `lane_bytes` each, aligned to their total size.
+    /// The address of a constant with these lanes, of `lane_bytes` each. It is aligned to its size, and stored only
+    /// once.
     pub fn add(&mut self, lane_bytes: u32, lanes: impl IntoIterator<Item = u64>) -> Mem {
         let mut constant = Constant::new();
         for lane in lanes {

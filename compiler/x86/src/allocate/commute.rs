@@ -1,10 +1,12 @@
-//! Choosing which source an instruction overwrites, where its operands can change places.
+//! Chooses which source an instruction overwrites, where its operands can change places.
+//!
+//! `add a, b` destroys `a`. If `a` is needed later and `b` is not, `add b, a` saves a copy.
 
 use crate::inst::{Commutes, Inst, Operand, Reg};
 
 impl Inst {
-    /// Makes the source with the highest merit the tied one. Among equals, that stays as it is.
-    pub(super) fn retie(&mut self, merit: impl Fn(Reg) -> u8) {
+    /// Makes the source with the highest merit the tied one, and adjusts the opcode to match. A draw changes nothing.
+    pub(super) fn choose_tied_source(&mut self, merit: impl Fn(Reg) -> u8) {
         let Some(tied) = self.tied.filter(|_| self.commutes != Commutes::No && self.mask.is_none()) else { return };
         let second = if let Operand::Reg(reg) = self.second { Some(reg) } else { None };
         let others = [(self.first, false), (second, true)].into_iter().filter_map(|(reg, at)| Some((reg?, at)));
@@ -25,7 +27,7 @@ impl Inst {
                 let flip = if [0xB0, other].contains(&(self.opcode.bytes[0] & 0xF0)) { 0xB0 ^ other } else { 0 };
                 self.opcode.bytes = self.opcode.bytes.map(|byte| byte ^ flip);
             }
-            // The rows in which the two operands differ change places.
+            // In the truth table of `vpternlog`, exchange the rows in which the two operands differ.
             Commutes::PermutingTable => {
                 let (rows, distance) = if is_second { (0x0A, 3) } else { (0x0C, 2) };
                 self.immediate = self.immediate.map(|table| {

@@ -1,16 +1,27 @@
-//! What the registers hold where a block starts, and the moves that bring its edges in line.
+//! Decides what the registers hold at the start of a block, and adds the moves that make it so on each edge.
 //!
-//! A block takes over the registers of one predecessor. A loop first sets room aside for what it defines itself, and
-//! gives the rest to the values that it uses most, so that spills and reloads happen outside it.
+//! Two predecessors may leave one value in different registers, or only one of them in a register at all. The block's
+//! code can suit only one arrangement:
+//!
+//! ```text
+//! b1 ends with   rax = v1, rcx = v2   jump b3(v2)
+//! b2 ends with   rcx = v1, rax = v3   jump b3(v3)     gains moves that exchange rax and rcx
+//! b3(v4) takes   rax = v1, rcx = v4
+//! ```
+//!
+//! 1. The *main* predecessor is the latest one that is not cold. The block starts from its registers.
+//! 2. The *residents* are chosen: the parameters and earlier values that are in registers at the block's start.
+//! 3. Each resident gets a register, if possible the one that it or its argument already has.
+//! 4. Each earlier predecessor gets its moves. A later one, such as a loop's last block, gets them when it is reached.
 
 use super::Allocator;
-use super::moves::{Move, Place};
-use super::registers::{PRESERVED, Registers, Unit, each, unit};
-use crate::inst::{Class, Inst, Operand, Reg, Special};
-use crate::machine::Loop;
+use super::moves::{Location, Move};
+use super::registers::{Registers, Unit, unit, units_in};
+use crate::inst::{Class, Reg};
 use std::cmp::Reverse;
 
 impl Allocator<'_> {
+    /// Sets the registers up for the start of a block.
     pub fn enter(&mut self, block: usize) {
         let (machine, live) = (self.machine, self.live);
         let (params, predecessors) = (&machine.blocks[block].params, &live.predecessors[block]);
@@ -21,205 +32,142 @@ impl Allocator<'_> {
             }
             return;
         };
-        self.restore(main);
-        let dead = each(self.registers.taken).filter(|&unit| !self.is_live(self.registers.owner(unit)));
+        self.resume_after(main);
+        let dead = units_in(self.registers.taken).filter(|&unit| !self.is_live(self.registers.owner(unit)));
         self.registers.release(dead.fold(0, |units, unit| units | 1 << unit));
         if predecessors.len() == 1 && params.is_empty() {
             return;
         }
 
-        let mut members = self.members(block, earlier().filter(|&from| from != main));
+        let mut residents = self.residents(block, earlier().filter(|&from| from != main));
         let mut room = self.allocatable.map(|units| units.count_ones() as i32);
         if let Some(around) = machine.loops_around(block as u32).next().filter(|it| it.blocks.start == block as u32) {
-            self.fit_loop(around, &mut members);
+            self.choose_loop_residents(around, &mut residents);
         }
-        if members.len() > room[Class::Mask as usize] as usize {
-            members.sort_by_cached_key(|&reg| self.distance(reg));
-            members.retain(|reg| take_room(&mut room, reg.class()));
+        // Masks have the fewest registers, so that many residents always fit.
+        if residents.len() > room[Class::Mask as usize] as usize {
+            residents.sort_by_cached_key(|&reg| self.next_use_distance(reg));
+            residents.retain(|reg| take_room(&mut room, reg.class()));
         }
-        let mut entry = self.seat(block, main, &members);
+        let mut entry = self.assign_residents(block, main, &residents);
+        // A value counts as stored only if it is on every way in.
         for from in earlier().filter(|&from| from != main) {
             let other = &self.exits[from];
-            for unit in each(entry.clean) {
-                let dirty = each(other.taken & !other.clean).any(|at| other.owner(at) == entry.owner(unit));
+            for unit in units_in(entry.clean) {
+                let dirty = units_in(other.taken & !other.clean).any(|at| other.owner(at) == entry.owner(unit));
                 entry.clean &= !(u64::from(dirty) << unit);
             }
         }
         for from in earlier() {
-            self.restore(from);
-            self.connect(from, block, &entry);
+            self.resume_after(from);
+            self.resolve_edge(from, block, &entry);
         }
-        self.adopt(entry.clone());
+        self.set_registers(entry.clone());
         if predecessors.iter().any(|&from| from as usize >= block) {
             self.entries.insert(block, entry);
         }
     }
 
-    /// The live parameters, and the values in registers that no other likely predecessor would have to reload.
-    fn members(&self, block: usize, others: impl Iterator<Item = usize>) -> Vec<Reg> {
+    /// The live parameters, and the values that `main` leaves in registers. A value that is in its slot too is left out
+    /// if one of the `others` would have to reload it.
+    fn residents(&self, block: usize, others: impl Iterator<Item = usize>) -> Vec<Reg> {
         let mut held = self.registers.taken;
         for other in others.filter(|&from| !self.machine.blocks[from].cold).map(|from| &self.exits[from]) {
-            for unit in each(held) {
+            for unit in units_in(held) {
                 let reg = self.registers.owner(unit);
                 if !other.holds(unit, reg)
                     && self.is_stored(unit)
-                    && !each(other.taken).any(|at| other.owner(at) == reg)
+                    && !units_in(other.taken).any(|at| other.owner(at) == reg)
                 {
                     held &= !(1 << unit);
                 }
             }
         }
         let params = self.machine.blocks[block].params.iter().copied().filter(|&param| self.is_live(param));
-        params.chain(each(held).map(|unit| self.registers.owner(unit))).collect()
+        params.chain(units_in(held).map(|unit| self.registers.owner(unit))).collect()
     }
 
-    /// Replaces the members that come from outside the loop with those that are best kept through it.
-    fn fit_loop(&mut self, around: &Loop, members: &mut Vec<Reg>) {
-        let (machine, live, start) = (self.machine, self.live, self.position);
-        let mut outside = live.pressure[start as usize];
-        let mut candidates = Vec::new();
-        members.retain(|&reg| {
-            let is_param = live[reg].start == start;
-            outside[reg.class() as usize] -= i32::from(is_param);
-            candidates.extend((!is_param).then_some(reg));
-            self.values[reg].benefit = u32::from(!is_param);
-            is_param
-        });
-        let mut room = self.allocatable.map(|units| units.count_ones() as i32);
-        let (total, header) = (room, &machine.blocks[around.blocks.start as usize]);
-        for index in around.blocks.clone().filter(|&index| machine.blocks[index as usize].cold == header.cold) {
-            let block = &machine.blocks[index as usize];
-            let repeats = 2 << (3 * (machine.depth(index) - around.depth)).min(18);
-            let mut count = |reg: Reg, weight: u32| {
-                if live[reg].start < start {
-                    let benefit = &mut self.values[reg].benefit;
-                    candidates.extend((*benefit == 0).then_some(reg));
-                    *benefit = benefit.saturating_add(weight);
-                }
-            };
-            let mut limit = total;
-            for inst in &machine.insts[block.insts.clone()] {
-                // A memory operand costs less than a load, and a constant that is overwritten is loaded anyway.
-                let inst = &Inst { tied: inst.tied.filter(|&reg| live[reg].constant.is_none()), ..*inst };
-                let weight = |reg| if inst.second == Operand::Reg(reg) { repeats } else { 2 * repeats };
-                machine.for_each_source(inst, |reg| count(reg, weight(reg)));
-                if matches!(inst.special, Special::Call(_)) {
-                    limit = [PRESERVED.count_ones() as i32, 0, 0];
-                }
-            }
-            // Loading a constant into a parameter costs no more than copying it.
-            block
-                .exit
-                .sources()
-                .iter()
-                .filter(|&&reg| live[reg].constant.is_none())
-                .for_each(|&reg| count(reg, repeats));
-            for counts in &live.pressure[live.starts[index as usize] as usize..live.starts[index as usize + 1] as usize]
-            {
-                room = [0, 1, 2].map(|class| room[class].min(limit[class] - counts[class] + outside[class]));
-            }
-        }
-        // If the loop's own values do not fit, the parameters that it needs last stay in their slots.
-        if room.iter().any(|&spare| spare < 0) {
-            let mut excess = room.map(|spare| -spare);
-            members.sort_by_cached_key(|&reg| Reverse(self.distance(reg)));
-            members.retain(|reg| !take_room(&mut excess, reg.class()));
-        }
-        // What is used and has no register needs one to pass through.
-        let mut wanted = [0; 3];
-        let benefit = |&reg: &Reg| self.values[reg].benefit;
-        candidates.iter().filter(|reg| benefit(reg) > 1).for_each(|reg| wanted[reg.class() as usize] += 1);
-        room = [0, 1, 2].map(|class| room[class] - i32::from(wanted[class] > room[class]));
-        candidates.sort_by_key(|reg| Reverse(benefit(reg)));
-        for reg in candidates {
-            let value = &mut self.values[reg];
-            value.benefit = 0;
-            if take_room(&mut room, reg.class()) {
-                value.resident_until = value.resident_until.max(live.starts[around.blocks.end as usize]);
-                members.push(reg);
-            }
-        }
-    }
-
-    /// Gives each member a unit, and the other parameters slots. The current registers are those that leave `main`.
-    fn seat(&mut self, block: usize, main: usize, members: &[Reg]) -> Registers {
-        let (mut entry, mut unseated) = (Registers::EMPTY, Vec::new());
+    /// Gives each resident a register, and the other parameters slots. The current registers are those that leave
+    /// `main`.
+    fn assign_residents(&mut self, block: usize, main: usize, residents: &[Reg]) -> Registers {
+        let (mut entry, mut unassigned) = (Registers::EMPTY, Vec::new());
         let (params, args) = (&self.machine.blocks[block].params, self.machine.blocks[main].exit.sources());
-        for &reg in members {
+        for &reg in residents {
             match self.unit_of(reg) {
                 Some(unit) => entry.take(unit, reg, self.is_stored(unit)),
-                None => unseated.push(reg),
+                None => unassigned.push(reg),
             }
         }
-        // Each round offers all that are left their next best choice.
+        // All get a try at their hints, then at their arguments' registers, and only then at any.
         for round in 0..3 {
-            unseated.retain(|&reg| {
+            unassigned.retain(|&reg| {
                 let (free, param) =
                     (self.allocatable[reg.class() as usize] & !entry.taken, self.live[reg].block as usize == block);
                 let arg = || params.iter().position(|&param| param == reg).map(|at| args[at]);
                 let choice: Option<Unit> = match round {
                     0 => self.hint(reg),
-                    1 => {
-                        arg().and_then(|arg| each(self.exits[main].taken).find(|&at| self.exits[main].owner(at) == arg))
-                    }
+                    1 => arg()
+                        .and_then(|arg| units_in(self.exits[main].taken).find(|&at| self.exits[main].owner(at) == arg)),
                     _ => self.choose(reg, free),
                 };
                 let Some(unit) = choice.filter(|unit| free >> unit & 1 != 0) else { return true };
                 entry.take(unit, reg, !param);
                 if param {
                     self.note_definition(reg, unit);
-                    self.renewals[unit] = self.renewals[unit].max(self.live[reg].renewed);
+                    self.next_value_at[unit] = self.next_value_at[unit].max(self.live[reg].next_value_at);
                 }
                 false
             });
         }
         for (&param, &arg) in params.iter().zip(args) {
-            if self.is_live(param) && self.values[param].first_unit.is_none() {
+            if self.is_live(param) && self.values[param].defined_in.is_none() {
                 self.slot(param, Some(arg));
-                self.values[param].always_stored = true;
+                self.values[param].is_stored_at_definition = true;
             }
         }
         entry
     }
 
-    /// Ends `from`, whose registers are the current ones, with the moves that let `to` start with `entry`.
-    pub fn connect(&mut self, from: usize, to: usize, entry: &Registers) {
+    /// Ends the block `from` with the moves that turn the current registers into `entry`, which `to` starts with.
+    pub fn resolve_edge(&mut self, from: usize, to: usize, entry: &Registers) {
         let (machine, start, mut moves) = (self.machine, self.live.starts[to], Vec::new());
+        // First the residents from earlier blocks, then the live values that lose their registers, then the parameters.
         let mut kept = 0;
-        for unit in each(entry.taken) {
+        for unit in units_in(entry.taken) {
             let reg = entry.owner(unit);
             if self.live[reg].start != start {
-                moves.push(Move { class: reg.class(), to: Place::Unit(unit), from: self.place(reg) });
+                moves.push(Move { class: reg.class(), to: Location::Unit(unit), from: self.location(reg) });
                 kept |= self.unit_of(reg).filter(|_| !entry.is_clean(unit)).map_or(0, |unit| 1 << unit);
             }
         }
-        for unit in each(self.registers.taken & !kept) {
+        for unit in units_in(self.registers.taken & !kept) {
             let reg = self.registers.owner(unit);
             if self.live[reg].start < start
                 && self.live.is_live(reg, start)
-                && let Some(slot) = self.must_store(unit, from)
+                && let Some(slot) = self.arrange_store(unit, from)
             {
-                moves.push(Move { class: reg.class(), to: Place::Slot(slot), from: Place::Unit(unit) });
+                moves.push(Move { class: reg.class(), to: Location::Slot(slot), from: Location::Unit(unit) });
             }
         }
         for (&param, &arg) in machine.blocks[to].params.iter().zip(machine.blocks[from].exit.sources()) {
             if self.live.is_live(param, start) {
-                let to = match self.values[param].first_unit {
-                    Some(unit) => Place::Unit(unit.into()),
-                    None => Place::Slot(self.slot(param, None)),
+                let to = match self.values[param].defined_in {
+                    Some(unit) => Location::Unit(unit.into()),
+                    None => Location::Slot(self.slot(param, None)),
                 };
-                moves.push(Move { class: param.class(), to, from: self.place(arg) });
+                moves.push(Move { class: param.class(), to, from: self.location(arg) });
             }
         }
         moves.retain(|step| step.to != step.from);
         if !moves.is_empty() {
-            let insts = self.sequence(&mut moves, !(entry.taken | self.registers.taken));
-            self.additions.extend(insts.into_iter().map(|inst| (from as u32, u32::MAX, inst)));
+            let insts = self.sequentialize(&mut moves, !(entry.taken | self.registers.taken));
+            self.insertions.extend(insts.into_iter().map(|inst| (from as u32, u32::MAX, inst)));
         }
     }
 }
 
-fn take_room(room: &mut [i32; 3], class: Class) -> bool {
+/// Counts one register of a class as used, and returns whether there was one.
+pub fn take_room(room: &mut [i32; 3], class: Class) -> bool {
     room[class as usize] -= 1;
     room[class as usize] >= 0
 }

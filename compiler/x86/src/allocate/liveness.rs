@@ -1,33 +1,44 @@
-//! Where each virtual register is live, where it is used, and where it would like to be.
+//! Where each virtual register is live, and where it is used.
 //!
-//! Positions count through the blocks in order: one for a block's parameters, one for each instruction and one for
-//! its exit. A register is live at a position if it is needed after it.
+//! *Positions* count through the blocks in their order: one for a block's parameters, one for each instruction and one
+//! for its exit. A value is live at a position if it is needed after it. Its live range runs from its definition to its
+//! last use, and may have holes:
+//!
+//! ```text
+//! b0: v1 = ...; branch b1, b2     v1 is live from its definition on
+//! b1: return                      a hole
+//! b2: use v1                      live again, up to the use
+//! ```
+//!
+//! The parts between the holes are its *segments*. They are found for one value at a time, by walking from each use up
+//! to the definition. The *pressure* at a position is the number of values that are live there.
 
 use super::registers::PerReg;
-use crate::inst::{Reg, Special};
-use crate::machine::{Exit, Loop, Machine};
+use crate::inst::{Constraint, Reg};
+use crate::machine::{Loop, Machine};
 use smallvec::SmallVec;
 use std::ops::Range;
 
 pub type Position = u32;
 
-/// A life that spans more blocks than this is taken to have no holes, as finding them would take quadratic time.
-const LONG_LIFE: u32 = 200;
+/// A live range that spans more blocks than this is taken to have no holes, as finding them would take quadratic time.
+const LONG_RANGE: u32 = 200;
 
 #[derive(Clone, Default)]
-pub struct Life {
+pub struct LiveRange {
+    /// The block that defines it.
     pub block: u32,
     pub start: Position,
     pub end: Position,
     /// Its part of `Liveness::uses`.
     uses: Range<u32>,
-    /// Its part of `Liveness::pieces`, or nothing if it is live all the way from start to end.
-    pieces: Range<u32>,
-    /// The parameter that it is passed to, perhaps after instructions that overwrite it.
-    pub goal: Option<Reg>,
-    /// For a loop's parameter, where its next value starts.
-    pub renewed: Position,
-    /// Its place in [`Machine::constants`]. A constant counts as live throughout, and adds no pressure.
+    /// Its part of `Liveness::segments`, or nothing if it is live all the way from start to end.
+    segments: Range<u32>,
+    /// The block parameter that it flows into, perhaps after instructions that overwrite it in place.
+    pub destination: Option<Reg>,
+    /// For a loop's parameter, where the value for the next iteration is defined.
+    pub next_value_at: Position,
+    /// Its index in [`Machine::constants`], if it is one. A constant counts as live throughout, and adds no pressure.
     pub constant: Option<u32>,
 }
 
@@ -41,69 +52,69 @@ pub struct Liveness {
     /// Each block's first position, and then the count of all.
     pub starts: Vec<Position>,
     pub predecessors: Vec<SmallVec<[u32; 2]>>,
-    lives: PerReg<Life>,
-    /// Those of one register stand together, in order.
+    pub ranges: PerReg<LiveRange>,
+    /// All uses, grouped by register and in order of position.
     uses: Vec<Use>,
-    pieces: Vec<Range<Position>>,
+    segments: Vec<Range<Position>>,
     /// How many registers of each class are live at each position.
     pub pressure: Vec<[i32; 3]>,
-    /// Where the calls are that are not cold.
+    /// The positions of the calls, except for those in cold blocks.
     pub calls: Vec<Position>,
 }
 
 impl std::ops::Index<Reg> for Liveness {
-    type Output = Life;
+    type Output = LiveRange;
     #[inline]
-    fn index(&self, reg: Reg) -> &Life {
-        &self.lives[reg]
+    fn index(&self, reg: Reg) -> &LiveRange {
+        &self.ranges[reg]
     }
 }
 
 impl Liveness {
-    /// Also settles which source each instruction overwrites.
+    /// Also settles which source each commutative instruction overwrites.
     pub fn new(machine: &mut Machine) -> Self {
         let mut this = Self {
             starts: Vec::with_capacity(machine.blocks.len() + 1),
             predecessors: vec![SmallVec::new(); machine.blocks.len()],
-            lives: PerReg::new(machine.virtual_registers),
+            ranges: PerReg::new(machine.virtual_registers),
             uses: Vec::new(),
-            pieces: Vec::new(),
+            segments: Vec::new(),
             pressure: Vec::new(),
             calls: Vec::new(),
         };
         let defined = this.find_uses(machine);
         for (index, constant) in (0..).zip(&machine.constants) {
-            let life = &mut this.lives[constant.reg];
-            (life.constant, life.end) = (Some(index), Position::MAX);
+            let range = &mut this.ranges[constant.reg];
+            (range.constant, range.end) = (Some(index), Position::MAX);
         }
-        this.find_pieces(machine, &defined);
-        this.find_goals(machine);
+        this.find_segments(machine, &defined);
+        this.find_destinations(machine);
         this
     }
 
     #[inline]
     pub fn is_live(&self, reg: Reg, at: Position) -> bool {
-        let life = &self[reg];
-        if life.pieces.is_empty() || at >= life.end {
-            return (life.start..life.end).contains(&at);
+        let range = &self[reg];
+        if range.segments.is_empty() || at >= range.end {
+            return (range.start..range.end).contains(&at);
         }
-        let pieces = &self.pieces[life.pieces.start as usize..life.pieces.end as usize];
-        pieces[pieces.partition_point(|piece| piece.end <= at)].start <= at
+        let segments = &self.segments[range.segments.start as usize..range.segments.end as usize];
+        segments[segments.partition_point(|segment| segment.end <= at)].start <= at
     }
 
     pub fn uses_of(&self, reg: Reg) -> &[Use] {
         &self.uses[self[reg].uses.start as usize..self[reg].uses.end as usize]
     }
 
-    /// Returns the registers that are defined.
+    /// Numbers the positions, and notes each definition and use. Returns the registers that are defined.
     fn find_uses(&mut self, machine: &Machine) -> Vec<Reg> {
-        let mut defined = Vec::with_capacity(self.lives.0.len());
+        let mut defined = Vec::with_capacity(self.ranges.0.len());
         let mut uses = Vec::with_capacity(2 * machine.insts.len());
         let mut position = 0;
         for (block, data) in (0..).zip(&machine.blocks) {
             self.starts.push(position);
             let mut define = |this: &mut Self, reg: Reg, start: Position| {
-                this.lives[reg] = Life { block, start, end: start, ..Life::default() };
+                this.ranges[reg] = LiveRange { block, start, end: start, ..LiveRange::default() };
                 defined.push(reg);
             };
             data.params.iter().for_each(|&param| define(self, param, position));
@@ -111,7 +122,7 @@ impl Liveness {
                 position += 1;
                 machine.for_each_source(inst, |reg| uses.push((reg, Use { position, block })));
                 inst.result.into_iter().for_each(|result| define(self, result, position));
-                if matches!(inst.special, Special::Call(_)) && !data.cold {
+                if matches!(inst.constraint, Constraint::Call(_)) && !data.cold {
                     self.calls.push(position);
                 }
             }
@@ -121,37 +132,39 @@ impl Liveness {
         }
         self.starts.push(position);
 
-        uses.iter().for_each(|&(reg, _)| self.lives[reg].uses.end += 1);
-        self.lives.0.iter_mut().fold(0, |first, life| first + std::mem::replace(&mut life.uses, first..first).end);
+        // A counting sort by register.
+        uses.iter().for_each(|&(reg, _)| self.ranges[reg].uses.end += 1);
+        self.ranges.0.iter_mut().fold(0, |first, range| first + std::mem::replace(&mut range.uses, first..first).end);
         self.uses.resize(uses.len(), Use::default());
         for (reg, found) in uses {
-            let life = &mut self.lives[reg];
-            self.uses[life.uses.end as usize] = found;
-            (life.uses.end, life.end) = (life.uses.end + 1, found.position);
+            let range = &mut self.ranges[reg];
+            self.uses[range.uses.end as usize] = found;
+            (range.uses.end, range.end) = (range.uses.end + 1, found.position);
         }
         defined
     }
 
-    /// Walks up from each use to the definition. A register that enters a loop is live in all of it, so a loop takes
-    /// one step, however many blocks it has.
-    fn find_pieces(&mut self, machine: &Machine, defined: &[Reg]) {
+    /// Finds each value's segments, and the pressure. A value that enters a loop is live in all of it, so the walk
+    /// passes a loop in one step, however many blocks it has.
+    fn find_segments(&mut self, machine: &Machine, defined: &[Reg]) {
         self.pressure.resize(self.starts[machine.blocks.len()] as usize + 1, [0; 3]);
         // For each block, the register that was last found live in it, and up to which position and block.
         let mut reach = vec![(None, 0, 0); machine.blocks.len()];
         let (mut pending, dominated) = (Vec::new(), self.dominated_runs());
         for &reg in defined {
-            let Life { block: home, start, end, ref uses, .. } = self[reg];
+            let LiveRange { block: home, start, end, ref uses, .. } = self[reg];
             if end < self.starts[home as usize + 1] {
-                self.count(reg, start..end);
+                self.add_pressure(reg, start..end);
                 continue;
             }
+            // The outermost loop around a block that does not hold the definition.
             let entered =
                 |block: u32| machine.loops_around(block).take_while(|around| around.blocks.start > home).last();
             let furthest = self.uses[uses.end as usize - 1].block;
-            if (home + LONG_LIFE..dominated[home as usize]).contains(&furthest) {
+            if (home + LONG_RANGE..dominated[home as usize]).contains(&furthest) {
                 let end = entered(furthest).map_or(end, |around| self.starts[around.blocks.end as usize]);
-                self.count(reg, start..end);
-                self.lives[reg].end = end;
+                self.add_pressure(reg, start..end);
+                self.ranges[reg].end = end;
                 continue;
             }
             let mut last = home;
@@ -171,25 +184,25 @@ impl Liveness {
                     pending.push(Use { position: self.starts[block as usize + 1], block });
                 }
             }
-            let (first_piece, mut piece, mut block) = (self.pieces.len(), start..start, home);
+            let (first_segment, mut segment, mut block) = (self.segments.len(), start..start, home);
             while block <= last {
                 if let (Some(found), until, through) = reach[block as usize]
                     && found == reg
                 {
                     let from = self.starts[block as usize];
-                    if from > piece.end {
-                        self.count(reg, piece.clone());
-                        self.pieces.push(std::mem::replace(&mut piece, from..until));
+                    if from > segment.end {
+                        self.add_pressure(reg, segment.clone());
+                        self.segments.push(std::mem::replace(&mut segment, from..until));
                     }
-                    (piece.end, block) = (until, through);
+                    (segment.end, block) = (until, through);
                 }
                 block += 1;
             }
-            self.count(reg, piece.clone());
-            self.lives[reg].end = piece.end;
-            if self.pieces.len() > first_piece {
-                self.pieces.push(piece);
-                self.lives[reg].pieces = first_piece as u32..self.pieces.len() as u32;
+            self.add_pressure(reg, segment.clone());
+            self.ranges[reg].end = segment.end;
+            if self.segments.len() > first_segment {
+                self.segments.push(segment);
+                self.ranges[reg].segments = first_segment as u32..self.segments.len() as u32;
             }
         }
         let mut total = [0; 3];
@@ -211,43 +224,9 @@ impl Liveness {
         ends
     }
 
-    fn count(&mut self, reg: Reg, piece: Range<Position>) {
-        self.pressure[piece.start as usize][reg.class() as usize] += 1;
-        self.pressure[piece.end as usize][reg.class() as usize] -= 1;
-    }
-
-    fn find_goals(&mut self, machine: &mut Machine) {
-        for (index, block) in machine.blocks.iter().enumerate().rev() {
-            let exit = self.starts[index + 1] - 1;
-            if let Exit::Jump(args) = &block.exit {
-                let target = block.successors[0] as usize;
-                for (&arg, &param) in args.iter().zip(&machine.blocks[target].params) {
-                    // Staying in place matters most on the way round a loop.
-                    if arg != param && !self.is_live(arg, exit) && (self[arg].goal.is_none() || target <= index) {
-                        self.set_goal(arg, param);
-                    }
-                }
-            }
-            for (inst, position) in machine.insts[block.insts.clone()].iter_mut().rev().zip((0..exit).rev()) {
-                let goal = inst.result.and_then(|result| self[result].goal);
-                inst.retie(|reg| match self.is_live(reg, position) {
-                    true => u8::from(self[reg].constant.is_some()),
-                    false => 2 + u8::from(Some(reg) == goal),
-                });
-                if let (Some(tied), Some(goal)) = (inst.tied, goal)
-                    && tied != goal
-                    && !self.is_live(tied, position)
-                {
-                    self.set_goal(tied, goal);
-                }
-            }
-        }
-    }
-
-    fn set_goal(&mut self, reg: Reg, goal: Reg) {
-        self.lives[reg].goal = Some(goal);
-        if self[reg].start > self[goal].start {
-            self.lives[goal].renewed = self[reg].start;
-        }
+    /// Notes where the pressure rises and falls. The differences are summed up afterwards.
+    fn add_pressure(&mut self, reg: Reg, segment: Range<Position>) {
+        self.pressure[segment.start as usize][reg.class() as usize] += 1;
+        self.pressure[segment.end as usize][reg.class() as usize] -= 1;
     }
 }

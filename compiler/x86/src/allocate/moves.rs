@@ -1,48 +1,55 @@
-//! The moves on an edge, which all happen at once, as a sequence.
+//! Turns the moves on an edge, which happen all at once, into instructions that run one after another.
+//!
+//! A move may be emitted once no other still has to read its destination: `b = a, c = b` becomes `c = b; b = a`. What
+//! is then left are cycles, such as `a = b, b = a`. Each is broken by first copying one source to a spare register or
+//! slot.
 
 use super::Allocator;
 use super::liveness::Position;
-use super::registers::{Unit, Units, each, physical};
+use super::registers::{Unit, Units, physical, units_in};
 use super::stack::Slot;
 use crate::inst::{Class, Inst, Operand};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Location {
     Unit(Unit),
     Slot(Slot),
-    /// By its index.
+    /// By its index in [`Machine::constants`](crate::machine::Machine::constants).
     Constant(u32),
 }
 
 #[derive(Clone, Copy)]
 pub struct Move {
     pub class: Class,
-    pub to: Place,
-    pub from: Place,
+    pub to: Location,
+    pub from: Location,
 }
 
 impl Allocator<'_> {
-    pub fn operand(&self, place: Place) -> Operand {
+    pub fn operand(&self, place: Location) -> Operand {
         match place {
-            Place::Unit(unit) => physical(unit).into(),
-            Place::Slot(slot) => self.stack.address(slot).into(),
-            Place::Constant(index) => self.machine.constants[index as usize].memory.map_or(Operand::None, Operand::Mem),
+            Location::Unit(unit) => physical(unit).into(),
+            Location::Slot(slot) => self.stack.address(slot).into(),
+            Location::Constant(index) => {
+                self.machine.constants[index as usize].memory.map_or(Operand::None, Operand::Mem)
+            }
         }
     }
 
-    pub fn fill(&self, unit: Unit, from: Place) -> Inst {
+    /// The instruction that loads a register.
+    pub fn load_from(&self, unit: Unit, from: Location) -> Inst {
         match from {
-            Place::Constant(index) => self.machine.constants[index as usize].load.to(physical(unit)).inserted(),
+            Location::Constant(index) => self.machine.constants[index as usize].load.to(physical(unit)).inserted(),
             _ => self.machine.copy(physical(unit).into(), self.operand(from)),
         }
     }
 
-    /// No two of the moves have one destination, and none touches the `idle` units.
-    pub fn sequence(&mut self, moves: &mut [Move], idle: Units) -> Vec<Inst> {
+    /// No two of the moves may have the same destination. The `idle` registers hold nothing, and may be used.
+    pub fn sequentialize(&mut self, moves: &mut [Move], idle: Units) -> Vec<Inst> {
         let mut insts = Vec::with_capacity(moves.len());
         // For each destination, its move and how many moves have yet to read it.
-        let mut waiting: FxHashMap<Place, (usize, u32)> =
+        let mut waiting: FxHashMap<Location, (usize, u32)> =
             (0..).zip(&*moves).map(|(at, step)| (step.to, (at, 0))).collect();
         for step in &*moves {
             waiting.entry(step.from).and_modify(|entry| entry.1 += 1);
@@ -58,11 +65,11 @@ impl Allocator<'_> {
                     ready.extend((*readers == 0).then_some(*next));
                 }
             }
-            // Only cycles are left. Setting one move's source aside opens its cycle.
+            // Only cycles are left.
             let Some(at) = unchecked.find(|&at| waiting.contains_key(&moves[at].to)) else { return insts };
             let Move { class, from, .. } = moves[at];
-            let unit = each(idle & self.allocatable[class as usize]).next();
-            let aside = unit.map_or_else(|| Place::Slot(self.scratch_slot(0)), Place::Unit);
+            let unit = units_in(idle & self.allocatable[class as usize]).next();
+            let aside = unit.map_or_else(|| Location::Slot(self.scratch_slot(0)), Location::Unit);
             spare = idle & !unit.map_or(0, |unit| 1 << unit);
             self.transfer(Move { class, to: aside, from }, spare, &mut insts);
             moves[at].from = aside;
@@ -74,18 +81,20 @@ impl Allocator<'_> {
         *self.scratch_slots[number].get_or_insert_with(|| self.stack.add(Class::Vector, Position::MAX))
     }
 
+    /// Emits one move. From memory to memory it goes through a `spare` register, or else one that is saved and
+    /// restored.
     fn transfer(&mut self, Move { class, to, from }: Move, spare: Units, insts: &mut Vec<Inst>) {
         let units = self.allocatable[class as usize];
         match (to, from) {
-            (Place::Unit(unit), _) => insts.push(self.fill(unit, from)),
-            (_, Place::Unit(_)) => insts.push(self.machine.copy(self.operand(to), self.operand(from))),
+            (Location::Unit(unit), _) => insts.push(self.load_from(unit, from)),
+            (_, Location::Unit(_)) => insts.push(self.machine.copy(self.operand(to), self.operand(from))),
             _ => {
-                let carrier = each(spare & units).next().unwrap_or(units.trailing_zeros() as Unit);
-                let saved = (spare & units == 0).then(|| Place::Slot(self.scratch_slot(1)));
+                let carrier = units_in(spare & units).next().unwrap_or(units.trailing_zeros() as Unit);
+                let saved = (spare & units == 0).then(|| Location::Slot(self.scratch_slot(1)));
                 let store = |to| self.machine.copy(self.operand(to), physical(carrier).into());
                 insts.extend(saved.map(store));
-                insts.extend([self.fill(carrier, from), store(to)]);
-                insts.extend(saved.map(|saved| self.fill(carrier, saved)));
+                insts.extend([self.load_from(carrier, from), store(to)]);
+                insts.extend(saved.map(|saved| self.load_from(carrier, saved)));
             }
         }
     }

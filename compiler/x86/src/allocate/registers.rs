@@ -1,11 +1,14 @@
-//! The physical registers, as units of one 64-bit set, and what they hold at some point.
+//! The physical registers, and what they hold at one point of the code.
 
 use crate::inst::{Class, Reg};
 
-/// The general registers are units 0 to 15, the masks start at 16 and the vectors at 32.
+/// A physical register of any class, as a number below 64. The general registers are 0 to 15, the masks start at 16 and
+/// the vectors at 32.
 pub type Unit = usize;
+/// A set of them, with one bit for each.
 pub type Units = u64;
 
+/// The first unit of each class.
 const FIRST: [Unit; 3] = [0, 32, 16];
 pub const PRESERVED: Units = Reg::PRESERVED as Units;
 
@@ -18,12 +21,12 @@ pub fn physical(unit: Unit) -> Reg {
     Reg::new(class, (unit - FIRST[class as usize]) as u32)
 }
 
-/// Those of each class: all but `rsp`, and `k0`, which cannot mask.
+/// For each class, the registers that values may have: all but `rsp`, and `k0`, which cannot mask.
 pub fn allocatable(vector_registers: u32) -> [Units; 3] {
     [0xFFEF, ((1 << vector_registers) - 1) << FIRST[Class::Vector as usize], 0xFE << FIRST[Class::Mask as usize]]
 }
 
-pub fn each(mut units: Units) -> impl Iterator<Item = Unit> {
+pub fn units_in(mut units: Units) -> impl Iterator<Item = Unit> {
     std::iter::from_fn(move || {
         let lowest = (units != 0).then(|| units.trailing_zeros() as Unit);
         units &= units.wrapping_sub(1);
@@ -35,15 +38,16 @@ pub fn each(mut units: Units) -> impl Iterator<Item = Unit> {
 #[derive(Clone)]
 pub struct Registers {
     owners: [Reg; 64],
+    /// Those that hold a value, which is their *owner*.
     pub taken: Units,
-    /// Those whose owners are in their slots too.
+    /// Those whose owners are in their slots too, and so can be evicted without a store.
     pub clean: Units,
 }
 
 impl Registers {
     pub const EMPTY: Self = Self { owners: [Reg::RAX; 64], taken: 0, clean: 0 };
 
-    /// Of a unit that is taken.
+    /// Meaningless for a register that is free.
     pub fn owner(&self, unit: Unit) -> Reg {
         self.owners[unit]
     }

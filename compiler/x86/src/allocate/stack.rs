@@ -1,4 +1,6 @@
-//! Stack slots. Two values share one if one's life ends before the other's starts, or fits in a gap of it.
+//! Stack slots, which hold either a vector or eight bytes.
+//!
+//! Two values share a slot if one's live range ends before the other's starts, or if one starts in a hole of the other.
 
 use super::liveness::{Liveness, Position};
 use crate::inst::{Base, Class, Length, Mem, Reg};
@@ -19,9 +21,11 @@ struct SlotData {
 pub struct Stack {
     vector_bytes: u32,
     slots: Vec<SlotData>,
-    /// The small slots and the vector ones, soonest free first. An entry may be out of date.
+    /// The small slots and the vector ones, by the position where they become free. A slot that has been given out
+    /// again still has its old entry, which is corrected when it comes to the top.
     queues: [BinaryHeap<Reverse<(Position, Slot)>>; 2],
-    /// What is left of the last vector-sized piece that was cut into small slots.
+    /// Small slots are cut from vector-sized pieces, which keeps the vector slots aligned. This is the rest of the last
+    /// piece.
     spare: Range<u32>,
     pub bytes: u32,
 }
@@ -35,12 +39,12 @@ impl Stack {
         Mem::new(Base::Stack, self.slots[slot as usize].offset as i32)
     }
 
-    /// A slot for all of the life of `reg`, which is the `preferred` one if that can be.
+    /// A slot for the whole live range of `reg`: the `preferred` one, if that is free throughout.
     pub fn allocate(&mut self, reg: Reg, live: &Liveness, preferred: Option<Slot>) -> Slot {
         let (start, end) = (live[reg].start, live[reg].end);
         let slot = match preferred.map(|slot| (slot, &mut self.slots[slot as usize])) {
             Some((slot, data)) if data.end <= start => slot,
-            // In SSA form, two lives overlap only if one covers the start of the other.
+            // In SSA form, two live ranges overlap only if one covers the start of the other.
             Some((slot, data))
                 if data.owner.is_some_and(|owner| live[owner].start < start && !live.is_live(owner, start)) =>
             {
@@ -54,6 +58,7 @@ impl Stack {
         slot
     }
 
+    /// A slot that nothing needs from `start` on.
     fn free_since(&mut self, class: Class, start: Position) -> Option<Slot> {
         loop {
             let mut soonest = self.queues[usize::from(class == Class::Vector)].peek_mut()?;

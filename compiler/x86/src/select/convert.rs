@@ -2,14 +2,14 @@
 
 use super::Selector;
 use super::constants::zero;
-use crate::inst::{Inst, Length, Mem, Operand, Reg, Shape};
+use crate::inst::{Format, Inst, Length, Mem, Operand, Reg};
 use crate::opcodes::*;
 use weft_ir::{Convert, Half, Type, Value, Width};
 
 const TO_NEAREST: i32 = 0;
 
-/// The conversion of vectors whose source has lanes of this shape.
-fn packed(op: Convert, from: Shape, to_wide: bool) -> Option<Inst> {
+/// The conversion of vectors whose source has lanes of this format.
+fn packed(op: Convert, from: Format, to_wide: bool) -> Option<Inst> {
     let result = usize::from(to_wide);
     let opcode = match op {
         Convert::SExt => VPMOVSXDQ,
@@ -17,7 +17,7 @@ fn packed(op: Convert, from: Shape, to_wide: bool) -> Option<Inst> {
         Convert::FExtend | Convert::FRound => VCVT_FLOAT,
         Convert::SToF => VCVT_FROM_SIGNED[result],
         Convert::UToF => VCVT_FROM_UNSIGNED[result],
-        Convert::FToSOrMin if from.wide && !to_wide => VCVTTPD2DQ,
+        Convert::FToSOrMin if from.is_64_bit && !to_wide => VCVTTPD2DQ,
         Convert::FToSOrMin => VCVT_TO_SIGNED[result],
         Convert::FToUOrMax => VCVT_TO_UNSIGNED[result],
         Convert::Wrap | Convert::Bitcast | Convert::FromHalf | Convert::ToHalf => return None,
@@ -28,38 +28,40 @@ fn packed(op: Convert, from: Shape, to_wide: bool) -> Option<Inst> {
 
 impl Selector<'_> {
     pub fn convert(&mut self, op: Convert, to: Type, x: Value) -> Option<Inst> {
-        let from = self.shape(self.func.ty(x));
+        let from = self.format(self.func.ty(x));
         Some(match op {
-            _ if !to.is_vector() => self.convert_scalar(op, Shape::scalar(to), from, x),
+            _ if !to.is_vector() => self.convert_scalar(op, Format::scalar(to), from, x),
             Convert::FromHalf => VCVTPH2PS.unary(from, self.pack(x, Width::Short)),
             Convert::ToHalf => {
                 let halves = VCVTPS2PH.extract(from, self.reg(x)).immediate(TO_NEAREST);
                 VPMOVZXWD.unary(from, self.vector(halves))
             }
-            _ => Inst { second: self.operand(x), ..packed(op, from, from.wide)? },
+            _ => Inst { second: self.reg_memory_or_broadcast(x), ..packed(op, from, from.is_64_bit)? },
         })
     }
 
-    fn convert_scalar(&mut self, op: Convert, to: Shape, from: Shape, x: Value) -> Inst {
-        let (result, small) = (usize::from(to.wide), Shape::NARROW.of(Length::X));
+    fn convert_scalar(&mut self, op: Convert, to: Format, from: Format, x: Value) -> Inst {
+        let (result, small) = (usize::from(to.is_64_bit), Format::BITS32.with_length(Length::Xmm));
         match op {
-            Convert::SExt => MOVSXD.unary(to, self.whole(x)),
-            Convert::ZExt | Convert::Wrap => MOV.unary(Shape::NARROW, self.whole(x)),
-            Convert::FExtend | Convert::FRound => self.of_one(VCVT_FLOAT, from, x),
-            Convert::SToF => VCVTSI2S[result].binary(from, self.vector(zero()), self.whole(x)),
-            Convert::UToF if self.target.avx512 => VCVTUSI2S[result].binary(from, self.vector(zero()), self.whole(x)),
+            Convert::SExt => MOVSXD.unary(to, self.reg_or_memory(x)),
+            Convert::ZExt | Convert::Wrap => MOV.unary(Format::BITS32, self.reg_or_memory(x)),
+            Convert::FExtend | Convert::FRound => self.vector_unary(VCVT_FLOAT, from, x),
+            Convert::SToF => VCVTSI2S[result].binary(from, self.vector(zero()), self.reg_or_memory(x)),
+            Convert::UToF if self.target.avx512 => {
+                VCVTUSI2S[result].binary(from, self.vector(zero()), self.reg_or_memory(x))
+            }
             Convert::UToF => {
-                let extended = MOV.unary(Shape::NARROW, self.whole(x));
-                VCVTSI2S[result].binary(Shape::WIDE, self.vector(zero()), self.general(extended))
+                let extended = MOV.unary(Format::BITS32, self.reg_or_memory(x));
+                VCVTSI2S[result].binary(Format::BITS64, self.vector(zero()), self.general(extended))
             }
             Convert::FToS | Convert::FToU => unreachable!("`supports` refuses these"),
-            Convert::FToSOrMin => VCVTTS2SI[result].unary(from, self.whole(x)),
-            Convert::FToUOrMax => VCVTTS2USI[result].unary(from, self.whole(x)),
-            Convert::Bitcast if self.func.ty(x).is_int() => VMOV_FROM_GENERAL.unary(from, self.whole(x)),
-            Convert::Bitcast if let Some(address) = self.inner_load(x) => MOV.unary(from, self.address(address)),
+            Convert::FToSOrMin => VCVTTS2SI[result].unary(from, self.reg_or_memory(x)),
+            Convert::FToUOrMax => VCVTTS2USI[result].unary(from, self.reg_or_memory(x)),
+            Convert::Bitcast if self.func.ty(x).is_int() => VMOV_FROM_GENERAL.unary(from, self.reg_or_memory(x)),
+            Convert::Bitcast if let Some(address) = self.foldable_load(x) => MOV.unary(from, self.address(address)),
             Convert::Bitcast => VMOV_TO_GENERAL.extract(from, self.reg(x)),
             Convert::FromHalf => {
-                let bits = VMOV_FROM_GENERAL.unary(from, self.whole(x));
+                let bits = VMOV_FROM_GENERAL.unary(from, self.reg_or_memory(x));
                 VCVTPH2PS.unary(small, self.vector(bits))
             }
             Convert::ToHalf => {
@@ -71,16 +73,16 @@ impl Selector<'_> {
     }
 
     pub fn widen(&mut self, op: Convert, half: Half, x: Value) -> Option<Inst> {
-        Some(Inst { second: self.half(x, half), ..packed(op, self.shape(self.func.ty(x)), true)? })
+        Some(Inst { second: self.half(x, half), ..packed(op, self.format(self.func.ty(x)), true)? })
     }
 
     pub fn narrow(&mut self, op: Convert, low: Value, high: Value) -> Option<Inst> {
         if op == Convert::Wrap {
             return Some(self.wrap(low, high));
         }
-        let convert = packed(op, self.shape(self.func.ty(low)), false)?;
+        let convert = packed(op, self.format(self.func.ty(low)), false)?;
         let [low, high] = [low, high].map(|value| {
-            let second = self.operand(value);
+            let second = self.reg_memory_or_broadcast(value);
             self.vector(Inst { second, ..convert })
         });
         Some(self.join(low, high))
@@ -92,10 +94,12 @@ impl Selector<'_> {
         self.rearrange(&(0..lanes).map(|lane| 2 * lane).collect(), low, high)
     }
 
-    /// Half of a vector, for an instruction that reads no more.
+    /// An operand whose lower half is this half of a vector.
     pub fn half(&mut self, value: Value, half: Half) -> Operand {
         let skipped = if half == Half::High { self.length().bytes() as i32 / 2 } else { 0 };
-        if let Some(address) = self.reloadable(self.peel(value)).filter(|_| self.facts[self.peel(value)].uses <= 2)
+        if let Some(address) = self
+            .movable_load(self.without_bitcasts(value))
+            .filter(|_| self.info[self.without_bitcasts(value)].uses <= 2)
             && let mem = self.address(address)
             && let Some(offset) = mem.offset.checked_add(skipped)
         {
@@ -107,25 +111,25 @@ impl Selector<'_> {
 
     pub fn upper_half(&self, whole: Reg) -> Inst {
         let opcode = if self.target.avx512 { VEXTRACT256 } else { VEXTRACT128 };
-        opcode.extract(Shape::NARROW.of(self.length()), whole).immediate(1)
+        opcode.extract(Format::BITS32.with_length(self.length()), whole).immediate(1)
     }
 
     /// One register from the lower halves of two.
     pub fn join(&self, low: Reg, high: Reg) -> Inst {
         let opcode = if self.target.avx512 { VINSERT256 } else { VINSERT128 };
-        opcode.binary(Shape::NARROW.of(self.length()), low, high).immediate(1)
+        opcode.binary(Format::BITS32.with_length(self.length()), low, high).immediate(1)
     }
 
     /// The low one or two bytes of each 32-bit lane, side by side at the start of a register.
     pub fn pack(&mut self, value: Value, width: Width) -> Reg {
-        let (shape, whole) = (self.shape(self.func.ty(value)), self.reg(value));
+        let (format, whole) = (self.format(self.func.ty(value)), self.reg(value));
         if self.target.avx512 {
-            return self.vector((if width == Width::Byte { VPMOVDB } else { VPMOVDW }).extract(shape, whole));
+            return self.vector((if width == Width::Byte { VPMOVDB } else { VPMOVDW }).extract(format, whole));
         }
         let (size, lanes) =
             if width == Width::Byte { (1, [0, 4, 0, 4, 0, 4, 0, 4]) } else { (2, [0, 1, 4, 5, 0, 1, 4, 5]) };
         let bytes = self.table(1, (0..32).map(|byte| (byte / size * 4 + byte % size) % 16));
-        let halves = self.vector(VPSHUFB.binary(shape, whole, bytes));
+        let halves = self.vector(VPSHUFB.binary(format, whole, bytes));
         let joined = self.rearrange(&lanes[..].into(), halves, halves);
         self.vector(joined)
     }

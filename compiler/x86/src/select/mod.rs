@@ -1,16 +1,35 @@
-//! Instruction selection.
+//! Instruction selection: turns legal form into x86 instructions on virtual registers.
 //!
-//! Blocks and instructions are visited backward, so every use of a value is seen before its definition. A use either
-//! takes the definition into its own instruction or asks for the value in a register, and only what was asked for, or
-//! has an effect, is emitted. A constant is a register with no definition, which allocation loads where it pays.
+//! One x86 instruction can do the work of several in the IR:
 //!
-//! In a general register, the upper half of an `i32` is undefined, and a `bool` is an `i32` that is 0 or 1. A scalar
-//! float is the first lane of a vector register. With AVX2 a mask has all bits of its set lanes set; with AVX-512, the
-//! bits past its last lane are undefined.
+//! ```text
+//! v2 = shl v1, 2
+//! v3 = ptr_add v0, v2
+//! v4 = load v3              vaddps v6, v5, [v0 + v1 * 4]
+//! v6 = fadd v5, v4
+//! ```
+//!
+//! 1. `schedule` orders each block's instructions, and counts the uses of each value.
+//! 2. Blocks and instructions are visited backward, so that every use of a value is seen before its definition.
+//! 3. A use either *folds* the definition into its own instruction, or asks for the value in a register.
+//! 4. A definition is emitted only if some use asked for it, or if it has an effect. Above, none asks for `v2` to `v4`.
+//!
+//! A constant is a register with no definition, which the allocator loads where that pays.
+//!
+//! | value | is held as |
+//! |---|---|
+//! | `i32` | the low half of a general register, whose upper half is undefined |
+//! | `bool` | an `i32` that is 0 or 1 |
+//! | scalar float | the first lane of a vector register |
+//! | mask, with AVX2 | a vector with all bits of its set lanes set |
+//! | mask, with AVX-512 | a mask register, whose bits past the last lane are undefined |
 
+mod address;
+mod blend;
 mod constants;
 mod convert;
 mod flags;
+mod gather;
 mod integer;
 mod lanewise;
 mod mask;
@@ -19,16 +38,17 @@ mod operands;
 mod schedule;
 mod shuffle;
 mod support;
+mod ternary;
 
 pub use support::supports;
 
 use crate::Wide;
-use crate::inst::{Class, Inst, Length, Reg, Shape};
+use crate::inst::{Class, Format, Inst, Length, Reg};
 use crate::layout::{Node, Source, lay_out};
 use crate::machine::{Exit, Machine, MachineBlock, Regs};
 use crate::pool::Pool;
 use rustc_hash::FxHashMap;
-use schedule::Wait;
+use schedule::Delay;
 use weft_ir::analysis::{Cfg, Dominators, Loops};
 use weft_ir::{Block, BlockData, Effect, Func, Function, Op, PackedOption, SecondaryMap, Terminator, Type, Value};
 
@@ -48,17 +68,18 @@ impl Functions {
     }
 }
 
+/// What selection knows of a value.
 #[derive(Clone, Copy, Default)]
-struct Facts {
-    /// Set by the first use that asks for it.
+struct ValueInfo {
+    /// Its register, once some use has asked for one.
     reg: Option<Reg>,
     block: PackedOption<Block>,
     uses: u32,
-    /// Equal for two instructions if they are in one block and nothing between them writes memory.
+    /// Counts blocks and writes to memory. A load can move to any instruction with the same count.
     epoch: u32,
-    /// Whether an edge passes it.
-    passed: bool,
-    wait: Option<Wait>,
+    /// Whether it is the argument of an edge, and so is computed in a register in any case.
+    is_edge_argument: bool,
+    delay: Option<Delay>,
 }
 
 struct Selector<'a> {
@@ -67,17 +88,19 @@ struct Selector<'a> {
     loops: &'a Loops,
     pool: &'a mut Pool,
     functions: &'a mut Functions,
-    facts: SecondaryMap<Value, Facts>,
+    info: SecondaryMap<Value, ValueInfo>,
     has_vectors: bool,
-    /// The instructions of all blocks, and for each block where its own end there and its last epoch.
+    /// The scheduled instructions of all blocks.
     order: Vec<Value>,
+    /// For each block, where its instructions end in `order`, and its last epoch.
     ends: SecondaryMap<Block, (usize, u32)>,
     /// The registers for constants in the pool, by their offset and the length that they fill.
     pooled: FxHashMap<(i32, Length), Reg>,
     /// Where the instruction that is being selected stands.
     block: Block,
     epoch: u32,
-    /// Its instructions are in reverse, except for those of the current selection.
+    /// Its blocks and instructions are in reverse order until the end. Those for one value are pushed forward, and then
+    /// reversed.
     machine: Machine,
 }
 
@@ -99,7 +122,7 @@ pub fn select(target: Wide, func: &Function, pool: &mut Pool, functions: &mut Fu
         arguments: Vec::new(),
         constants: Vec::new(),
         virtual_registers: 0,
-        length: Length::X,
+        length: Length::Xmm,
     };
     let mut selector = Selector {
         target,
@@ -107,7 +130,7 @@ pub fn select(target: Wide, func: &Function, pool: &mut Pool, functions: &mut Fu
         loops: &loops,
         pool,
         functions,
-        facts: SecondaryMap::new(),
+        info: SecondaryMap::new(),
         has_vectors: false,
         order: Vec::with_capacity(machine.insts.capacity()),
         ends: SecondaryMap::with_capacity(func.blocks.len()),
@@ -116,7 +139,7 @@ pub fn select(target: Wide, func: &Function, pool: &mut Pool, functions: &mut Fu
         epoch: 0,
         machine,
     };
-    selector.survey(&cfg);
+    selector.schedule_all(&cfg);
     nodes.into_iter().rev().try_for_each(|node| selector.node(node))?;
 
     let mut machine = selector.machine;
@@ -133,17 +156,18 @@ fn passes_in_registers(func: &Function, args: &[Value], result: Type) -> bool {
 }
 
 impl Selector<'_> {
-    fn survey(&mut self, cfg: &Cfg) {
+    /// Schedules the blocks, and counts the uses of each value.
+    fn schedule_all(&mut self, cfg: &Cfg) {
         let func = self.func;
-        self.facts.resize(func.values.len());
+        self.info.resize(func.values.len());
         for &block in &cfg.order {
             self.schedule(block);
             let BlockData { params, terminator, .. } = &func[block];
             self.has_vectors |= params.iter().any(|&param| func.ty(param).is_vector());
             for (position, value) in terminator.uses().enumerate() {
-                let value = self.peel(value);
-                self.facts[value].uses += 1;
-                self.facts[value].passed |= position > 0 || terminator.operand().is_none();
+                let value = self.without_bitcasts(value);
+                self.info[value].uses += 1;
+                self.info[value].is_edge_argument |= position > 0 || terminator.operand().is_none();
             }
             self.ends[block] = (self.order.len(), self.epoch);
             self.epoch += 1;
@@ -153,6 +177,7 @@ impl Selector<'_> {
         }
     }
 
+    /// Selects the instructions of one block, from its exit back to its parameters.
     fn node(&mut self, node: Node) -> Result<(), String> {
         let (func, start) = (self.func, self.machine.insts.len());
         let (Source::Block(block) | Source::Edge(block, _)) = node.source;
@@ -171,7 +196,7 @@ impl Selector<'_> {
             let end = self.ends[block].0;
             for position in (end - func[block].insts.len()..end).rev() {
                 let value = self.order[position];
-                self.epoch = self.facts[value].epoch;
+                self.epoch = self.info[value].epoch;
                 self.define(value)?;
             }
             params = self.regs(&func[block].params);
@@ -187,7 +212,7 @@ impl Selector<'_> {
         let (op, ty) = (self.func[value].op, self.func.ty(value));
         // One thread runs a whole work-group, and sees its own accesses in order.
         let is_idle_fence = matches!(op, Op::Fence(ordering) if !ordering.leaves_group());
-        if (self.facts[value].reg.is_none() && op.effect() < Effect::Writes) || is_idle_fence {
+        if (self.info[value].reg.is_none() && op.effect() < Effect::Writes) || is_idle_fence {
             return Ok(());
         }
         let start = self.machine.insts.len();
@@ -198,7 +223,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The last instruction that computes `value`, without its result. Those before it are emitted.
+    /// Returns the last of the instructions that compute `value`, without its result, and emits those before it. The
+    /// methods that return an [`Inst`] all work so.
     fn instruction(&mut self, value: Value) -> Option<Inst> {
         let func = self.func;
         let weft_ir::Inst { op, ty, ref args, .. } = func[value];
@@ -222,15 +248,16 @@ impl Selector<'_> {
         }
     }
 
+    /// That of a whole vector register.
     fn length(&self) -> Length {
-        if self.target.avx512 { Length::Z } else { Length::Y }
+        if self.target.avx512 { Length::Zmm } else { Length::Ymm }
     }
 
-    /// That of a mask is the shape of the lanes that it selects.
-    fn shape(&self, ty: Type) -> Shape {
+    /// For a mask, the format of the lanes that it selects.
+    fn format(&self, ty: Type) -> Format {
         match ty.is_vector() {
-            true => Shape { length: self.length(), wide: u32::from(ty.lanes) * 8 == self.length().bytes() },
-            false => Shape::scalar(ty),
+            true => Format { length: self.length(), is_64_bit: u32::from(ty.lanes) * 8 == self.length().bytes() },
+            false => Format::scalar(ty),
         }
     }
 

@@ -1,4 +1,4 @@
-//! What selection takes. The legalizer expands the rest.
+//! Which instructions of legal form selection can handle. The legalizer expands the others.
 
 use super::lanewise::half_multiply;
 use crate::Wide;
@@ -22,7 +22,7 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
         _ if !ty.is_vector() => true,
 
         Op::Convert(Convert::SToF | Convert::FToSOrMin) => avx512 || !is_wide(ty),
-        // A splat of a scalar condition can leave a loop.
+        // A scalar condition is refused, so that it becomes a splat, which the optimizer can hoist out of a loop.
         Op::Select => !ty.is_bool() && operand.is_vector(),
         Op::Unary(Unary::Clz) => avx512,
         Op::Unary(Unary::Ctz) => false,

@@ -23,9 +23,9 @@ mod demands;
 #[cfg(test)]
 mod tests;
 
-use crate::inst::{Base, Class, Inst, Mem, Operand, Reg, Shape, Special};
+use crate::inst::{Base, Class, Constraint, Format, Inst, Mem, Operand, Reg};
 use crate::machine::{Exit, Frame, Machine};
-use crate::opcodes::{self, Span};
+use crate::opcodes::{self, MemorySize};
 use demands::{Demands, Place};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -105,15 +105,15 @@ impl Checker<'_> {
             let wanted = demands.take(self.written(reg)?, reg.class())?;
             return require(wanted.iter().all(is_loaded), "a constant overwrites another value");
         }
-        let (load, store, shape) = match reg.class() {
-            Class::General => (opcodes::MOV, opcodes::MOV_STORE, Shape::WIDE),
-            Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Shape::NARROW.of(self.original.length)),
-            Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Shape::NARROW),
+        let (load, store, format) = match reg.class() {
+            Class::General => (opcodes::MOV, opcodes::MOV_STORE, Format::BITS64),
+            Class::Vector => (opcodes::VLOAD, opcodes::VSTORE, Format::BITS32.with_length(self.original.length)),
+            Class::Mask => (opcodes::KMOV, opcodes::KMOV_STORE, Format::BITS32),
         };
         let other = self.place(inst.second, reg.class())?;
         let (whole_copy, to, from) = match inst.result {
-            Some(_) => (load.unary(shape, inst.second).to(reg), self.written(reg)?, other),
-            None => (store.binary(shape, reg, inst.second), other, self.register(reg)?),
+            Some(_) => (load.unary(format, inst.second).to(reg), self.written(reg)?, other),
+            None => (store.binary(format, reg, inst.second), other, self.register(reg)?),
         };
         require(Inst { is_inserted: false, ..*inst } == whole_copy, "it does not copy a whole register")?;
         demands.take(to, reg.class())?.into_iter().try_for_each(|value| demands.add(from, value))
@@ -128,34 +128,36 @@ impl Checker<'_> {
 
         // The registers that the CPU itself chooses: for the result, for `tied` and for `first`.
         let (rax, rcx, rdx) = (Some(Reg::RAX), Some(Reg::RCX), Some(Reg::RDX));
-        let (result_in, tied_in, first_in) = match original.special {
-            Special::None | Special::Indexed => (inst.result, inst.result, inst.first),
-            Special::YieldsRax => (rax, rax, rdx),
-            Special::YieldsRdx => (rdx, rax, rdx),
-            Special::Accumulator => (rax, rax, inst.first),
-            Special::Count => (inst.result, inst.result, rcx),
-            Special::Call(_) => (rax, None, None),
+        let (result_in, tied_in, first_in) = match original.constraint {
+            Constraint::None | Constraint::GatherOrScatter => (inst.result, inst.result, inst.first),
+            Constraint::ResultInRax => (rax, rax, rdx),
+            Constraint::ResultInRdx => (rdx, rax, rdx),
+            Constraint::TiedInRax => (rax, rax, inst.first),
+            Constraint::CountInRcx => (inst.result, inst.result, rcx),
+            Constraint::Call(_) => (rax, None, None),
         };
         if let (Some(value), Some(reg)) = (result, inst.result) {
             require(Some(reg) == result_in, "the result is not where the CPU leaves it")?;
             let wanted = demands.take(self.written(reg)?, value.class())?;
             require(wanted.iter().all(|&other| other == value), "the result overwrites a live value")?;
         }
-        match original.special {
-            Special::YieldsRax | Special::YieldsRdx => demands.destroy(|reg| [rax, rdx].contains(&Some(reg)))?,
-            Special::Accumulator => demands.destroy(|reg| reg == Reg::RAX)?,
-            Special::Call(call) => {
+        match original.constraint {
+            Constraint::ResultInRax | Constraint::ResultInRdx => {
+                demands.destroy(|reg| [rax, rdx].contains(&Some(reg)))?
+            }
+            Constraint::TiedInRax => demands.destroy(|reg| reg == Reg::RAX)?,
+            Constraint::Call(call) => {
                 demands.destroy(|reg| !is_preserved(reg))?;
                 let mut arguments = Reg::ARGUMENTS.into_iter().zip(&self.original.arguments[call as usize]);
                 arguments.try_for_each(|(reg, &value)| demands.add(Place::Register(reg), value))?;
             }
-            Special::None | Special::Count | Special::Indexed => {}
+            Constraint::None | Constraint::CountInRcx | Constraint::GatherOrScatter => {}
         }
         self.read(tied, tied_in, demands)?;
         self.read(first, first_in, demands)?;
         self.read_second(original, inst.second, demands)?;
         // Ahead of a gather or scatter, its mask is copied to `scratch`, and then its result is zeroed.
-        if let (Special::Indexed, Some(scratch)) = (original.special, inst.scratch) {
+        if let (Constraint::GatherOrScatter, Some(scratch)) = (original.constraint, inst.scratch) {
             require(inst.result != Some(scratch), "the result and the mask share a register")?;
             self.written(scratch)?;
             demands.destroy(|reg| reg == scratch || Some(reg) == inst.result)?;
@@ -172,7 +174,7 @@ impl Checker<'_> {
         match (original.second, allocated) {
             (Operand::None, Operand::None) => Ok(()),
             (Operand::Reg(value), Operand::Reg(reg)) => self.read(Some(value), Some(reg), demands),
-            (Operand::Reg(_), Operand::Mem(_)) if original.opcode.span == Span::None => {
+            (Operand::Reg(_), Operand::Mem(_)) if original.opcode.memory_size == MemorySize::None => {
                 Err("the instruction takes no memory operand".to_owned())
             }
             (Operand::Reg(value), Operand::Mem(memory @ Mem { base: Base::Pool, .. })) => {

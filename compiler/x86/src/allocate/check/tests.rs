@@ -89,7 +89,7 @@ fn a_wrong_register_is_refused() {
     assert_each_refused(|inst| is_vector(inst.result).then_some(Inst { result: other, ..inst }));
     assert_each_refused(|inst| is_vector(inst.first).then_some(Inst { first: other, ..inst }));
     assert_each_refused(|inst| is_vector(inst.mask).then_some(Inst { mask: other, ..inst }));
-    assert_each_refused(|inst| (inst.special == Special::YieldsRax).then_some(inst.to(Reg::RDX)));
+    assert_each_refused(|inst| (inst.constraint == Constraint::ResultInRax).then_some(inst.to(Reg::RDX)));
 }
 
 #[test]
@@ -114,8 +114,10 @@ fn slots_that_overlap_or_leave_the_frame_are_refused() {
 
 #[test]
 fn a_copy_of_half_a_register_is_refused() {
-    let is_vector_copy = |inst: &Inst| inst.is_inserted && inst.shape.length == Length::Y;
-    assert_each_refused(|inst| is_vector_copy(&inst).then_some(Inst { shape: inst.shape.of(Length::X), ..inst }));
+    let is_vector_copy = |inst: &Inst| inst.is_inserted && inst.format.length == Length::Ymm;
+    assert_each_refused(|inst| {
+        is_vector_copy(&inst).then_some(Inst { format: inst.format.with_length(Length::Xmm), ..inst })
+    });
 }
 
 #[test]
