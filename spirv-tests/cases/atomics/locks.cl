@@ -1,5 +1,6 @@
 // Locks of several kinds, taken by every work-item, in groups of several sizes. A value that is read under a lock is
 // the work-item's own, also after a barrier.
+//! needs cpu
 //! int state[4]
 //! int total[1]
 //! run locks(state, total) global 48 local 1

@@ -1,4 +1,5 @@
 // The wait is in a function that is too large to be inlined.
+//! needs cpu
 //! int state[2]
 //! int total[2]
 //! run plain(state, total) global 64 local 32

@@ -1,4 +1,5 @@
 // Each work-item, or each group, waits for the one before it.
+//! needs cpu
 //! int chain[96]
 //! run items(chain) global 96 local 1
 //! expect chain = i + 1

@@ -1,4 +1,5 @@
 // Work-items wait for each other between sub-group operations, which must still see whole sub-groups.
+//! needs cpu
 //! int state[3]
 //! int total[1]
 //! int whole[64]
