@@ -38,7 +38,7 @@ fn the_report_goes_by_source_line_for_source_and_spirv_alike() {
     let kernels: Vec<_> = report.split("\n\n").collect();
     assert_has(kernels[0], &["kernel plain", "global [1024, 1024], local [16, 16]", "lanes along dimension 0"]);
     assert_has(kernels[1], &["my kernels/é.cl:6: float x = table[", "load is a gather", "work-items diverge: loop"]);
-    assert_has(kernels[2], &["runs as scalar code, since a loop with an atomic exchange may wait for a lock"]);
+    assert_has(kernels[2], &["runs as scalar code, since a loop may wait for another work-item"]);
     assert_has(kernels[3], &["kernel pixels", "runs as"]);
     build(&sandbox, &["--emit", "spirv", "-o", "k.spv"]);
     assert_eq!(sandbox.weftcl(&["build", "k.spv"]).succeeds().out, report);
