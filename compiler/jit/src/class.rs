@@ -81,7 +81,7 @@ impl Family {
         Self { key, general, signature, flatness: Memo::new(), tuners: Memo::new(), borrowers: Lock::default() }
     }
 
-    pub fn launch(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Launch, Error> {
+    pub fn launch(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Box<Launch>, Error> {
         let (tuner, borrowed) = self.tuner(range, inputs, compiling)?;
         let choice = tuner.choose(range, inputs, compiling)?;
         Launch::new(choice, tuner, borrowed, range, inputs.arguments)

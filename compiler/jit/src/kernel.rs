@@ -82,7 +82,7 @@ impl Kernel {
 
     /// Binds code to a launch, and first compiles it if there is none that suits. The arguments must be of the kinds
     /// and sizes that the kernel declares.
-    pub fn prepare(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Launch, Error> {
+    pub fn prepare(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<Box<Launch>, Error> {
         self.prepare_among(range, arguments, &|_| None)
     }
 
@@ -92,7 +92,7 @@ impl Kernel {
         range: &NdRange,
         arguments: &[Argument<'_>],
         reach_of: &dyn Fn(usize) -> Reach,
-    ) -> Result<Launch, Error> {
+    ) -> Result<Box<Launch>, Error> {
         let family = self.family(range, arguments, Compiling::Allowed)?;
         family.launch(range, &Inputs::new(arguments, &family.general.survey.usage, reach_of), Compiling::Allowed)
     }
@@ -104,7 +104,7 @@ impl Kernel {
         range: &NdRange,
         arguments: &[Argument<'_>],
         reach_of: &dyn Fn(usize) -> Reach,
-    ) -> Option<Launch> {
+    ) -> Option<Box<Launch>> {
         let family = self.family(range, arguments, Compiling::Forbidden).ok()?;
         let survey = Some(&family.general.survey).filter(|survey| survey.work.is_some())?;
         let launch = family.launch(range, &Inputs::new(arguments, &survey.usage, reach_of), Compiling::Forbidden);

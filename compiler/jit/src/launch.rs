@@ -28,6 +28,7 @@ pub struct Timing {
     pub wall: Duration,
 }
 
+/// It comes in a box, since moving it from hand to hand would cost a brief launch more than the allocation does.
 pub struct Launch {
     choice: Choice,
     tuner: Arc<Tuner>,
@@ -51,7 +52,7 @@ impl Launch {
         borrowed: Option<Borrowed>,
         range: &NdRange,
         arguments: &[Argument<'_>],
-    ) -> Result<Self, Error> {
+    ) -> Result<Box<Self>, Error> {
         let variant = &choice.variant;
         if variant.source.program.shows_launches {
             let (name, traits) = (variant.source.ir.name(), variant.traits.join("; "));
@@ -81,7 +82,7 @@ impl Launch {
                 }
             }
         }
-        Ok(Self {
+        Ok(Box::new(Self {
             tallies: Tallies::new(&variant.frame.tallies, arguments),
             choice,
             tuner,
@@ -93,7 +94,7 @@ impl Launch {
             locals,
             local_bytes,
             output: Output::new(OUTPUT_BYTES),
-        })
+        }))
     }
 
     /// Each is one work-group, or one tile of work-items. Neighbours tend to share memory.

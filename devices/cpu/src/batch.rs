@@ -27,7 +27,7 @@ struct Replays {
 
 struct Plan {
     /// By step, the launches that are brief.
-    launches: Vec<Option<weft_jit::Launch>>,
+    launches: Vec<Option<Box<weft_jit::Launch>>>,
     /// The steps of each wave, and its time if all of them are brief.
     waves: Vec<(Range<usize>, Option<Duration>)>,
     /// Whether every step is brief, and together they cannot run long.
@@ -77,7 +77,7 @@ pub fn expected_time(batch: &Batch) -> Option<Duration> {
 }
 
 impl Plan {
-    fn new<E>(batch: &Batch, prepare: impl Fn(&Launch) -> Result<weft_jit::Launch, E>) -> Result<Self, E> {
+    fn new<E>(batch: &Batch, prepare: impl Fn(&Launch) -> Result<Box<weft_jit::Launch>, E>) -> Result<Self, E> {
         let mut plan = Self { launches: Vec::new(), waves: Vec::new(), is_bounded: false };
         for (index, step) in batch.steps.iter().enumerate() {
             let time = queue::expected_time(&step.command).filter(|&time| time <= BRIEF);
@@ -95,7 +95,7 @@ impl Plan {
             }
         }
         let add = |total: u64, launch: &weft_jit::Launch| total.checked_add(launch.worst_case()?);
-        let worst_case = plan.launches.iter().flatten().try_fold(0, add);
+        let worst_case = plan.launches.iter().flatten().map(Box::as_ref).try_fold(0, add);
         plan.is_bounded = plan.waves.iter().all(|(_, time)| time.is_some())
             && worst_case.is_some_and(|instructions| instructions <= MAX_INLINE_INSTRUCTIONS);
         Ok(plan)
@@ -105,7 +105,7 @@ impl Plan {
         let run_step = |executor: Executor, index: usize| {
             let command = &batch.steps[index].command;
             trace::step(command, || {
-                self.launches[index].as_ref().map_or_else(|| executor.run(command), kernel::run_untimed)
+                self.launches[index].as_deref().map_or_else(|| executor.run(command), kernel::run_untimed)
             })
         };
         self.waves.iter().try_for_each(|(steps, time)| {

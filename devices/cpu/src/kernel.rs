@@ -124,14 +124,14 @@ fn describe_image(address: usize, layout: &ImageLayout) -> Result<ImageDescripto
 }
 
 /// Lays out a launch's arguments, and compiles the kernel if it has no code that suits them.
-pub fn prepare(launch: &Launch) -> Result<jit::Launch> {
+pub fn prepare(launch: &Launch) -> Result<Box<jit::Launch>> {
     let reach_of = |address| launch.context.allocation_around(address);
     in_jit_terms(launch, |range, arguments| kernel_of(launch).code.prepare_among(range, arguments, &reach_of))?
         .map_err(failure)
 }
 
 /// The same if the launch [has a worst case](jit::Launch::worst_case) and its code is ready. It returns promptly.
-pub fn prepare_if_bounded(launch: &Launch) -> Option<jit::Launch> {
+pub fn prepare_if_bounded(launch: &Launch) -> Option<Box<jit::Launch>> {
     let reach_of = |address| launch.context.allocation_around(address);
     in_jit_terms(launch, |range, arguments| kernel_of(launch).code.prepare_if_bounded(range, arguments, &reach_of))
         .ok()?

@@ -41,8 +41,8 @@ impl DeviceQueue for Queue {
             return None;
         }
         let run_if_bounded = |launch| {
-            let is_short = |prepared: &weft_jit::Launch| prepared.worst_case() <= Some(MAX_INLINE_INSTRUCTIONS);
-            kernel::prepare_if_bounded(launch).filter(is_short).map(|prepared| kernel::run(self.0, launch, &prepared))
+            let prepared = kernel::prepare_if_bounded(launch)?;
+            (prepared.worst_case()? <= MAX_INLINE_INSTRUCTIONS).then(|| kernel::run(self.0, launch, &prepared))
         };
         match command {
             Command::Launch(launch) => on_large_stack(|| run_if_bounded(launch).transpose()).transpose(),
@@ -85,7 +85,7 @@ impl Executor {
             Command::Nothing | Command::Prefetch { .. } | Command::Host(_) => Ok(()),
             Command::Copy { from, to, extent } => transfer::copy(self, from, to, *extent),
             Command::Fill { to, extent, pattern } => transfer::fill(self, to, *extent, pattern),
-            Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch, &kernel::prepare(launch)?)),
+            Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch, &*kernel::prepare(launch)?)),
             Command::Batch(batch) => on_large_stack(|| batch::run(self, batch)),
             Command::Native { function, .. } => {
                 function(Domain::HOST);

@@ -110,7 +110,7 @@ fn a_size_is_assumed_of_a_whole_small_buffer() {
         out[get_global_id(0)] = table[get_global_id(0) * 7 % n];
     }";
     let (mut out, mut table) = ([0; 64], Vec::from_iter(0..16385));
-    let spans = |launch: Launch| launch.traits().iter().any(|own| own.starts_with("argument 1 spans"));
+    let spans = |launch: Box<Launch>| launch.traits().iter().any(|own| own.starts_with("argument 1 spans"));
     let mut launch = |kernel: &Kernel, table, first: i32| {
         let launch = run(kernel, &line(64, 8), &[buffer(&mut out), table, value(&9)]);
         assert_eq!(out, std::array::from_fn(|index| first + index as i32 * 7 % 9));

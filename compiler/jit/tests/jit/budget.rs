@@ -13,7 +13,7 @@ fn source() -> String {
     )
 }
 
-fn launch(optimized: usize, plain: usize) -> Result<Launch, Error> {
+fn launch(optimized: usize, plain: usize) -> Result<Box<Launch>, Error> {
     let mut rig = Rig::new("");
     rig.host.budget = Budget { optimized, plain };
     let mut memory = [5u32; 128];

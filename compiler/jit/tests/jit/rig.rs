@@ -96,7 +96,7 @@ pub fn value<T: bytemuck::Pod>(value: &T) -> Argument<'_> {
     Argument::Bytes(bytemuck::bytes_of(value))
 }
 
-pub fn execute(launch: Launch) -> Launch {
+pub fn execute(launch: Box<Launch>) -> Box<Launch> {
     // SAFETY: each test passes memory that outlives this call, with room for what its kernel touches.
     unsafe {
         launch.run(0..launch.tasks(), &mut WorkerMemory::default()).unwrap();
@@ -105,7 +105,7 @@ pub fn execute(launch: Launch) -> Launch {
     launch
 }
 
-pub fn run(kernel: &Kernel, range: &NdRange, arguments: &[Argument<'_>]) -> Launch {
+pub fn run(kernel: &Kernel, range: &NdRange, arguments: &[Argument<'_>]) -> Box<Launch> {
     execute(kernel.prepare(range, arguments).unwrap())
 }
 

@@ -21,7 +21,7 @@ impl Hot {
     }
 
     /// Checks the results too.
-    fn try_launch(&mut self, n: u32) -> Result<Launch, Error> {
+    fn try_launch(&mut self, n: u32) -> Result<Box<Launch>, Error> {
         self.output.fill(0);
         let arguments = [buffer(&mut self.output), buffer(&mut self.input), value(&n)];
         let launch = execute(self.kernel.prepare(&line(4096, 64), &arguments)?);
@@ -30,7 +30,7 @@ impl Hot {
         Ok(launch)
     }
 
-    fn launch(&mut self, n: u32) -> Launch {
+    fn launch(&mut self, n: u32) -> Box<Launch> {
         self.try_launch(n).unwrap()
     }
 
