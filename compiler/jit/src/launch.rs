@@ -1,8 +1,8 @@
 //! Compiled code, bound to its arguments and its range.
 
 use crate::class::Borrowed;
+use crate::counters::PrivateCounters;
 use crate::range::Grid;
-use crate::tallies::Tallies;
 use crate::tuner::{Choice, Tuner};
 use crate::{Argument, Error, NdRange, WorkerMemory};
 use smallvec::SmallVec;
@@ -41,7 +41,7 @@ pub struct Launch {
     /// For each local argument, where its address goes and how far below the frame it points.
     locals: SmallVec<[(u64, u64); 2]>,
     local_bytes: u64,
-    tallies: Option<Box<Tallies>>,
+    counters: Option<Box<PrivateCounters>>,
     output: Output,
 }
 
@@ -83,7 +83,7 @@ impl Launch {
             }
         }
         Ok(Box::new(Self {
-            tallies: Tallies::new(&variant.frame.tallies, arguments),
+            counters: PrivateCounters::new(&variant.frame.tallies, arguments),
             choice,
             tuner,
             borrowed,
@@ -120,15 +120,18 @@ impl Launch {
         let start = worker.reserve(self.local_bytes + layout.align + layout.bytes)?;
         let below = (start as u64 + self.local_bytes).next_multiple_of(layout.align) - start as u64;
         let frame = start.wrapping_add(below as usize);
-        let mut copies = self.tallies.as_ref().map(|tallies| tallies.borrow()).unwrap_or_default();
+        let mut copies = self.counters.as_ref().map(|counters| counters.borrow()).unwrap_or_default();
         // SAFETY: the worker's memory holds the whole frame, which starts with the prefix.
         unsafe {
             frame.copy_from_nonoverlapping(self.prefix.as_ptr(), self.prefix.len());
             for &(offset, below) in &self.locals {
                 frame.add(offset as usize).cast::<*mut u8>().write(frame.sub(below as usize));
             }
-            for (tally, copy) in layout.tallies.iter().zip(&mut copies) {
-                frame.add(layout.argument_offsets[tally.argument] as usize).cast::<*mut u64>().write(copy.as_mut_ptr());
+            for (counter, copy) in layout.tallies.iter().zip(&mut copies) {
+                frame
+                    .add(layout.argument_offsets[counter.argument] as usize)
+                    .cast::<*mut u64>()
+                    .write(copy.as_mut_ptr());
             }
         }
         let (host, memory_start, memory_end) =
@@ -151,8 +154,8 @@ impl Launch {
         let stack = self.choice.variant.stack_bytes + SPARE_STACK;
         let result =
             if stack > 2 * SPARE_STACK { stacker::maybe_grow(stack, 2 * stack, run_boxes) } else { run_boxes() };
-        if let Some(tallies) = &self.tallies {
-            tallies.give_back(copies);
+        if let Some(counters) = &self.counters {
+            counters.give_back(copies);
         }
         result
     }
@@ -162,9 +165,9 @@ impl Launch {
     /// # Safety
     /// The memory that the arguments point to must be alive.
     pub unsafe fn finish(&self) -> Printed {
-        if let Some(tallies) = &self.tallies {
+        if let Some(counters) = &self.counters {
             // SAFETY: the caller vouches for the buffers.
-            unsafe { tallies.settle() };
+            unsafe { counters.merge() };
         }
         self.output.take()
     }

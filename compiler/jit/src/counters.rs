@@ -1,4 +1,13 @@
-//! The threads' copies of the buffers that a kernel only [counts into](Tally).
+//! Each thread's private copy of the buffers that a kernel only [counts into](Tally).
+//!
+//! `atomic_inc(&histogram[x])` from many cores fights over a few cache lines. Where the vectorizer has found that nothing
+//! else can see such a buffer while the kernel runs, it makes the updates plain ones, and this module does the rest:
+//!
+//! 1. A thread borrows a copy that starts as the operation's identity, and the frame points the kernel at that.
+//! 2. When the launch ends, each element that has changed is merged into the real buffer by one atomic update.
+//!
+//! Only specialized code has private counters. It [assumes](crate::argument) that the buffer has the size that the
+//! copies get, and that no other argument reaches it.
 
 use crate::Argument;
 use std::sync::atomic::{
@@ -12,26 +21,26 @@ use weft_vectorize::Tally;
 /// One copy of each buffer.
 pub(crate) type Copies = Vec<Vec<u64>>;
 
-pub(crate) struct Tallies {
+pub(crate) struct PrivateCounters {
     buffers: Vec<Buffer>,
     /// Those that no thread is counting into. There are as many as threads have run at once.
     idle: Lock<Vec<Copies>>,
 }
 
 struct Buffer {
-    tally: Tally,
+    counter: Tally,
     address: usize,
     bytes: usize,
 }
 
 impl Buffer {
     fn element(&self) -> Type {
-        Type::new(self.tally.element, 1)
+        Type::new(self.counter.element, 1)
     }
 
     /// A word of elements that have counted nothing.
     fn blank(&self) -> u64 {
-        let identity = self.tally.combine.identity(self.element()).unwrap_or_default();
+        let identity = self.counter.combine.identity(self.element()).unwrap_or_default();
         if self.element() == Type::I32 { identity << 32 | identity } else { identity }
     }
 
@@ -39,7 +48,7 @@ impl Buffer {
     /// The buffer must be alive.
     unsafe fn absorb(&self, copy: &[u64]) {
         let (ty, blank) = (self.element(), self.blank());
-        let combine = |total: u64, own: u64| eval::lane(Op::Binary(self.tally.combine), ty, ty, &[total, own]);
+        let combine = |total: u64, own: u64| eval::lane(Op::Binary(self.counter.combine), ty, ty, &[total, own]);
         for (index, &word) in copy.iter().enumerate().filter(|&(_, &word)| word != blank) {
             let address = self.address + 8 * index;
             // SAFETY: an element that is not blank is one that the kernel took for a valid atomic.
@@ -59,14 +68,14 @@ impl Buffer {
     }
 }
 
-impl Tallies {
-    pub fn new(tallies: &[Tally], arguments: &[Argument<'_>]) -> Option<Box<Self>> {
-        let buffer = |&tally: &Tally| {
-            let memory = arguments[tally.argument].buffer().expect("the code is specialized on its size");
-            Buffer { tally, address: memory.start, bytes: memory.len() }
+impl PrivateCounters {
+    pub fn new(counters: &[Tally], arguments: &[Argument<'_>]) -> Option<Box<Self>> {
+        let buffer = |&counter: &Tally| {
+            let memory = arguments[counter.argument].buffer().expect("the code is specialized on its size");
+            Buffer { counter, address: memory.start, bytes: memory.len() }
         };
-        let all = || Self { buffers: tallies.iter().map(buffer).collect(), idle: Lock::default() };
-        (!tallies.is_empty()).then(|| Box::new(all()))
+        let all = || Self { buffers: counters.iter().map(buffer).collect(), idle: Lock::default() };
+        (!counters.is_empty()).then(|| Box::new(all()))
     }
 
     pub fn borrow(&self) -> Copies {
@@ -81,7 +90,7 @@ impl Tallies {
 
     /// # Safety
     /// The buffers must be alive.
-    pub unsafe fn settle(&self) {
+    pub unsafe fn merge(&self) {
         for copies in self.idle.lock().drain(..) {
             // SAFETY: the caller vouches for that.
             self.buffers.iter().zip(&copies).for_each(|(buffer, copy)| unsafe { buffer.absorb(copy) });
