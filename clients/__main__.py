@@ -3,16 +3,19 @@
 import argparse
 import subprocess
 import sys
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import TypeVar
 
 from . import modes
 from .catalog import CLIENTS, PEERS
-from .client import Client, Job
+from .client import Client, Job, Measure
 from .driver import REPOSITORY, Driver
-from .install import home, install
+from .install import build, home, install
 
 TARGET = REPOSITORY / "target"
+Named = TypeVar("Named", Job, Measure)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -55,8 +58,8 @@ def find_drivers(arguments: argparse.Namespace) -> list[Driver]:
     return [Driver(name, path.resolve(), arguments.logs, arguments.time_limit) for name, path in libraries.items()]
 
 
-def jobs_of(client: Client, patterns: list[str]) -> list[Job]:
-    return [job for job in client.jobs() if any(fnmatchcase(job.name, pattern) for pattern in patterns)]
+def matching(candidates: Iterable[Named], patterns: list[str]) -> list[Named]:
+    return [one for one in candidates if any(fnmatchcase(one.name, pattern) for pattern in patterns)]
 
 
 def main() -> bool:
@@ -65,10 +68,14 @@ def main() -> bool:
     clients = [client for client, _ in chosen]
     for client in clients:
         install(client.name, client.packages)
+        if client.library:
+            build(client.name, client.library)
     if arguments.mode == "check":
-        plan = [(client, jobs_of(client, patterns)) for client, patterns in chosen]
+        plan = [(client, matching(client.jobs(), patterns)) for client, patterns in chosen]
         return modes.check(plan, drivers, arguments.everywhere)
-    return (modes.timing if arguments.mode == "timing" else modes.throughput)(clients, drivers)
+    if arguments.mode == "timing":
+        return modes.timing(clients, drivers)
+    return modes.throughput([(client, matching(client.measures, patterns)) for client, patterns in chosen], drivers)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from . import applications
 from .client import Client, Job, Measure, Outcomes, program, program_job, pytest_job, reader
 from .install import Packages, home
 
@@ -113,7 +114,7 @@ CLIENTS = [
         Packages(debian=["clblast-tests", "libclblast1", "libblas3"], pypi=["pyopencl==2026.1.5"]),
         jobs=clblast_jobs,
         timed=clblast_job("its tests of the dot product", "xdot"),
-        measures=[Measure(program("clblast"), {"CLBlast SGEMM, 1024³ (GFLOP/s)": r"^GFLOPS (\S+)"})],
+        measures=[Measure("sgemm", program("clblast"), {"CLBlast SGEMM, 1024³ (GFLOP/s)": r"^GFLOPS (\S+)"})],
         environment={"LD_LIBRARY_PATH": f"{libraries('clblast')}:{libraries('clblast')}/blas"},
         excused={
             "xamax:iHAMAX": "its reference gives index 0 for halves",
@@ -126,7 +127,9 @@ CLIENTS = [
         jobs=lambda: [program_job(name, "hashcat", mode) for name, mode in HASH_MODES.items()],
         timed=program_job("finding an MD5 password by mask", "hashcat", HASH_MODES["md5"], "mask"),
         measures=[
-            Measure(program("hashcat", HASH_MODES[name], "benchmark"), {f"hashcat {row} (MH/s)": r"^H/s (\S+)"}, 1e-6)
+            Measure(
+                name, program("hashcat", HASH_MODES[name], "benchmark"), {f"hashcat {row} (MH/s)": r"^H/s (\S+)"}, 1e-6
+            )
             for name, row in [("md5", "MD5"), ("sha256", "SHA-256")]
         ],
         environment={"LD_LIBRARY_PATH": libraries("hashcat")},
@@ -144,7 +147,9 @@ CLIENTS = [
         Packages(pypi=["tinygrad==0.14.0", "numpy"]),
         jobs=lambda: [program_job("tensors", "tinygrad")],
         timed=program_job("training a small network", "tinygrad", "training"),
-        measures=[Measure(program("tinygrad", "--rate"), {"tinygrad ConvNet (images/s)": r"^images/s (\S+)"})],
+        measures=[
+            Measure("convnet", program("tinygrad", "--rate"), {"tinygrad ConvNet (images/s)": r"^images/s (\S+)"})
+        ],
         setting={"DEV": "CL"},
     ),
     Client(
@@ -154,7 +159,9 @@ CLIENTS = [
             Job("latency", [CLPEAK, "--kernel-latency"], reader(r"latency : \S+ (?P<word>us)", {"us": "pass"}))
         ],
         measures=[
-            Measure([CLPEAK, option], {f"clpeak {row}": r"^ +(?:float|double|int)\d* +: (\S+)"})
+            Measure(
+                option.removeprefix("--"), [CLPEAK, option], {f"clpeak {row}": r"^ +(?:float|double|int)\d* +: (\S+)"}
+            )
             for option, row in [
                 ("--compute-sp", "float (GFLOP/s)"),
                 ("--compute-dp", "double (GFLOP/s)"),
@@ -176,4 +183,6 @@ CLIENTS = [
         timed=dpnp_job("its tests of sums", "dpnp.tests.test_sum"),
         excused={"*::TestMatvec::test_axes*": "its tolerance is too tight for a sum that cancels"},
     ),
+    *applications.TUNED,
+    *applications.HELD_OUT,
 ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from .install import Packages, home
+from .install import Library, Packages, home
 
 Outcome = Literal["pass", "fail", "skip", "crash", "timeout"]
 Outcomes = dict[str, Outcome]
@@ -29,6 +29,7 @@ class Job:
 class Measure:
     """One process that prints rates, where more is better. A row's pattern captures numbers, and the best counts."""
 
+    name: str
     command: Command
     rows: Mapping[str, str]
     scale: float = 1
@@ -38,6 +39,7 @@ class Measure:
 class Client:
     name: str
     packages: Packages
+    library: Library | None = None
     # Its tests, listed once it is installed.
     jobs: Callable[[], Iterable[Job]] = list
     # A short job to time with cold caches, named as the table should describe it.
@@ -61,13 +63,16 @@ def reader(pattern: str, words: Mapping[str, Outcome]) -> Callable[[str], Outcom
     return read
 
 
-def program(client: str, *arguments: str) -> Command:
-    """Runs the client's module in `programs`."""
-    return [home(client) / "bin/python", "-m", f"clients.programs.{client}", *arguments]
+read_program = reader(r"^(?P<word>PASS|FAIL) (?P<name>.+)$", {"PASS": "pass"})
+
+
+def program(client: str, *arguments: str, module: str | None = None) -> Command:
+    """Runs a module in `programs`, by default the one with the client's name."""
+    return [home(client) / "bin/python", "-m", f"clients.programs.{module or client}", *arguments]
 
 
 def program_job(name: str, client: str, *arguments: str) -> Job:
-    return Job(name, program(client, *arguments), reader(r"^(?P<word>PASS|FAIL) (?P<name>.+)$", {"PASS": "pass"}))
+    return Job(name, program(client, *arguments), read_program)
 
 
 def pytest_job(name: str, client: str, *arguments: str | Path) -> Job:

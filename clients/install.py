@@ -24,6 +24,15 @@ class Packages:
     conda: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Library:
+    """Our C++ for a client that is only headers. It becomes `built.so` in the client's folder."""
+
+    source: Path
+    # The compiler and its options.
+    command: Sequence[str]
+
+
 def home(name: str) -> Path:
     return CACHE / name
 
@@ -58,3 +67,14 @@ def install(name: str, packages: Packages) -> None:
             subprocess.run(["tar", "--extract", *exclusions], cwd=folder, stdin=contents.stdout, check=True)
         archive.unlink()
     stamp.write_text(repr(packages))
+
+
+def build(name: str, library: Library) -> None:
+    stamp, recipe = home(name) / "built", f"{library.command}\n{library.source.read_text()}"
+    if stamp.is_file() and stamp.read_text() == recipe:
+        return
+    print(f"Building {library.source}", file=sys.stderr)
+    compiler, *options = library.command
+    output = home(name) / "built.so"
+    subprocess.run([compiler, "-O2", "-shared", "-fPIC", library.source, *options, "-o", output], check=True)
+    stamp.write_text(recipe)

@@ -3,11 +3,12 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from statistics import geometric_mean, median
 from typing import get_args
 
-from .client import Client, Job, Outcome, Outcomes
+from .client import Client, Job, Measure, Outcome, Outcomes
 from .driver import Driver
 
 HARMLESS = ("pass", "skip")
@@ -80,23 +81,30 @@ def timing(clients: Sequence[Client], drivers: Sequence[Driver]) -> bool:
     return well
 
 
-def throughput(clients: Sequence[Client], drivers: Sequence[Driver]) -> bool:
+def throughput(plan: Sequence[tuple[Client, list[Measure]]], drivers: Sequence[Driver]) -> bool:
     rows: dict[str, list[float]] = {}
-    for client in clients:
-        for number, measure in enumerate(client.measures):
+    for client, measures in plan:
+        for measure in measures:
             for driver in drivers:
                 # A peer can take minutes to compile what is measured in seconds.
-                run = driver.run(client, f"throughput-{number}", measure.command, keep_caches=driver is not drivers[0])
-                progress(f"{driver.name} {client.name}: {run.seconds:.1f} s")
+                run = driver.run(client, f"rate-{measure.name}", measure.command, keep_caches=driver is not drivers[0])
+                progress(f"{driver.name} {client.name}:{measure.name}: {run.seconds:.1f} s")
                 for row, pattern in measure.rows.items():
                     numbers = re.findall(pattern, run.output, re.MULTILINE) if run.status == 0 else []
                     rows.setdefault(row, []).append(max(map(float, numbers), default=0) * measure.scale)
 
-    def cells(rates: list[float]) -> list[str]:
-        best_other = max(rates[1:], default=0)
-        ratio = f"{rates[0] / best_other:.2f}x" if best_other else ""
-        return [*(f"{rate:.4g}" if rate else "fails" for rate in rates), ratio]
+    print_rates(rows, drivers)
+    return bool(rows) and all(rates[0] for rates in rows.values())
 
-    heading = ["measure", *(driver.name for driver in drivers), "to the best other"]
-    print_table(heading, ([row, *cells(rates)] for row, rates in rows.items()))
-    return all(rates[0] for rates in rows.values())
+
+def print_rates(rows: Mapping[str, list[float]], drivers: Sequence[Driver]) -> None:
+    """A rate of zero stands for a failure."""
+    ratios = {row: first / max(others) for row, (first, *others) in rows.items() if first and any(others)}
+    lines = [
+        [row, *(f"{rate:.4g}" if rate else "fails" for rate in rates), f"{ratios[row]:.2f}x" if row in ratios else ""]
+        for row, rates in rows.items()
+    ]
+    if found := list(ratios.values()):
+        summaries = {"geometric mean": geometric_mean(found), "median": median(found), "worst": min(found)}
+        lines += [[name, *[""] * len(drivers), f"{ratio:.2f}x"] for name, ratio in summaries.items()]
+    print_table(["measure", *(driver.name for driver in drivers), "to the best other"], lines)
