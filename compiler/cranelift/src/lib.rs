@@ -60,6 +60,7 @@ impl Target for Cranelift {
             has_fma: self.machine.has_fma,
             saturates_conversions: !self.machine.is_x86,
             has_streaming_stores: false,
+            has_lane_permutes: false,
             costs: Costs::typical(self.lanes),
         }
     }

@@ -8,6 +8,7 @@
 
 pub mod analysis;
 mod builder;
+mod costs;
 pub mod eval;
 mod form;
 mod function;
@@ -22,6 +23,7 @@ mod types;
 mod verify;
 
 pub use builder::{Builder, fold};
+pub use costs::{Costs, Latencies, MemoryCosts, Throughput};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, packed_option::PackedOption};
 pub use form::Form;
 pub use function::*;
@@ -29,7 +31,7 @@ pub use location::{InlinedCall, InlinedCallData, Location};
 pub use memory::*;
 pub use module::*;
 pub use op::*;
-pub use target::{BackEnd, Code, CodegenError, Costs, Description, Target};
+pub use target::{BackEnd, Code, CodegenError, Description, Target};
 pub use text::ParseError;
 pub use types::{Scalar, Type};
 pub use verify::VerifyError;

@@ -9,7 +9,7 @@
 //!   indices as two operands, low then high.
 //! - Every instruction passes [`Target::supports`].
 
-use crate::{Func, Function, Module, Value};
+use crate::{Costs, Func, Function, Module, Value};
 
 /// All that the passes know of a machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,26 +23,14 @@ pub struct Description {
     pub saturates_conversions: bool,
     /// Whether it has stores that [bypass the caches](crate::Access::streaming).
     pub has_streaming_stores: bool,
+    /// Whether one instruction picks each lane of a register by a vector of lane numbers.
+    pub has_lane_permutes: bool,
     pub costs: Costs,
 }
 
 impl Description {
     pub fn register_bytes(&self) -> u32 {
         4 * u32::from(self.lanes)
-    }
-}
-
-/// What operations cost, in cycles of throughput unless they say otherwise.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Costs {
-    /// Dividing a register of 64-bit integers by another.
-    pub vector_long_division: f32,
-}
-
-impl Costs {
-    /// For an out-of-order core with registers of this many 32-bit lanes. A back end states where it differs.
-    pub const fn typical(lanes: u16) -> Self {
-        Self { vector_long_division: 5.0 * lanes as f32 }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Each thread's private copy of the buffers that a kernel only [counts into](Tally).
+//! Each thread's private copy of the buffers that a kernel only [counts into](Counter).
 //!
 //! `atomic_inc(&histogram[x])` from many cores fights over a few cache lines. Where the vectorizer has found that nothing
 //! else can see such a buffer while the kernel runs, it makes the updates plain ones, and this module does the rest:
@@ -16,7 +16,7 @@ use std::sync::atomic::{
 };
 use weft_ir::{Op, Type, eval};
 use weft_os::Lock;
-use weft_vectorize::Tally;
+use weft_vectorize::Counter;
 
 /// One copy of each buffer.
 pub(crate) type Copies = Vec<Vec<u64>>;
@@ -28,7 +28,7 @@ pub(crate) struct PrivateCounters {
 }
 
 struct Buffer {
-    counter: Tally,
+    counter: Counter,
     address: usize,
     bytes: usize,
 }
@@ -69,8 +69,8 @@ impl Buffer {
 }
 
 impl PrivateCounters {
-    pub fn new(counters: &[Tally], arguments: &[Argument<'_>]) -> Option<Box<Self>> {
-        let buffer = |&counter: &Tally| {
+    pub fn new(counters: &[Counter], arguments: &[Argument<'_>]) -> Option<Box<Self>> {
+        let buffer = |&counter: &Counter| {
             let memory = arguments[counter.argument].buffer().expect("the code is specialized on its size");
             Buffer { counter, address: memory.start, bytes: memory.len() }
         };

@@ -9,7 +9,7 @@ use crate::variant::Variant;
 use std::sync::Arc;
 use weft_ir::analysis::Field;
 use weft_spirv::ArgumentKind;
-use weft_vectorize::{Lean, Parameter, Range, Request};
+use weft_vectorize::{Parameter, Preference, Range, Request};
 
 /// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
 pub(crate) struct Generator {
@@ -81,7 +81,11 @@ impl Generator {
             sub_group_size: *sub_group_size as u16,
             small_ids: self.family.small_ids,
             style: recipe.style,
-            max_instructions: if recipe.style.lean == Lean::Plain { host.budget.plain } else { host.budget.optimized },
+            max_instructions: if recipe.style.preference == Preference::Plain {
+                host.budget.plain
+            } else {
+                host.budget.optimized
+            },
             explain: host.observer.wants("plan"),
         };
         Variant::new(source, &request, rival, self.describe(&request, recipe))

@@ -83,7 +83,7 @@ impl Launch {
             }
         }
         Ok(Box::new(Self {
-            counters: PrivateCounters::new(&variant.frame.tallies, arguments),
+            counters: PrivateCounters::new(&variant.frame.counters, arguments),
             choice,
             tuner,
             borrowed,
@@ -127,7 +127,7 @@ impl Launch {
             for &(offset, below) in &self.locals {
                 frame.add(offset as usize).cast::<*mut u8>().write(frame.sub(below as usize));
             }
-            for (counter, copy) in layout.tallies.iter().zip(&mut copies) {
+            for (counter, copy) in layout.counters.iter().zip(&mut copies) {
                 frame
                     .add(layout.argument_offsets[counter.argument] as usize)
                     .cast::<*mut u64>()

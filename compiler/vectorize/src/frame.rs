@@ -7,13 +7,20 @@
 //!
 //! The header, arguments and symbols are the *prefix*, which the host writes before each call.
 
-use crate::{Parameter, Tally};
+use crate::{Counter, Parameter};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
 /// Code may read this far beyond local memory, on either side.
 pub const MARGIN: u64 = 4096;
+/// Arrays in the frame are aligned to this, so that no vector of them straddles two lines.
+pub(crate) const CACHE_LINE: u64 = 64;
+/// That of the widest type, `long16`.
+const MAX_ALIGN: u64 = 128;
 
+pub(crate) const PRIVATE: Access = Access::new(Space::Private);
+
+/// What the host tells each call.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Header {
@@ -25,6 +32,7 @@ pub struct Header {
     pub enqueued_local_size: [u64; 3],
     pub num_groups: [u64; 3],
     pub work_dim: u64,
+    /// The address of the state that host functions such as `printf` take.
     pub host: u64,
     /// The bounds of the worker's memory, for telling what a generic pointer points to.
     pub memory_start: u64,
@@ -46,13 +54,14 @@ pub enum Symbol {
     HostFunction(Func),
 }
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Frame {
     pub argument_offsets: Vec<u64>,
     /// The offset of each address that the host fills in.
     #[serde(skip)]
     pub symbols: FxHashMap<Symbol, u64>,
-    pub tallies: Vec<Tally>,
+    /// The arguments for which the host must pass a copy of the buffer.
+    pub counters: Vec<Counter>,
     pub prefix_bytes: u64,
     /// The size from the frame's address up.
     pub bytes: u64,
@@ -66,13 +75,10 @@ pub struct Frame {
 
 impl Frame {
     pub(crate) fn new(arguments: &[Parameter]) -> Self {
-        let (argument_offsets, symbols, tallies, locals) = Default::default();
-        let bytes = size_of::<Header>() as u64;
-        let mut frame =
-            Self { argument_offsets, symbols, tallies, prefix_bytes: 0, bytes, local_bytes: 0, align: 128, locals };
+        let mut frame = Self { bytes: size_of::<Header>() as u64, align: MAX_ALIGN, ..Self::default() };
         for argument in arguments {
             let bytes = u64::from(argument.bytes);
-            let offset = frame.allocate(bytes, bytes.next_power_of_two().clamp(8, 128));
+            let offset = frame.allocate(bytes, bytes.next_power_of_two().clamp(8, MAX_ALIGN));
             frame.argument_offsets.push(offset as u64);
         }
         frame.prefix_bytes = frame.bytes;
@@ -84,6 +90,14 @@ impl Frame {
         let offset = self.aligned(self.bytes, align);
         self.bytes = offset.saturating_add(bytes);
         offset as i64
+    }
+
+    /// The offsets of new memory for each private variable of `func`, with room for this many copies of it.
+    pub(crate) fn allocate_slots(&mut self, func: &Function, copies: u32) -> PrimaryMap<Slot, i64> {
+        let allocate = |slot: &SlotData| {
+            self.allocate(slot.size.saturating_mul(copies.into()), u64::from(slot.align).max(CACHE_LINE))
+        };
+        func.slots.values().map(allocate).collect()
     }
 
     fn aligned(&mut self, offset: u64, align: u64) -> u64 {
@@ -110,9 +124,11 @@ impl Frame {
         }
     }
 
+    /// The offset of a local variable, which is negative. It is given its place if it has none.
     pub(crate) fn local(&mut self, global: Global, data: &GlobalData) -> i64 {
         if !self.locals.contains_key(&global) {
-            self.local_bytes = self.aligned(self.local_bytes.saturating_add(data.size), u64::from(data.align).max(64));
+            self.local_bytes =
+                self.aligned(self.local_bytes.saturating_add(data.size), u64::from(data.align).max(CACHE_LINE));
             self.locals.insert(global, (self.local_bytes as i64).wrapping_neg());
         }
         self.locals[&global]

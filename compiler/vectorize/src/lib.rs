@@ -1,20 +1,35 @@
-//! From the code of one work-item to a function that runs a box of them, one per vector lane.
+//! Turns the code of one work-item into a function that runs many, one in each lane of a vector.
 //!
-//! 1. [`prepare`] rewrites the scalar code: ids become coordinates, addresses become 32-bit indices, and private
-//!    arrays are interleaved among work-items.
-//! 2. [`regions`] cuts it at its barriers.
+//! ```c
+//! if (id < n) out[id] = 2 * in[id];
+//! ```
+//!
+//! becomes, in outline:
+//!
+//! ```c
+//! for (first = start; first < end; first += 8) {
+//!     mask = first + (0, 1, ..., 7) < n;
+//!     masked_store(out + first, mask, 2 * masked_load(in + first, mask));
+//! }
+//! ```
+//!
+//! The steps are:
+//!
+//! 1. [`prepare`] rewrites the scalar code into [prepared form](form): ids come from loop coordinates, addresses are
+//!    32-bit indices, and each work-item has its own copy of each private variable.
+//! 2. [`regions`] cuts that at its barriers, since all work-items must finish one region before any starts the next.
 //! 3. [`plan`] picks a [`Tile`] for each region: how many work-items run at once, and along which dimensions.
-//! 4. [`analysis`] finds how each value varies within that tile, and orders the blocks for running under masks.
+//! 4. [`analysis`] finds how each value varies within that tile, and which blocks need masks.
 //! 5. [`emit`] writes the region's code for one tile, and [`driver`] the loops around it.
 //!
 //! A region may be emitted twice. The *general* tile is one register wide and handles every case. The *fast* tile is
-//! larger, is always full, and speculates: that a bounds check holds for all of its work-items, say, or that `clamp`
-//! changes nothing. It tests each such guess before its first side effect, so when one fails, general tiles simply
-//! run the same work-items from the start.
+//! larger, is always full, and speculates: that `id < n` holds for all of its work-items, say. It tests each such
+//! *guess* before its first side effect, so when one fails, general tiles run the same work-items from the start.
 
 mod analysis;
 mod driver;
 mod emit;
+mod form;
 mod frame;
 mod plan;
 mod prepare;
@@ -22,21 +37,21 @@ mod regions;
 mod tile;
 
 pub use frame::{Frame, Header, MARGIN, Symbol};
-pub use plan::{Lean, Style};
-pub use prepare::{Needs, Tally, is_flat, offset_fields};
+pub use plan::{Preference, Style};
+pub use prepare::{Counter, Needs, is_flat, offset_fields};
 pub use tile::Tile;
 
 use weft_ir::analysis::Field;
 use weft_ir::{Func, Location, Module, Target};
 
-/// What is known of the launches that the code will serve.
+/// What holds for every launch that the code will serve. The caller checks each launch against it.
 pub struct Request<'a> {
     pub target: &'a dyn Target,
     pub arguments: &'a [Parameter],
-    /// Pointers into small objects, within arguments that are not small as a whole.
+    /// Pointers within structures that are passed by value, which are [`small`](Parameter::small).
     pub small_fields: &'a [Field],
     pub range: Range,
-    /// With a range of items, the size of the work-groups of a kernel that notices them but [`is_flat`].
+    /// The local size, for a kernel that asks about its work-group but [`is_flat`], and so runs as [`Range::Items`].
     pub flat_groups: Option<[u32; 3]>,
     /// Every global id fits an `i32`.
     pub small_ids: bool,
@@ -48,8 +63,10 @@ pub struct Request<'a> {
     pub explain: bool,
 }
 
+/// What is known of one of the kernel's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Parameter {
+    /// The size of the argument itself, such as 8 for a pointer.
     pub bytes: u32,
     /// Any pointer in it points into an object of at most [`SMALL_OBJECT`] bytes, and none of the kernel's
     /// [`offset_fields`] is larger than that.
@@ -64,7 +81,7 @@ pub const SMALL_OBJECT: u64 = 1 << 30;
 /// What the function loops over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Range {
-    /// Work-items, for a kernel that never notices its work-group. The range is at least this large.
+    /// Work-items, for a kernel that never notices its work-group. The global size is at least this.
     Items([u32; 3]),
     /// Work-groups, all of this size.
     Groups([u32; 3]),
@@ -76,16 +93,16 @@ pub enum Range {
 pub const MAX_GROUP_SIZE: u32 = 4096;
 
 pub struct Vectorized {
-    /// In group form.
+    /// In [group form](weft_ir::Form::Group).
     pub module: Module,
-    /// Takes the frame's address, runs the box that the [`Header`] names, and returns a status.
+    /// Takes the frame's address, runs the part of the range that the [`Header`] names, and returns a status.
     pub entry: Func,
     pub frame: Frame,
-    /// Boxes run best when they are made of blocks of this size.
+    /// A part of the range runs best when it is made of whole blocks of this size.
     pub block: [u64; 3],
     /// The dimensions, from the innermost loop out.
     pub nesting: [usize; 3],
-    /// The tile that most work-items run, in each region.
+    /// The tile that most work-items run, in each region and then in each function that was not inlined.
     pub tiles: Vec<Tile>,
     pub remarks: Vec<Remark>,
 }

@@ -1,6 +1,20 @@
 //! The work-items that run at once.
+//!
+//! A tile of 4 lanes along x, and 2 rows along y:
+//!
+//! ```text
+//! row 0:  (0,0) (1,0) (2,0) (3,0)
+//! row 1:  (0,1) (1,1) (2,1) (3,1)
+//! ```
+//!
+//! In `a[y] * b[x]`, each row loads one scalar of `a`, and both share one vector of `b`.
 
 use std::fmt;
+
+/// Masks travel as 64 bits.
+pub(crate) const MAX_LANES: u16 = 64;
+/// The bytes in the largest vector.
+pub(crate) const MAX_VECTOR_BYTES: i64 = 8 * MAX_LANES as i64;
 
 /// Rows of work-items. A row fills the lanes of a logical vector, and each row has its own copy of the
 /// instructions that depend on it, so rows share whatever does not.
@@ -8,7 +22,7 @@ use std::fmt;
 pub struct Tile {
     /// 1 for scalar code.
     pub lanes: u16,
-    /// The work-items in a row. Fewer than `lanes` only for a sub-group that is narrower than a register.
+    /// The work-items in a row. Fewer than `lanes` only for a sub-group or a work-group that is narrower than a register.
     pub width: u16,
     pub lane_axis: u8,
     pub rows: u16,

@@ -76,9 +76,11 @@ impl Target for Wide {
     fn description(&self) -> Description {
         let (lanes, vector_registers) = if self.avx512 { (16, 32) } else { (8, 16) };
         let mut costs = Costs::typical(lanes);
+        // AVX-512 permutes two registers at once.
+        costs.table_registers = if self.avx512 { 16 } else { 4 };
         if self.avx512 {
             // It converts between doubles and 64-bit integers, so the quotient can be estimated in vectors.
-            costs.vector_long_division = 9.0;
+            costs.long_division.vector = 9.0;
         }
         Description {
             lanes,
@@ -86,6 +88,7 @@ impl Target for Wide {
             has_fma: true,
             saturates_conversions: false,
             has_streaming_stores: true,
+            has_lane_permutes: true,
             costs,
         }
     }

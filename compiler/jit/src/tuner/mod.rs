@@ -35,7 +35,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use steering::Step;
 use weft_os::{Lock, rank};
-use weft_vectorize::Lean;
+use weft_vectorize::Preference;
 
 /// How many compile times of credit earn the first challenger.
 const PATIENCE: u32 = 3;
@@ -128,8 +128,9 @@ impl Tuner {
         let program = &generator.general.program;
         let script = program.host.steering.script.clone().filter(|_| !program.lowered.options.unoptimized);
         // Plain code was either asked for, or all that fitted the budget.
-        let is_timed =
-            script.is_none() && program.host.background.is_some() && champion.recipe.style.lean != Lean::Plain;
+        let is_timed = script.is_none()
+            && program.host.background.is_some()
+            && champion.recipe.style.preference != Preference::Plain;
         let search = is_timed.then(|| Search {
             untried: Change::TIMED.into(),
             phase: Phase::Earning,

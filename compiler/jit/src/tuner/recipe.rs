@@ -1,7 +1,7 @@
 //! The choices that go into one variant of a kernel, and the changes to them that the tuner tries.
 
 use crate::argument::Assumptions;
-use weft_vectorize::{Lean, Style};
+use weft_vectorize::{Preference, Style};
 
 /// How a variant is made.
 #[derive(Clone, Default)]
@@ -51,22 +51,22 @@ impl Change {
 
 impl Recipe {
     pub fn plain() -> Self {
-        Self { style: Style { lean: Lean::Plain, ..Style::default() }, ..Self::default() }
+        Self { style: Style { preference: Preference::Plain, ..Style::default() }, ..Self::default() }
     }
 
     /// The changes that lead to it, and then its assumptions.
     pub fn describe(&self) -> impl Iterator<Item = String> {
         let changes = [
             (Change::Streaming, self.style.streams),
-            (Change::Scalar, self.style.lean == Lean::Scalar),
-            (Change::Vector, self.style.lean == Lean::Vector),
+            (Change::Scalar, self.style.preference == Preference::Scalar),
+            (Change::Vector, self.style.preference == Preference::Vector),
             (Change::Narrow, self.narrow),
             (Change::Prefetching, self.style.prefetches),
             (Change::Specialized, !self.assumptions.is_empty()),
             (Change::Unrolled, self.unrolled),
             (Change::Larger, self.style.doublings > 0),
             (Change::Smaller, self.style.doublings < 0),
-            (Change::Plain, self.style.lean == Lean::Plain),
+            (Change::Plain, self.style.preference == Preference::Plain),
         ];
         let names = changes.into_iter().filter(|&(_, is_made)| is_made).map(|(change, _)| change.name());
         names.chain(self.assumptions.describe())
@@ -74,21 +74,21 @@ impl Recipe {
 
     /// `observed` is what has held for every launch so far.
     pub fn with(mut self, change: Change, observed: &Assumptions) -> Self {
-        self.style.lavish = true;
+        self.style.allows_large_tiles = true;
         if change.specializes() {
             self.assumptions = observed.clone();
         }
         match change {
             Change::Streaming => self.style.streams = true,
-            Change::Scalar => self.style.lean = Lean::Scalar,
-            Change::Vector => self.style.lean = Lean::Vector,
+            Change::Scalar => self.style.preference = Preference::Scalar,
+            Change::Vector => self.style.preference = Preference::Vector,
             Change::Narrow => self.narrow = true,
             Change::Prefetching => self.style.prefetches = true,
             Change::Specialized => {}
             Change::Unrolled => self.unrolled = true,
             Change::Larger => self.style.doublings = 1,
             Change::Smaller => self.style.doublings = -1,
-            Change::Plain => self.style.lean = Lean::Plain,
+            Change::Plain => self.style.preference = Preference::Plain,
         }
         self
     }

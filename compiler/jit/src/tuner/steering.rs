@@ -12,7 +12,7 @@ use super::duel::Verdict;
 use super::recipe::{Change, Recipe};
 use crate::Error;
 use std::sync::{Arc, LazyLock};
-use weft_vectorize::{Lean, Style};
+use weft_vectorize::{Preference, Style};
 
 /// What `WEFT_TILES=arbitrary` does where `WEFT_TUNER` says nothing.
 const EVERYTHING: &str = "champion,unrolled+prefetching+streaming";
@@ -54,7 +54,7 @@ impl Steering {
     }
 
     pub(crate) fn first_recipe(&self) -> Recipe {
-        let arbitrary = Style { lean: Lean::Arbitrary, lavish: true, ..Style::default() };
+        let arbitrary = Style { preference: Preference::Arbitrary, allows_large_tiles: true, ..Style::default() };
         Recipe { style: if self.arbitrary_tiles { arbitrary } else { Style::default() }, ..Recipe::default() }
     }
 }

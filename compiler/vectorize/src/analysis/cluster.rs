@@ -1,50 +1,62 @@
-//! Finds accesses that differ only by a constant offset and can run together, such as the parts of a `float4`.
+//! Groups the accesses of a block that differ only by a constant offset, such as the parts of a `float4`.
+//!
+//! Taken alone, `p[4 * id]` uses a quarter of the memory that it spans, and so does each of `p[4 * id + 1]` to
+//! `p[4 * id + 3]`. As one *cluster* they are four whole vectors and some shuffles.
+//!
+//! A cluster's loads all run at the first of them, and its stores at the last. **That assumes that nothing between
+//! them touches the same memory**, so a cluster is closed by any access that may alias it if either is a store, and by
+//! any other side effect. The snapshot `strides.cl` has clusters that form and one that does not.
 
-use super::{Analysis, Body, Layout, Shape, Slope};
+use super::{AccessPattern, Body, Divergence, Slope, Variation};
 use crate::prepare::index::Site;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use weft_ir::analysis::largest;
 use weft_ir::*;
 
-/// The most bytes from a cluster's first offset to its last, and the most clusters that are open at once.
-const REACH: i64 = 128;
-const OPEN: usize = 8;
+/// The offsets in a cluster are less than this many bytes apart.
+const MAX_SPREAD: u64 = 128;
+/// The most clusters that can still take members, which bounds the work per access.
+const MAX_OPEN: usize = 8;
 
-/// Loads, or stores, of one size, by rising offset.
+/// Loads, or stores, of one size.
 pub struct Cluster {
+    /// By rising offset.
     pub sites: SmallVec<[Site; 1]>,
-    /// Where all of them may run: at the first load, or the last store.
+    /// Where all of them run: at the first load, or the last store.
     pub at: Value,
-    /// For loads from a small table: whole words that hold all that they can read, as offsets from the base.
+    /// For loads from an object of known size: whole words that hold all that they can read, as offsets from the base.
     pub table: Option<Range<i64>>,
 }
 
 impl Cluster {
-    /// What the loads can read of the object at their base, which has `extent` bytes.
-    pub(super) fn reach(&self, func: &Function, extent: u64) -> Option<Range<i64>> {
+    /// The [`table`](Self::table) of these loads, if the object at their base has `object_size` bytes.
+    pub(super) fn table_in(&self, func: &Function, object_size: u64) -> Option<Range<i64>> {
         let (first, last) = (&self.sites[0], self.sites.last()?);
         let (index, scale) = first.index.filter(|_| first.stored.is_none() && !first.access.volatile)?;
-        let is_aligned = i64::from(scale) >= first.bytes() && first.offset % first.bytes() == 0;
-        let (mut start, mut end) = (0, extent as i64);
+        let mut bytes = 0..object_size as i64;
+        // An index such as `x & 15` reaches only part of the object.
         if let Ok(largest) = i32::try_from(largest(func, index)) {
-            start = first.offset.max(0);
-            end = end.min(last.offset + last.bytes() + i64::from(largest) * i64::from(scale));
+            bytes.start = first.offset.max(0);
+            bytes.end = bytes.end.min(last.offset + last.bytes() + i64::from(largest) * i64::from(scale));
         }
-        (is_aligned && start < end).then_some(start & !3..(end + 3) & !3)
+        let is_aligned = i64::from(scale) >= first.bytes() && first.offset % first.bytes() == 0;
+        (is_aligned && !bytes.is_empty()).then_some(bytes.start & !3..(bytes.end + 3) & !3)
     }
 
-    /// The accesses of all of a tile's rows as one cluster, if they lie closer to each other than a row's lanes do.
-    /// That turns a walk down columns into a transpose.
-    pub fn across_rows(&self, body: &Body, analysis: &Analysis, register_lanes: u16) -> Option<Self> {
-        let (first, rows) = (&self.sites[0], analysis.view.tile()?.rows);
-        let is_spread =
-            || matches!(Layout::of(self, analysis, register_lanes), Layout::Scattered | Layout::Interleaved(_));
-        if rows == 1 || first.access.volatile || !is_spread() {
+    /// The accesses of all of a tile's rows as one cluster, if each row's bytes directly follow those of the row before.
+    /// In `a[x * n + y]`, with lanes along x and rows along y, that turns a gather for each row into one transpose.
+    pub fn across_rows(&self, body: &Body, divergence: &Divergence, machine: &Description) -> Option<Self> {
+        let first = &self.sites[0];
+        let rows = divergence.tile().rows;
+        let has_gaps = || {
+            matches!(AccessPattern::of(self, divergence, machine), AccessPattern::Scattered | AccessPattern::Strided(_))
+        };
+        if rows == 1 || first.access.volatile || !has_gaps() {
             return None;
         }
-        let (index, scale) = self.index_by_rows(analysis)?;
-        let pitch = Slope::between_rows(body, analysis, index)?.constant()? * i64::from(scale);
+        let (index, scale) = self.index_on_uniform_base(divergence)?;
+        let pitch = Slope::between_rows(body, divergence, index)?.constant()? * i64::from(scale);
         let width = self.sites.last()?.offset + first.bytes() - first.offset;
         let of_row = |row: u16| {
             self.sites.iter().map(move |site| Site { offset: site.offset + pitch * i64::from(row), row, ..*site })
@@ -52,30 +64,41 @@ impl Cluster {
         (pitch == width).then(|| Self { sites: (0..rows).flat_map(of_row).collect(), at: self.at, table: None })
     }
 
-    /// The index and its scale, if nothing else tells one row's addresses from another's.
-    pub fn index_by_rows(&self, analysis: &Analysis) -> Option<(Value, u8)> {
-        self.sites[0].index.filter(|_| analysis.shape(self.sites[0].base) == Shape::UNIFORM)
+    /// The index and its scale, if nothing else tells one work-item's address from another's.
+    pub fn index_on_uniform_base(&self, divergence: &Divergence) -> Option<(Value, u8)> {
+        self.sites[0].index.filter(|_| divergence.variation(self.sites[0].base) == Variation::UNIFORM)
     }
+
     fn admits(&self, site: &Site) -> bool {
-        let key = |site: &Site| (site.access, site.base, site.index, site.bytes(), site.stored.is_some());
-        let apart = |other: &Site| {
-            let distance = site.offset.wrapping_sub(other.offset);
-            distance != 0 && distance % site.bytes() == 0 && distance.unsigned_abs() < REACH as u64
+        let kind = |site: &Site| (site.access, site.base, site.index, site.bytes(), site.stored.is_some());
+        let is_neighbour = |member: &Site| {
+            let distance = site.offset.wrapping_sub(member.offset);
+            distance != 0 && distance % site.bytes() == 0 && distance.unsigned_abs() < MAX_SPREAD
         };
-        key(&self.sites[0]) == key(site) && !site.access.volatile && self.sites.iter().all(apart)
+        kind(&self.sites[0]) == kind(site) && !site.access.volatile && self.sites.iter().all(is_neighbour)
     }
 
     /// Whether its members cannot move across `site`.
     fn conflicts(&self, site: &Site) -> bool {
         let own = &self.sites[0];
-        site.access.volatile || own.stored.or(site.stored).is_some() && own.access.space.may_alias(site.access.space)
+        let either_writes = own.stored.is_some() || site.stored.is_some();
+        site.access.volatile || (either_writes && own.access.space.may_alias(site.access.space))
+    }
+
+    fn add(&mut self, site: Site) {
+        let position = self.sites.partition_point(|member| member.offset < site.offset);
+        self.sites.insert(position, site);
+        if site.stored.is_some() {
+            self.at = site.inst;
+        }
     }
 }
 
 /// Sorts the `wanted` accesses of `block` into clusters, most of which have one member.
 pub fn clusters(func: &Function, block: Block, wanted: impl Fn(&Site) -> bool) -> Vec<Cluster> {
     let mut found = Vec::<Cluster>::new();
-    let mut open = SmallVec::<[usize; OPEN]>::new();
+    // Those that can still take members, by their place in `found`.
+    let mut open = SmallVec::<[usize; MAX_OPEN]>::new();
     for &inst in &func[block].insts {
         let Some(site) = Site::of(func, inst) else {
             if func[inst].op.effect() != Effect::Pure {
@@ -83,14 +106,12 @@ pub fn clusters(func: &Function, block: Block, wanted: impl Fn(&Site) -> bool) -
             }
             continue;
         };
-        let home = open.iter().copied().find(|&index| found[index].admits(&site));
-        open.retain(|index| home == Some(*index) || !found[*index].conflicts(&site));
-        if let Some(cluster) = home.map(|index| &mut found[index]) {
-            let position = cluster.sites.partition_point(|other| other.offset < site.offset);
-            cluster.sites.insert(position, site);
-            cluster.at = if site.stored.is_some() { inst } else { cluster.at };
+        let joined = open.iter().copied().find(|&number| found[number].admits(&site));
+        open.retain(|number| joined == Some(*number) || !found[*number].conflicts(&site));
+        if let Some(number) = joined {
+            found[number].add(site);
         } else if wanted(&site) {
-            if open.len() == OPEN {
+            if open.len() == MAX_OPEN {
                 open.remove(0);
             }
             open.push(found.len());
@@ -100,10 +121,9 @@ pub fn clusters(func: &Function, block: Block, wanted: impl Fn(&Site) -> bool) -
     found
 }
 
-/// Cuts a cluster's sites into runs of adjacent words, each within one register of `register_lanes`.
-pub fn runs(sites: &[Site], register_lanes: u16) -> impl Iterator<Item = &[Site]> {
-    let longest = if sites[0].bytes() < 4 { 1 } else { (4 * i64::from(register_lanes) / sites[0].bytes()).max(1) };
-    sites
-        .chunk_by(|low, high| low.offset + low.bytes() == high.offset)
-        .flat_map(move |run| run.chunks(longest as usize))
+/// Cuts a cluster's sites into runs that have no gaps and fit one register. Each byte or short is a run by itself.
+pub fn adjacent_runs<'s>(sites: &'s [Site], machine: &Description) -> impl Iterator<Item = &'s [Site]> + use<'s> {
+    let bytes = sites[0].bytes() as usize;
+    let longest = if bytes < 4 { 1 } else { (machine.register_bytes() as usize / bytes).max(1) };
+    sites.chunk_by(|low, high| low.offset + low.bytes() == high.offset).flat_map(move |run| run.chunks(longest))
 }

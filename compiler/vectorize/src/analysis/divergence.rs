@@ -1,96 +1,134 @@
-//! Finds each value's [`Shape`] and each block's place in the linearized flow, together, as each depends on the other.
+//! Finds how each value varies within a tile, and which blocks must run under masks.
 //!
-//! This is partial linearization (Moll and Hack, PLDI 2018). Blocks run in [`Flow`] order. At a divergent branch
-//! both successors start to *wait*, and control always moves to the earliest block that waits, so a uniform branch
-//! stays a branch and skips what no lane waits for. Two facts follow from the waiting sets alone:
+//! A branch is *divergent* if the lanes may disagree on it. Vector code then runs both sides, one after the other, each
+//! with a mask of the lanes that want it. To do that to every branch would waste time, so this is *partial
+//! linearization* (Moll and Hack, PLDI 2018), in which a uniform branch stays a branch.
 //!
-//! - If no other block waits while one runs, that one has all the lanes and needs no mask.
-//! - If an edge leads to a block that already waits, lanes reach it by different ways, so its parameters vary.
-//!   That covers leaving a loop in different iterations too.
+//! The blocks stand in [`Flow`] order. Taking an edge makes its lanes *wait* for its target, a divergent branch takes
+//! both edges, and control always moves to the earliest block that has lanes waiting:
+//!
+//! ```text
+//! block                          may wait while it runs
+//! A: if (id < n) B else D
+//! B: if (flag) C else D          D
+//! C: jump D                      D
+//! D: return
+//! ```
+//!
+//! The first branch is divergent, so B is followed by D even for lanes that never came to B. The second is uniform, and
+//! really jumps over C. Two facts follow from the waiting sets:
+//!
+//! - If no other block waits while one runs, as for A and D, that one has all the lanes and needs no mask.
+//! - If an edge leads to a block that already waits, lanes reach it by different ways, so its parameters vary. That
+//!   covers leaving a loop in different iterations too.
+//!
+//! So the waiting sets depend on which conditions vary, and the other way round. One walk finds both, and goes through a
+//! loop again until what reaches its header stops changing. [`emit`](crate::emit) later makes the same walk once.
 
-use super::{Flow, Rows, Shape, Stride, View};
+use super::propagation::{Outcome, Rule};
+use super::{Flow, Rows, Stride, Variation, View};
+use crate::Tile;
 use smallvec::SmallVec;
 use weft_ir::*;
 
 /// Positions in the flow's order, rising.
-type Waiting = SmallVec<[u32; 4]>;
+type WaitingSet = SmallVec<[u32; 4]>;
 
-/// The most instructions that run under an empty mask rather than be jumped over.
-const UNGUARDED: usize = 8;
+/// Up to this many cheap instructions cost less to run with no lanes than a test for lanes would.
+const MAX_UNGUARDED: usize = 8;
 
+/// How one block runs.
 #[derive(Clone, Default)]
-pub struct Node {
+pub struct BlockFacts {
     /// The other blocks that may have lanes waiting while this one runs.
-    pub waiting: Waiting,
-    /// It starts by skipping itself if it has no lanes. Otherwise it has some, or is harmless without.
-    pub guarded: bool,
-    pub divergent: bool,
+    pub waiting: WaitingSet,
+    /// It starts with a test that skips it if it has no lanes. Otherwise it has some, or is harmless without any.
+    pub is_guarded: bool,
+    /// It ends in a divergent branch.
+    pub diverges: bool,
+    /// Control may come here although no lane waits here.
     may_be_empty: bool,
 }
 
-pub struct Analysis {
+pub struct Divergence {
     pub view: View,
-    /// By position.
-    pub nodes: Vec<Node>,
-    /// Instructions whose shape holds only if a test passes.
+    /// By position in the flow.
+    pub blocks: Vec<BlockFacts>,
+    /// The instructions whose variation holds only if a test passes.
     pub guessed: EntitySet<Value>,
-    shapes: SecondaryMap<Value, Option<Shape>>,
+    /// Nothing for a constant, or for a parameter that no edge has reached yet.
+    variations: SecondaryMap<Value, Option<Variation>>,
 }
 
-impl Analysis {
-    /// A fast tile may guess at the instructions in `restartable`.
-    pub fn of_tile(func: &Function, flow: &Flow, view: View, restartable: &EntitySet<Value>) -> Self {
-        Self::new(func, flow, view, restartable, &EntitySet::new())
+impl Divergence {
+    /// A fast tile may guess at the instructions in `guessable`.
+    pub fn of_tile(func: &Function, flow: &Flow, view: View, guessable: &EntitySet<Value>) -> Self {
+        let is_fast = matches!(view, View::Fast(_));
+        Self::solve(func, flow, view, |this, inst| this.evaluate(func, inst, is_fast && guessable.contains(inst)))
     }
 
     /// Compares all the work-items of a group. The instructions in `varying` differ among them, whatever their operands.
     pub fn of_group(func: &Function, flow: &Flow, varying: &EntitySet<Value>) -> Self {
-        Self::new(func, flow, View::Group, &EntitySet::new(), varying)
+        Self::solve(func, flow, View::Group, |this, inst| {
+            let mut outcome = this.evaluate(func, inst, false);
+            if varying.contains(inst) {
+                outcome.variation.stride = Stride::Varying;
+            }
+            outcome
+        })
     }
 
-    fn new(
-        func: &Function,
-        flow: &Flow,
-        view: View,
-        restartable: &EntitySet<Value>,
-        varying: &EntitySet<Value>,
-    ) -> Self {
-        let nodes = vec![Node::default(); flow.order.len()];
-        let mut this = Self { view, nodes, guessed: EntitySet::new(), shapes: SecondaryMap::new() };
-        this.shapes.resize(func.values.len());
+    fn solve(func: &Function, flow: &Flow, view: View, evaluate: impl Fn(&Self, Value) -> Outcome) -> Self {
+        let blocks = vec![BlockFacts::default(); flow.order.len()];
+        let mut this = Self { view, blocks, guessed: EntitySet::new(), variations: SecondaryMap::new() };
+        this.variations.resize(func.values.len());
         let mut position = 0;
         while let Some(&block) = flow.order.get(position) {
             for &inst in &func[block].insts {
-                let may_guess = matches!(view, View::Fast(_)) && restartable.contains(inst);
-                let (shape, guessed) = (this.guess_choice(func, inst).filter(|_| may_guess).map(|shape| (shape, true)))
-                    .unwrap_or_else(|| view.transfer(func, inst, |value| this.shape(value), may_guess));
-                let stride = if varying.contains(inst) { Stride::Varying } else { shape.stride };
-                this.shapes[inst] = Some(Shape { stride, ..shape });
-                if guessed {
-                    this.guessed.insert(inst)
+                let Outcome { variation, is_guess } = evaluate(&this, inst);
+                this.variations[inst] = Some(variation);
+                if is_guess {
+                    this.guessed.insert(inst);
                 } else {
-                    this.guessed.remove(inst)
-                };
+                    this.guessed.remove(inst);
+                }
             }
             position = this.follow_edges(func, flow, position).unwrap_or(position + 1);
         }
         this
     }
 
-    pub fn shape(&self, value: Value) -> Shape {
-        self.shapes[value].unwrap_or(Shape::UNIFORM)
+    /// The tile that was analyzed. For a whole group, it is one work-item.
+    pub fn tile(&self) -> Tile {
+        self.view.tile().unwrap_or(Tile::SCALAR)
+    }
+
+    pub fn variation(&self, value: Value) -> Variation {
+        self.variations[value].unwrap_or(Variation::UNIFORM)
     }
 
     pub fn stride(&self, value: Value) -> Stride {
-        self.shape(value).stride
+        self.variation(value).stride
     }
 
-    pub fn has_divergence(&self) -> bool {
-        self.nodes.iter().any(|node| node.divergent)
+    /// How many copies of `value` the tile computes: one for each row, or one for all.
+    pub fn copies(&self, value: Value) -> usize {
+        if self.variation(value).rows == Rows::Same { 1 } else { self.tile().rows.into() }
     }
 
-    /// In `x < 0 ? 0 : x`, where the comparison is a guess, also guesses that the moving operand is chosen.
-    fn guess_choice(&self, func: &Function, inst: Value) -> Option<Shape> {
+    pub fn has_divergent_branch(&self) -> bool {
+        self.blocks.iter().any(|block| block.diverges)
+    }
+
+    fn evaluate(&self, func: &Function, inst: Value, may_guess: bool) -> Outcome {
+        if may_guess && let Some(variation) = self.guess_choice(func, inst) {
+            return Outcome { variation, is_guess: true };
+        }
+        Rule { func, inst, view: self.view, variation_of: |value| self.variation(value), may_guess }.apply()
+    }
+
+    /// In `x < 0 ? 0 : x`, where the comparison is a guess, also guesses that the operand with a stride is chosen.
+    fn guess_choice(&self, func: &Function, inst: Value) -> Option<Variation> {
         let (Op::Select, &[condition, x, y]) = (func[inst].op, &func[inst].args[..]) else { return None };
         let moving = match (self.stride(x), self.stride(y)) {
             (Stride::UNIFORM, Stride::UNIFORM) => return None,
@@ -98,71 +136,80 @@ impl Analysis {
             (Stride::UNIFORM, Stride::Exact(_)) => y,
             _ => return None,
         };
-        (self.guessed.contains(condition) && self.stride(condition) == Stride::UNIFORM).then(|| self.shape(moving))
+        (self.guessed.contains(condition) && self.stride(condition) == Stride::UNIFORM).then(|| self.variation(moving))
     }
 
-    /// Passes waiting lanes and shapes on to the successors. Returns a loop's header if it must be looked at again.
+    /// Passes a block's waiting set, and the variations of its edges' arguments, on to the blocks that can run next.
+    /// Returns the position of a loop's header if that has changed, so that the loop must be walked again.
     fn follow_edges(&mut self, func: &Function, flow: &Flow, position: usize) -> Option<usize> {
-        let data = &func[flow.order[position]];
-        let divergent = data.terminator.operand().is_some_and(|condition| self.shape(condition) != Shape::UNIFORM);
-        let node = &mut self.nodes[position];
-        node.divergent = divergent;
-        let may_be_empty = node.may_be_empty && !node.waiting.is_empty();
-        node.guarded = may_be_empty && !is_harmless(func, flow, data);
-        let (before, runs_empty) = (node.waiting.clone(), may_be_empty && !node.guarded);
-        if node.guarded {
-            self.advance(before.clone(), None);
+        let block = &func[flow.order[position]];
+        let condition = block.terminator.operand();
+        let diverges = condition.is_some_and(|condition| self.variation(condition) != Variation::UNIFORM);
+        let facts = &mut self.blocks[position];
+        let may_be_empty = facts.may_be_empty && !facts.waiting.is_empty();
+        let is_guarded = may_be_empty && !is_harmless_without_lanes(func, flow, block);
+        facts.diverges = diverges;
+        facts.is_guarded = is_guarded;
+        let already_waiting = facts.waiting.clone();
+        if is_guarded {
+            self.move_on(&already_waiting, None);
         }
-        let mut waiting = before.clone();
+
+        let has_lanes = is_guarded || !may_be_empty;
+        let mut waiting = already_waiting.clone();
         let mut repeat = None;
-        for edge in data.terminator.edges() {
-            let to = flow.positions[edge.to];
-            if !divergent {
-                waiting.clone_from(&before);
+        for edge in block.terminator.edges() {
+            let target = flow.positions[edge.to];
+            // A divergent branch takes both edges and then moves on. A uniform one takes either.
+            if !diverges {
+                waiting.clone_from(&already_waiting);
             }
-            let merges = !insert(&mut waiting, to);
-            let mut changed = self.pass_arguments(func, edge, merges);
-            if !divergent {
-                changed |= self.advance(waiting.clone(), (!runs_empty).then_some(to));
+            let joins_other_lanes = !insert(&mut waiting, target);
+            let mut changed = self.pass_arguments(func, edge, joins_other_lanes);
+            if !diverges {
+                changed |= self.move_on(&waiting, has_lanes.then_some(target));
             }
-            repeat = (changed && to as usize <= position).then_some(to as usize);
+            repeat = (changed && target as usize <= position).then_some(target as usize);
         }
-        if divergent {
-            self.advance(waiting, None);
+        if diverges {
+            self.move_on(&waiting, None);
         }
         repeat
     }
 
-    /// Moves to the earliest waiting block, which surely has lanes if it is `populated`.
-    fn advance(&mut self, waiting: Waiting, populated: Option<u32>) -> bool {
-        let node = &mut self.nodes[waiting[0] as usize];
-        node.may_be_empty |= populated != Some(waiting[0]);
-        waiting[1..].iter().fold(false, |changed, &other| changed | insert(&mut node.waiting, other))
+    /// Notes that control moves to the earliest of the `waiting` blocks while the others go on waiting. Only the block
+    /// at `with_lanes` is sure to have any. Returns whether that added to a waiting set.
+    fn move_on(&mut self, waiting: &[u32], with_lanes: Option<u32>) -> bool {
+        let earliest = &mut self.blocks[waiting[0] as usize];
+        earliest.may_be_empty |= with_lanes != Some(waiting[0]);
+        waiting[1..].iter().fold(false, |changed, &other| changed | insert(&mut earliest.waiting, other))
     }
 
-    fn pass_arguments(&mut self, func: &Function, edge: &Edge, merges: bool) -> bool {
+    /// Returns whether the variation of a parameter changed.
+    fn pass_arguments(&mut self, func: &Function, edge: &Edge, joins_other_lanes: bool) -> bool {
         let mut changed = false;
         for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
-            let mut shape = self.shape(arg);
-            if merges {
-                let rows = if self.view.tile().is_some_and(|tile| tile.rows > 1) { Rows::ByData } else { Rows::Same };
-                shape = Shape { stride: shape.stride.blurred(), rows };
+            let mut variation = self.variation(arg);
+            if joins_other_lanes {
+                let rows = if self.tile().rows > 1 { Rows::ByData } else { Rows::Same };
+                variation = Variation { stride: variation.stride.weakened(), rows };
             }
-            let met = self.shapes[param].map_or(shape, |old| old.meet(shape));
-            changed |= self.shapes[param].replace(met) != Some(met);
+            let met = self.variations[param].map_or(variation, |old| old.meet(variation));
+            changed |= self.variations[param].replace(met) != Some(met);
         }
         changed
     }
 }
 
-fn insert(set: &mut Waiting, position: u32) -> bool {
+/// Returns whether `position` is new to the set.
+fn insert(set: &mut WaitingSet, position: u32) -> bool {
     set.binary_search(&position).map_err(|at| set.insert(at, position)).is_err()
 }
 
-/// Whether running the block without lanes costs less than testing for them.
-fn is_harmless(func: &Function, flow: &Flow, data: &BlockData) -> bool {
-    let slow = |op| matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem));
-    matches!(&data.terminator, Terminator::Jump(edge) if flow.loops.headed_by(edge.to).is_none())
-        && data.insts.len() <= UNGUARDED
-        && data.insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure && !slow(func[inst].op))
+/// Whether the block is short, touches no memory, and neither branches nor starts an iteration of a loop.
+fn is_harmless_without_lanes(func: &Function, flow: &Flow, block: &BlockData) -> bool {
+    let is_slow = |op| matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem));
+    matches!(&block.terminator, Terminator::Jump(edge) if flow.loops.headed_by(edge.to).is_none())
+        && block.insts.len() <= MAX_UNGUARDED
+        && block.insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure && !is_slow(func[inst].op))
 }

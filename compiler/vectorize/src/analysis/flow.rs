@@ -1,72 +1,69 @@
-//! Puts a reducible function's control flow in the form that linearization needs, and orders its blocks.
+//! Gives a function's control flow the regular form that [linearization](super::divergence) needs, and orders its blocks.
 //!
-//! - One block returns.
-//! - A loop is entered from a preheader and repeated from one latch, and both only jump.
-//! - Each edge out of a loop leads to an *exit block* of its own, unless [`MANY_EDGES`] share one. A value leaves a
-//!   loop only as a parameter of these.
-//! - In the order, every edge but a latch's leads forward, and each loop is contiguous. So are the blocks that a
-//!   block dominates, as far as they lie in its loop.
+//! Lanes leave a loop in different iterations, and each must keep the values that it left with while the others go on.
+//! They also must all arrive at a block before it runs. The steps, for a reducible function, are:
+//!
+//! 1. Leave one block that returns.
+//! 2. Enter each loop from one *preheader* and repeat it from one *latch*, both of which only jump. Lead each edge out of
+//!    a loop to an *exit block* of its own, unless [`MANY_EDGES`] already share one.
+//! 3. Pass each value that outlives its loop to the exit blocks as a parameter. This is *loop-closed SSA form*.
+//! 4. Order the blocks so that every edge but a latch's leads forward, and each loop is contiguous. So are the blocks
+//!    that a block dominates, as far as they lie in its loop, which keeps definitions ahead of uses after linearizing.
+//!
+//! ```text
+//! header(i): j = i + 1                       header(i): j = i + 1
+//!            if (j < n) header(j)                       if (j < n) latch(j) else exit(j)
+//!            else after                 =>   latch(k):  jump header(k)
+//! after:     use j                           exit(m):   jump after
+//!                                            after:     use m
+//! ```
 
+use super::operands;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use weft_ir::analysis::{Cfg, Dominators, Loop, Loops, defining_blocks};
 use weft_ir::*;
-use weft_opt::Variables;
+use weft_opt::{Variable, Variables};
 
 /// From this many edges into one block, or out of one loop, code for each of them would be too much.
 pub const MANY_EDGES: usize = 16;
 
 pub struct Flow {
     pub order: Vec<Block>,
+    /// Where each block stands in the order.
     pub positions: SecondaryMap<Block, u32>,
+    pub cfg: Cfg,
     pub loops: Loops,
 }
 
 impl Flow {
     pub fn new(func: &mut Function) -> Self {
-        let mut shape = Structure::new(func);
-        if join_returns(func, &shape.cfg) | !shape.loops.loops.is_empty() {
-            isolate_loops(func, &shape);
-            shape = Structure::new(func);
-            close_loops(func, &shape);
+        let mut graph = Graph::new(func);
+        let had_several_returns = join_returns(func, &graph.cfg);
+        if had_several_returns || !graph.loops.loops.is_empty() {
+            add_loop_blocks(func, &graph);
+            graph = Graph::new(func);
+            close_loops(func, &graph);
         }
-        let order = compact_order(&shape);
+        let order = compact_order(&graph);
         let mut positions = SecondaryMap::new();
         (0..).zip(&order).for_each(|(position, &block)| positions[block] = position);
-        Self { order, positions, loops: shape.loops }
+        Self { order, positions, cfg: graph.cfg, loops: graph.loops }
     }
 
-    /// The parameters of loop headers that each iteration adds to, with their starts and steps.
-    pub fn counters(&self, func: &Function) -> FxHashMap<Value, (Value, Value)> {
-        let mut sources = FxHashMap::<Value, Values>::default();
-        for edge in self.order.iter().flat_map(|&block| func[block].terminator.edges()) {
-            for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
-                sources.entry(param).or_default().push(arg);
-            }
-        }
-        // Preheaders and latches pass values on.
-        let origin =
-            |value: Value| if let Some(&[only]) = sources.get(&value).map(|all| &all[..]) { only } else { value };
-        let counter = |&param: &Value| {
-            let &[start, next] = &sources[&param][..] else { return None };
-            let Inst { op: Op::Binary(Binary::Add), args, .. } = &func[origin(next)] else { return None };
-            Some((param, (origin(start), args[1 - args.iter().position(|&arg| arg == param)?])))
-        };
-        self.loops.loops.values().flat_map(|data| &func[data.header].params).filter_map(counter).collect()
-    }
-
-    /// Whether the edge leaves a loop.
-    pub fn exits(&self, from: Block, to: Block) -> bool {
-        self.loops.innermost(from).is_some_and(|inner| !self.loops.contains(inner, to))
+    /// Whether an edge of `block` leaves a loop.
+    pub fn is_exiting(&self, func: &Function, block: Block) -> bool {
+        self.loops.innermost(block).is_some_and(|id| func.successors(block).any(|to| !self.loops.contains(id, to)))
     }
 }
 
-struct Structure {
+struct Graph {
     cfg: Cfg,
     dominators: Dominators,
     loops: Loops,
 }
 
-impl Structure {
+impl Graph {
     fn new(func: &Function) -> Self {
         let cfg = Cfg::new(func);
         let dominators = Dominators::new(&cfg);
@@ -75,119 +72,144 @@ impl Structure {
         Self { cfg, dominators, loops }
     }
 
-    /// The outermost loop around `from` that `to` is not in.
-    fn left(&self, from: Block, to: Block) -> Option<Loop> {
-        self.loops.around(from).take_while(|&id| !self.loops.contains(id, to)).last()
+    /// The loops around `from` that `to` is not in, from the inside out.
+    fn loops_left(&self, from: Block, to: Block) -> impl Iterator<Item = Loop> {
+        self.loops.around(from).take_while(move |&id| !self.loops.contains(id, to))
+    }
+
+    fn outermost_left(&self, from: Block, to: Block) -> Option<Loop> {
+        self.loops_left(from, to).last()
     }
 
     /// Whether many edges lead to `block`, and all of them out of one loop.
     fn is_shared_exit(&self, block: Block) -> bool {
-        let mut left = self.cfg.predecessors(block).map(|from| self.left(from, block));
+        let mut left = self.cfg.predecessors(block).map(|from| self.outermost_left(from, block));
         self.cfg.incoming(block).len() >= MANY_EDGES
             && left.next().is_some_and(|first| first.is_some() && left.all(|other| other == first))
     }
 }
 
+/// Returns whether there were several.
 fn join_returns(func: &mut Function, cfg: &Cfg) -> bool {
     let ends: Vec<Block> = cfg.order.iter().copied().filter(|&block| func.successors(block).next().is_none()).collect();
     if ends.len() > 1 {
-        let exit = func.add_block();
-        ends.iter().for_each(|&block| func[block].terminator = Terminator::Jump(exit.into()));
+        let end = func.add_block();
+        ends.iter().for_each(|&block| func[block].terminator = Terminator::Jump(end.into()));
     }
     ends.len() > 1
 }
 
-fn isolate_loops(func: &mut Function, shape: &Structure) {
-    for (id, data) in &shape.loops.loops {
+/// Adds the preheaders, latches and exit blocks.
+fn add_loop_blocks(func: &mut Function, graph: &Graph) {
+    for (id, data) in &graph.loops.loops {
         let params = func[data.header].params.clone();
         let [preheader, latch] = [(); 2].map(|()| {
             let mut b = Builder::new(func, data.header);
-            let (block, own) = b.block_like(&params);
+            let (block, own_params) = b.block_like(&params);
             b.block = block;
-            b.jump(data.header, &own);
+            b.jump(data.header, &own_params);
             block
         });
-        for (from, edge) in shape.cfg.incoming(data.header) {
-            func[from].terminator.edges_mut()[edge].to = if shape.loops.contains(id, from) { latch } else { preheader };
+        for (from, index) in graph.cfg.incoming(data.header) {
+            func[from].terminator.edges_mut()[index].to =
+                if graph.loops.contains(id, from) { latch } else { preheader };
         }
     }
-    for &to in shape.cfg.order.iter().filter(|&&to| !shape.is_shared_exit(to)) {
-        for (from, edge) in shape.cfg.incoming(to).filter(|&(from, _)| shape.left(from, to).is_some()) {
-            // The values that the edge carries are then uses outside the loop, like any other.
-            func.split_edge(from, edge);
+    for &to in graph.cfg.order.iter().filter(|&&to| !graph.is_shared_exit(to)) {
+        for (from, index) in graph.cfg.incoming(to).filter(|&(from, _)| graph.outermost_left(from, to).is_some()) {
+            // The edge's arguments move to the new block, where they are uses outside the loop like any other.
+            func.split_edge(from, index);
         }
     }
 }
 
-fn close_loops(func: &mut Function, shape: &Structure) {
-    let homes = defining_blocks(func, &shape.cfg);
-    let escapes = |value: Value, user: Block| homes[value].expand().and_then(|home| shape.left(home, user));
+/// A value that is used outside the loop that defines it.
+struct Escaping {
+    value: Value,
+    home: Block,
+    /// The outermost loop that it must be carried out of.
+    outermost: Loop,
+    /// Defined by the value, and again by each exit block's parameter for it. SSA construction picks among these.
+    variable: Variable,
+}
+
+fn close_loops(func: &mut Function, graph: &Graph) {
+    let homes = defining_blocks(func, &graph.cfg);
+    let escapes = |value: Value, user: Block| {
+        let home = homes[value].expand()?;
+        Some((home, graph.outermost_left(home, user)?))
+    };
     let mut variables = Variables::default();
-    // Each value that is used outside its loop, with the outermost loop that it must be carried out of.
-    let mut escaping = Vec::new();
-    let mut known = FxHashMap::default();
-    let mut exits = SecondaryMap::<Loop, Vec<Block>>::new();
-    for &block in &shape.cfg.order {
-        let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
-        for value in operands.chain(func[block].terminator.uses()) {
-            if let Some(outer) = escapes(value, block) {
-                let position = *known.entry(value).or_insert(escaping.len());
-                if position == escaping.len() {
-                    escaping.push((value, variables.declare(func.ty(value)), outer));
-                }
-                escaping[position].2 = outer.min(escaping[position].2);
-            }
+    let mut escaping = Vec::<Escaping>::new();
+    let mut numbers = FxHashMap::<Value, usize>::default();
+    let mut exit_blocks = SecondaryMap::<Loop, Vec<Block>>::new();
+    for &block in &graph.cfg.order {
+        for value in operands(func, block) {
+            let Some((home, outermost)) = escapes(value, block) else { continue };
+            let number = *numbers.entry(value).or_insert_with(|| {
+                escaping.push(Escaping { value, home, outermost, variable: variables.declare(func.ty(value)) });
+                escaping.len() - 1
+            });
+            // An outer loop has a lower number than its inner ones.
+            escaping[number].outermost = outermost.min(escaping[number].outermost);
         }
         for to in func.successors(block) {
-            let left = shape.loops.around(block).take_while(|&id| !shape.loops.contains(id, to));
-            left.for_each(|id| exits[id].push(to));
+            graph.loops_left(block, to).for_each(|id| exit_blocks[id].push(to));
         }
     }
     if escaping.is_empty() {
         return;
     }
-    let mut carried = Vec::new();
-    for &(value, variable, outer) in &escaping {
-        let home = homes[value].unwrap();
+
+    // Give the exit blocks their parameters.
+    let mut missing_arguments = Vec::new();
+    for &Escaping { value, home, outermost, variable } in &escaping {
         variables.define(variable, home, value);
-        let mut blocks: Vec<_> =
-            shape.loops.around(home).take_while(|&id| id >= outer).flat_map(|id| &exits[id]).collect();
-        blocks.sort_unstable();
-        blocks.dedup();
-        for &exit in blocks.into_iter().filter(|&&exit| shape.dominators.dominates(home, exit)) {
+        let left = graph.loops.around(home).take_while(|&id| id >= outermost);
+        let mut exits: Vec<Block> = left.flat_map(|id| &exit_blocks[id]).copied().collect();
+        exits.sort_unstable();
+        exits.dedup();
+        for exit in exits.into_iter().filter(|&exit| graph.dominators.dominates(home, exit)) {
             variables.define(variable, exit, func.add_param(exit, func.ty(value)));
-            carried.extend(shape.cfg.incoming(exit).map(|(from, edge)| (from, edge, variable)));
+            missing_arguments.extend(graph.cfg.incoming(exit).map(|edge| (edge, variable)));
         }
     }
-    for &block in &shape.cfg.order {
-        let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
-        let outside: Values =
-            operands.chain(func[block].terminator.uses()).filter(|&v| escapes(v, block).is_some()).collect();
-        let read = |&value: &Value| (value, variables.get(func, escaping[known[&value]].1, block));
+    // Have the uses outside read the variable.
+    for &block in &graph.cfg.order {
+        let outside: Values = operands(func, block).filter(|&value| escapes(value, block).is_some()).collect();
+        let read = |&value: &Value| (value, variables.get(func, escaping[numbers[&value]].variable, block));
         let current: FxHashMap<Value, Value> = outside.iter().map(read).collect();
         func.map_uses(block, |value| current.get(&value).copied().unwrap_or(value));
     }
-    for (from, edge, variable) in carried {
+    for ((from, index), variable) in missing_arguments {
         let value = variables.get(func, variable, from);
-        func[from].terminator.edges_mut()[edge].args.push(value);
+        func[from].terminator.edges_mut()[index].args.push(value);
     }
     variables.finish(func);
 }
 
-/// A preorder of the dominator tree, in which a block that follows a loop hangs from the loop's header.
-fn compact_order(shape: &Structure) -> Vec<Block> {
-    let mut children = SecondaryMap::<Block, smallvec::SmallVec<[(bool, Block); 2]>>::new();
-    for &block in &shape.cfg.order {
-        if let Some(parent) = shape.dominators.parent(block) {
-            let left = shape.left(parent, block);
-            children[left.map_or(parent, |id| shape.loops[id].header)].push((left.is_some(), block));
+/// A preorder of the dominator tree, with one change: a block that follows a loop is the last child of the loop's
+/// header, so that it comes after the whole loop.
+fn compact_order(graph: &Graph) -> Vec<Block> {
+    #[derive(Clone, Copy)]
+    struct Child {
+        block: Block,
+        follows_loop: bool,
+    }
+    let mut children = SecondaryMap::<Block, SmallVec<[Child; 2]>>::new();
+    for &block in &graph.cfg.order {
+        if let Some(dominator) = graph.dominators.parent(block) {
+            let left = graph.outermost_left(dominator, block);
+            let parent = left.map_or(dominator, |id| graph.loops[id].header);
+            children[parent].push(Child { block, follows_loop: left.is_some() });
         }
     }
-    let (mut order, mut stack) = (Vec::with_capacity(shape.cfg.order.len()), vec![Function::ENTRY]);
+    let mut order = Vec::with_capacity(graph.cfg.order.len());
+    let mut stack = vec![Function::ENTRY];
     while let Some(block) = stack.pop() {
         order.push(block);
-        children[block].sort_by_key(|&(after_loop, _)| after_loop);
-        stack.extend(children[block].iter().rev().map(|&(_, child)| child));
+        children[block].sort_by_key(|child| child.follows_loop);
+        stack.extend(children[block].iter().rev().map(|child| child.block));
     }
     order
 }

@@ -1,65 +1,101 @@
-//! What the emitter and the planner need to know of a region.
+//! What the planner and the emitter need to know of a region.
+//!
+//! Some of it holds for any tile, and is found once, as a [`Body`]. The rest depends on the tile, and is found for each
+//! that the planner tries, as a [`Divergence`].
 
 mod cluster;
 mod divergence;
 mod flow;
-mod layout;
+mod pattern;
 mod progress;
-mod restart;
-mod shape;
+mod propagation;
 mod slope;
+mod speculation;
+mod variation;
 mod waits;
 
-pub use cluster::{Cluster, clusters, runs};
-pub use divergence::Analysis;
+pub use cluster::{Cluster, adjacent_runs, clusters};
+pub use divergence::Divergence;
 pub use flow::{Flow, MANY_EDGES};
-pub use layout::Layout;
-pub use shape::{Rows, Shape, Stride, View, coordinate};
-pub use slope::Slope;
+pub use pattern::AccessPattern;
+pub use slope::{Product, Slope};
+pub use variation::{Rows, Stride, Variation, View, coordinate};
 pub use waits::{Callees, is_poll, is_shared, waiting_blocks};
 
+use crate::form::{self, Stage};
 use rustc_hash::FxHashMap;
+use weft_ir::analysis::Induction;
 use weft_ir::*;
 
-/// Barrier-free code, with the facts that hold for any tile.
+/// An edge, as its source and its index there.
+pub type EdgeId = (Block, usize);
+
+/// Code without barriers, and the facts about it that hold for any tile.
 pub struct Body {
     pub func: Function,
     pub flow: Flow,
-    /// By position in the flow.
+    /// The loads and stores of each block, by its position in the flow.
     pub clusters: Vec<Vec<Cluster>>,
-    /// The loop parameters that only grow by addition, each with its start and its step.
-    pub counters: FxHashMap<Value, (Value, Value)>,
-    /// Where a fast tile may still give up.
-    restartable: EntitySet<Value>,
+    /// The integer induction variables of all loops, by parameter.
+    pub inductions: FxHashMap<Value, Induction>,
+    /// The instructions that a fast tile may [guess](speculation) at.
+    guessable: EntitySet<Value>,
     /// The values that something reads.
     pub used: EntitySet<Value>,
+    /// The number of instructions and terminators.
     pub size: usize,
 }
 
 impl Body {
-    /// If private memory is `scratch`, it is dead before and after the body, so writing it is no side effect.
-    /// `extent` gives the size of the object at an address, where that is known.
-    pub fn new(mut func: Function, scratch: bool, extent: impl Fn(&Function, Value) -> Option<u64>) -> Self {
-        restart::hoist_early_values(&mut func);
+    /// If it `owns_private_memory`, nothing reads that memory before or after it, so writing there is no side effect.
+    /// `object_size` gives the bytes in the object that starts at an address, where that is known.
+    pub fn new(
+        mut func: Function,
+        owns_private_memory: bool,
+        object_size: impl Fn(&Function, Value) -> Option<u64>,
+    ) -> Self {
+        speculation::hoist_early_values(&mut func);
         let flow = Flow::new(&mut func);
+        form::debug_verify(&func, Stage::InRegions);
+
         let mut clusters: Vec<_> = flow.order.iter().map(|&block| clusters(&func, block, |_| true)).collect();
         for cluster in clusters.iter_mut().flatten() {
-            cluster.table = extent(&func, cluster.sites[0].base).and_then(|extent| cluster.reach(&func, extent));
+            cluster.table = object_size(&func, cluster.sites[0].base).and_then(|size| cluster.table_in(&func, size));
         }
-        let counters = flow.counters(&func);
-        let restartable = restart::restartable(&func, &flow, scratch);
+        let inductions = flow.loops.loops.values().flat_map(|data| Induction::all(&func, &flow.cfg, data.header));
+        let inductions =
+            inductions.filter(|found| !found.is_pointer(&func)).map(|found| (found.param, found)).collect();
+        let guessable = speculation::guessable(&func, &flow, owns_private_memory);
         let size = flow.order.iter().map(|&block| func[block].insts.len() + 1).sum();
         let mut used = EntitySet::new();
-        used.extend(func.insts().flat_map(|inst| func[inst].args.iter().copied()));
-        used.extend(flow.order.iter().flat_map(|&block| func[block].terminator.uses()));
-        Self { func, flow, clusters, counters, restartable, used, size }
+        used.extend(flow.order.iter().flat_map(|&block| operands(&func, block)));
+        Self { func, flow, clusters, inductions, guessable, used, size }
     }
 
-    pub fn analyze(&self, view: View) -> Analysis {
-        Analysis::of_tile(&self.func, &self.flow, view, &self.restartable)
+    pub fn analyze(&self, view: View) -> Divergence {
+        Divergence::of_tile(&self.func, &self.flow, view, &self.guessable)
     }
 
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         self.flow.order.iter().flat_map(|&block| self.func[block].insts.iter().copied())
     }
+}
+
+/// All that a block's instructions and its terminator read.
+pub fn operands(func: &Function, block: Block) -> impl Iterator<Item = Value> {
+    let of_insts = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
+    of_insts.chain(func[block].terminator.uses())
+}
+
+/// For each block parameter of type `i64`, and so each that may hold an address, what the edges pass to it.
+pub fn wide_arguments(func: &Function, blocks: &[Block]) -> SecondaryMap<Value, Values> {
+    let mut arguments = SecondaryMap::<Value, Values>::new();
+    for edge in blocks.iter().flat_map(|&block| func[block].terminator.edges()) {
+        for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
+            if func.ty(param) == Type::I64 {
+                arguments[param].push(arg);
+            }
+        }
+    }
+    arguments
 }

@@ -12,9 +12,10 @@
 //! value. In the last, the counter must have some other use: a loop that only counts its polls is a wait with a
 //! timeout.
 
-use super::waits::{EdgeId, LoopView, is_poll};
+use super::EdgeId;
+use super::waits::{LoopView, is_poll};
 use rustc_hash::FxHashSet;
-use weft_ir::analysis::split_offset;
+use weft_ir::analysis::{Induction, split_offset, without_resizing};
 use weft_ir::*;
 
 /// How many instructions deep a condition or an operand is followed, and through how many edges into one block.
@@ -166,43 +167,30 @@ impl Prover<'_> {
     }
 
     /// `value` without what leaves its direction as it is: conversions, and adding a constant.
-    fn unadorned(&self, mut value: Value) -> Value {
-        loop {
-            value = self.origin(split_offset(self.func, value).0);
-            match self.func[value].op {
-                Op::Convert(Convert::SExt | Convert::ZExt | Convert::Wrap) => value = self.func[value].args[0],
-                _ => return value,
-            }
-        }
+    fn core(&self, value: Value) -> Value {
+        let inner = without_resizing(self.func, self.origin(split_offset(self.func, value).0));
+        if inner == value { value } else { self.core(inner) }
     }
 
     /// The direction of `value`, if it is an induction variable that serves more than its own tests.
     fn counts(&self, value: Value) -> Option<Direction> {
-        let is_carried =
-            |&value: &Value| self.func[value].op == Op::Param && self.view.home(value) == Some(self.view.header());
-        // The test may be of the variable after its step.
-        let value = self.unadorned(value);
-        let counter = [value].into_iter().chain(self.func[value].args.first().copied()).find(is_carried)?;
-        let mut nexts = self.view.arguments(counter).map(|(_, next)| self.origin(next));
-        let next = nexts.next().filter(|&first| nexts.all(|next| next == first))?;
-        let (Op::Binary(Binary::Add) | Op::PtrAdd, &[from, step]) = (self.func[next].op, &self.func[next].args[..])
-        else {
-            return None;
-        };
+        let value = self.core(value);
+        let mut inductions = Induction::all(self.func, &self.view.graph.cfg, self.view.header());
+        let induction = inductions.find(|induction| [induction.param, induction.next].contains(&value))?;
+        let Induction { param, next, ref steps, .. } = induction;
         let serves = |inst: Value| {
             let Inst { op, ref args, .. } = self.func[inst];
-            inst != next && !matches!(op, Op::Compare(_)) && args.iter().any(|&arg| arg == counter || arg == next)
+            inst != next && !matches!(op, Op::Compare(_)) && args.iter().any(|&arg| arg == param || arg == next)
         };
-        let is_induction = from == counter && self.view.home(step).is_none() && [counter, next].contains(&value);
-        if !is_induction || !self.view.insts().any(serves) {
+        if steps.iter().any(|&step| self.view.home(step).is_some()) || !self.view.insts().any(serves) {
             return None;
         }
-        self.func.as_signed(step).map_or(Some(Direction::Rising), Direction::of)
+        induction.constant_step(self.func).map_or(Some(Direction::Rising), Direction::of)
     }
 
     /// The direction of `value`, if each iteration draws it from an atomic counter that it never winds back.
     fn draws(&self, value: Value, depth: u32) -> Option<Direction> {
-        let value = self.unadorned(value);
+        let value = self.core(value);
         let Inst { op, ref args, .. } = self.func[value];
         self.view.home(value).filter(|_| depth > 0)?;
         match op {

@@ -17,6 +17,7 @@
 //!
 //! To take a harmless loop for a wait only costs speed. The snapshots `waits.cl` and `no_waits.cl` have loops on both sides of each rule.
 
+use super::EdgeId;
 use super::progress::always_progresses;
 use rustc_hash::FxHashSet;
 use weft_ir::analysis::{Cfg, Dominators, Loop, Loops, defining_blocks, use_counts};
@@ -105,9 +106,6 @@ pub(super) struct LoopView<'a> {
     pub graph: &'a Graph,
     id: Loop,
 }
-
-/// An edge, as its source and its index there.
-pub(super) type EdgeId = (Block, usize);
 
 impl<'a> LoopView<'a> {
     pub fn header(self) -> Block {

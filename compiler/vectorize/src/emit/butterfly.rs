@@ -1,17 +1,37 @@
-//! The accesses of sorting networks and FFTs, whose indices move the bits of an id by a uniform amount.
+//! The accesses of sorting networks and FFTs, whose indices move the bits of an id by a uniform *span*.
 //!
-//! While that amount is large they are contiguous. When it is small, a register's lanes stay within a *window* of one
-//! or two registers of memory, which is moved whole and permuted. The windows of a row follow each other, and all
-//! have the same pattern.
+//! While the span is at least a register's lanes, they are contiguous. With a span of 2, four lanes access:
+//!
+//! ```text
+//! id ^ span               2 3 0 1     an exchange
+//! 2 * id - id % span      0 1 4 5     a spread
+//! ```
+//!
+//! That is no stride, but it stays within a *window* of one or two registers of memory. So a load moves the whole window
+//! and permutes it, and a store does the reverse under a mask. A row of several registers has one window for each, end
+//! to end and all with the same pattern. The steps are:
+//!
+//! 1. Round the first lane's index down to the start of its window, and find each lane's *place* in the window.
+//! 2. Test that the places lie in the window and repeat in each register. For a store, also test that no two are equal.
+//! 3. Move the windows, or fall back on a gather or scatter.
+//!
+//! The form of the index only says when this is worth trying; the tests alone make it right. A load reads records that no
+//! lane wants, which may lie outside the buffer. So **all the windows must lie in one page**, of which some lane reads a
+//! part, or else in local memory, which has a [`MARGIN`]. The snapshot `butterflies.cl` shows when it is tried, and the case
+//! `memory/butterflies.cl` runs it with spans that pass the tests and spans that fail them.
 
-use super::memory::{Transfer, locate};
 use super::shuffles::{concatenate, permute, pick, slice};
-use super::{any, ramp};
-use crate::analysis::{Analysis, Layout, Stride};
+use super::transfer::{Transfer, locate};
+use super::{any, lane_numbers};
+use crate::analysis::{AccessPattern, Divergence, Stride};
 use crate::frame::MARGIN;
+use crate::prepare::index::Site;
 use weft_ir::*;
 
+/// No system has smaller pages.
 const PAGE: i64 = 4096;
+/// How deep in an index its form is looked for.
+const MAX_DEPTH: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Butterfly {
@@ -22,19 +42,24 @@ pub enum Butterfly {
 }
 
 impl Butterfly {
-    pub fn of(func: &Function, analysis: &Analysis, index: Value, depth: u32) -> Option<Self> {
+    /// The kind that `index` looks like, if any.
+    pub fn of(func: &Function, divergence: &Divergence, index: Value) -> Option<Self> {
+        Self::find(func, divergence, index, MAX_DEPTH)
+    }
+
+    fn find(func: &Function, divergence: &Divergence, index: Value, depth: u32) -> Option<Self> {
         let Inst { op, ref args, .. } = func[index];
-        let is_amount = |&arg: &Value| analysis.stride(arg) == Stride::UNIFORM && !func[arg].op.is_constant();
+        let is_span = |&arg: &Value| divergence.stride(arg) == Stride::UNIFORM && !func[arg].op.is_constant();
         match op {
-            _ if depth == 0 || analysis.stride(index).is_exact() || op.effect() != Effect::Pure => None,
+            _ if depth == 0 || divergence.stride(index).is_exact() || op.effect() != Effect::Pure => None,
             Op::Binary(Binary::Xor) => Some(Self::Exchange),
-            Op::Binary(Binary::And | Binary::LShr | Binary::AShr) if args.iter().any(is_amount) => Some(Self::Spread),
+            Op::Binary(Binary::And | Binary::LShr | Binary::AShr) if args.iter().any(is_span) => Some(Self::Spread),
             _ => {
-                let within = args.iter().filter_map(|&arg| Self::of(func, analysis, arg, depth - 1)).max();
+                let within = args.iter().filter_map(|&arg| Self::find(func, divergence, arg, depth - 1)).max();
                 // A remainder alone wraps around, but one that is combined with the rest of the id opens gaps.
                 let combines = op == Op::Binary(Binary::Add) || op == Op::Binary(Binary::Sub);
                 let is_remainder = |&arg: &Value| matches!(func[arg].op, Op::Binary(Binary::URem | Binary::SRem));
-                let all_move = args.iter().all(|&arg| analysis.stride(arg) != Stride::UNIFORM);
+                let all_move = args.iter().all(|&arg| divergence.stride(arg) != Stride::UNIFORM);
                 within.or((combines && all_move && args.iter().any(is_remainder)).then_some(Self::Spread))
             }
         }
@@ -42,20 +67,28 @@ impl Butterfly {
 
     /// For each record of a window, the lane that has it if any does, provided that the span is a power of two.
     fn inverse(self, b: &mut Builder<'_>, places: Value) -> Value {
+        // Exchanging twice undoes it.
         if self == Self::Exchange {
             return places;
         }
-        // The lanes leave out one bit of a record's number, which they span all the others of.
+        // With a span of 2, lanes 0 to 3 have records 0, 1, 4 and 5: the span's bit is the same in all. Deleting that
+        // bit from a record's number gives its lane. The first and last places differ in every other bit, which tells
+        // the span, and so the mask of the bits below it.
         let lanes = b.ty(places).lanes;
         let [first, last] = [0, usize::from(lanes) - 1].map(|end| permute(b, places, |_| end));
-        let (spanned, all) = (b.binary(Binary::Sub, last, first), b.int(b.ty(places), 2 * i64::from(lanes) - 2));
-        let below = b.binary(Binary::Sub, all, spanned);
-        let (below, records) = (concatenate(b, &[below; 2]), numbers(b, 2 * lanes));
-        let (halved, above) = (b.binary_imm(Binary::LShr, records, 1), b.not(below));
-        let (low, high) = (b.binary(Binary::And, records, below), b.binary(Binary::And, halved, above));
+        let other_bits = b.binary(Binary::Sub, last, first);
+        let all_bits_less_one = b.int(b.ty(places), 2 * i64::from(lanes) - 2);
+        let below = b.binary(Binary::Sub, all_bits_less_one, other_bits);
+        let below = concatenate(b, &[below; 2]);
+        let records = lane_numbers(b, 2 * lanes);
+        let halved = b.binary_imm(Binary::LShr, records, 1);
+        let above = b.not(below);
+        let low = b.binary(Binary::And, records, below);
+        let high = b.binary(Binary::And, halved, above);
         b.binary(Binary::Or, low, high)
     }
 
+    /// The size of a window.
     fn registers(self) -> u16 {
         if self == Self::Spread { 2 } else { 1 }
     }
@@ -65,10 +98,20 @@ impl Butterfly {
 #[derive(Clone, Copy)]
 pub struct Records {
     pub base: Value,
-    pub layout: Layout,
+    pub pattern: AccessPattern,
     /// The bytes in a record, and in a unit of the index. Both are powers of two.
     pub step: i64,
     pub unit: i64,
+}
+
+impl Records {
+    /// Nothing unless windows of them are cheap to move and to permute.
+    pub fn new(site: &Site, base: Value, pattern: AccessPattern, step: i64, machine: &Description) -> Option<Self> {
+        let unit = site.unit();
+        let is_simple = matches!(pattern, AccessPattern::Contiguous | AccessPattern::Strided(2 | 4))
+            && (step / unit).count_ones() == 1;
+        (is_simple && machine.has_lane_permutes && !site.access.volatile).then_some(Self { base, pattern, step, unit })
+    }
 }
 
 impl Transfer<'_> {
@@ -81,22 +124,26 @@ impl Transfer<'_> {
         indices: Value,
         otherwise: impl Fn(&mut Builder<'_>) -> Values,
     ) -> Values {
-        let (lanes, size) = (self.register_lanes, self.register_lanes * kind.registers());
-        let (registers, shift) = (self.lanes / lanes, i64::from((records.step / records.unit).ilog2()));
+        let lanes = self.machine.lanes;
+        let window = lanes * kind.registers();
+        let registers = self.lanes / lanes;
+        // From an index to the number of a record.
+        let shift = i64::from((records.step / records.unit).ilog2());
         let first = b.inst(Op::Extract(0), Type::I32, &[indices]);
         let start = b.binary_imm(Binary::And, first, -i64::from(lanes) << shift);
-        let (address, starts) = (locate(b, Some(records.base), start, records.unit), b.splat(start, self.lanes));
+        let address = locate(b, Some(records.base), start, records.unit);
+        let starts = b.splat(start, self.lanes);
         let distances = b.binary(Binary::Sub, indices, starts);
-        // Rotating makes an index between two records too large.
+        // This is a shift right, except that an index between two records becomes huge, and fails the tests.
         let all_places = b.binary_imm(Binary::Rotl, distances, (32 - shift) % 32);
         let places = slice(b, all_places, 0, lanes.into());
 
         let sources = kind.inverse(b, places);
         let repeated = concatenate(b, &vec![places; registers.into()]);
-        let windows = b.func.lane_constant(b.ty(indices), |lane| lane / u64::from(lanes) * u64::from(size));
+        let windows = b.func.lane_constant(b.ty(indices), |lane| lane / u64::from(lanes) * u64::from(window));
         let expected = b.binary(Binary::Add, repeated, windows);
         let wrong = [b.compare(Compare::Ne, all_places, expected), self.misfits(b, places, sources)];
-        let is_unsafe = self.may_fault(b, address, i64::from(registers * size) * records.step);
+        let is_unsafe = self.may_fault(b, address, i64::from(registers * window) * records.step);
         let fails = wrong.into_iter().fold(is_unsafe, |fails, lanes| {
             let some = any(b, lanes);
             b.binary(Binary::Or, fails, some)
@@ -107,11 +154,11 @@ impl Transfer<'_> {
                 return otherwise(b);
             }
             let move_window = |b: &mut Builder<'_>, register: u16, mask: Value, stored: &[Value]| {
-                let address = b.ptr_add_imm(address, i64::from(register * size) * records.step);
-                Transfer { stored, mask, lanes: size, ..*self }.regular(b, records.layout, address, records.step)
+                let address = b.ptr_add_imm(address, i64::from(register * window) * records.step);
+                Transfer { stored, mask, lanes: window, ..*self }.regular(b, records.pattern, address, records.step)
             };
             if self.stored.is_empty() {
-                let all = b.func.constant(Type::BOOL.by(size), 1);
+                let all = b.func.constant(Type::BOOL.by(window), 1);
                 let tables: Vec<Values> = (0..registers).map(|register| move_window(b, register, all, &[])).collect();
                 let whole = |site: usize| {
                     let parts: Values = tables.iter().map(|fields| pick(b, fields[site], places)).collect();
@@ -119,16 +166,18 @@ impl Transfer<'_> {
                 };
                 return (0..self.sites.len()).map(whole).collect();
             }
-            let slots = numbers(b, size);
-
-            let (reached, active) = (pick(b, places, sources), b.pack(self.mask));
+            // A record is written if the lane that it would come from has it as its place, and is active.
+            let slots = lane_numbers(b, window);
+            let reached = pick(b, places, sources);
+            let active = b.pack(self.mask);
             let is_reached = b.compare(Compare::Eq, reached, slots);
             for register in 0..registers {
                 let mut spread = |&value: &Value| {
                     let own = slice(b, value, (register * lanes).into(), lanes.into());
                     pick(b, own, sources)
                 };
-                let (stored, active): (Values, _) = (self.stored.iter().map(&mut spread).collect(), spread(&active));
+                let stored: Values = self.stored.iter().map(&mut spread).collect();
+                let active = spread(&active);
                 let is_active = b.unpack(b.ty(is_reached), active);
                 let written = b.binary(Binary::And, is_reached, is_active);
                 move_window(b, register, written, &stored);
@@ -144,7 +193,8 @@ impl Transfer<'_> {
         if self.stored.is_empty() {
             return outside;
         }
-        let (back, home) = (pick(b, sources, places), numbers(b, self.register_lanes));
+        let back = pick(b, sources, places);
+        let home = lane_numbers(b, self.machine.lanes);
         let lost = b.compare(Compare::Ne, back, home);
         b.binary(Binary::Or, outside, lost)
     }
@@ -157,12 +207,8 @@ impl Transfer<'_> {
             return b.bool(false);
         }
         let lowest = b.ptr_add_imm(address, first.offset);
-        let (within, room) = (b.binary_imm(Binary::And, lowest, PAGE - 1), b.int(Type::I64, PAGE - bytes));
+        let within = b.binary_imm(Binary::And, lowest, PAGE - 1);
+        let room = b.int(Type::I64, PAGE - bytes);
         b.compare(Compare::SLt, room, within)
     }
-}
-
-fn numbers(b: &mut Builder<'_>, lanes: u16) -> Value {
-    let zero = b.int(Type::I32, 0);
-    ramp(b, zero, 1, lanes)
 }

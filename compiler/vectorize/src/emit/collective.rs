@@ -1,4 +1,7 @@
-//! Sub-group operations. A row of the tile is one sub-group.
+//! Sub-group operations. A row of the tile is one sub-group, so they are shuffles within a vector.
+//!
+//! Inactive lanes are first given a value that changes no result. A reduction of `2^k` lanes then takes `k` steps, each of
+//! which combines a lane with the one whose number differs in one bit. A scan combines it with the one 1, 2, 4... before.
 
 use super::shuffles::{permute, pick};
 use super::{Emitter, mask_bits};
@@ -10,7 +13,9 @@ impl Emitter<'_, '_> {
     pub(super) fn collective(&mut self, inst: Value, collective: Collective, row: usize) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
         let operands: Values = args.iter().map(|&arg| self.vector(arg, row)).collect();
-        let (b, mask, width) = (&mut *self.b, self.mask, self.tile.width);
+        let b = &mut *self.b;
+        let mask = self.mask;
+        let width = self.tile.width;
         let lanes = match collective {
             Collective::Barrier => return b.inst(Op::Fence(WITHIN_SUB_GROUP), Type::VOID, &[]),
             Collective::Ballot => {
@@ -28,7 +33,7 @@ impl Emitter<'_, '_> {
             }
             Collective::ExclusiveScan(op) => exclusive_scan(b, op, operands[0], mask),
         };
-        if self.analysis.stride(inst).is_exact() { b.inst(Op::Extract(0), ty, &[lanes]) } else { lanes }
+        if self.divergence.stride(inst).is_exact() { b.inst(Op::Extract(0), ty, &[lanes]) } else { lanes }
     }
 }
 
@@ -58,6 +63,7 @@ pub fn reduce(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value, clust
     })
 }
 
+/// Moves each lane up `by` places, and takes the lowest ones from `fill`.
 fn shift_up(b: &mut Builder<'_>, values: Value, by: u64, fill: Value) -> Value {
     let lanes = u64::from(b.ty(values).lanes);
     b.shuffle(fill, values, &(lanes - by..2 * lanes - by).collect::<Vec<_>>())

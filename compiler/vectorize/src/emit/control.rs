@@ -1,31 +1,49 @@
-//! Emits the linearized flow that [`Analysis`](crate::analysis::Analysis) has worked out.
+//! Emits the linearized control flow that the [`Divergence`](crate::analysis::Divergence) analysis has worked out.
 //!
-//! Along each new edge travels, for every block that waits, the mask of the lanes that wait for it and the
-//! arguments that they bring.
+//! The blocks are emitted in order. Along each new edge travels a list of the blocks that have lanes *waiting*, each with
+//! the mask of those lanes and the arguments that they bring. Where more lanes come to wait for a block, the masks are
+//! or-ed and the arguments blended:
+//!
+//! ```text
+//! A: if (c) B else C(0)       B waits with c; C waits with !c and brings 0
+//! B: x = ...; jump C(x)       if (any(c)) { x = ...; C waits with !c | c and brings select(c, x, 0) }
+//! C(y): ...                   y is what they have brought
+//! ```
+//!
+//! For each block the steps are:
+//!
+//! 1. Join the edges that arrive, with a block parameter for each mask or argument that they differ on.
+//! 2. Take the block's own entry off the list. That is its mask and its parameters.
+//! 3. If it is guarded, skip it when its mask is empty.
+//! 4. Emit its instructions, put its successors on the list, and go to the earliest block on it.
+//!
+//! A loop needs nothing more. Its exit blocks come after it, so they wait until no lane takes the back edge.
 
 use super::{Emitter, any};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use weft_ir::*;
 
-/// By position: the mask, then each parameter's rows.
+/// By the position of each block that waits: the mask of its lanes, then the copies of each of its parameters.
 type Waiting = BTreeMap<u32, Vec<Value>>;
 
 #[derive(Default)]
 struct Edges {
     /// Unterminated blocks that go on to a position.
     arriving: FxHashMap<u32, Vec<(Block, Waiting)>>,
+    /// The new block for each loop header so far, which a latch jumps back to.
     headers: FxHashMap<u32, Block>,
 }
 
 impl Emitter<'_, '_> {
     pub(super) fn run(mut self) {
-        let (flow, full) = (&self.body.flow, self.mask);
+        let flow = &self.body.flow;
+        let all_lanes = self.mask;
         let done = self.b.func.add_block();
         let mut edges = Edges::default();
-        edges.arriving.insert(0, vec![(self.b.block, Waiting::from([(0, vec![full])]))]);
+        edges.arriving.insert(0, vec![(self.b.block, Waiting::from([(0, vec![all_lanes])]))]);
         for (position, &block) in (0..).zip(&flow.order) {
-            if self.b.func.values.len() > self.place.max_values {
+            if self.b.func.values.len() > self.context.max_values {
                 break;
             }
             let Some(arriving) = edges.arriving.remove(&position) else { continue };
@@ -35,45 +53,46 @@ impl Emitter<'_, '_> {
                 edges.headers.insert(position, self.b.block);
             }
             let mut own = waiting.remove(&position).into_iter().flatten();
-            self.mask = own.next().filter(|_| !waiting.is_empty()).unwrap_or(full);
+            self.mask = own.next().filter(|_| !waiting.is_empty()).unwrap_or(all_lanes);
             for &param in &self.func[block].params {
-                self.values[param] = own.by_ref().take(self.rows(param)).collect();
+                self.values[param] = own.by_ref().take(self.divergence.copies(param)).collect();
             }
 
-            let node = &self.analysis.nodes[position as usize];
-            if node.guarded {
+            let facts = &self.divergence.blocks[position as usize];
+            if facts.is_guarded {
                 let some = any(self.b, self.mask);
-                let [populated, empty] = self.fork(some);
+                let [with_lanes, empty] = self.fork(some);
                 self.b.block = empty;
-                self.advance(&mut edges, waiting.clone());
-                self.b.block = populated;
+                self.move_on(&mut edges, waiting.clone());
+                self.b.block = with_lanes;
             }
-            if self.func[block].hint == Hint::Cold && (node.guarded || waiting.is_empty()) {
+            if self.func[block].hint == Hint::Cold && (facts.is_guarded || waiting.is_empty()) {
                 self.b.func[self.b.block].hint = Hint::Cold;
             }
             self.block(position as usize);
             match &self.func[block].terminator {
                 Terminator::Jump(edge) => {
-                    self.take(&mut waiting, edge, self.mask, self.mask);
-                    self.advance(&mut edges, waiting);
+                    self.wait_for(&mut waiting, edge, self.mask, self.mask);
+                    self.move_on(&mut edges, waiting);
                 }
-                Terminator::Branch(condition, [yes, no]) if node.divergent => {
+                Terminator::Branch(condition, [yes, no]) if facts.diverges => {
                     let holds = self.vector(*condition, 0);
                     let fails = self.b.not(holds);
                     for (edge, lanes) in [(yes, holds), (no, fails)] {
                         let lanes = self.b.binary(Binary::And, self.mask, lanes);
-                        // The lanes that go elsewhere may be blended too, as they will be again if they come there.
-                        self.take(&mut waiting, edge, lanes, if yes.to == no.to { lanes } else { self.mask });
+                        // Blending all of this block's lanes is as good, and needs no new mask: those that take
+                        // the other edge are blended again if they ever come to this target.
+                        self.wait_for(&mut waiting, edge, lanes, if yes.to == no.to { lanes } else { self.mask });
                     }
-                    self.advance(&mut edges, waiting);
+                    self.move_on(&mut edges, waiting);
                 }
                 Terminator::Branch(condition, sides) => {
                     let condition = self.get(*condition, 0);
                     for (side, edge) in self.fork(condition).into_iter().zip(sides) {
                         self.b.block = side;
                         let mut waiting = waiting.clone();
-                        self.take(&mut waiting, edge, self.mask, self.mask);
-                        self.advance(&mut edges, waiting);
+                        self.wait_for(&mut waiting, edge, self.mask, self.mask);
+                        self.move_on(&mut edges, waiting);
                     }
                 }
                 Terminator::Return(_) | Terminator::Fault(_) => self.b.jump(done, &[]),
@@ -88,11 +107,12 @@ impl Emitter<'_, '_> {
         [yes, no]
     }
 
-    /// Makes `lanes` wait for the edge's target, blending the arguments of `blended` with any that already do.
-    fn take(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value, blended: Value) {
+    /// Makes `lanes` wait for the edge's target. If others already do, the edge's arguments replace theirs in the lanes
+    /// of `blended`.
+    fn wait_for(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value, blended: Value) {
         let mut values = vec![lanes];
         for (&param, &arg) in self.func[edge.to].params.iter().zip(&edge.args) {
-            values.extend((0..self.rows(param)).map(|row| self.as_form_of(arg, param, row)));
+            values.extend((0..self.divergence.copies(param)).map(|row| self.as_form_of(arg, param, row)));
         }
         let position = self.body.flow.positions[edge.to];
         if let Some(earlier) = waiting.get(&position) {
@@ -105,7 +125,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Ends the current block by moving to the earliest block that waits.
-    fn advance(&mut self, edges: &mut Edges, waiting: Waiting) {
+    fn move_on(&mut self, edges: &mut Edges, waiting: Waiting) {
         let Some(&position) = waiting.keys().next() else { return };
         match edges.headers.get(&position) {
             Some(&header) => {
@@ -116,13 +136,14 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Adds an empty entry for each block that waits on other ways to `position`.
+    /// Adds an entry with no lanes for each block that waits on other ways to `position`, so that all ways bring the same.
     fn complete(&mut self, position: u32, mut waiting: Waiting) -> Waiting {
-        for &other in self.analysis.nodes[position as usize].waiting.iter().chain([&position]) {
+        for &other in self.divergence.blocks[position as usize].waiting.iter().chain([&position]) {
             waiting.entry(other).or_insert_with(|| {
                 let params = &self.func[self.body.flow.order[other as usize]].params;
-                let types =
-                    params.iter().flat_map(|&param| std::iter::repeat_n(self.kept_type(param), self.rows(param)));
+                let types = params
+                    .iter()
+                    .flat_map(|&param| std::iter::repeat_n(self.kept_type(param), self.divergence.copies(param)));
                 let types: Vec<Type> = [self.b.ty(self.mask)].into_iter().chain(types).collect();
                 types.into_iter().map(|ty| self.b.int(ty, 0)).collect()
             });

@@ -1,20 +1,31 @@
-//! Tests the guesses of a fast tile.
+//! Tests the guesses of a fast tile, with scalars alone.
 //!
-//! Each guessed operation is monotonic in its operands, and those are monotonic across the lanes unless they wrap.
-//! So what holds for the first lane and the last holds for all, and the test is scalar.
+//! | operation | the guess | the test, for lanes that rise from `first` to `last` |
+//! |---|---|---|
+//! | `x < n` | all lanes agree | `(first < n) == (last < n)` |
+//! | `x == n` | all lanes agree | the same for both `<` and `<=` |
+//! | `min(x, n)` | it is `x` | `last <= n` |
+//! | `x / n` | all lanes agree | `first / n == last / n` |
+//! | `x % n` | it keeps the stride | `last % n - first % n == last - first` |
+//! | `(long)x` | it keeps the stride | none but the one below |
+//!
+//! Each of these is monotonic or periodic in `x`, so the two ends speak for the lanes between. **That assumes that the
+//! lanes do not wrap around**, which is tested too, as `first <= last`. The cases `memory/indices.cl` and
+//! `ranges/wide_offsets.cl` make guesses fail in the middle of a tile.
 
 use super::Emitter;
 use crate::analysis::{Stride, coordinate};
 use weft_ir::*;
 
 impl Emitter<'_, '_> {
+    /// The copies of `inst`, for the code that runs if its guess holds. A comparison must also agree in all rows.
     pub(super) fn guess(&mut self, inst: Value) -> Values {
-        let rows = self.func[inst].args.iter().map(|&arg| self.rows(arg)).max().unwrap_or(1);
+        let rows = self.func[inst].args.iter().map(|&arg| self.divergence.copies(arg)).max().unwrap_or(1);
         let mut results: Values = (0..rows).map(|row| self.guess_row(inst, row)).collect();
-        for &other in &results[self.rows(inst)..] {
+        for &other in &results[self.divergence.copies(inst)..] {
             self.require_equal(results[0], other);
         }
-        results.truncate(self.rows(inst));
+        results.truncate(self.divergence.copies(inst));
         results
     }
 
@@ -22,7 +33,7 @@ impl Emitter<'_, '_> {
         use {Binary::*, Compare::*};
         let Inst { op, ty, ref args, .. } = self.func[inst];
         let firsts: Values = args.iter().map(|&arg| self.get(arg, row)).collect();
-        let moving = args.iter().position(|&arg| self.analysis.stride(arg) != Stride::UNIFORM);
+        let moving = args.iter().position(|&arg| self.divergence.stride(arg) != Stride::UNIFORM);
         let Some(moving) = moving else { return self.b.inst(op, ty, &firsts) };
         if op == Op::Select {
             let expected = self.b.bool(moving == 1);
@@ -55,14 +66,14 @@ impl Emitter<'_, '_> {
 
     /// The difference between the last lane and the first.
     fn span(&self, value: Value) -> i64 {
-        self.analysis.stride(value).step().unwrap_or(0) * i64::from(self.tile.width - 1)
+        self.divergence.stride(value).step().unwrap_or(0) * i64::from(self.tile.width - 1)
     }
 
-    /// Also requires that the lanes do not wrap.
+    /// The last lane of `value`. Also requires that the lanes do not wrap, which small coordinates never do.
     fn last_lane(&mut self, value: Value, first: Value, at_most: Compare) -> Value {
         let span = self.span(value);
         let last = self.b.binary_imm(Binary::Add, first, span);
-        if span != 0 && !(self.place.small_coordinates && coordinate(self.func, value).is_some()) {
+        if span != 0 && !(self.context.small_coordinates && coordinate(self.func, value).is_some()) {
             let ordered =
                 if span > 0 { self.b.compare(at_most, first, last) } else { self.b.compare(at_most, last, first) };
             self.require(ordered);
@@ -70,6 +81,7 @@ impl Emitter<'_, '_> {
         last
     }
 
+    /// Requires that `op` gives the last lane `span` more than the first.
     fn require_ends_agree(&mut self, op: Op, ty: Type, firsts: &[Value], lasts: &[Value], span: i64) {
         let (first, last) = (self.b.inst(op, ty, firsts), self.b.inst(op, ty, lasts));
         let expected = if span == 0 { first } else { self.b.binary_imm(Binary::Add, first, span) };
@@ -86,6 +98,7 @@ impl Emitter<'_, '_> {
         self.require(equal);
     }
 
+    /// Gives up unless `condition` holds.
     fn require(&mut self, condition: Value) {
         if let Some(give_up) = self.give_up.filter(|_| self.b.func.as_const(condition) != Some(1)) {
             let next = self.b.func.add_block();

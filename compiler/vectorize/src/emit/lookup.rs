@@ -1,7 +1,14 @@
 //! Loads from a table so small that permuting all of it beats a gather.
+//!
+//! For `sbox[x & 15]`, the sixteen entries are loaded as one logical vector, from which each lane picks its own. Bytes
+//! and shorts are picked as the words that hold them, and shifted down.
+//!
+//! This reads entries that no lane wants, so **the table must lie in an object of known size**: a variable, or a buffer
+//! whose size the launch has been checked for. Variables are padded to whole words, and a buffer must consist of them.
+//! The snapshot `tables.cl` has tables on both sides of the limit, and the case `memory/small_tables.cl` odd sizes.
 
-use super::memory::{Transfer, move_vector};
 use super::shuffles::pick;
+use super::transfer::{Transfer, move_vector};
 use std::ops::Range;
 use weft_ir::*;
 
@@ -16,10 +23,11 @@ impl Transfer<'_> {
         scale: i64,
     ) -> Values {
         let first = &self.sites[0];
-        let (access, entry) = (Access { width: Width::Full, ..first.access }, first.ty.as_int());
+        let access = Access { width: Width::Full, ..first.access };
+        let entry = first.ty.as_int();
         let entry_bytes = i64::from(entry.lane_bytes());
         let entries = ((table.end - table.start) / entry_bytes) as u64;
-        let lanes = (entries as u16).next_power_of_two().max(self.register_lanes);
+        let lanes = (entries as u16).next_power_of_two().max(self.machine.lanes);
         let present = b.func.lane_constant(Type::BOOL.by(lanes), |lane| (lane < entries).into());
         let start = b.ptr_add_imm(base, table.start);
         let contents = move_vector(b, access, entry, start, present, None).expect("a load yields a value");

@@ -1,28 +1,29 @@
 //! Fetches what an access will touch in a later tile.
 //!
 //! A tile that walks down columns, or a work-group that takes a block of an image, has more streams than the hardware
-//! follows, and each is only a line or two long.
+//! follows, and each is only a line or two long. The distance is an estimate, which is safe since a prefetch never faults.
 
 use super::Emitter;
-use crate::analysis::{Cluster, Layout, Slope};
+use crate::analysis::{AccessPattern, Cluster, Slope};
+use crate::frame::CACHE_LINE;
 use weft_ir::*;
 
-const LINE: i64 = 64;
 /// How many tiles or work-groups ahead to fetch, at the least, and how many bytes.
 const TILES_AHEAD: i64 = 2;
 const BYTES_AHEAD: i64 = 256;
 
 impl Emitter<'_, '_> {
     /// `address` is the first lane's, and `step` the bytes to the next one's.
-    pub(super) fn prefetch(&mut self, cluster: &Cluster, layout: Layout, address: Value, step: i64) {
+    pub(super) fn prefetch(&mut self, cluster: &Cluster, pattern: AccessPattern, address: Value, step: i64) {
         let site = &cluster.sites[0];
-        let (Some(axis), Some((index, scale)), Space::Global) = (self.place.ahead, site.index, site.access.space)
+        let (Some(axis), Some((index, scale)), Space::Global) =
+            (self.context.prefetch_along, site.index, site.access.space)
         else {
             return;
         };
         let dimension = if axis == Axis::Lane { self.tile.lane_axis } else { 0 };
-        let slope = Slope::along(self.body, self.analysis, index, Query::Axis(axis, dimension));
-        if slope.0.is_empty() || !matches!(layout, Layout::Contiguous | Layout::Interleaved(_)) {
+        let slope = Slope::along(self.body, self.divergence, index, Query::Axis(axis, dimension));
+        if slope.is_zero() || !matches!(pattern, AccessPattern::Contiguous | AccessPattern::Strided(_)) {
             return;
         }
         let ids = if axis == Axis::Lane { self.tile.size()[usize::from(dimension)] as i64 } else { 1 };
@@ -32,7 +33,7 @@ impl Emitter<'_, '_> {
             distance = self.b.int(Type::I64, BYTES_AHEAD);
         }
         let ahead = self.b.ptr_add(address, distance);
-        for line in (0..step * i64::from(self.tile.width)).step_by(LINE as usize) {
+        for line in (0..step * i64::from(self.tile.width)).step_by(CACHE_LINE as usize) {
             let line = self.b.ptr_add_imm(ahead, site.offset + line);
             self.b.inst(Op::Prefetch, Type::VOID, &[line]);
         }

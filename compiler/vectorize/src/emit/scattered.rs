@@ -1,19 +1,31 @@
-//! Accesses whose lanes lie far apart. A gather costs by the element, so adjacent words are moved together: two as
-//! one wide element, and more as a piece of a vector for each lane, transposed in registers.
+//! Accesses whose lanes lie far apart.
+//!
+//! A gather costs by the element, so words that are adjacent within each lane are moved together. Two become one 64-bit
+//! element. More, as in `points[index[id]]` of `float4`, are moved by one masked access for each lane, and transposed:
+//!
+//! ```text
+//! x0 y0 z0 w0 | x1 y1 z1 w1 | ...     =>     x0 x1 ... | y0 y1 ... | z0 z1 ... | w0 w1 ...
+//! ```
+//!
+//! The masks cover exactly the words that the kernel accesses, and an inactive lane uses scratch memory. The case
+//! `memory/columns.cl` runs both directions.
 
 use super::mask_bits;
-use super::memory::{Transfer, locate, move_vector};
 use super::shuffles::{concatenate, deinterleave, interleave, slice};
-use crate::analysis::runs;
+use super::transfer::{Transfer, locate, move_vector};
+use crate::analysis::adjacent_runs;
+use crate::frame::PRIVATE;
 use crate::prepare::index::Site;
 use weft_ir::*;
 
 impl Transfer<'_> {
     pub(super) fn scattered(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Values {
-        let (mut loaded, mut done) = (Values::new(), 0);
+        let mut loaded = Values::new();
+        let mut done = 0;
         let mut addresses = None;
-        for sites in runs(self.sites, self.register_lanes) {
-            let (site, stored) = (&sites[0], self.stored.get(done..done + sites.len()).unwrap_or_default());
+        for sites in adjacent_runs(self.sites, self.machine) {
+            let site = &sites[0];
+            let stored = self.stored.get(done..done + sites.len()).unwrap_or_default();
             done += sites.len();
             if sites.len() as i64 * site.bytes() > 8 {
                 let addresses = addresses.get_or_insert_with(|| self.lane_addresses(b, base, indices, scale));
@@ -36,18 +48,19 @@ impl Transfer<'_> {
         loaded
     }
 
-    /// The address of each lane's first site. An inactive lane's is in the scratch memory, where it does no harm.
+    /// Each lane's address, without the sites' offsets. An inactive lane's leads to the scratch memory, where it does no harm.
     fn lane_addresses(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Vec<Value> {
-        let (private, ty) = (Access::new(Space::Private), b.ty(indices).lane());
-        let (first, active) = (b.ptr_add_imm(base, self.sites[0].offset), mask_bits(b, self.mask));
+        let ty = b.ty(indices).lane();
+        let first = b.ptr_add_imm(base, self.sites[0].offset);
+        let active = mask_bits(b, self.mask);
         if !b.func[indices].op.is_constant() {
-            b.store(private, self.scratch, indices);
+            b.store(PRIVATE, self.scratch, indices);
         }
         let spare = b.ptr_add_imm(self.scratch, i64::from(self.lanes) * 8);
         let address = |lane: usize| {
             let index = b.func.const_lane(indices, lane).map(|bits| b.func.constant(ty, bits)).unwrap_or_else(|| {
                 let cell = b.ptr_add_imm(self.scratch, (lane * ty.lane_bytes() as usize) as i64);
-                b.load(private, ty, cell)
+                b.load(PRIVATE, ty, cell)
             });
             let address =
                 if ty == Type::I64 { b.ptr_add(first, index) } else { locate(b, Some(first), index, scale.into()) };
@@ -61,7 +74,8 @@ impl Transfer<'_> {
 
     /// The sites are adjacent. Each lane's go to their place in a vector of records, by a masked access.
     fn transposed(&self, b: &mut Builder<'_>, addresses: &[Value]) -> Values {
-        let (first, lanes) = (&self.sites[0], usize::from(self.register_lanes));
+        let first = &self.sites[0];
+        let lanes = usize::from(self.machine.lanes);
         let fields = self.sites.len().next_power_of_two();
         let mut loaded = vec![Values::new(); self.sites.len() - self.stored.len()];
         for (register, addresses) in addresses.chunks(lanes).enumerate() {
@@ -72,7 +86,9 @@ impl Transfer<'_> {
             let padded: Values = padded.collect();
             let mut parts = if padded.is_empty() { Values::new() } else { interleave(b, &padded) };
             for (lane, &address) in addresses.iter().enumerate() {
-                let (part, place) = (lane * fields / lanes, lane * fields % lanes);
+                // The register that this lane's record belongs in, and its place there.
+                let part = lane * fields / lanes;
+                let place = lane * fields % lanes;
                 let within = |length: usize| move |lane: u64| (place..place + length).contains(&(lane as usize)).into();
                 let [used, own] =
                     [self.sites.len(), fields].map(|n| b.func.lane_constant(Type::BOOL.by(lanes as u16), within(n)));

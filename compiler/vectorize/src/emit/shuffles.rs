@@ -1,4 +1,8 @@
-//! Between records in memory order and a vector for each of their fields.
+//! Shuffles of whole vectors, above all between records in memory order and a vector for each of their fields:
+//!
+//! ```text
+//! x0 y0 x1 y1 | x2 y2 x3 y3     deinterleave =>     x0 x1 x2 x3 | y0 y1 y2 y3
+//! ```
 
 use weft_ir::*;
 
@@ -8,6 +12,7 @@ fn select_lanes(b: &mut Builder<'_>, vectors: &[Value], source: impl Fn(usize) -
     let mut used: Vec<usize> = (0..lanes).map(|lane| source(lane) / lanes).collect();
     used.sort_unstable();
     used.dedup();
+    // A shuffle takes two vectors. The first round takes two sources, and each later one adds another to the result.
     let mut result = vectors[used[0]];
     for (round, &next) in used.iter().enumerate().skip(usize::from(used.len() > 1)) {
         let pick = |lane: usize| match source(lane) {
@@ -20,6 +25,7 @@ fn select_lanes(b: &mut Builder<'_>, vectors: &[Value], source: impl Fn(usize) -
     result
 }
 
+/// The vector whose lane `i` is lane `source(i)` of `vector`.
 pub fn permute(b: &mut Builder<'_>, vector: Value, source: impl Fn(usize) -> usize) -> Value {
     select_lanes(b, &[vector], source)
 }

@@ -1,92 +1,72 @@
 //! Chooses the tiles for a body.
 //!
-//! Each candidate starts one register wide, along some dimension or scalar, and is doubled, in lanes or in rows, for
-//! as long as the [cost model](cost) sees a gain worth the longer compile.
+//! The best tile depends on the kernel. `a[y * n + x]` wants its lanes along x, and `a[x * n + y]` along y. A long chain
+//! of dependent operations wants several registers in flight, and a matrix product wants rows that share their loads.
+//! Too large a tile runs out of registers, and takes long to compile. The search is greedy:
+//!
+//! 1. List the possible general tiles: one register of lanes along each dimension, and scalar code.
+//! 2. Grow each into a fast tile, by doubling its lanes or its rows for as long as the [cost model](cost) sees a clear
+//!    gain. For a matrix product that may go 8×1, 16×1, 16×2, 16×4.
+//! 3. Take the general tile whose largest fast tile is the cheapest.
 
 mod cost;
+mod dependencies;
 mod remarks;
 mod strips;
+mod style;
 
 pub use remarks::remarks;
+pub use style::{Preference, Style};
 
-use crate::analysis::{Analysis, Body, Callees, View, coordinate, waiting_blocks};
-use crate::prepare::index::extent;
+use crate::analysis::{Body, Callees, Divergence, View, coordinate, waiting_blocks};
+use crate::prepare::index::object_size;
 use crate::prepare::{Geometry, uses_sub_groups};
+use crate::tile::MAX_LANES;
 use crate::{Range, Request, Tile};
-use cost::Model;
+use cost::CostModel;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use weft_ir::*;
 
-/// A doubling must bring the cost down to this share.
+/// A doubling must bring the cost down to this share, to be worth the longer compile.
 const WORTHWHILE: f32 = 0.93;
-/// How far off the cost model can be.
+/// The factor by which the cost model can be wrong.
 const MODEL_ERROR: f32 = 3.0;
-/// The most instructions, times registers, in a fast tile.
+/// The most instructions in a fast tile, counting one for each register: at first, and if large tiles are allowed.
 const MAX_FAST_SIZE: usize = 1600;
-/// Masks travel as 64 bits.
-const MAX_LANES: u16 = 64;
+const MAX_LARGE_FAST_SIZE: usize = 4 * MAX_FAST_SIZE;
 const MAX_ROWS: u16 = 16;
 /// With more private memory than this, a work-item runs alone.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
+/// How many fast tiles along a dimension are expected to give up: at the range's edge, and if there are guesses too.
+const TILES_LOST_AT_EDGE: f32 = 0.2;
+const TILES_LOST_TO_GUESSES: f32 = 0.5;
 
-/// Choices that the cost model cannot be sure of. All give the same results, so a caller may time them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Style {
-    pub lean: Lean,
-    /// Tiles of one doubling more, or less, than seems best.
-    pub doublings: i8,
-    /// Tiles may be several times as large as suits a first launch.
-    pub lavish: bool,
-    pub prefetches: bool,
-    /// Stores may bypass the caches.
-    pub streams: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Lean {
-    #[default]
-    Cheapest,
-    Scalar,
-    Vector,
-    /// The least code, whatever it costs to run: one work-item at a time, or one sub-group if the kernel uses them.
-    Plain,
-    /// Tiles picked by a hash, for tests.
-    Arbitrary,
-}
-
-impl Style {
-    fn bias(self, seed: Tile) -> f32 {
-        match (self.lean, seed.lanes) {
-            (Lean::Scalar, 1) | (Lean::Vector, 2..) => 1.0 / MODEL_ERROR,
-            _ => 1.0,
-        }
-    }
-}
-
+/// The chosen tiles, each with its analysis.
 pub struct Plan {
-    pub general: Analysis,
-    pub fast: Option<Analysis>,
+    pub general: Divergence,
+    pub fast: Option<Divergence>,
 }
 
 impl Plan {
     pub fn general_tile(&self) -> Tile {
-        self.general.view.tile().unwrap_or(Tile::SCALAR)
+        self.general.tile()
     }
 
     /// What most work-items run.
-    pub fn main(&self) -> &Analysis {
+    pub fn main(&self) -> &Divergence {
         self.fast.as_ref().unwrap_or(&self.general)
     }
 
     pub fn main_tile(&self) -> Tile {
-        self.main().view.tile().unwrap_or(Tile::SCALAR)
+        self.main().tile()
     }
 }
 
 pub struct Planner<'a> {
     pub module: &'a Module,
     pub request: &'a Request<'a>,
+    pub machine: Description,
     pub geometry: Geometry,
     pub calls: Callees,
     /// Some part of the kernel [may wait](crate::Needs::waits). All its tiles are then one row along dimension 0, so
@@ -94,50 +74,84 @@ pub struct Planner<'a> {
     pub waits: bool,
 }
 
+/// A tile, with its analysis and its cost in cycles per work-item.
+struct Rated {
+    tile: Tile,
+    cost: f32,
+    divergence: Divergence,
+}
+
+/// A general tile, and the fast tiles that grew from it.
+struct Candidate {
+    general: Rated,
+    /// Each is twice the size of the one before. The first is as large as the general tile.
+    fast: Vec<Rated>,
+}
+
+impl Candidate {
+    fn largest(&self) -> &Rated {
+        self.fast.last().unwrap_or(&self.general)
+    }
+}
+
 impl Planner<'_> {
-    /// The body, or one that suits vectors better.
-    pub fn adapt(&self, func: Function, scratch: bool) -> Body {
-        let extent = |func: &Function, base: Value| extent(func, base, self.module, self.request.arguments);
-        let body = Body::new(func, scratch, extent);
-        let seed = self.seeds(&[&body])[0];
-        let may_gain = seed.lanes > 1
-            && !matches!(self.request.style.lean, Lean::Scalar | Lean::Plain)
-            && !body.flow.loops.loops.is_empty();
-        let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(seed)), self.request.target.lanes());
-        may_gain.then(unroll).flatten().map_or(body, |func| Body::new(func, scratch, extent))
+    /// Analyzes `func`, after [unrolling](strips) the loops that would otherwise need gathers.
+    pub fn body(&self, func: Function, owns_private_memory: bool) -> Body {
+        let object_size = |func: &Function, base: Value| object_size(func, base, self.module, self.request.arguments);
+        let body = Body::new(func, owns_private_memory, object_size);
+        if body.flow.loops.loops.is_empty() || matches!(self.preference(), Preference::Scalar | Preference::Plain) {
+            return body;
+        }
+        let tile = self.general_tiles(std::slice::from_ref(&body))[0];
+        let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(tile)), &self.machine);
+        let unrolled = (tile.lanes > 1).then(unroll).flatten();
+        unrolled.map_or(body, |func| Body::new(func, owns_private_memory, object_size))
     }
 
     pub fn plan(&self, body: &Body) -> Plan {
-        let model = Model::new(body, self.request.target);
-        let grown = self.seeds(&[body]).into_iter().map(|seed| (seed, self.grow(body, &model, seed)));
-        let biased =
-            |(seed, growth): &(Tile, Vec<Rated>)| growth[growth.len() - 1].cost * self.request.style.bias(*seed);
-        let (_, mut growth) = grown.min_by(|x, y| biased(x).total_cmp(&biased(y))).expect("there is always a seed");
+        let model = CostModel::new(body, &self.machine);
+        let candidates = self.general_tiles(std::slice::from_ref(body)).into_iter().map(|tile| self.grow(&model, tile));
+        let cost = |candidate: &Candidate| candidate.largest().cost * self.bias(candidate.general.tile);
+        let mut best = candidates.min_by(|x, y| cost(x).total_cmp(&cost(y))).expect("some tile is always possible");
         match self.request.style.doublings {
-            1.. if growth.len() > 1 => growth.extend(self.doubled(body, &model, &growth)),
-            ..=-1 if growth.len() > 1 => drop(growth.pop()),
+            1.. if !best.fast.is_empty() => best.fast.extend(self.doubled(&model, &best)),
+            ..=-1 => drop(best.fast.pop()),
             _ => {}
         }
-        let fast = growth.drain(1..).next_back().filter(|fast| fast.tile != Tile::SCALAR).map(|fast| fast.analysis);
-        Plan { general: growth.remove(0).analysis, fast }
+        // One work-item alone has nothing to guess.
+        let fast = best.fast.pop().filter(|fast| fast.tile != Tile::SCALAR);
+        Plan { general: best.general.divergence, fast: fast.map(|fast| fast.divergence) }
     }
 
-    /// Functions that call each other pass values lane for lane, so they share one general tile.
-    pub fn plan_together(&self, bodies: &[&Body]) -> Tile {
-        let models: Vec<_> = bodies.iter().map(|body| Model::new(body, self.request.target)).collect();
-        let cost = |tile: Tile| -> f32 {
-            bodies.iter().zip(&models).map(|(body, model)| self.rate(body, model, View::General(tile)).cost).sum()
-        };
-        let seeds = self.seeds(bodies).into_iter().map(|tile| (cost(tile) * self.request.style.bias(tile), tile));
-        seeds.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile)
+    /// The general tile that is best for all of `bodies` at once.
+    pub fn plan_together(&self, bodies: &[Body]) -> Tile {
+        let models: Vec<_> = bodies.iter().map(|body| CostModel::new(body, &self.machine)).collect();
+        let cost = |tile: Tile| models.iter().map(|model| self.rate(model, View::General(tile)).cost).sum::<f32>();
+        let rated = self.general_tiles(bodies).into_iter().map(|tile| (cost(tile) * self.bias(tile), tile));
+        rated.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile)
     }
 
-    /// The general tiles that are worth a look.
-    fn seeds(&self, bodies: &[&Body]) -> Vec<Tile> {
-        let lanes = self.request.target.lanes();
+    fn preference(&self) -> Preference {
+        self.request.style.preference
+    }
+
+    /// The factor on a tile's cost that favours the preferred kind of code.
+    fn bias(&self, tile: Tile) -> f32 {
+        match (self.preference(), tile.lanes) {
+            (Preference::Scalar, 1) | (Preference::Vector, 2..) => 1.0 / MODEL_ERROR,
+            _ => 1.0,
+        }
+    }
+
+    /// The general tiles that are worth a look, with those that have vectors first.
+    fn general_tiles(&self, bodies: &[Body]) -> Vec<Tile> {
+        let lanes = self.machine.lanes;
         if bodies.iter().any(|body| uses_sub_groups(&body.func)) {
             let width = self.request.sub_group_size;
             return vec![Tile { width, ..Tile::row(lanes.max(width), 0) }];
+        }
+        if self.obstacle(bodies).is_some() {
+            return vec![Tile::SCALAR];
         }
         let extents = self.geometry.extents();
         let axes = (0..3).filter(|&axis| axis == 0 || (extents[usize::from(axis)] > 1 && !self.waits));
@@ -146,105 +160,111 @@ impl Planner<'_> {
             let is_short = matches!(self.geometry.range, Range::Groups(_)) && extent < lanes.into();
             Tile { width: if is_short { extent as u16 } else { lanes }, ..Tile::row(lanes, axis) }
         });
-        let vectors_allowed = self.obstacle(bodies).is_none();
-        rows.filter(|_| vectors_allowed).chain([Tile::SCALAR]).collect()
+        rows.chain([Tile::SCALAR]).collect()
     }
 
     /// What rules out vectors, if anything does.
-    fn obstacle(&self, bodies: &[&Body]) -> Option<&'static str> {
-        let private: u64 =
-            bodies.iter().flat_map(|body| body.func.slots.values()).map(|slot| slot.size.min(1 << 40)).sum();
-        if self.request.target.lanes() == 1 {
+    fn obstacle(&self, bodies: &[Body]) -> Option<&'static str> {
+        let slots = bodies.iter().flat_map(|body| body.func.slots.values());
+        let private_bytes = slots.fold(0u64, |bytes, slot| bytes.saturating_add(slot.size));
+        let waits = |body: &Body| !waiting_blocks(&body.func, self.calls).is_empty();
+        if self.machine.lanes == 1 {
             Some("this back end has no vectors")
-        } else if self.request.style.lean == Lean::Plain {
+        } else if self.preference() == Preference::Plain {
             Some("optimization is off, or vector code would pass the compiler's budget")
-        } else if private > MAX_PRIVATE_BYTES {
+        } else if private_bytes > MAX_PRIVATE_BYTES {
             Some("a work-item has too much private memory")
         } else {
-            let waits = |body: &&Body| !waiting_blocks(&body.func, self.calls).is_empty();
             (self.waits && bodies.iter().any(waits)).then_some("a loop may wait for another work-item")
         }
     }
 
-    /// The general tile, then fast tiles of rising size, each better than the last.
-    fn grow(&self, body: &Body, model: &Model<'_>, seed: Tile) -> Vec<Rated> {
-        let mut growth = vec![self.rate(body, model, View::General(seed))];
-        if self.request.style.lean != Lean::Plain && self.fits(body, seed, seed) {
-            growth.push(self.rate_fast(body, model, seed, &growth[0]));
-            while let Some(next) = self.doubled(body, model, &growth)
-                && next.cost < WORTHWHILE * growth[growth.len() - 1].cost
+    fn grow(&self, model: &CostModel<'_>, general: Tile) -> Candidate {
+        let mut candidate = Candidate { general: self.rate(model, View::General(general)), fast: Vec::new() };
+        if self.preference() != Preference::Plain && self.is_allowed(model.body, general, general) {
+            candidate.fast.push(self.rate_fast(model, general, &candidate.general));
+            while let Some(next) = self.doubled(model, &candidate)
+                && next.cost < WORTHWHILE * candidate.largest().cost
             {
-                growth.push(next);
+                candidate.fast.push(next);
             }
         }
-        growth
+        candidate
     }
 
-    /// The best tile of twice the last one's size.
-    fn doubled(&self, body: &Body, model: &Model<'_>, growth: &[Rated]) -> Option<Rated> {
-        let (general, tile) = (&growth[0], growth[growth.len() - 1].tile);
-        let may_widen = tile.lanes > 1 && tile.width == tile.lanes && !uses_sub_groups(&body.func);
+    /// The best tile of twice the size of the candidate's largest.
+    fn doubled(&self, model: &CostModel<'_>, candidate: &Candidate) -> Option<Rated> {
+        let tile = candidate.largest().tile;
+        let may_widen = tile.lanes > 1 && tile.width == tile.lanes && !uses_sub_groups(&model.body.func);
         let wider = may_widen.then_some(Tile { lanes: 2 * tile.lanes, width: 2 * tile.width, ..tile });
-        let axes = (0..3).filter(|&axis| !self.waits && (tile.rows == 1 || axis == tile.row_axis));
-        let taller = axes.map(|row_axis| Tile { rows: 2 * tile.rows, row_axis, ..tile });
+        let row_axes = (0..3).filter(|&axis| !self.waits && (tile.rows == 1 || axis == tile.row_axis));
+        let taller = row_axes.map(|row_axis| Tile { rows: 2 * tile.rows, row_axis, ..tile });
         (wider.into_iter().chain(taller))
-            .filter(|&tile| self.fits(body, tile, general.tile))
-            .map(|tile| self.rate_fast(body, model, tile, general))
-            .filter(|rated| rated.tile.rows == 1 || !rated.analysis.has_divergence())
+            .filter(|&tile| self.is_allowed(model.body, tile, candidate.general.tile))
+            .map(|tile| self.rate_fast(model, tile, &candidate.general))
+            // All rows share one mask, so they cannot take different ways.
+            .filter(|rated| rated.tile.rows == 1 || !rated.divergence.has_divergent_branch())
             .min_by(|x, y| x.cost.total_cmp(&y.cost))
     }
 
-    fn fits(&self, body: &Body, tile: Tile, seed: Tile) -> bool {
-        let size = body.size * (tile.items() / seed.items()) as usize;
-        let limit = if self.request.style.lavish { 4 * MAX_FAST_SIZE } else { MAX_FAST_SIZE };
-        let within = |(size, extent): (u64, u32)| match self.geometry.range {
-            Range::Groups(_) if tile != seed => u64::from(extent) % size == 0,
+    /// Whether a fast tile keeps to the limits on size, and fits the range or the work-group.
+    fn is_allowed(&self, body: &Body, tile: Tile, general: Tile) -> bool {
+        let instructions = body.size * (tile.items() / general.items()) as usize;
+        let limit = if self.request.style.allows_large_tiles { MAX_LARGE_FAST_SIZE } else { MAX_FAST_SIZE };
+        let fits = |(size, extent): (u64, u32)| match self.geometry.range {
+            Range::Groups(_) if tile != general => u64::from(extent) % size == 0,
             _ => size <= extent.into(),
         };
         tile.lanes <= MAX_LANES
             && tile.rows <= MAX_ROWS
-            && size <= limit
-            && tile.size().into_iter().zip(self.geometry.extents()).all(within)
+            && instructions <= limit
+            && tile.size().into_iter().zip(self.geometry.extents()).all(fits)
     }
 
-    fn rate(&self, body: &Body, model: &Model<'_>, view: View) -> Rated {
-        let (tile, analysis) = (view.tile().unwrap_or(Tile::SCALAR), body.analyze(view));
-        let filled = (self.geometry.extents()[usize::from(tile.lane_axis)] as f32 / f32::from(tile.width)).min(1.0);
-        let cost = match self.request.style.lean {
-            Lean::Arbitrary => {
-                let noise = FxBuildHasher.hash_one((tile.size(), tile.lanes, body.size)) % 1024;
-                (512 + noise) as f32 / (tile.items() as f32).sqrt()
-            }
-            _ => model.cost(&analysis) / filled,
-        };
-        Rated { tile, cost, analysis }
-    }
-
-    /// Also counts the work-items that a fast tile leaves to the general one, at the edges and at boundaries.
-    fn rate_fast(&self, body: &Body, model: &Model<'_>, tile: Tile, general: &Rated) -> Rated {
-        let mut rated = self.rate(body, model, View::Fast(tile));
-        let mut guesses = body.insts().filter(|&inst| rated.analysis.guessed.contains(inst)).peekable();
-        let mut lost_tiles = [0.0; 3];
-        if let Range::Items(_) = self.geometry.range {
-            // The extents are lower bounds.
-            lost_tiles = [if guesses.peek().is_some() { 0.5 } else { 0.2 }; 3];
+    fn rate(&self, model: &CostModel<'_>, view: View) -> Rated {
+        let divergence = model.body.analyze(view);
+        let tile = divergence.tile();
+        let cost = if self.preference() == Preference::Arbitrary {
+            arbitrary_cost(tile, model.body)
         } else {
-            let compared =
-                guesses.flat_map(|inst| &body.func[inst].args).filter_map(|&arg| coordinate(&body.func, arg));
-            compared.for_each(|axis| lost_tiles[usize::from(axis)] = 0.5);
-        }
-        let (sizes, extents) = (tile.size(), self.geometry.extents());
-        let lost = (0..3).map(|axis| lost_tiles[axis] * (sizes[axis] - 1) as f32 / extents[axis] as f32).sum::<f32>();
-        if self.request.style.lean != Lean::Arbitrary {
-            rated.cost += lost.min(1.0) * (general.cost - rated.cost).max(0.0);
+            let extent = self.geometry.extents()[usize::from(tile.lane_axis)];
+            let share_in_use = (extent as f32 / f32::from(tile.width)).min(1.0);
+            model.cost(&divergence) / share_in_use
+        };
+        Rated { tile, cost, divergence }
+    }
+
+    /// Also counts the work-items that a fast tile leaves to general ones.
+    fn rate_fast(&self, model: &CostModel<'_>, tile: Tile, general: &Rated) -> Rated {
+        let mut rated = self.rate(model, View::Fast(tile));
+        if self.preference() != Preference::Arbitrary {
+            let share = self.share_given_up(model.body, &rated.divergence);
+            rated.cost += share * (general.cost - rated.cost).max(0.0);
         }
         rated
     }
+
+    /// The share of all work-items that are expected to lie in fast tiles that give up.
+    fn share_given_up(&self, body: &Body, divergence: &Divergence) -> f32 {
+        let mut guesses = body.insts().filter(|&inst| divergence.guessed.contains(inst)).peekable();
+        let mut lost_tiles = [0.0; 3];
+        if let Range::Items(_) = self.geometry.range {
+            lost_tiles = [if guesses.peek().is_some() { TILES_LOST_TO_GUESSES } else { TILES_LOST_AT_EDGE }; 3];
+        } else {
+            // Fast tiles divide a work-group evenly, but a test of a local id, such as `id < 4`, fails in every group.
+            let operands = guesses.flat_map(|inst| &body.func[inst].args);
+            let tested_axes = operands.filter_map(|&arg| coordinate(&body.func, arg));
+            tested_axes.for_each(|axis| lost_tiles[usize::from(axis)] = TILES_LOST_TO_GUESSES);
+        }
+        let size = divergence.tile().size();
+        let extents = self.geometry.extents();
+        (0..3).map(|axis| lost_tiles[axis] * (size[axis] - 1) as f32 / extents[axis] as f32).sum::<f32>().min(1.0)
+    }
 }
 
-struct Rated {
-    tile: Tile,
-    /// In cycles per work-item.
-    cost: f32,
-    analysis: Analysis,
+/// A cost that varies threefold by a hash, and falls with the tile's size so that large tiles get their turn.
+fn arbitrary_cost(tile: Tile, body: &Body) -> f32 {
+    const LEAST: u64 = 512;
+    let noise = FxBuildHasher.hash_one((tile.size(), tile.lanes, body.size)) % (2 * LEAST);
+    (LEAST + noise) as f32 / (tile.items() as f32).sqrt()
 }

@@ -2,56 +2,73 @@
 
 use super::{Plan, Planner};
 use crate::Remark;
-use crate::analysis::{Analysis, Body, Layout, View};
+use crate::analysis::{AccessPattern, Body, Cluster, Divergence, View};
 use weft_ir::*;
 
-pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan, out: &mut Vec<Remark>) {
-    let (func, tile, lanes) = (&body.func, plan.main_tile(), planner.request.target.lanes());
-    let effects =
-        || body.insts().filter(|&inst| func[inst].op.effect() != Effect::Pure).map(|inst| func[inst].location);
-    let Some(location) = effects().find(|location| location.line > 0).or(effects().next()) else { return };
-    let mut verdict = |reason: &str| out.push(Remark { location, text: format!("runs as {tile}{reason}") });
+pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan) -> Vec<Remark> {
+    let Some(location) = first_effect(body) else { return Vec::new() };
+    let bodies = std::slice::from_ref(body);
+    let tile = plan.main_tile();
+    let verdict = |reason: &str| Remark { location, text: format!("runs as {tile}{reason}") };
     if tile.lanes > 1 {
-        verdict("");
-        costs(body, plan.main(), lanes, out);
-    } else if let Some(obstacle) = planner.obstacle(&[body]) {
-        verdict(&format!(", since {obstacle}"));
-    } else {
-        verdict(", since vector code would be slower");
-        let first = out.len();
-        costs(body, &body.analyze(View::General(planner.seeds(&[body])[0])), lanes, out);
-        out[first..].iter_mut().for_each(|remark| remark.text.insert_str(0, "in vector code, "));
+        return [verdict("")].into_iter().chain(extra_work(body, plan.main(), &planner.machine)).collect();
     }
+    if let Some(obstacle) = planner.obstacle(bodies) {
+        return vec![verdict(&format!(", since {obstacle}"))];
+    }
+    let rejected = body.analyze(View::General(planner.general_tiles(bodies)[0]));
+    let mut reasons = extra_work(body, &rejected, &planner.machine);
+    reasons.iter_mut().for_each(|remark| remark.text.insert_str(0, "in vector code, "));
+    reasons.push(verdict(", since vector code would be slower"));
+    reasons
+}
+
+/// Where to put the remark about a body as a whole. One that does nothing gets none.
+fn first_effect(body: &Body) -> Option<Location> {
+    let insts = || body.insts().map(|inst| &body.func[inst]);
+    let effects = || insts().filter(|inst| inst.op.effect() != Effect::Pure).map(|inst| inst.location);
+    effects().find(|location| location.is_known()).or(effects().next())
 }
 
 /// The places where vector code does more than scalar code would.
-fn costs(body: &Body, analysis: &Analysis, register_lanes: u16, out: &mut Vec<Remark>) {
+fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Vec<Remark> {
     let func = &body.func;
-    let mut remark = |inst: Value, text: String| out.push(Remark { location: func[inst].location, text });
+    let mut remarks = Vec::new();
+    let mut remark = |inst: Value, text: String| remarks.push(Remark { location: func[inst].location, text });
     for (position, &block) in body.flow.order.iter().enumerate() {
         for cluster in &body.clusters[position] {
-            let site = &cluster.sites[0];
-            let (verb, spread) = if site.stored.is_some() { ("store", "scatter") } else { ("load", "gather") };
-            let text = match Layout::of(cluster, analysis, register_lanes) {
-                Layout::Same | Layout::Contiguous if analysis.stride(site.driver().0).is_exact() => continue,
-                Layout::Same | Layout::Contiguous => {
-                    format!("{verb} is tested for neighbouring addresses, or is a {spread}")
-                }
-                Layout::Reversed => format!("{verb} runs backwards, and is shuffled"),
-                Layout::Interleaved(fields) => format!("{verb} has a stride of {fields}, and is shuffled"),
-                Layout::Table(_) => "load is from a small table, which is held in registers".into(),
-                Layout::Scattered => format!("{verb} is a {spread}, as neighbouring work-items use distant addresses"),
-            };
-            remark(cluster.at, text);
+            if let Some(text) = describe_access(cluster, divergence, machine) {
+                remark(cluster.at, text);
+            }
         }
         for &inst in func[block].insts.iter().filter(|&&inst| matches!(func[inst].op, Op::Atomic(..) | Op::CallHost)) {
             remark(inst, "runs for one work-item at a time".into());
         }
-        if let Some(condition) = func[block].terminator.operand().filter(|_| analysis.nodes[position].divergent) {
-            let exits = func.successors(block).any(|to| body.flow.exits(block, to));
-            let text =
-                if exits { "loop runs until its last work-item leaves" } else { "both sides of the branch may run" };
-            remark(condition, format!("work-items diverge: {text}"));
+        if let Some(condition) = func[block].terminator.operand().filter(|_| divergence.blocks[position].diverges) {
+            let consequence = match body.flow.is_exiting(func, block) {
+                true => "loop runs until its last work-item leaves",
+                false => "both sides of the branch may run",
+            };
+            remark(condition, format!("work-items diverge: {consequence}"));
         }
     }
+    remarks
+}
+
+/// Nothing for an access that is one plain instruction.
+fn describe_access(cluster: &Cluster, divergence: &Divergence, machine: &Description) -> Option<String> {
+    let site = &cluster.sites[0];
+    let (access, slow_way) = if site.stored.is_some() { ("store", "scatter") } else { ("load", "gather") };
+    Some(match AccessPattern::of(cluster, divergence, machine) {
+        AccessPattern::Uniform | AccessPattern::Contiguous => {
+            let is_tested = !divergence.stride(site.position()).is_exact();
+            is_tested.then(|| format!("{access} is tested for neighbouring addresses, or is a {slow_way}"))?
+        }
+        AccessPattern::Reversed => format!("{access} runs backwards, and is shuffled"),
+        AccessPattern::Strided(stride) => format!("{access} has a stride of {stride}, and is shuffled"),
+        AccessPattern::Table(_) => "load is from a small table, which is held in registers".into(),
+        AccessPattern::Scattered => {
+            format!("{access} is a {slow_way}, as neighbouring work-items use distant addresses")
+        }
+    })
 }

@@ -1,148 +1,164 @@
-//! Unrolls the loops in which each work-item walks along a row of its own, as in a matrix-vector product.
+//! Strip-mines the loops in which each work-item walks along a row of its own, as in a matrix-vector product.
 //!
-//! One iteration reads one distant word per lane, which takes a gather. A strip of iterations reads adjacent words,
-//! which [cluster](crate::analysis::clusters) and move as vectors. The original loop does what is left over.
+//! ```c
+//! for (j = 0; j < n; j++) sum += a[id * n + j];
+//! ```
+//!
+//! One iteration reads one distant word for each lane, which takes a gather. A *strip* of eight iterations reads eight
+//! adjacent words for each lane, which form a [cluster](crate::analysis::clusters) and move as vectors. So an unrolled
+//! copy of the loop runs while a whole strip is left, and the original does the rest:
+//!
+//! ```c
+//! for (j = 0; j < n && n - j >= 8; j += 8) { sum += a[id * n + j]; ... sum += a[id * n + j + 7]; }
+//! for (; j < n; j++) sum += a[id * n + j];
+//! ```
+//!
+//! A strip reads ahead, so **all its iterations must be certain to run**: the loop counts by one up to a fixed limit, and
+//! has no other branch. Nor may it have a sub-group operation, since lanes that shared an iteration could now be in
+//! different loops. The snapshot `strips.cl` has such loops, and the case `memory/short_rows.cl` checks the last strip.
 
-use crate::analysis::{Analysis, Body, Layout};
+use crate::analysis::{AccessPattern, Body, Divergence};
+use crate::prepare::index::Site;
 use crate::prepare::pack_narrow_accesses;
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::{LoopData, split_offset};
+use weft_ir::analysis::{Affine, Induction, Linear, LoopData};
 use weft_ir::*;
 
 /// The most instructions in a strip.
-const MAX_SIZE: usize = 400;
+const MAX_STRIP_SIZE: usize = 400;
+/// To beat gathers, a strip must read this many bytes for each lane, or else this many bytes or shorts.
+const MIN_STRIP_BYTES: usize = 16;
+const MIN_NARROW_ELEMENTS: usize = 4;
+/// How deep in an index the counter is looked for.
+const MAX_DEPTH: u32 = 3;
+
+/// The function with such loops unrolled, if it has any. `divergence` is for a tile of one register.
+pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description) -> Option<Function> {
+    let mut unrolled: Option<Function> = None;
+    for counted in body.flow.loops.loops.values().filter_map(|data| CountedLoop::of(body, data)) {
+        let clusters = body.clusters[body.flow.positions[counted.body] as usize].iter();
+        let gathers =
+            clusters.filter(|cluster| AccessPattern::of(cluster, divergence, machine) == AccessPattern::Scattered);
+        let walks = gathers.map(|cluster| &cluster.sites[0]).filter(|site| counted.walks_along(&body.func, site));
+        let Some(bytes) = walks.map(|site| site.bytes() as usize).max() else { continue };
+
+        let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
+        let affordable = 1 << (MAX_STRIP_SIZE / size).max(1).ilog2();
+        let count =
+            (machine.register_bytes() as usize / bytes).min(affordable).min(counted.trips.unwrap_or(usize::MAX));
+        if count * bytes >= MIN_STRIP_BYTES || (bytes < 4 && count >= MIN_NARROW_ELEMENTS) {
+            counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), count);
+        }
+    }
+    let mut func = unrolled?;
+    // This turns `row + (j + 1)` into `(row + j) + 1`, so that the copies are seen to be neighbours.
+    weft_opt::clean_up(&mut func);
+    pack_narrow_accesses(&mut func);
+    Some(func)
+}
 
 /// `while (counter < limit) { body; counter++; }`, with one block for the body.
-struct Counted {
+struct CountedLoop<'a> {
+    data: &'a LoopData,
     preheader: Block,
     header: Block,
     body: Block,
-    counter: Value,
+    counter: &'a Induction,
+    /// Signed or unsigned.
+    less_than: Compare,
+    limit: Value,
     /// Its number of iterations, if that is a constant.
     trips: Option<usize>,
 }
 
-/// The function with such loops unrolled, if it has any. `analysis` is for a tile of one register.
-pub fn unroll_strips(body: &Body, analysis: &Analysis, register_lanes: u16) -> Option<Function> {
-    let mut unrolled: Option<Function> = None;
-    for data in body.flow.loops.loops.values() {
-        let Some(counted) = Counted::of(body, data) else { continue };
-        let clusters = &body.clusters[body.flow.positions[counted.body] as usize];
-        let walked =
-            clusters.iter().filter(|cluster| Layout::of(cluster, analysis, register_lanes) == Layout::Scattered);
-        let walked = walked.map(|cluster| cluster.sites[0]).filter(|site| site.stored.is_none());
-        let walked = walked.filter(|site| {
-            site.index.is_some_and(|(index, scale)| {
-                i64::from(scale) == site.bytes() && follows(&body.func, index, counted.counter, data, 3)
-            })
-        });
-        let Some(bytes) = walked.map(|site| site.bytes() as usize).max() else { continue };
-        let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
-        let count = (4 * usize::from(register_lanes) / bytes).min(1 << (MAX_SIZE / size).max(1).ilog2());
-        let count = counted.trips.map_or(count, |trips| trips.min(count));
-        if count * bytes >= 16 || count >= 4 && bytes < 4 {
-            counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), count);
-        }
-    }
-    // That brings each copy's constant to the outside of its index.
-    unrolled.iter_mut().for_each(weft_opt::clean_up);
-    unrolled.iter_mut().for_each(pack_narrow_accesses);
-    unrolled
-}
-
-fn is_fixed(func: &Function, value: Value, data: &LoopData) -> bool {
-    data.blocks.iter().all(|&block| !func[block].params.contains(&value) && !func[block].insts.contains(&value))
-}
-
-/// Whether `value` is the counter plus what the loop does not change.
-fn follows(func: &Function, value: Value, counter: Value, data: &LoopData, depth: u32) -> bool {
-    value == counter
-        || depth > 0
-            && match (func[value].op, &func[value].args[..]) {
-                (Op::Convert(Convert::Wrap), &[x]) => follows(func, x, counter, data, depth - 1),
-                (Op::Binary(Binary::Add), &[x, y]) => [(x, y), (y, x)]
-                    .iter()
-                    .any(|&(x, y)| follows(func, x, counter, data, depth - 1) && is_fixed(func, y, data)),
-                _ => false,
-            }
-}
-
-impl Counted {
-    fn of(code: &Body, data: &LoopData) -> Option<Self> {
+impl<'a> CountedLoop<'a> {
+    fn of(code: &'a Body, data: &'a LoopData) -> Option<Self> {
         let func = &code.func;
         let &[header, body, _latch] = &data.blocks[..] else { return None };
-        let position = code.flow.positions[header] as usize;
-        let (Terminator::Branch(condition, [stay, _]), Terminator::Jump(back)) =
-            (&func[header].terminator, &func[body].terminator)
-        else {
-            return None;
-        };
-        let (Op::Compare(Compare::SLt | Compare::ULt), &[counter, limit]) =
+        let Terminator::Branch(condition, [stay, _]) = &func[header].terminator else { return None };
+        let (Op::Compare(less_than @ (Compare::SLt | Compare::ULt)), &[counter, limit]) =
             (func[*condition].op, &func[*condition].args[..])
         else {
             return None;
         };
-        let next = back.args[func[header].params.iter().position(|&param| param == counter)?];
-
-        let start =
-            code.counters.get(&counter).and_then(|&(start, _)| func.as_signed(start)).filter(|&start| start >= 0);
-        let trips = start.zip(func.as_signed(limit)).and_then(|(start, end)| end.checked_sub(start)?.try_into().ok());
-        // Lanes that share an iteration now might not afterwards, which a sub-group operation would notice.
+        let counter = code.inductions.get(&counter).filter(|counter| counter.constant_step(func) == Some(1))?;
         let is_simple = *stay == body.into()
+            && matches!(func[body].terminator, Terminator::Jump(_))
             && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure)
             && func[body].insts.iter().all(|&inst| !func[inst].op.is_convergent());
-        let preheader =
-            *code.flow.order[..position].iter().rfind(|&&block| func.successors(block).any(|to| to == header))?;
-        (is_fixed(func, limit, data) && is_simple && split_offset(func, next) == (counter, 1)).then_some(Self {
-            preheader,
-            header,
-            body,
-            counter,
-            trips,
-        })
+        if !is_simple || !is_invariant(func, limit, data) {
+            return None;
+        }
+        let start = counter.start.and_then(|start| func.as_signed(start)).filter(|&start| start >= 0);
+        let trips = start.zip(func.as_signed(limit)).and_then(|(start, end)| end.checked_sub(start)?.try_into().ok());
+        let (preheader, _) = code.flow.cfg.entries(header).next()?;
+        Some(Self { data, preheader, header, body, counter, less_than, limit, trips })
     }
 
-    fn unroll(&self, func: &mut Function, count: usize) {
-        let params = func[self.header].params.clone();
-        let insts = [&func[self.header].insts[..], &func[self.body].insts].concat();
-        let passed = func[self.body].terminator.edges()[0].args.clone();
-        let condition = func[self.header].terminator.operand().map(|condition| func[condition].clone());
-        let Some(Inst { op: Op::Compare(less), args: operands, .. }) = condition else { return };
-
-        let repeat = |b: &mut Builder<'_>, mut state: Values| {
-            for _ in 0..count {
-                let mut copies: FxHashMap<Value, Value> = params.iter().copied().zip(state).collect();
-                for &inst in &insts {
-                    let Inst { op, ty, args, location } = b.func[inst].clone();
-                    let args: Values = args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
-                    b.location = location;
-                    copies.insert(inst, b.inst(op, ty, &args));
-                }
-                state = passed.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
-            }
-            state
+    /// Whether `site` loads the next element in each iteration.
+    fn walks_along(&self, func: &Function, site: &Site) -> bool {
+        let Some((index, scale)) = site.index.filter(|_| site.stored.is_none()) else { return false };
+        let parts = |value: Value| match func[value].op {
+            _ if is_invariant(func, value, self.data) => None,
+            Op::Convert(Convert::Wrap) => Some(Linear { terms: [(func[value].args[0], 1)][..].into(), constant: 0 }),
+            _ => Linear::of(func, value),
         };
+        let sum = Affine::expanding(func, index, MAX_DEPTH, &parts);
+        let counter = self.counter.param;
+        i64::from(scale) == site.bytes()
+            && sum.factor_of(counter) == 1
+            && sum.terms.iter().all(|&(term, _)| term == counter || is_invariant(func, term, self.data))
+    }
+
+    /// Puts strips of `count` iterations ahead of the loop.
+    fn unroll(&self, func: &mut Function, count: usize) {
         let mut b = Builder::new(func, self.preheader);
         if self.trips == Some(count) {
-            // One strip is all there is, and the loop is left with its last test.
+            // One strip is all there is. The header stays for the values that it passes to the exit.
             let start = b.func[self.preheader].terminator.edges()[0].args.clone();
-            let end = repeat(&mut b, start);
+            let end = self.copy_iterations(&mut b, start, count);
             b.jump(self.header, &end);
-            b.func[self.header].terminator = Terminator::Jump(b.func[self.header].terminator.edges()[1].clone());
+            let exit = b.func[self.header].terminator.edges()[1].clone();
+            b.func[self.header].terminator = Terminator::Jump(exit);
             return;
         }
-        let (strips, state) = b.block_like(&params);
-        b.func[self.preheader].terminator.edges_mut()[0].to = strips;
-        b.block = strips;
-        let counter =
-            params.iter().zip(&state).find(|(param, _)| **param == self.counter).map_or(self.counter, |(_, own)| *own);
-        let (running, left) = (b.compare(less, counter, operands[1]), b.binary(Binary::Sub, operands[1], counter));
-        let (too_few, strip) = (b.compare_imm(Compare::ULt, left, count as i64), b.func.add_block());
+        let params = b.func[self.header].params.clone();
+        let (strip_header, state) = b.block_like(&params);
+        b.func[self.preheader].terminator.edges_mut()[0].to = strip_header;
+
+        b.block = strip_header;
+        let counter = state[self.counter.position];
+        let is_running = b.compare(self.less_than, counter, self.limit);
+        let left = b.binary(Binary::Sub, self.limit, counter);
+        let too_few = b.compare_imm(Compare::ULt, left, count as i64);
         let enough = b.not(too_few);
-        let whole = b.binary(Binary::And, running, enough);
-        b.branch(whole, strip, Edge::new(self.header, &state));
+        let has_whole_strip = b.binary(Binary::And, is_running, enough);
+        let strip = b.func.add_block();
+        b.branch(has_whole_strip, strip, Edge::new(self.header, &state));
+
         b.block = strip;
-        let next = repeat(&mut b, state);
-        b.jump(strips, &next);
+        let next = self.copy_iterations(&mut b, state, count);
+        b.jump(strip_header, &next);
     }
+
+    /// Emits `count` iterations, given the header's parameters for the first. Returns those for the one after the last.
+    fn copy_iterations(&self, b: &mut Builder<'_>, mut state: Values, count: usize) -> Values {
+        let insts = [&b.func[self.header].insts[..], &b.func[self.body].insts].concat();
+        let passed_back = b.func[self.body].terminator.edges()[0].args.clone();
+        for _ in 0..count {
+            let mut copies: FxHashMap<Value, Value> = b.func[self.header].params.iter().copied().zip(state).collect();
+            for &inst in &insts {
+                let Inst { op, ty, args, location } = b.func[inst].clone();
+                let args: Values = args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+                b.location = location;
+                copies.insert(inst, b.inst(op, ty, &args));
+            }
+            state = passed_back.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
+        }
+        state
+    }
+}
+
+fn is_invariant(func: &Function, value: Value, data: &LoopData) -> bool {
+    data.blocks.iter().all(|&block| !func[block].params.contains(&value) && !func[block].insts.contains(&value))
 }

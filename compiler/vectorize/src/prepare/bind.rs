@@ -1,16 +1,19 @@
-//! Gives arguments, variables, faults and calls their places in the [`Frame`].
+//! Gives variables, calls, faults and facts about the launch their places in the [`Frame`].
+//!
+//! A function that is not inlined is vectorized once, for all its callers, so it can assume nothing of how its arguments
+//! vary. They pass through a *mailbox* in the frame, which has a row for each argument and a column for each lane:
+//! `y = f(x)` becomes `mailbox[0][lane] = x; f(); y = mailbox[0][lane]`. A callee reads its arguments first of all, so one
+//! mailbox serves nested calls too.
 
 use super::index::access_at;
 use super::private::tile_fact;
 use super::{in_frame, prepend, rewrite};
-use crate::frame::load_prefix;
+use crate::frame::{CACHE_LINE, PRIVATE, load_prefix};
+use crate::tile::MAX_VECTOR_BYTES;
 use crate::{Frame, Header, Symbol};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 use weft_ir::*;
-
-/// Arguments and results of calls pass through one mailbox, which has a row of this size for each.
-const MAILBOX_ROW: u64 = 64 * 8;
 
 pub struct Binder<'a> {
     module: &'a Module,
@@ -32,18 +35,14 @@ impl<'a> Binder<'a> {
             }
         }
         let rows = functions[1..].iter().map(|&func| module[func].params().len().max(1)).max();
-        let mailbox = frame.allocate(rows.unwrap_or(0) as u64 * MAILBOX_ROW, 64);
+        let mailbox = frame.allocate(rows.unwrap_or(0) as u64 * MAX_VECTOR_BYTES as u64, CACHE_LINE);
         let callees = functions[1..].iter().enumerate().map(|(position, &func)| (func, Func::new(position))).collect();
         Self { module, frame, callees, mailbox }
     }
 
     /// Private variables are placed now if the number of their copies is given, or else once the tile is known.
     pub fn bind(&mut self, func: &mut Function, copies: Option<u32>) {
-        let mut place = |data: &SlotData, copies: u32| {
-            self.frame.allocate(data.size.saturating_mul(copies.into()), u64::from(data.align).max(64))
-        };
-        let slots: Option<PrimaryMap<Slot, i64>> =
-            copies.map(|copies| func.slots.values().map(|data| place(data, copies)).collect());
+        let slots = copies.map(|copies| self.frame.allocate_slots(func, copies));
         rewrite(func, |b, inst| {
             let Inst { op, ty, args, .. } = b.func[inst].clone();
             Some(match op {
@@ -95,9 +94,9 @@ impl<'a> Binder<'a> {
     }
 
     fn mailbox(&self, b: &mut Builder<'_>, row: usize, ty: Type, stored: Option<Value>) -> Value {
-        let base = in_frame(b, self.mailbox + row as i64 * MAILBOX_ROW as i64);
+        let base = in_frame(b, self.mailbox + row as i64 * MAX_VECTOR_BYTES);
         let index = (tile_fact(b, Fact::TileItem), ty.lane_bytes() as u8);
-        access_at(b, Access::new(Space::Private), ty, base, Some(index), stored)
+        access_at(b, PRIVATE, ty, base, Some(index), stored)
     }
 
     fn send(&self, b: &mut Builder<'_>, row: usize, value: Value) {
@@ -118,7 +117,7 @@ pub fn record_faults(func: &mut Function) {
             let mut b = Builder::new(func, block);
             let status = b.int(Type::I32, Header::status_of(fault) as i64);
             let address = in_frame(&mut b, offset_of!(Header, status) as i64);
-            b.store(Access { volatile: true, ..Access::new(Space::Private) }, address, status);
+            b.store(Access { volatile: true, ..PRIVATE }, address, status);
             b.terminate(Terminator::Return(None));
         }
     }
@@ -143,6 +142,7 @@ fn load_launch(b: &mut Builder<'_>, offset: i64) -> Value {
     load_prefix(b, frame, offset)
 }
 
+/// A worker's memory holds local memory below the frame and private memory above it. All else is global.
 fn in_space(b: &mut Builder<'_>, space: Space, address: Value) -> Value {
     let start = load_launch(b, offset_of!(Header, memory_start) as i64);
     let end = load_launch(b, offset_of!(Header, memory_end) as i64);

@@ -8,6 +8,7 @@
 //! launch, for the arguments that [`offset_fields`] names. The case `memory/far_offsets.cl` has offsets of each kind.
 
 use crate::SMALL_OBJECT;
+use crate::analysis::wide_arguments;
 use weft_ir::analysis::{Cfg, Field, largest};
 use weft_ir::*;
 
@@ -50,13 +51,7 @@ struct Offsets {
 
 impl Offsets {
     fn new(func: &Function, cfg: &Cfg, small_ids: bool) -> Self {
-        let mut arguments = SecondaryMap::<Value, Values>::new();
-        for edge in cfg.order.iter().flat_map(|&block| func[block].terminator.edges()) {
-            let passed = func[edge.to].params.iter().zip(&edge.args);
-            passed
-                .filter(|(param, _)| func.ty(**param) == Type::I64)
-                .for_each(|(&param, &arg)| arguments[param].push(arg));
-        }
+        let arguments = wide_arguments(func, &cfg.order);
         let additions = func.insts().filter(|&inst| func[inst].op == Op::PtrAdd);
         let mut pending: Vec<Value> = additions.map(|inst| func[inst].args[1]).collect();
         let mut seen = EntitySet::new();

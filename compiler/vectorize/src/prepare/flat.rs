@@ -1,9 +1,13 @@
-//! Tells whether a kernel's group and local ids only ever make up its global id, as in `group * 8 + local`.
+//! Tells whether a kernel uses its group and local ids only to make up its global id, as in `group * 8 + local`.
 //!
-//! Such a kernel computes the same if each work-item is given the group 0 and a local id as large as its global one.
-//! It can then run as a plain range of work-items, however narrow or odd its work-groups are.
+//! Such a *flat* kernel computes the same if each work-item is given the group 0 and a local id as large as its global
+//! one. It can then run as a plain range of work-items, however narrow or odd its work-groups are.
+//!
+//! The test imagines adding 1 to the group id and taking the group's size from the local id, and follows the change
+//! through linear operations. **It must have cancelled before it reaches anything else**: a load, a store, a branch or
+//! other arithmetic. The snapshot `flat.cl` has a kernel of each kind.
 
-use weft_ir::analysis::Cfg;
+use weft_ir::analysis::{Cfg, Linear, without_resizing};
 use weft_ir::*;
 
 /// By dimension, how much a value would change if a work-item moved to the next group and its local id fell to match.
@@ -11,10 +15,9 @@ type Drift = [u64; 3];
 
 /// Its work-items must not [cooperate](super::Needs::cooperation).
 pub fn is_flat(kernel: &Function, group: [u32; 3]) -> bool {
-    let factor = |mut value: Value| {
-        while let Op::Convert(Convert::Wrap | Convert::SExt | Convert::ZExt) = kernel[value].op {
-            value = kernel[value].args[0];
-        }
+    // The value of a constant or a local size.
+    let factor = |value: Value| {
+        let value = without_resizing(kernel, value);
         match kernel[value].op {
             Op::Query(Query::Axis(Axis::LocalSize | Axis::EnqueuedLocalSize, axis)) => {
                 Some(group[usize::from(axis)].into())
@@ -26,7 +29,7 @@ pub fn is_flat(kernel: &Function, group: [u32; 3]) -> bool {
     for block in Cfg::new(kernel).order {
         for &inst in &kernel[block].insts {
             let Inst { op, ty, ref args, .. } = kernel[inst];
-            let scaled = |position: usize, by: u64| drifts[args[position]].map(|drift| drift.wrapping_mul(by));
+            let scaled = |value: Value, by: u64| drifts[value].map(|drift| drift.wrapping_mul(by));
             let sum = |x: Drift, y: Drift| [0, 1, 2].map(|axis| x[axis].wrapping_add(y[axis]));
             // In a dimension of size 1, the group id is the one that stands for the global id.
             let along = |axis: u8, drift: fn(u64) -> u64| {
@@ -36,14 +39,12 @@ pub fn is_flat(kernel: &Function, group: [u32; 3]) -> bool {
                 Op::Query(Query::Axis(Axis::GroupId, axis)) => along(axis, |_| 1),
                 Op::Query(Query::Axis(Axis::LocalId, axis)) => along(axis, u64::wrapping_neg),
                 _ if args.iter().all(|&arg| drifts[arg] == [0; 3]) => continue,
-                Op::Convert(Convert::Wrap) => scaled(0, 1),
-                Op::PtrAdd | Op::Binary(Binary::Add) => sum(scaled(0, 1), scaled(1, 1)),
-                Op::Binary(Binary::Sub) => sum(scaled(0, 1), scaled(1, u64::MAX)),
-                Op::Binary(Binary::Mul) if let Some(by) = factor(args[1]) => scaled(0, by),
-                Op::Binary(Binary::Mul) if let Some(by) = factor(args[0]) => scaled(1, by),
-                Op::Binary(Binary::Shl) if let Some(count) = kernel.as_const(args[1]) => {
-                    scaled(0, 1 << (count as u32 % ty.lane_bits()))
+                Op::Convert(Convert::Wrap) => drifts[args[0]],
+                _ if let Some(Linear { terms, .. }) = Linear::of(kernel, inst) => {
+                    terms.into_iter().fold([0; 3], |total, (term, by)| sum(total, scaled(term, by as u64)))
                 }
+                Op::Binary(Binary::Mul) if let Some(by) = factor(args[1]) => scaled(args[0], by),
+                Op::Binary(Binary::Mul) if let Some(by) = factor(args[0]) => scaled(args[1], by),
                 _ => return false,
             };
             drifts[inst] = drift.map(|drift| drift & ty.ones());

@@ -1,8 +1,21 @@
-//! Derives every id from the coordinates that the driver loops over.
+//! Derives every id from the coordinates of the loops around a tile, which the query `lane` gives.
+//!
+//! What those count depends on the [`Range`]:
+//!
+//! | the loops run | `lane` is | the global id is |
+//! |---|---|---|
+//! | work-items | the global id | `lane` |
+//! | work-groups | the local id | `group_id * size + offset + lane` |
+//! | work-groups, each as one *linear* row | the linear local id | the same, with local ids found by division |
+//!
+//! The later stages then need to know of only one thing that differs from lane to lane.
 
 use super::{Needs, rewrite};
 use crate::{MAX_GROUP_SIZE, Range, Request};
 use weft_ir::*;
+
+/// The local size to plan for when it is not known.
+const ASSUMED_GROUP: [u32; 3] = [16, 1, 1];
 
 /// What the `lane` coordinates mean: global ids, local ids, or the linear local id alone.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +54,7 @@ impl Geometry {
         match self.range {
             Range::Groups(size) if self.linear => [size.iter().product(), 1, 1],
             Range::Items(extents) | Range::Groups(extents) => extents,
-            Range::AnyGroups => [16, 1, 1],
+            Range::AnyGroups => ASSUMED_GROUP,
         }
     }
 
@@ -57,6 +70,7 @@ impl Geometry {
         }
     }
 
+    /// The product of the sizes.
     fn volume(&self, b: &mut Builder<'_>, axis: Axis) -> Value {
         let [x, y, z] = [0, 1, 2].map(|dimension| self.size(b, axis, dimension));
         let plane = b.binary(Binary::Mul, x, y);
@@ -110,7 +124,8 @@ impl Geometry {
 
     /// The linear id of the sub-group's first work-item, in a form that is plainly the same for all of them.
     fn sub_group_start(&self, b: &mut Builder<'_>) -> Value {
-        let (id, lane) = (self.linear_id(b), b.query(Query::Fact(Fact::SubGroupLocalId)));
+        let id = self.linear_id(b);
+        let lane = b.query(Query::Fact(Fact::SubGroupLocalId));
         b.binary(Binary::Sub, id, lane)
     }
 
@@ -131,6 +146,7 @@ impl Geometry {
         Some(match query {
             Query::Axis(Axis::GlobalId, dimension) => self.global_id(b, dimension),
             Query::Axis(axis @ (Axis::GroupId | Axis::LocalId), dimension) if self.flat_groups.is_some() => {
+                // One of the two stands for the global id and the other is 0. In groups of one, the local id is.
                 if (axis == Axis::GroupId) != (self.known_size(dimension) == Some(1)) {
                     return Some(b.int(Type::I64, 0));
                 }
@@ -147,7 +163,8 @@ impl Geometry {
             }
             Query::Fact(Fact::SubGroupSize) if all_full => b.int(Type::I64, width),
             Query::Fact(Fact::SubGroupSize) => {
-                let (items, start) = (self.volume(b, Axis::LocalSize), self.sub_group_start(b));
+                let items = self.volume(b, Axis::LocalSize);
+                let start = self.sub_group_start(b);
                 let left = b.binary(Binary::Sub, items, start);
                 b.binary_imm(Binary::UMin, left, width)
             }

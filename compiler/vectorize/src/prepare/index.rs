@@ -1,25 +1,31 @@
-//! Indexed form: an access to a small object as a one-lane `gather` or `scatter`, at `base + index * scale`.
+//! Turns an access to a small object into *indexed form*: a one-lane `gather` or `scatter` at `base + index * scale`.
 //!
-//! A valid offset into a small object fits 32 bits, so it can be computed modulo 2³², where extending, truncating
-//! and wrapping all vanish. That makes a stride in the index a stride in the address, whatever the source's types
-//! and with nothing to check, and it lets a true gather use 32-bit indices.
+//! With `int i`, the address of `a[i + 1]` is `a + 4 * (long)(i + 1)`. Neighbouring values of `i` give neighbouring
+//! addresses only if the sum does not wrap, which would need a test. But a valid offset into an object of at most
+//! [`SMALL_OBJECT`] bytes fits 32 bits, so it can be computed modulo 2³², where extending, truncating and wrapping all
+//! vanish. The access becomes base `a + 4`, index `i` and scale 4. A stride in the index is then a stride in the address
+//! with nothing to check, and a true gather has twice as many indices in a register.
+//!
+//! **This assumes that the access stays within the object that its base points into, and that the object is small.** The
+//! caller checks sizes at each launch ([`Parameter::small`]). A pointer of unknown origin, or one with a
+//! [far](super::far) offset, keeps its 64-bit address. The snapshot `offsets.cl` has each of these.
 
 use super::far::far_addresses;
-use super::private::{self, Owner};
+use super::offset::{MAX_DISPLACEMENT, MAX_SCALE, Offset, Terms};
+use super::private::{self, Copies};
 use super::rewrite;
-use super::sum::{MAX_DISPLACEMENT, Sum, Terms};
 use crate::{Parameter, Request, SMALL_OBJECT};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Field, split_offset};
 use weft_ir::*;
 
-/// A scalar load or store, indexed or plain.
+/// One load or store, taken apart. Its address is `base + index * scale + offset`.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
     pub inst: Value,
     pub access: Access,
     pub base: Value,
-    /// With its scale.
+    /// With its scale. An access that is not in indexed form has none.
     pub index: Option<(Value, u8)>,
     pub offset: i64,
     /// What a store writes.
@@ -40,7 +46,7 @@ impl Site {
         };
         let (base, mut offset) = split_offset(func, address);
         let index = index.map(|(index, scale)| match split_offset(func, index) {
-            (rest, constant) if constant.unsigned_abs() < MAX_DISPLACEMENT / 8 => {
+            (rest, constant) if constant.unsigned_abs() < MAX_DISPLACEMENT / MAX_SCALE => {
                 offset += constant * i64::from(scale);
                 (rest, scale)
             }
@@ -53,9 +59,14 @@ impl Site {
         self.access.lane_bytes(self.ty).into()
     }
 
-    /// The value that makes the address differ among work-items, and the bytes that it counts.
-    pub fn driver(&self) -> (Value, i64) {
-        self.index.map_or((self.base, 1), |(index, scale)| (index, scale.into()))
+    /// The value that makes the address differ among work-items: the index, or else the whole address.
+    pub fn position(&self) -> Value {
+        self.index.map_or(self.base, |(index, _)| index)
+    }
+
+    /// The bytes by which the address moves when the position rises by one.
+    pub fn unit(&self) -> i64 {
+        self.index.map_or(1, |(_, scale)| scale.into())
     }
 
     pub fn emit(&self, b: &mut Builder<'_>) -> Value {
@@ -64,6 +75,7 @@ impl Site {
     }
 }
 
+/// Emits a store if there is a value to be `stored`, and else a load.
 pub fn access_at(
     b: &mut Builder<'_>,
     access: Access,
@@ -83,7 +95,7 @@ pub fn access_at(
     }
 }
 
-pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_>, owner: Owner) {
+pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_>, copies: Copies) {
     let grains = private::grains(func);
     for (slot, data) in &mut func.slots {
         data.size = data.size.checked_next_multiple_of(grains[slot].unwrap_or(1).into()).unwrap_or(u64::MAX);
@@ -93,18 +105,22 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
     let mut indices = FxHashMap::<(Block, Terms), Value>::default();
     rewrite(func, |b, inst| {
         if let Op::Slot(slot) = b.func[inst].op {
-            return grains[slot].is_none().then(|| owner.whole(b, slot));
+            return grains[slot].is_none().then(|| copies.whole(b, slot));
         }
         let site = Site::of(b.func, inst)?;
-        let sum = Sum::of(b.func, b.func[inst].args[0]);
-        let (base, index, scale) = match b.func[sum.root].op {
-            Op::Slot(slot) if let Some(grain) = grains[slot] => owner.interleaved(b, &sum, site.bytes() as u32, grain),
-            _ if sum.terms.is_empty() || !is_small(b.func, sum.root, module, request) => return None,
-            _ if far.contains(b.func[inst].args[0]) && is_outside_frame(b.func, sum.root, site.access) => return None,
+        let offset = Offset::of(b.func, b.func[inst].args[0]);
+        let (base, index, scale) = match b.func[offset.root].op {
+            Op::Slot(slot) if let Some(grain) = grains[slot] => {
+                copies.interleaved(b, &offset, site.bytes() as u32, grain)
+            }
+            _ if offset.terms.is_empty() || !is_small(b.func, offset.root, module, request) => return None,
+            _ if far.contains(b.func[inst].args[0]) && is_outside_frame(b.func, offset.root, site.access) => {
+                return None;
+            }
             _ => {
-                let scale = sum.terms.scale();
-                let index = *indices.entry((b.block, sum.terms)).or_insert_with_key(|key| key.1.emit(b, scale));
-                (b.ptr_add_imm(sum.root, sum.constant), index, scale)
+                let scale = offset.terms.scale();
+                let index = *indices.entry((b.block, offset.terms)).or_insert_with_key(|key| key.1.emit(b, scale));
+                (b.ptr_add_imm(offset.root, offset.constant), index, scale)
             }
         };
         Some(access_at(b, site.access, site.ty, base, Some((index, scale as u8)), site.stored))
@@ -127,7 +143,7 @@ fn is_small(func: &Function, root: Value, module: &Module, request: &Request<'_>
 }
 
 /// The size of the object that starts at `base`, if all of its words can be read.
-pub fn extent(func: &Function, base: Value, module: &Module, arguments: &[Parameter]) -> Option<u64> {
+pub fn object_size(func: &Function, base: Value, module: &Module, arguments: &[Parameter]) -> Option<u64> {
     match func[base].op {
         Op::Global(global) => Some(module[global].size).filter(|&size| size <= SMALL_OBJECT),
         _ => arguments[pointer_argument(func, base)?].own_bytes.filter(|bytes| bytes % 4 == 0),

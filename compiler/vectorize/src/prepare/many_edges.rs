@@ -17,8 +17,8 @@
 //!
 //! `tests/vectorize/growth.rs` counts the code for such shapes, and the case `divergence/many_exits.cl` runs them.
 
-use super::reroute::{Cell, EdgeId, Junction, pass_through_memory};
-use crate::analysis::MANY_EDGES;
+use super::reroute::{Cell, Junction, pass_through_memory};
+use crate::analysis::{EdgeId, MANY_EDGES};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::analysis::{Cfg, Dominators, Loop, Loops};
 use weft_ir::*;

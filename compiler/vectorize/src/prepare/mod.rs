@@ -1,31 +1,43 @@
-//! Rewrites of the scalar code that leave the vectorizer less to know.
+//! Rewrites the scalar code into [prepared form](crate::form), which leaves the later stages less to know.
 //!
-//! Afterwards a function reaches its surroundings through few operations: `slot`, `global`, `argument`, and the
-//! queries `lane`, `frame`, `group_id`, `local_size`, `sub_group_local_id`, `tile_item` and `tile_items`. Most
-//! accesses are in [indexed form](index).
+//! The passes run in this order:
+//!
+//! | pass | does |
+//! |---|---|
+//! | [`counters`] | Gives each thread its own copy of a histogram |
+//! | [`ids`] | Derives every id from the coordinates of the loops around a tile |
+//! | [`induction`] | Turns a stepped pointer into a fixed one plus a distance |
+//! | [`many_edges`] | Moves variables to memory where very many edges meet |
+//! | [`turns`] | Lets the lanes of a sub-group take turns at a lock |
+//! | [`index`], [`private`] | Turn addresses into 32-bit indices, and give each work-item its own private variables |
+//! | [`pack`] | Joins adjacent bytes into words |
+//! | [`bind`] | Gives variables, calls and faults their places in the frame |
+//!
+//! A pass that rewrites one work-item's code, and needs no tile, belongs here, ahead of `index` if it adds accesses.
 
 mod bind;
+mod counters;
 mod far;
 mod flat;
 mod ids;
 pub mod index;
 mod induction;
 mod many_edges;
+mod offset;
 mod pack;
 mod private;
 mod reroute;
-mod sum;
-mod tally;
 mod turns;
 
 pub use bind::header_field;
+pub use counters::Counter;
 pub use far::offset_fields;
 pub use flat::is_flat;
 pub use ids::Geometry;
 pub use pack::pack_narrow_accesses;
-pub use tally::Tally;
 
 use crate::analysis::{Callees, waiting_blocks};
+use crate::form::{self, Stage};
 use crate::{Frame, Request};
 use weft_ir::*;
 
@@ -67,6 +79,7 @@ pub struct Prepared {
     pub kernel: Function,
     /// The functions that were not inlined. A call names one by its position, and passes values in the frame.
     pub callees: Vec<Function>,
+    /// What calling them may do.
     pub calls: Callees,
     pub needs: Needs,
     pub geometry: Geometry,
@@ -79,7 +92,7 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
     let reached = module.reachable(kernel);
     let mut binder = bind::Binder::new(module, &reached, frame);
     let mut functions: Vec<Function> = reached.iter().map(|&func| module[func].clone()).collect();
-    let tallies = tally::privatize(&mut functions[0], request);
+    let counters = counters::privatize(&mut functions[0], request);
     for (position, func) in functions.iter_mut().enumerate() {
         // Private memory that outlives a barrier is kept for the whole group, and other private memory for one tile.
         let group_wide = position == 0 && needs.barriers;
@@ -92,13 +105,14 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         if needs.waits && uses_sub_groups(func) {
             turns::take_turns(func, calls, request.sub_group_size);
         }
-        let owner = private::Owner::new(func, group_wide.then_some(&geometry));
-        index::index_accesses(func, module, request, owner);
+        let copies = private::Copies::new(func, group_wide.then_some(&geometry));
+        index::index_accesses(func, module, request, copies);
         pack::pack_narrow_accesses(func);
         binder.bind(func, geometry.capacity().filter(|_| group_wide));
         weft_opt::remove_dead_code(func);
+        form::debug_verify(func, Stage::WithBarriers);
     }
-    frame.tallies = tallies;
+    frame.counters = counters;
     Prepared { kernel: functions.remove(0), callees: functions, calls, needs, geometry }
 }
 

@@ -1,4 +1,8 @@
-//! Joins the bytes or shorts that fill a word, as in a `uchar4`, into one access.
+//! Joins the bytes or shorts that fill a word, as in a `uchar4`, into one access and some shifts.
+//!
+//! Four loads with a stride of 4 bytes become one contiguous load of words. **Every byte of the word must be accessed**, by
+//! members of one [cluster](crate::analysis::clusters), so nothing more is read or written than before. The snapshot
+//! `strides.cl` has a `uchar4` that is joined and three bytes that are not.
 
 use super::index::Site;
 use super::rewrite;
@@ -28,7 +32,8 @@ pub fn pack_narrow_accesses(func: &mut Function) {
     rewrite(func, |b, inst| {
         for word in words.remove(&inst).unwrap_or_default() {
             let whole = Site { access: Access { width: Width::Full, ..word[0].access }, ..word[0] };
-            let (bits, shifts) = (8 * word[0].bytes(), (0..).step_by(8 * word[0].bytes() as usize));
+            let bits = 8 * word[0].bytes();
+            let shifts = (0..).step_by(bits as usize);
             let stored = whole.stored.map(|_| {
                 word.iter().zip(shifts.clone()).fold(b.int(Type::I32, 0), |low, (site, shift)| {
                     let part = b.binary_imm(Binary::And, site.stored.unwrap_or(low), (1 << bits) - 1);

@@ -1,12 +1,11 @@
 //! Two edits that passes use to reshape control flow: merging many edges into one, and mending SSA form afterwards.
 
 use super::prepend;
+use crate::analysis::{EdgeId, operands};
+use crate::frame::PRIVATE;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Dominators, defining_blocks};
 use weft_ir::*;
-
-/// An edge, as its source and its index there.
-pub type EdgeId = (Block, usize);
 
 /// Two blocks that stand in for a set of edges. The first jumps to the second, until the caller puts code between.
 pub struct Junction {
@@ -64,12 +63,12 @@ impl Cell {
     pub fn store(self, b: &mut Builder<'_>, value: Value) {
         let address = b.inst(Op::Slot(self.slot), Type::I64, &[]);
         let value = b.pack(value);
-        b.store(Access::new(Space::Private), address, value);
+        b.store(PRIVATE, address, value);
     }
 
     pub fn load(self, b: &mut Builder<'_>) -> Value {
         let address = b.inst(Op::Slot(self.slot), Type::I64, &[]);
-        let value = b.load(Access::new(Space::Private), self.ty.storable(), address);
+        let value = b.load(PRIVATE, self.ty.storable(), address);
         b.unpack(self.ty, value)
     }
 }
@@ -82,10 +81,9 @@ pub fn pass_through_memory(func: &mut Function, is_wanted: impl Fn(Block, Block)
     let homes = defining_blocks(func, &cfg);
     let mut cells = FxHashMap::<Value, Cell>::default();
     for &user in &cfg.order {
-        let operands = func[user].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
         let needs_memory = |&home: &Block| home != user && (!dominators.dominates(home, user) || is_wanted(home, user));
         let with_home = |value: Value| Some((value, homes[value].expand().filter(needs_memory)?));
-        let distant: Vec<_> = operands.chain(func[user].terminator.uses()).filter_map(with_home).collect();
+        let distant: Vec<_> = operands(func, user).filter_map(with_home).collect();
         if distant.is_empty() {
             continue;
         }

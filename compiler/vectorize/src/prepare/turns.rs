@@ -13,8 +13,8 @@
 //! leave it for later ones, so lanes meet at each sub-group operation just as they did before. A loop that has such an
 //! operation in it needs all its lanes in each iteration, and stays as it is.
 
-use super::reroute::{EdgeId, Junction, pass_through_memory};
-use crate::analysis::{Callees, Flow, waiting_blocks};
+use super::reroute::{Junction, pass_through_memory};
+use crate::analysis::{Callees, EdgeId, Flow, waiting_blocks};
 use std::ops::Range;
 use weft_ir::analysis::{Cfg, Loop};
 use weft_ir::*;

@@ -1,8 +1,19 @@
-//! The values that are live across each barrier, and how each gets to the other side.
+//! Finds the values that are live across each barrier, and how each gets to the other side.
+//!
+//! ```c
+//! i = 2 * get_local_id(0);    // Recomputed, since that is cheap and keeps its stride.
+//! n = *count;                 // Shared: all work-items have the same, so one cell holds it.
+//! x = in[i];                  // Own: stored in an array with a cell for each work-item.
+//! barrier(CLK_LOCAL_MEM_FENCE);
+//! out[i] = n * x;
+//! ```
+//!
+//! **Sharing assumes that a load from one address gives every work-item one value.** That fails after a lock or another
+//! poll, so such loads count as varying. The case `atomics/locks.cl` has one.
 
-use super::NEW_CELL;
 use crate::Frame;
-use crate::analysis::{Analysis, Shape};
+use crate::analysis::{Divergence, Variation, operands};
+use crate::frame::CACHE_LINE;
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::analysis::{Cfg, defining_blocks};
 use weft_ir::*;
@@ -14,10 +25,17 @@ const MAX_DEPTH: u8 = 14;
 pub enum Keep {
     /// From its operands, which cross in its place. Unlike a stored value, it keeps its stride.
     Recomputed,
-    /// In one cell for the whole group, at this offset in the frame.
-    Shared(i64),
-    /// In an array with a cell for each work-item.
+    /// Once for the whole group.
+    Shared(SharedCells),
+    /// In an array with a cell for each work-item, at this offset in the frame.
     Own(i64),
+}
+
+/// Offsets in the frame. A tile writes the `next` cell, since later tiles must still read the `current` one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SharedCells {
+    pub current: i64,
+    pub next: i64,
 }
 
 pub struct Crossing {
@@ -27,23 +45,24 @@ pub struct Crossing {
 }
 
 impl Crossing {
-    pub fn new(func: &Function, analysis: &Analysis, starts: &[Block], items: u64, frame: &mut Frame) -> Self {
+    pub fn new(func: &Function, divergence: &Divergence, starts: &[Block], items: u64, frame: &mut Frame) -> Self {
         let cfg = Cfg::new(func);
-        let depths = recomputable(func, &cfg, analysis);
+        let depths = recomputable(func, &cfg, divergence);
         let mut values = live_at(func, &cfg, starts);
         let mut keep = FxHashMap::default();
         for start in starts {
             let live = values.entry(*start).or_default();
             let mut seen: FxHashSet<Value> = live.iter().copied().collect();
+            // The list grows by the operands of what is recomputed.
             let mut next = 0;
             while let Some(&value) = live.get(next) {
                 let bytes = u64::from(func.ty(value).storable().lane_bytes());
                 keep.entry(value).or_insert_with(|| match depths[value] {
                     Some(_) => Keep::Recomputed,
-                    None if analysis.shape(value) == Shape::UNIFORM => {
-                        Keep::Shared(frame.allocate(2 * NEW_CELL as u64, 8))
+                    None if divergence.variation(value) == Variation::UNIFORM => {
+                        Keep::Shared(SharedCells { current: frame.allocate(8, 8), next: frame.allocate(8, 8) })
                     }
-                    None => Keep::Own(frame.allocate(bytes * items, 64)),
+                    None => Keep::Own(frame.allocate(bytes * items, CACHE_LINE)),
                 });
                 if depths[value].is_some() {
                     live.extend(
@@ -63,12 +82,12 @@ impl Crossing {
 }
 
 /// The values that are cheap to derive from ids, arguments and shared values, each with the length of its chain.
-fn recomputable(func: &Function, cfg: &Cfg, analysis: &Analysis) -> SecondaryMap<Value, Option<u8>> {
+fn recomputable(func: &Function, cfg: &Cfg, divergence: &Divergence) -> SecondaryMap<Value, Option<u8>> {
     let mut depths = SecondaryMap::<Value, Option<u8>>::new();
     for &inst in cfg.order.iter().flat_map(|&block| &func[block].insts) {
         let Inst { op, ty, ref args, .. } = func[inst];
         let cheap = op.effect() == Effect::Pure && (!ty.is_float() || op.access().is_some());
-        let at_hand = |&arg: &Value| depths[arg].is_some() || analysis.shape(arg) == Shape::UNIFORM;
+        let at_hand = |&arg: &Value| depths[arg].is_some() || divergence.variation(arg) == Variation::UNIFORM;
         let depth = 1 + args.iter().filter_map(|&arg| depths[arg]).max().unwrap_or(0);
         depths[inst] = (cheap && depth <= MAX_DEPTH && args.iter().all(at_hand)).then_some(depth);
     }
@@ -80,9 +99,8 @@ fn live_at(func: &Function, cfg: &Cfg, blocks: &[Block]) -> FxHashMap<Block, Vec
     let homes = defining_blocks(func, cfg);
     let mut uses = Vec::new();
     for &block in &cfg.order {
-        let operands = func[block].insts.iter().flat_map(|&inst| func[inst].args.iter().copied());
         let foreign = |&value: &Value| homes[value].expand().is_some_and(|home| home != block);
-        uses.extend(operands.chain(func[block].terminator.uses()).filter(foreign).map(|value| (value, block)));
+        uses.extend(operands(func, block).filter(foreign).map(|value| (value, block)));
     }
     uses.sort_unstable();
     let mut live: FxHashMap<Block, Vec<Value>> = blocks.iter().map(|&block| (block, Vec::new())).collect();

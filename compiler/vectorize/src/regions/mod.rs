@@ -1,37 +1,57 @@
 //! Cuts a kernel at its barriers.
 //!
-//! A *region* is all the code that can run from the kernel's start, or from one barrier, up to the next barriers.
-//! Every work-item of a group runs one region, and then all go on to the same next one. Code that several barriers
-//! reach is copied into each of their regions, so a barrier may stand anywhere in a loop or a branch.
+//! One thread runs a whole work-group, tile after tile, so no tile can stand at a barrier and wait for the others.
+//! Instead, all tiles run up to the barrier, and then all run on from it. A *region* is the code that can run from the
+//! kernel's start, or from one barrier, up to the next barriers:
+//!
+//! ```c
+//! A;                          region 0:  A; if (more) { B; next is 1 } else { D; end }
+//! while (more) {              region 1:  C; if (more) { B; next is 1 } else { D; end }
+//!     B; barrier(); C;
+//! }
+//! D;
+//! ```
+//!
+//! Code that several barriers reach is copied into each of their regions, so a barrier may stand anywhere in a loop or a
+//! branch. The steps are:
+//!
+//! 1. End a block at each barrier, so that each region starts at a block.
+//! 2. Find the values that are live across each barrier, and how each gets to the other side ([`crossing`]).
+//! 3. Copy each region into a function of its own, which restores those values first and saves them last ([`extract`]).
 
 mod crossing;
+mod extract;
 
 use crate::Frame;
-use crate::analysis::{Analysis, Callees, Flow, Shape, is_poll, is_shared};
-use crate::prepare::index::access_at;
-use crate::prepare::{Geometry, in_frame};
-use crossing::{Crossing, Keep};
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::analysis::{Callees, Divergence, Flow, Variation, is_poll, is_shared};
+use crate::frame::CACHE_LINE;
+use crate::prepare::Geometry;
+use crossing::{Crossing, SharedCells};
+use extract::Splitter;
 use weft_ir::*;
-use weft_opt::{Variable, Variables};
 
-const PRIVATE: Access = Access::new(Space::Private);
-
-/// A shared value has two cells, since later tiles must still read the old one. This is where the new one is.
-pub const NEW_CELL: i64 = 8;
+/// Regions are numbered from 0, where the kernel starts. None leads back there, so as a successor 0 means the end.
+pub const END: usize = 0;
 
 pub struct Region {
     pub func: Function,
-    pub next: Next,
-    /// The shared values that it writes, to be moved to their first cell once all tiles have run.
-    pub updates: Vec<(i64, Type)>,
+    pub transition: Transition,
 }
 
-/// Regions are numbered from 0, where the kernel starts. As a successor, 0 stands for its end.
+/// What is left to do once all the tiles of a group have run a region.
+pub struct Transition {
+    /// The uniform values that the region has changed, whose next cell must be copied to the current one.
+    pub updates: Vec<(SharedCells, Type)>,
+    pub next: Next,
+}
+
 pub enum Next {
     Always(usize),
-    /// The one of these whose number a work-item has stored in the `i32` at this offset, or the end.
-    Chosen(i64, Vec<usize>),
+    /// The work-items store the number of one of the `candidates` in the `i32` at this offset in the frame.
+    Chosen {
+        cell: i64,
+        candidates: Vec<usize>,
+    },
 }
 
 /// Gives nothing if the copies come to more than `room` instructions.
@@ -44,16 +64,20 @@ pub fn split(
 ) -> Option<Vec<Region>> {
     let resumes = isolate_barriers(&mut kernel);
     if resumes.is_empty() {
-        return Some(vec![Region { func: kernel, next: Next::Always(0), updates: Vec::new() }]);
+        return Some(vec![Region {
+            func: kernel,
+            transition: Transition { next: Next::Always(END), updates: Vec::new() },
+        }]);
     }
     let flow = Flow::new(&mut kernel);
-    let analysis = Analysis::of_group(&kernel, &flow, &loads_after_polls(&kernel, calls, &resumes));
+    let divergence = Divergence::of_group(&kernel, &flow, &loads_after_polls(&kernel, calls, &resumes));
     let starts: Vec<Block> = [Function::ENTRY].into_iter().chain(resumes).collect();
     let items = u64::from(geometry.capacity().unwrap_or(1));
     let splitter = Splitter {
-        crossing: Crossing::new(&kernel, &analysis, &starts, items, frame),
+        crossing: Crossing::new(&kernel, &divergence, &starts, items, frame),
         numbers: starts.iter().enumerate().skip(1).map(|(number, &block)| (block, number)).collect(),
-        alive: some_return_early(&kernel, &flow, &analysis, &starts[1..]).then(|| frame.allocate(4 * items, 64)),
+        alive: some_return_early(&kernel, &flow, &divergence, &starts[1..])
+            .then(|| frame.allocate(4 * items, CACHE_LINE)),
         choice: frame.allocate(4, 4),
         kernel: &kernel,
         geometry,
@@ -108,186 +132,15 @@ fn loads_after_polls(func: &Function, calls: Callees, resumes: &[Block]) -> Enti
 
 /// Whether some work-items may return while others wait at a barrier. The language forbids that, but GPUs allow it
 /// and programs rely on it, so such work-items are remembered and skipped.
-fn some_return_early(func: &Function, flow: &Flow, analysis: &Analysis, resumes: &[Block]) -> bool {
+fn some_return_early(func: &Function, flow: &Flow, divergence: &Divergence, resumes: &[Block]) -> bool {
     let cfg = analysis::Cfg::new(func);
     let (mut leads_to_barrier, mut pending) = (EntitySet::new(), resumes.to_vec());
     while let Some(block) = pending.pop() {
         pending.extend(cfg.predecessors(block).filter(|&from| leads_to_barrier.insert(from)));
     }
     flow.order.iter().any(|&block| {
-        func[block].terminator.operand().is_some_and(|condition| analysis.shape(condition) != Shape::UNIFORM)
+        func[block].terminator.operand().is_some_and(|condition| divergence.variation(condition) != Variation::UNIFORM)
             && leads_to_barrier.contains(block)
             && func.successors(block).any(|to| !leads_to_barrier.contains(to))
     })
-}
-
-struct Splitter<'a> {
-    kernel: &'a Function,
-    geometry: &'a Geometry,
-    crossing: Crossing,
-    /// The region that starts at each block after a barrier.
-    numbers: FxHashMap<Block, usize>,
-    alive: Option<i64>,
-    choice: i64,
-}
-
-/// The copy of each of the kernel's values. One that a region both inherits and redefines needs a variable.
-#[derive(Default)]
-struct Copies {
-    values: FxHashMap<Value, Value>,
-    redefined: FxHashMap<Value, Variable>,
-    variables: Variables,
-}
-
-impl Copies {
-    fn define(&mut self, b: &Builder<'_>, original: Value, copy: Value) {
-        match self.redefined.get(&original) {
-            Some(&variable) => self.variables.define(variable, b.block, copy),
-            None => drop(self.values.insert(original, copy)),
-        }
-    }
-
-    fn get(&mut self, b: &mut Builder<'_>, kernel: &Function, original: Value) -> Value {
-        match self.redefined.get(&original) {
-            Some(&variable) => self.variables.get(b.func, variable, b.block),
-            None => b.func.import_constant(kernel, original).unwrap_or_else(|| self.values[&original]),
-        }
-    }
-
-    fn copy(&mut self, b: &mut Builder<'_>, kernel: &Function, original: Value) {
-        let Inst { op, ty, ref args, location } = kernel[original];
-        let args: Values = args.iter().map(|&arg| self.get(b, kernel, arg)).collect();
-        b.location = location;
-        let copy = b.inst(op, ty, &args);
-        self.define(b, original, copy);
-    }
-}
-
-impl Splitter<'_> {
-    /// The blocks of the region, each after one of its predecessors, and the regions that follow it.
-    fn extent(&self, start: Block) -> (Vec<Block>, Vec<usize>) {
-        let (mut blocks, mut seen, mut next) = (Vec::new(), FxHashSet::default(), Vec::new());
-        let mut pending = vec![start];
-        while let Some(block) = pending.pop() {
-            blocks.push(block);
-            next.extend(self.kernel.successors(block).next().is_none().then_some(0));
-            for to in self.kernel.successors(block).rev().filter(|&to| seen.insert(to)) {
-                self.numbers.get(&to).map_or_else(|| pending.push(to), |&number| next.push(number));
-            }
-        }
-        (blocks, next)
-    }
-
-    fn region(&self, start: Block) -> Region {
-        let kernel = self.kernel;
-        let (blocks, next) = self.extent(start);
-        let defined: FxHashSet<Value> =
-            blocks.iter().flat_map(|&block| kernel[block].params.iter().chain(&kernel[block].insts)).copied().collect();
-        let mut func = Function::new(kernel.name.clone(), Type::VOID);
-        func.flushes_denormals = kernel.flushes_denormals;
-        let entry = func.add_block();
-        let b = &mut Builder::new(&mut func, entry);
-        let copied: FxHashMap<Block, Block> = blocks.iter().map(|&block| (block, b.func.add_block())).collect();
-        let item = self.geometry.item(b);
-        let mut copies = Copies::default();
-        if start != Function::ENTRY {
-            self.resume(b, &mut copies, start, item, &defined);
-        }
-        b.jump(copied[&start], &[]);
-
-        let mut updates = Vec::new();
-        for &block in &blocks {
-            b.block = copied[&block];
-            b.func[b.block].hint = kernel[block].hint;
-            for &param in &kernel[block].params {
-                let copy = b.func.add_param(b.block, kernel.ty(param));
-                copies.define(b, param, copy);
-            }
-            kernel[block].insts.iter().for_each(|&inst| copies.copy(b, kernel, inst));
-            let to = kernel.successors(block).next();
-            let following = to.and_then(|to| self.numbers.get(&to));
-            if let Some(cell) = self.alive.filter(|_| to.is_none() || (following.is_some() && start == Function::ENTRY))
-            {
-                let alive = b.int(Type::I32, to.is_some().into());
-                own_cell(b, cell, item, Type::I32, Some(alive));
-            }
-            if let Some((to, &number)) = to.zip(following) {
-                self.suspend(b, &mut copies, to, item, &defined, &mut updates);
-                if next.len() > 1 {
-                    let (cell, number) = (in_frame(b, self.choice), b.int(Type::I32, number as i64));
-                    b.store(PRIVATE, cell, number);
-                }
-            } else {
-                let mut terminator = kernel[block].terminator.clone();
-                terminator.map_uses(|value| copies.get(b, kernel, value));
-                terminator.edges_mut().iter_mut().for_each(|edge| edge.to = copied[&edge.to]);
-                b.terminate(terminator);
-            }
-        }
-        copies.variables.finish(&mut func);
-        // Starting in the middle of a loop can enter another cycle sideways.
-        weft_opt::make_reducible(&mut func);
-        weft_opt::clean_up(&mut func);
-        let next = if let [only] = next[..] { Next::Always(only) } else { Next::Chosen(self.choice, next) };
-        Region { func, next, updates }
-    }
-
-    fn resume(&self, b: &mut Builder<'_>, copies: &mut Copies, start: Block, item: Value, defined: &FxHashSet<Value>) {
-        if let Some(cell) = self.alive {
-            let alive = own_cell(b, cell, item, Type::I32, None);
-            let (alive, go_on, gone) = (b.unpack(Type::BOOL, alive), b.func.add_block(), b.func.add_block());
-            b.branch(alive, go_on, gone);
-            b.block = go_on;
-        }
-        for (value, keep) in self.crossing.at(start) {
-            let ty = self.kernel.ty(value);
-            if defined.contains(&value) {
-                copies.redefined.insert(value, copies.variables.declare(ty));
-            }
-            let stored = match keep {
-                Keep::Recomputed => {
-                    copies.copy(b, self.kernel, value);
-                    continue;
-                }
-                Keep::Shared(cell) => {
-                    let cell = in_frame(b, cell);
-                    b.load(PRIVATE, ty.storable(), cell)
-                }
-                Keep::Own(cells) => own_cell(b, cells, item, ty.storable(), None),
-            };
-            let restored = b.unpack(ty, stored);
-            copies.define(b, value, restored);
-        }
-    }
-
-    fn suspend(
-        &self,
-        b: &mut Builder<'_>,
-        copies: &mut Copies,
-        resume: Block,
-        item: Value,
-        defined: &FxHashSet<Value>,
-        updates: &mut Vec<(i64, Type)>,
-    ) {
-        for (value, keep) in self.crossing.at(resume).filter(|(value, _)| defined.contains(value)) {
-            let (Keep::Shared(cell) | Keep::Own(cell)) = keep else { continue };
-            let current = copies.get(b, self.kernel, value);
-            let (stored, ty) = (b.pack(current), b.ty(current).storable());
-            if keep == Keep::Own(cell) {
-                own_cell(b, cell, item, ty, Some(stored));
-                continue;
-            }
-            let address = in_frame(b, cell + NEW_CELL);
-            b.store(PRIVATE, address, stored);
-            if !updates.contains(&(cell, ty)) {
-                updates.push((cell, ty));
-            }
-        }
-    }
-}
-
-/// Loads or stores the work-item's element of an array in the frame.
-fn own_cell(b: &mut Builder<'_>, cells: i64, item: Value, ty: Type, stored: Option<Value>) -> Value {
-    let base = in_frame(b, cells);
-    access_at(b, PRIVATE, ty, base, Some((item, ty.lane_bytes() as u8)), stored)
 }

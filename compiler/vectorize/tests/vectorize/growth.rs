@@ -1,11 +1,11 @@
 //! The vector code must grow about as fast as the source, in the shapes where SSA form alone grows as its square.
 
 use crate::kernel::{Launch, vectorize_all};
-use weft_vectorize::{Lean, Style};
+use weft_vectorize::{Preference, Style};
 
 /// The instructions, and the arguments on edges, that the later stages must work through.
 fn work(source: &str) -> usize {
-    let launch = Launch { style: Style { lean: Lean::Vector, ..Style::default() }, ..Launch::default() };
+    let launch = Launch { style: Style { preference: Preference::Vector, ..Style::default() }, ..Launch::default() };
     let (_, vectorized) = vectorize_all(source, launch).remove(0);
     assert!(vectorized.tiles.iter().all(|tile| tile.lanes > 1));
     let blocks = vectorized.module[vectorized.entry].blocks.values();

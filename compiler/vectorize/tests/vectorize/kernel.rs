@@ -34,7 +34,8 @@ impl Target for Machine {
             has_fma: true,
             saturates_conversions: false,
             has_streaming_stores: false,
-            costs: Costs::typical(self.0),
+            has_lane_permutes: true,
+            costs: Costs { table_registers: 4, ..Costs::typical(self.0) },
         }
     }
 

@@ -8,14 +8,35 @@
 //! | `lanes 16` | The 32-bit lanes in a register. The default is 8. |
 //! | `global 256 256`, `local 16 16` | The sizes. The defaults are 4096 and 64. |
 //! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
+//! | `prefer vectors`, `prefetch` | The style. |
+//! | `show operations` | The ways in which the code reaches memory, after the remarks. |
 //! | `show code` | The vector IR, after the remarks. |
 
 use crate::kernel::{Launch, vectorize_all};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
+use weft_ir::{Function, Op, Space};
+use weft_vectorize::Preference;
+
+/// Each kind of access, atomic, prefetch and permutation, with "64-bit" if a gather or scatter has such indices.
+fn operations(func: &Function) -> String {
+    let describe = |inst| {
+        let weft_ir::Inst { op, ref args, .. } = func[inst];
+        match op {
+            Op::Gather(..) | Op::Scatter(..) if func.ty(args[args.len() - 1]).lane_bits() == 64 => {
+                Some(format!("64-bit {op}"))
+            }
+            Op::Atomic(..) | Op::Prefetch | Op::Permute => Some(op.to_string()),
+            _ => op.access().filter(|access| access.space != Space::Launch && !access.volatile).map(|_| op.to_string()),
+        }
+    };
+    Vec::from_iter(func.insts().filter_map(describe).collect::<BTreeSet<_>>()).join(", ")
+}
 
 fn outcome(source: &str) -> String {
     let mut launch = Launch::default();
+    let mut shows_operations = false;
     let mut shows_code = false;
     for line in source.lines().filter_map(|line| line.strip_prefix("//!")) {
         let words: Vec<&str> = line.split_whitespace().collect();
@@ -25,6 +46,9 @@ fn outcome(source: &str) -> String {
             ["global", ref sizes @ ..] => launch.global = size(sizes),
             ["local", ref sizes @ ..] => launch.local = size(sizes),
             ["buffers", bytes] => launch.buffer_bytes = Some(bytes.parse().unwrap()),
+            ["prefer", "vectors"] => launch.style.preference = Preference::Vector,
+            ["prefetch"] => launch.style.prefetches = true,
+            ["show", "operations"] => shows_operations = true,
             ["show", "code"] => shows_code = true,
             _ => panic!("there is no directive {line:?}"),
         }
@@ -32,14 +56,17 @@ fn outcome(source: &str) -> String {
     let mut text = String::new();
     for (name, mut vectorized) in vectorize_all(source, launch) {
         writeln!(text, "{name}").unwrap();
-        for counter in &vectorized.frame.tallies {
+        for counter in &vectorized.frame.counters {
             writeln!(text, "  argument {} is privatized", counter.argument).unwrap();
         }
         for remark in &vectorized.remarks {
             writeln!(text, "  line {}: {}", remark.location.line, remark.text).unwrap();
         }
+        weft_opt::clean_up(&mut vectorized.module[vectorized.entry]);
+        if shows_operations {
+            writeln!(text, "  has {}", operations(&vectorized.module[vectorized.entry])).unwrap();
+        }
         if shows_code {
-            weft_opt::clean_up(&mut vectorized.module[vectorized.entry]);
             writeln!(text, "{}", vectorized.module.display_function(&vectorized.module[vectorized.entry])).unwrap();
         }
     }

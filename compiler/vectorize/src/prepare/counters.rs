@@ -18,6 +18,7 @@
 
 use super::far::far_addresses;
 use super::index::pointer_argument;
+use crate::analysis::wide_arguments;
 use crate::{Parameter, Request};
 use serde::{Deserialize, Serialize};
 use weft_ir::analysis::{Cfg, Dominators, Field, Loops, use_counts};
@@ -25,14 +26,14 @@ use weft_ir::*;
 
 /// The host must pass a copy, filled with the identity of `combine`, in place of this argument.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct Counter {
     pub argument: usize,
     pub combine: Binary,
     pub element: Scalar,
 }
 
 /// Finds the counters, and moves their atomics to the local space, where one thread has the memory to itself.
-pub fn privatize(func: &mut Function, request: &Request<'_>) -> Vec<Tally> {
+pub fn privatize(func: &mut Function, request: &Request<'_>) -> Vec<Counter> {
     let is_global_atomic = |inst: Value| matches!(func[inst].op, Op::Atomic(_, Space::Global, _));
     if request.arguments.iter().all(|argument| argument.own_bytes.is_none()) || !func.insts().any(is_global_atomic) {
         return Vec::new();
@@ -66,7 +67,7 @@ fn sole_updates(
     cfg: &Cfg,
     arguments: &[Parameter],
     counts: impl Fn(Value) -> Option<Binary>,
-) -> Vec<(Value, Tally)> {
+) -> Vec<(Value, Counter)> {
     let mut qualifies: Vec<bool> = arguments.iter().map(|argument| argument.own_bytes.is_some()).collect();
     // The argument that each address is derived from.
     let mut roots = SecondaryMap::<Value, Option<usize>>::new();
@@ -79,7 +80,7 @@ fn sole_updates(
             if let Some(combine) = counts(inst)
                 && let Some(argument) = roots[args[0]]
             {
-                let counter = Tally { argument, combine, element: ty.scalar };
+                let counter = Counter { argument, combine, element: ty.scalar };
                 qualifies[argument] &= *first_updates[argument].get_or_insert(counter) == counter;
                 updates.push((inst, counter));
             }
@@ -111,10 +112,7 @@ fn orders_updates(func: &Function, cfg: &Cfg) -> bool {
 
 /// Whether some access to global memory has an address that cannot be traced back to arguments and variables.
 fn has_untraced_address(func: &Function, cfg: &Cfg, small_ids: bool) -> bool {
-    let mut arguments = SecondaryMap::<Value, Values>::new();
-    for edge in cfg.order.iter().flat_map(|&block| func[block].terminator.edges()) {
-        func[edge.to].params.iter().zip(&edge.args).for_each(|(&param, &arg)| arguments[param].push(arg));
-    }
+    let arguments = wide_arguments(func, &cfg.order);
     let is_global = |&inst: &Value| match func[inst].op {
         Op::Atomic(_, space, _) => may_be_buffer(space),
         op => op.access().is_some_and(|access| may_be_buffer(access.space)),

@@ -1,0 +1,74 @@
+//! Finds the instructions that a fast tile may guess at.
+//!
+//! When a guess fails, the tile is abandoned and its work-items start again in general tiles. **That is right only if
+//! the tile has had no side effect yet**, so guesses stop at the first store, atomic or call. The snapshot `guesses.cl`
+//! has a test on each side of a store.
+//!
+//! ```c
+//! out[id] = 0;
+//! if (id < n) ...     // Too late to guess, unless `id < n` is computed first.
+//! ```
+//!
+//! So arithmetic on ids and arguments is first moved to the start of the region.
+
+use super::Flow;
+use weft_ir::analysis::Cfg;
+use weft_ir::*;
+
+/// The most instructions that move, which bounds the registers that they hold.
+const MAX_HOISTED: usize = 96;
+
+/// Moves integer arithmetic on ids and arguments to the very start, ahead of every side effect and out of every loop.
+pub fn hoist_early_values(func: &mut Function) {
+    let mut hoisted = Vec::new();
+    let mut is_hoisted = EntitySet::new();
+    for block in Cfg::new(func).order {
+        let mut insts = std::mem::take(&mut func[block].insts);
+        insts.retain(|&inst| {
+            let Inst { op, ty, ref args, .. } = func[inst];
+            let is_ready = args.iter().all(|&arg| is_hoisted.contains(arg) || func[arg].op.is_constant());
+            let moves = is_ready && op.effect() == Effect::Pure && !ty.is_float() && hoisted.len() < MAX_HOISTED;
+            if moves {
+                is_hoisted.insert(inst);
+                hoisted.push(inst);
+            }
+            !moves
+        });
+        func[block].insts = insts;
+    }
+    func[Function::ENTRY].insts.splice(..0, hoisted);
+}
+
+/// The instructions that run before any side effect, less those at which a guess would usually fail.
+pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> EntitySet<Value> {
+    let is_private = |op: Op| op.access().is_some_and(|access| access.space == Space::Private);
+    let has_side_effect = |&inst: &Value| match func[inst].op {
+        Op::SubGroup(_) | Op::Prefetch => false,
+        op if op.effect() == Effect::Writes => !(owns_private_memory && is_private(op)),
+        op => op.effect() == Effect::Ordered,
+    };
+    // A side effect in a loop comes before the whole of the next iteration, so none of that loop is early enough.
+    let first_effect = flow.order.iter().find(|&&block| func[block].insts.iter().any(has_side_effect));
+    let loop_with_effect = first_effect.and_then(|&block| flow.loops.around(block).last());
+    let its_header = loop_with_effect.map(|id| flow.loops[id].header);
+    let early_blocks = flow.order.iter().take_while(|&&block| Some(block) != its_header);
+    let insts = early_blocks.flat_map(|&block| func[block].insts.iter().map(move |&inst| (block, inst)));
+
+    let mut guessable = EntitySet::new();
+    for (block, inst) in insts.take_while(|(_, inst)| !has_side_effect(inst)) {
+        // In `for (j...) if (j == id)`, some iteration splits every tile.
+        let searches = matches!(func[inst].op, Op::Compare(Compare::Eq | Compare::Ne)) && flow.loops.depth(block) > 0;
+        if !searches {
+            guessable.insert(inst);
+        }
+    }
+    // So does the end of `for (j = 0; j < id; j++)`.
+    let exiting = flow.order.iter().filter(|&&block| flow.is_exiting(func, block));
+    let mut conditions: Vec<Value> = exiting.filter_map(|&block| func[block].terminator.operand()).collect();
+    while let Some(condition) = conditions.pop() {
+        if guessable.remove(condition) {
+            conditions.extend(func[condition].args.iter().filter(|&&arg| func.ty(arg).is_bool()));
+        }
+    }
+    guessable
+}
