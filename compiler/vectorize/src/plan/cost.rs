@@ -15,6 +15,7 @@ use crate::Tile;
 use crate::analysis::{AccessPattern, Body, Cluster, Divergence, Stride, adjacent_runs};
 use crate::prepare::index::Site;
 use weft_ir::*;
+use weft_opt::LaneBits;
 
 /// The iterations assumed of a loop, and the depth beyond which nested loops add no weight.
 const ASSUMED_TRIPS: f32 = 24.0;
@@ -30,6 +31,7 @@ pub struct CostModel<'a> {
     pub body: &'a Body,
     machine: &'a Description,
     levels: Vec<Level>,
+    lane_bits: LaneBits,
 }
 
 /// What one pass through a level asks of the core.
@@ -42,13 +44,15 @@ struct Work {
 
 impl<'a> CostModel<'a> {
     pub fn new(body: &'a Body, machine: &'a Description) -> Self {
-        Self { body, machine, levels: levels(body, &machine.costs.latencies) }
+        let lane_bits = LaneBits::estimate(&body.func, machine);
+        Self { body, machine, levels: levels(body, &machine.costs.latencies), lane_bits }
     }
 
     /// The cycles per work-item of the tile that `divergence` is for.
     pub fn cost(&self, divergence: &Divergence) -> f32 {
         let tile = divergence.tile();
-        let estimate = Estimate { body: self.body, machine: self.machine, divergence, tile };
+        let estimate =
+            Estimate { body: self.body, machine: self.machine, lane_bits: &self.lane_bits, divergence, tile };
         let levels = self.levels.iter().zip(estimate.work(self.levels.len()));
         levels.map(|(level, work)| estimate.cycles(level, work)).sum::<f32>() / f32::from(tile.width * tile.rows)
     }
@@ -58,6 +62,7 @@ impl<'a> CostModel<'a> {
 struct Estimate<'a> {
     body: &'a Body,
     machine: &'a Description,
+    lane_bits: &'a LaneBits,
     divergence: &'a Divergence,
     tile: Tile,
 }
@@ -124,9 +129,19 @@ impl Estimate<'_> {
         f32::from(self.tile.lanes / self.machine.lanes) * if ty.lane_bits() == 64 { 2.0 } else { 1.0 }
     }
 
+    /// The same for an instruction on that type, whose lanes may be narrowed as long as they still fill a register.
+    fn narrowed_registers(&self, inst: Value, ty: Type) -> f32 {
+        let whole = self.registers_for(ty);
+        self.lane_bits.of(inst).map_or(whole, |bits| (whole * bits as f32 / 32.0).max(whole.min(1.0)))
+    }
+
     /// The same for a value, which needs none if it is kept as a scalar.
     fn vector_registers(&self, value: Value) -> f32 {
-        if self.divergence.stride(value).is_exact() { 0.0 } else { self.registers_for(self.body.func.ty(value)) }
+        if self.divergence.stride(value).is_exact() {
+            0.0
+        } else {
+            self.narrowed_registers(value, self.body.func.ty(value))
+        }
     }
 
     /// The cycles of an instruction on one scalar or one register. Loads and stores are counted by [`Self::memory`].
@@ -168,7 +183,7 @@ impl Estimate<'_> {
         let costs = &self.machine.costs.memory;
         let site = &cluster.sites[0];
         let members = cluster.sites.len() as f32;
-        let registers = self.registers_for(site.ty);
+        let registers = self.narrowed_registers(site.inst, site.ty);
         let access = if site.stored.is_some() { costs.store } else { costs.load };
 
         // A run of one or two words is gathered, and a longer one is transposed.
