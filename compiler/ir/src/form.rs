@@ -1,9 +1,9 @@
 //! The subsets of the IR that the stages of the compiler use.
 
-use crate::{Alignment, Binary, Convert, Function, Op, Scalar, Type, Value};
+use crate::{Alignment, Convert, Function, Op, Type, Value};
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     /// One work-item, as its source wrote it. Lowering makes this form, and the scalar passes keep it. Vectors are the
     /// source's own, such as `float3` and `uchar16`.
@@ -11,9 +11,10 @@ pub enum Form {
     /// One work-item, in scalars of 32 and 64 bits. Vectors have been split, and narrow values widened: as in
     /// WebAssembly, they exist only in memory and as the low bits of an `i32`. Alignments and casts are gone.
     Scalar,
+    /// The same, except that vectors of 4, 8 and 16 lanes have stayed whole, for their components to fill a register.
+    Components,
     /// Many work-items, one in each lane of vectors of any power-of-two length. Queries, barriers, collectives, slots
-    /// and globals are gone. Vectors of `i8` and `i16` may come back, with fewer operations, if the target
-    /// [has such lanes](crate::Description::has_narrow_lanes) and they fill whole registers.
+    /// and globals are gone.
     Group,
     /// The same for a [`Target`](crate::Target), whose registers hold this many 32-bit lanes. Every vector fills one.
     Legal(u16),
@@ -24,6 +25,7 @@ impl fmt::Display for Form {
         f.write_str(match self {
             Self::Source => "source",
             Self::Scalar => "scalar",
+            Self::Components => "component",
             Self::Group => "group",
             Self::Legal(_) => "legal",
         })
@@ -34,20 +36,16 @@ impl Form {
     /// Why a parameter or an instruction does not belong in this form, if it does not.
     pub fn objection(self, func: &Function, value: Value) -> Option<&'static str> {
         let inst = &func[value];
-        let types = || inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+        let mut types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
         let moves_bools = matches!(inst.op, Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)) && inst.ty.is_bool();
         if !self.has_operation(inst.op) {
             Some("does not exist")
-        } else if !types().all(|ty| self.has_type(ty)) {
+        } else if !types.all(|ty| self.has_type(ty)) {
             Some("has a type that does not exist")
         } else if moves_bools && self != Self::Source {
             Some("cannot move the lanes of a mask")
-        } else if self == Self::Source {
-            None
-        } else if types().any(Type::is_narrow) {
-            (!takes_narrow_lanes(func, value)).then_some("does not exist on narrow lanes")
         } else {
-            matches!(inst.op, Op::NonWrapping(_)).then_some("exists only on narrow lanes")
+            None
         }
     }
 
@@ -55,42 +53,28 @@ impl Form {
         match self {
             Self::Source => true,
             Self::Scalar => !ty.is_vector() && !ty.is_narrow(),
-            _ if ty.scalar == Scalar::F16 => false,
-            _ if !ty.is_vector() => !ty.is_narrow(),
-            Self::Group => ty.lanes.is_power_of_two(),
-            Self::Legal(lanes) if ty.is_bool() => [lanes / 2, lanes, 2 * lanes, 4 * lanes].contains(&ty.lanes),
-            Self::Legal(lanes) => ty.bytes() == 4 * u32::from(lanes),
+            Self::Components => matches!(ty.lanes, 1 | 4 | 8 | 16) && !ty.is_narrow(),
+            Self::Group => ty.lanes.is_power_of_two() && !ty.is_narrow(),
+            Self::Legal(_) if !ty.is_vector() => !ty.is_narrow(),
+            Self::Legal(lanes) if ty.is_bool() => ty.lanes == lanes || ty.lanes == lanes / 2,
+            Self::Legal(lanes) => ty.bytes() == 4 * u32::from(lanes) && !ty.is_narrow(),
         }
     }
 
     pub fn has_operation(self, op: Op) -> bool {
         use Op::*;
-        let is_one_work_item = matches!(self, Self::Source | Self::Scalar);
+        let is_one_work_item = matches!(self, Self::Source | Self::Scalar | Self::Components);
         match op {
-            Cast(..) | CallEach(_) => self == Self::Source,
-            Reinterpret => matches!(self, Self::Source | Self::Legal(_)),
+            Cast(..) | Reinterpret | CallEach(_) | NonWrapping(_) => self == Self::Source,
             Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_) => is_one_work_item,
             Barrier | SubGroup(_) => is_one_work_item,
             Splat | Extract(_) | Insert(_) | Shuffle(_) | Permute | Any => self != Self::Scalar,
-            MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) | PickBytes => !is_one_work_item,
+            MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,
             Zeros | Widen(..) | Narrow(_) => matches!(self, Self::Legal(_)),
             Convert(self::Convert::FromHalf | self::Convert::ToHalf) => self != Self::Source,
             Load(access) | Store(access) if self == Self::Source => !access.streaming,
             Load(access) | Store(access) => access.align == Alignment::ANY,
             _ => true,
         }
-    }
-}
-
-/// Whether the instruction may be on vectors of `i8` or `i16`, once there are no such scalars.
-fn takes_narrow_lanes(func: &Function, value: Value) -> bool {
-    use Binary::*;
-    match func[value].op {
-        Op::Binary(Shl | LShr | AShr) => func.as_const(func[value].args[1]).is_some(),
-        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | Rotl),
-        Op::Param | Op::NonWrapping(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) | Op::PickBytes => true,
-        Op::Convert(_) | Op::Widen(..) | Op::Narrow(_) | Op::Reinterpret => true,
-        Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) => true,
-        _ => false,
     }
 }

@@ -221,6 +221,11 @@ impl Function {
         }
     }
 
+    /// Whether an instruction yields a vector or takes one.
+    pub fn is_on_vectors(&self, inst: Value) -> bool {
+        self[inst].args.iter().chain([&inst]).any(|&value| self.ty(value).is_vector())
+    }
+
     /// The low bits of `bits`, in every lane.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.intern(Op::Const(bits & ty.ones()), ty)

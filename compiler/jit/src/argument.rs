@@ -117,7 +117,7 @@ impl<'a> Inputs<'a> {
         Some(buffer.len()).filter(|&bytes| bytes <= MAX_SPAN)
     }
 
-    fn is_unaliased(&self, pointer: Field) -> bool {
+    pub fn is_unaliased(&self, pointer: Field) -> bool {
         let reach = match self.arguments.get(pointer.argument as usize) {
             Some(Argument::Pointer { reach, .. }) => reach.as_ref(),
             _ => self.inner.iter().find(|(field, _)| *field == pointer).and_then(|(_, reach)| reach.as_ref()),
@@ -175,9 +175,12 @@ impl Assumptions {
     /// The size of the buffer that only this pointer reaches.
     pub fn own_bytes(&self, pointer: Field) -> Option<u64> {
         let mut own = self.0.iter().filter(|(field, _)| *field == pointer).map(|&(_, assumption)| assumption);
-        let bytes =
-            own.clone().find_map(|fact| if let Assumption::Spans(bytes) = fact { Some(bytes as u64) } else { None });
-        bytes.filter(|_| own.any(|fact| fact == Assumption::Unaliased))
+        let bytes = own.find_map(|fact| if let Assumption::Spans(bytes) = fact { Some(bytes as u64) } else { None });
+        bytes.filter(|_| self.has_unaliased(pointer))
+    }
+
+    pub fn has_unaliased(&self, pointer: Field) -> bool {
+        self.0.contains(&(pointer, Assumption::Unaliased))
     }
 
     pub fn is_empty(&self) -> bool {

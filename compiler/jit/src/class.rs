@@ -8,6 +8,7 @@
 //! | flat groups | The same, and the kernel uses its group and local ids only to add up its global id. |
 //! | small objects | Every pointer argument and image is known to lie in an object of at most 1 GiB, and no argument that the kernel adds to a pointer is larger than that. |
 //! | small fields | The same for every pointer that the kernel takes from a struct argument. |
+//! | unaliased pointers | Each is [unaliased](crate::argument). Only a class with few work-items asks, as it [needs to know](weft_vectorize::Request::unaliased) at once. |
 //!
 //! `tests/jit/assumptions.rs` takes each to its boundary.
 //!
@@ -32,7 +33,9 @@ use weft_vectorize::Range;
 /// How many classes of a family get code at their first launch.
 const EAGER_CLASSES: usize = 12;
 /// A global size is rounded down to one of these, or to 1, so that similar ranges share code.
-const EXTENTS: [&[u32]; 3] = [&[4096, 512, 64, 16], &[256, 16, 4], &[16]];
+const EXTENTS: [&[u32]; 3] = [&[4096, 512, 64, 16, 8], &[256, 16, 4], &[16]];
+/// A thread's share of dimension 0 bounds the tiles if it is less than this, which is the widest of them.
+const SCARCE_ITEMS: usize = 64;
 
 /// What a kernel declares.
 pub(crate) struct Signature {
@@ -48,6 +51,8 @@ pub(crate) struct Class {
     pub flat_groups: Option<[u32; 3]>,
     pub small_objects: bool,
     pub small_fields: bool,
+    /// A bit for each of the kernel's [pointers](crate::usage::Usage::pointers).
+    pub unaliased: u64,
     /// The first code is the same either way, but other challengers win.
     exceeds_caches: bool,
 }
@@ -57,7 +62,7 @@ impl Class {
     fn of_any_size(self) -> Self {
         let ignores_groups = matches!(self.range, Range::Items(_)) && self.flat_groups.is_none();
         let range = if ignores_groups { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
-        Self { range, flat_groups: None, ..self }
+        Self { range, flat_groups: None, unaliased: 0, ..self }
     }
 }
 
@@ -120,10 +125,9 @@ impl Family {
         if self.general.program.lowered.options.unoptimized {
             let range = if ignores_groups { Range::Items([1; 3]) } else { Range::AnyGroups };
             let (small_objects, small_fields, exceeds_caches) = (false, false, false);
-            return Ok(Class { range, flat_groups: None, small_objects, small_fields, exceeds_caches });
+            return Ok(Class { range, flat_groups: None, small_objects, small_fields, unaliased: 0, exceeds_caches });
         }
-        let extent = |axis: usize| EXTENTS[axis].iter().find(|&&extent| range.global[axis] >= extent as usize);
-        let items = Range::Items([0, 1, 2].map(|axis| extent(axis).copied().unwrap_or(1)));
+        let items = Range::Items(self.extents(range));
         let local = range.local.map(|size| size as u32);
         let (kind, flat_groups) = if ignores_groups {
             (items, None)
@@ -134,13 +138,27 @@ impl Family {
         } else {
             (Range::Groups(local), None)
         };
+        let pointers = self.general.survey.usage.pointers.iter().filter(|_| needs.loops && kind.has_few_items());
         Ok(Class {
             range: kind,
             flat_groups,
             small_objects: inputs.has_small_objects(),
             small_fields: inputs.has_small_fields(),
+            unaliased: pointers.rev().fold(0, |bits, &pointer| bits << 1 | u64::from(inputs.is_unaliased(pointer))),
             exceeds_caches: range.exceeds_caches(),
         })
+    }
+
+    /// The work-items that a tile may span. Cores come before lanes: if each of sixteen work-items has a long loop, they
+    /// should have sixteen threads, and not one vector.
+    fn extents(&self, range: &NdRange) -> [u32; 3] {
+        let mut sizes = range.global;
+        let threads_in_a_row = self.general.program.host.threads.div_ceil(sizes[1].saturating_mul(sizes[2]).max(1));
+        let share = sizes[0] / threads_in_a_row;
+        if self.general.survey.needs.loops && share < SCARCE_ITEMS {
+            sizes[0] = share;
+        }
+        [0, 1, 2].map(|axis| EXTENTS[axis].iter().copied().find(|&extent| sizes[axis] >= extent as usize).unwrap_or(1))
     }
 
     fn generator(&self, class: Class) -> Generator {

@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::artifact::{Artifact, Imports};
+use std::hash::Hash;
 use std::time::Instant;
 use weft_ir::{Form, Func, Module};
 use weft_pipeline::Optimized;
@@ -13,12 +14,22 @@ pub(crate) fn artifact(
     request: &Request<'_>,
     rival: Option<&[Tile]>,
 ) -> Result<Option<Artifact>, Error> {
+    ir.cached(("code", key(request), rival), || compile(ir, request, rival))
+}
+
+/// The cycles per work-item that the cost model expects of that code, unless it would pass the budget.
+pub(crate) fn estimate(ir: &Optimized, request: &Request<'_>) -> Result<Option<f32>, Error> {
+    ir.cached(("estimate", key(request)), || Ok(weft_vectorize::estimate(ir.module()?, ir.entry, request)))
+}
+
+fn key(request: &Request<'_>) -> impl Hash {
     // Every field is named, so that a new one cannot be left out of the key. The program's key has the features.
     let Request {
         target,
         flat_groups,
         arguments,
         small_fields,
+        unaliased,
         range,
         small_ids,
         sub_group_size,
@@ -26,9 +37,8 @@ pub(crate) fn artifact(
         max_instructions,
         explain: _,
     } = request;
-    let launches = (arguments, small_fields, range, flat_groups, small_ids, sub_group_size);
-    let choices = (target.lanes(), style, max_instructions, rival);
-    ir.cached(("code", launches, choices), || compile(ir, request, rival))
+    let launches = (arguments, small_fields, unaliased, range, flat_groups, small_ids, sub_group_size);
+    (launches, target.lanes(), style, max_instructions)
 }
 
 fn compile(ir: &Optimized, request: &Request<'_>, rival: Option<&[Tile]>) -> Result<Option<Artifact>, Error> {
@@ -76,9 +86,7 @@ fn finish(ir: &Optimized, module: &mut Module, func: Func, request: &Request<'_>
     let Request { target, style, .. } = *request;
     module[func].flushes_denormals = ir.program.options.flush_denormals;
     ir.checkpoint("emitted", Form::Group, module, &module[func]);
-    weft_opt::merge_fields(&mut module[func], &target.description());
     weft_opt::expand_divisions(&mut module[func]);
-    weft_opt::narrow_lanes(&mut module[func], &target.description());
     ir.checkpoint("vector", Form::Group, module, &module[func]);
     let function = &mut module[func];
     weft_legalize::legalize(function, target);

@@ -1,11 +1,11 @@
 //! Turns a class of launches and a recipe into a request to the vectorizer, and so into a variant.
 
-use crate::Error;
 use crate::class::{Class, Signature};
 use crate::kernel::FamilyKey;
 use crate::survey::Surveyed;
 use crate::tuner::{Contender, Recipe};
 use crate::variant::Variant;
+use crate::{Error, compile};
 use std::sync::Arc;
 use weft_ir::analysis::Field;
 use weft_spirv::ArgumentKind;
@@ -22,30 +22,53 @@ pub(crate) struct Generator {
 impl Generator {
     /// The code that a class starts with: the plain kind if nothing better fits the budget.
     pub fn first(&self) -> Result<Contender, Error> {
-        let compile = |recipe: Recipe| {
-            let variant =
-                self.compile(self.general.clone(), &recipe, None)?.expect("it has no rival to be the same as");
+        let compile = |(source, recipe): (Arc<Surveyed>, Recipe)| {
+            let variant = self.compile(source, &recipe, None)?.expect("it has no rival to be the same as");
             Ok(Contender { variant: Arc::new(variant), recipe })
         };
-        let program = &self.general.program;
-        if program.lowered.options.unoptimized {
-            return compile(Recipe::plain());
+        let plain = || compile((self.general.clone(), Recipe::plain()));
+        if self.general.program.lowered.options.unoptimized {
+            return plain();
         }
-        match compile(program.host.steering.first_recipe()) {
-            Err(Error::OverBudget { .. }) => compile(Recipe::plain()),
+        match compile(self.cheaper_form()?) {
+            Err(Error::OverBudget { .. }) => plain(),
             outcome => outcome,
         }
     }
 
+    /// Whether to split the source's vectors or keep them whole. Asking the cost model doubles the compile time, so the
+    /// question is left to the tuner unless the vectors fill a register, or there are too few work-items to.
+    fn cheaper_form(&self) -> Result<(Arc<Surveyed>, Recipe), Error> {
+        let Surveyed { program, survey, .. } = &*self.general;
+        let split = (self.general.clone(), program.host.steering.first_recipe());
+        let fills_a_register = survey.widest_vector >= program.host.isa.0.target.lanes();
+        if !survey.has_components() || !(fills_a_register || self.class.range.has_few_items()) {
+            return Ok(split);
+        }
+        let recipe = Recipe { components: true, ..split.1.clone() };
+        let whole = (Arc::new(self.general.specialized(&recipe)?), recipe);
+        let cost = |(source, recipe): &(Arc<Surveyed>, Recipe)| {
+            let estimate = self.with_request(recipe, |request| compile::estimate(&source.ir, request))?;
+            Ok::<_, Error>(estimate.unwrap_or(f32::INFINITY))
+        };
+        Ok(if self.suits(&whole.0)? && cost(&whole)? < cost(&split)? { whole } else { split })
+    }
+
+    /// Another run of the optimizer may leave a kernel that is no longer flat.
+    fn suits(&self, source: &Surveyed) -> Result<bool, Error> {
+        self.class.flat_groups.map_or(Ok(true), |size| source.is_flat(size))
+    }
+
     /// Gives nothing if the code would be the champion's, or would not suit the class.
     pub fn challenger(&self, champion: &Contender, recipe: Recipe) -> Result<Option<Contender>, Error> {
+        if recipe.components && !self.general.survey.has_components() {
+            return Ok(None);
+        }
         let source = match recipe.optimizes_like(&champion.recipe) {
             true => champion.variant.source.clone(),
             false => Arc::new(self.general.specialized(&recipe)?),
         };
-        if let Some(size) = self.class.flat_groups
-            && !source.is_flat(size)?
-        {
+        if !self.suits(&source)? {
             return Ok(None);
         }
         let rival = recipe.differs_only_in_tiles(&champion.recipe).then_some(&*champion.variant);
@@ -60,22 +83,32 @@ impl Generator {
         recipe: &Recipe,
         rival: Option<&Variant>,
     ) -> Result<Option<Variant>, Error> {
+        self.with_request(recipe, |request| Variant::new(source, request, rival, self.describe(request, recipe)))
+    }
+
+    fn with_request<T>(&self, recipe: &Recipe, use_it: impl FnOnce(&Request<'_>) -> T) -> T {
         let class = self.class;
         let host = &self.general.program.host;
         let Signature { parameters, sub_group_size } = &*self.signature;
         let is_small_field =
             |field: &Field| class.small_fields && parameters[field.argument as usize].0 == ArgumentKind::Value;
         let pointers = self.general.survey.usage.pointers.iter().copied();
+        let is_unaliased = |&(bit, pointer): &(u32, Field)| {
+            class.unaliased >> bit & 1 == 1 || recipe.assumptions.has_unaliased(pointer)
+        };
+        let unaliased: Vec<Field> =
+            (0..).zip(pointers.clone()).filter(is_unaliased).map(|(_, pointer)| pointer).collect();
         let parameter = |(index, &(kind, bytes)): (u32, &(ArgumentKind, u32))| Parameter {
             bytes,
             small: kind != ArgumentKind::Value && (class.small_objects || kind == ArgumentKind::Local),
             own_bytes: recipe.assumptions.own_bytes(Field::pointer(index)),
         };
         let widest = &*host.isa.0.target;
-        let request = Request {
+        use_it(&Request {
             target: widest.narrower().filter(|_| recipe.narrow).unwrap_or(widest),
             arguments: &(0..).zip(parameters).map(parameter).collect::<Vec<_>>(),
             small_fields: &pointers.filter(is_small_field).collect::<Vec<_>>(),
+            unaliased: &unaliased,
             range: class.range,
             flat_groups: class.flat_groups,
             sub_group_size: *sub_group_size as u16,
@@ -87,8 +120,7 @@ impl Generator {
                 host.budget.optimized
             },
             explain: host.observer.wants("plan"),
-        };
-        Variant::new(source, &request, rival, self.describe(&request, recipe))
+        })
     }
 
     /// What the code assumes, and how it is made.
@@ -104,6 +136,7 @@ impl Generator {
             (self.family.covers_strides, "covered strides"),
             (self.class.small_objects, "small objects"),
             (!request.small_fields.is_empty(), "small fields"),
+            (self.class.unaliased != 0, "unaliased pointers"),
         ];
         let assumed = assumed.into_iter().filter(|&(holds, _)| holds).map(|(_, name)| name.to_owned());
         [range].into_iter().chain(assumed).chain(recipe.describe()).collect()

@@ -13,6 +13,8 @@ pub type Task = Box<dyn FnOnce() + Send>;
 #[derive(Clone)]
 pub struct Host {
     pub isa: Isa,
+    /// How many threads share a launch.
+    pub threads: usize,
     pub steering: Steering,
     pub budget: Budget,
     pub observer: &'static dyn VariantObserver,
@@ -32,11 +34,11 @@ pub struct Budget {
 }
 
 impl Host {
-    /// The one that the environment's settings ask for, with no background thread.
+    /// The one that the environment's settings ask for, with one thread for launches and none in the background.
     pub fn selected() -> Result<Self, Error> {
         let isa = Isa::selected()?;
         let [optimized, plain] = [OPTIMIZED_BYTES, PLAIN_BYTES].map(|bytes| bytes / isa.0.bytes_per_instruction);
         let budget = Budget { optimized, plain };
-        Ok(Self { isa, steering: Steering::selected()?, budget, observer: &Dump, background: None })
+        Ok(Self { isa, threads: 1, steering: Steering::selected()?, budget, observer: &Dump, background: None })
     }
 }

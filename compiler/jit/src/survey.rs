@@ -7,7 +7,7 @@ use crate::usage::Usage;
 use crate::work::Work;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use weft_ir::Module;
+use weft_ir::{Form, Module, Type};
 use weft_pipeline::Optimized;
 use weft_vectorize::Needs;
 
@@ -24,6 +24,17 @@ pub(crate) struct Survey {
     pub usage: Usage,
     /// Absent if it has no bound.
     pub work: Option<Work>,
+    /// The most lanes in any vector of its source.
+    pub widest_vector: u16,
+}
+
+impl Survey {
+    /// Whether it has vectors that could stay whole. Barriers and sub-groups need the work-items in lanes.
+    pub fn has_components(&self) -> bool {
+        Form::Components.has_type(Type::I32.by(self.widest_vector))
+            && self.widest_vector > 1
+            && !(self.needs.barriers || self.needs.sub_groups)
+    }
 }
 
 impl Surveyed {
@@ -32,6 +43,7 @@ impl Surveyed {
             needs: Needs::of(module, &module[ir.entry]),
             usage: Usage::of(&module[ir.entry]),
             work: Work::of(module, ir.entry),
+            widest_vector: ir.program.widest_vector(ir.entry),
         };
         let survey = ir.cached("survey", || ir.module().map(survey))?;
         Ok(Self { program, ir, survey })
@@ -39,7 +51,8 @@ impl Surveyed {
 
     /// The same kernel, optimized again with what the recipe adds to what is known.
     pub fn specialized(&self, recipe: &Recipe) -> Result<Self, Error> {
-        let ir = self.ir.knowing(|known| {
+        let form = if recipe.components { Form::Components } else { Form::Scalar };
+        let ir = self.ir.in_form(form).knowing(|known| {
             recipe.assumptions.tell(known);
             if recipe.unrolled {
                 known.set_hot();

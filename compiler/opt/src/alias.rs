@@ -92,6 +92,11 @@ impl Region {
         Self { spaces: Spaces::of(access.space), object: object(func, known, address, access.space), extent }
     }
 
+    /// Any part of the same object, which is what an access may touch over the iterations of a loop.
+    pub fn whole_object(self) -> Self {
+        Self { extent: None, ..self }
+    }
+
     /// What an instruction may write.
     pub fn written(func: &Function, known: &Known, inst: Value) -> Self {
         let Inst { op, ref args, .. } = func[inst];

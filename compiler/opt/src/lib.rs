@@ -14,7 +14,6 @@ mod flow;
 mod if_convert;
 mod inline;
 mod known;
-mod lanes;
 mod loops;
 mod pipeline;
 mod pressure;
@@ -33,9 +32,9 @@ mod thread;
 mod tree;
 mod variables;
 
+pub use alias::Region;
 pub use dead_code::remove_dead_code;
 pub use known::Known;
-pub use lanes::{LaneBits, merge_fields, narrow_lanes};
 pub use loops::{GridStride, Limit, grid_strides, hoist_invariants};
 pub use pipeline::{optimize_kernel, optimize_library, scalarize_kernel};
 pub use pressure::relieve_pressure;

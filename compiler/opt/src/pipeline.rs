@@ -35,14 +35,20 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
     })
 }
 
-/// Takes an [optimized](optimize_kernel) kernel to scalar form, with no `copy` or `fill` left, and optimizes what that
-/// uncovers. A kernel that only ever had scalars of 32 and 64 bits has little to do here.
-pub fn scalarize_kernel(module: &mut Module, entry: Func, known: &Known, define: &mut Define) -> Result<(), Error> {
+/// Takes an [optimized](optimize_kernel) kernel to scalar or component `form`, with no `copy` or `fill` left, and
+/// optimizes what that uncovers. A kernel that only ever had scalars of 32 and 64 bits has little to do here.
+pub fn scalarize_kernel(
+    module: &mut Module,
+    entry: Func,
+    form: Form,
+    known: &Known,
+    define: &mut Define,
+) -> Result<(), Error> {
     let mut unchanged = EntitySet::new();
-    unchanged.extend(module.reachable(entry).into_iter().filter(|&func| !scalarize(&mut module[func])));
+    unchanged.extend(module.reachable(entry).into_iter().filter(|&func| !scalarize(&mut module[func], form)));
     let mut define = |module: &mut Module, func: Func| {
         let is_defined = define(module, func);
-        scalarize(&mut module[func]);
+        scalarize(&mut module[func], form);
         is_defined
     };
     // A math function of a vector has just become calls.
@@ -50,7 +56,7 @@ pub fn scalarize_kernel(module: &mut Module, entry: Func, known: &Known, define:
     rewrite_reachable(inliner, entry, |inliner, func| {
         let mut changed = !unchanged.contains(func);
         let body = if changed { inliner.inline_into(func)? } else { inliner.module[func].clone() };
-        let mut passes = Passes::new(body, inliner.module, known, Stage::Scalar { is_kernel: func == entry });
+        let mut passes = Passes::new(body, inliner.module, known, Stage::Scalar { form, is_kernel: func == entry });
         changed |= passes.apply(|body, module| infer_spaces(body, module, known, func == entry));
         if changed {
             passes.simplify();
@@ -68,7 +74,12 @@ pub fn scalarize_kernel(module: &mut Module, entry: Func, known: &Known, define:
         if changed {
             passes.optimize_loops();
         }
-        passes.apply(|func, _| reroll(func));
+        if form == Form::Scalar {
+            passes.apply(|func, _| reroll(func));
+        } else {
+            // Promoting a vector that is also read as another type may have brought in a `reinterpret`.
+            scalarize(&mut passes.func, form);
+        }
         Ok(passes.func)
     })
 }
@@ -117,6 +128,7 @@ enum Stage {
     Source,
     /// Pointers need no casts here, so a generic one can be given any space that it is found to be in.
     Scalar {
+        form: Form,
         is_kernel: bool,
     },
 }
@@ -188,7 +200,7 @@ impl<'a> Passes<'a> {
             let changed = self.apply(|func, module| {
                 promoted = promote_slots(func);
                 let mut found_spaces =
-                    || matches!(stage, Stage::Scalar { is_kernel } if infer_spaces(func, module, known, is_kernel));
+                    || matches!(stage, Stage::Scalar { is_kernel, .. } if infer_spaces(func, module, known, is_kernel));
                 promoted || (found_spaces() | if_convert(func)) || rebase_pointers(func)
             });
             if !changed || (!promoted && self.func.slots.is_empty()) {
@@ -198,9 +210,14 @@ impl<'a> Passes<'a> {
     }
 
     fn check(&self) {
-        let form = if let Stage::Source = self.stage { Form::Source } else { Form::Scalar };
+        let verify = || match self.stage {
+            Stage::Source => self.func.verify_form(Form::Source),
+            // It may leave that form for a while: see `scalarize_kernel`.
+            Stage::Scalar { form: Form::Components, .. } => self.func.verify(),
+            Stage::Scalar { form, .. } => self.func.verify_form(form),
+        };
         if cfg!(debug_assertions)
-            && let Err(error) = self.func.verify_form(form)
+            && let Err(error) = verify()
         {
             panic!("a pass broke a function: {error}");
         }

@@ -15,6 +15,7 @@ use weft_opt::Known;
 pub struct Optimized {
     pub program: Arc<Program>,
     pub entry: Func,
+    pub form: Form,
     known: Known,
     uses_cache: bool,
     /// With the library functions that the kernel needs. It is made when it is first asked for.
@@ -23,14 +24,19 @@ pub struct Optimized {
 
 impl Optimized {
     pub fn new(program: Arc<Program>, entry: Func, known: Known) -> Self {
-        Self { program, entry, known, uses_cache: true, module: OnceLock::new() }
+        Self { form: program.form, program, entry, known, uses_cache: true, module: OnceLock::new() }
     }
 
     /// The same kernel, with more known of it.
     pub fn knowing(&self, add: impl FnOnce(&mut Known)) -> Self {
         let mut known = self.known.clone();
         add(&mut known);
-        Self { uses_cache: self.uses_cache, ..Self::new(self.program.clone(), self.entry, known) }
+        Self { form: self.form, uses_cache: self.uses_cache, ..Self::new(self.program.clone(), self.entry, known) }
+    }
+
+    /// The same kernel, in another form than its consumer's usual one.
+    pub fn in_form(&self, form: Form) -> Self {
+        Self { form, ..self.knowing(|_| ()) }
     }
 
     /// For code that is unlikely to serve another process, such as that for the values of arguments.
@@ -51,7 +57,9 @@ impl Optimized {
     ) -> Result<T, E> {
         let _mode = FloatMode::standard();
         match self.program.cache.as_ref().filter(|_| self.uses_cache) {
-            Some((cache, program)) => cache.load_or(Key::of(&(program, self.entry, &self.known, inputs)), make),
+            Some((cache, program)) => {
+                cache.load_or(Key::of(&(program, self.entry, self.form, &self.known, inputs)), make)
+            }
             None => make(),
         }
     }
@@ -63,7 +71,7 @@ impl Optimized {
 
     fn optimize(&self) -> Result<Module, Error> {
         let _mode = FloatMode::standard();
-        let Self { program, entry, known, .. } = self;
+        let Self { program, entry, form, known, .. } = self;
         let start = Instant::now();
         let mut module = program.excerpt(*entry);
         let flushes = program.options.flush_denormals;
@@ -78,9 +86,9 @@ impl Optimized {
         };
         weft_opt::optimize_kernel(&mut module, *entry, known, &mut define).map_err(Error::new)?;
         checkpoint("optimized", Form::Source, &module);
-        if program.form == Form::Scalar {
-            weft_opt::scalarize_kernel(&mut module, *entry, known, &mut define).map_err(Error::new)?;
-            checkpoint("scalar", Form::Scalar, &module);
+        if *form != Form::Source {
+            weft_opt::scalarize_kernel(&mut module, *entry, *form, known, &mut define).map_err(Error::new)?;
+            checkpoint("scalar", *form, &module);
         }
         program.observer.worked("optimize", self.name(), start.elapsed());
         Ok(module)

@@ -77,6 +77,12 @@ impl Program {
         bytes
     }
 
+    /// The most lanes in any vector that a kernel and its callees compute on.
+    pub fn widest_vector(&self, kernel: Func) -> u16 {
+        let functions = self.module.reachable(kernel).into_iter().map(|func| &self.module[func]);
+        functions.flat_map(|function| function.insts().map(|inst| function.ty(inst).lanes)).max().unwrap_or(1)
+    }
+
     /// A copy of the module in which only the functions that `entry` reaches have bodies.
     pub(crate) fn excerpt(&self, entry: Func) -> Module {
         let mut reached = EntitySet::new();

@@ -1,6 +1,6 @@
 //! *Prepared form*: the IR between [`prepare`](crate::prepare) and [`emit`](crate::emit).
 //!
-//! It is [scalar form](Form::Scalar), the code of one work-item, with these changes:
+//! It is [scalar](Form::Scalar) or [component](Form::Components) form, the code of one work-item, with these changes:
 //!
 //! - A load or store may be [indexed](crate::prepare::index): a `gather` or `scatter` of one lane, which is always set,
 //!   with an `i32` index.
@@ -51,7 +51,7 @@ fn objection(func: &Function, value: Value, stage: Stage) -> Option<&'static str
         Op::Query(_) | Op::InSpace(_) | Op::Copy(..) | Op::Fill(_) => Some("should have been replaced"),
         Op::Call(_) if !args.is_empty() || ty != Type::VOID => Some("passes a value outside the frame"),
         Op::Barrier if stage == Stage::InRegions => Some("stands within a region"),
-        _ => Form::Scalar.objection(func, value),
+        _ => Form::Components.objection(func, value),
     }
 }
 
@@ -95,7 +95,7 @@ mod tests {
     fn what_preparation_removes_is_refused() {
         let stage = Stage::WithBarriers;
         assert!(problem(stage, |b, _| b.query(Query::Axis(Axis::GlobalId, 0))).contains("replaced"));
-        assert!(problem(stage, |b, frame| b.load(GLOBAL, Type::F32.by(4), frame)).contains("has a type"));
+        assert!(problem(stage, |b, frame| b.load(GLOBAL, Type::F32.by(3), frame)).contains("has a type"));
         assert!(problem(stage, |b, frame| b.inst(Op::Call(Func::new(0)), Type::VOID, &[frame])).contains("frame"));
         assert!(problem(stage, |b, _| b.func.add_param(Function::ENTRY, Type::I32)).contains("takes or returns"));
         let faults = problem(stage, |b, frame| {

@@ -22,15 +22,20 @@
 //! 4. [`analysis`] finds how each value varies within that tile, and which blocks need masks.
 //! 5. [`emit`] writes the region's code for one tile, and [`driver`] the loops around it.
 //!
+//! Kernels that were written for CPUs have two more sources of lanes: the [`iterations`] of a work-item's own loops, and
+//! the [`components`] of the source's vector types.
+//!
 //! A region may be emitted twice. The *general* tile is one register wide and handles every case. The *fast* tile is
 //! larger, is always full, and speculates: that `id < n` holds for all of its work-items, say. It tests each such
 //! *guess* before its first side effect, so when one fails, general tiles run the same work-items from the start.
 
 mod analysis;
+mod components;
 mod driver;
 mod emit;
 mod form;
 mod frame;
+mod iterations;
 mod plan;
 mod prepare;
 mod regions;
@@ -50,6 +55,8 @@ pub struct Request<'a> {
     pub arguments: &'a [Parameter],
     /// Pointers within structures that are passed by value, which are [`small`](Parameter::small).
     pub small_fields: &'a [Field],
+    /// Pointers into memory that no other argument reaches. Few loops can put their iterations in lanes without that.
+    pub unaliased: &'a [Field],
     pub range: Range,
     /// The local size, for a kernel that asks about its work-group but [`is_flat`], and so runs as [`Range::Items`].
     pub flat_groups: Option<[u32; 3]>,
@@ -89,6 +96,21 @@ pub enum Range {
     AnyGroups,
 }
 
+impl Range {
+    /// Whether a thread has so few work-items side by side that other sources of lanes are worth a look at once.
+    pub fn has_few_items(self) -> bool {
+        let at_most = |size: [u32; 3], limit: u64| size.into_iter().map(u64::from).product::<u64>() <= limit;
+        match self {
+            Self::Items(extents) => at_most(extents, tile::MAX_LANES.into()),
+            Self::Groups(size) => at_most(size, FEW_ITEMS_IN_A_GROUP),
+            Self::AnyGroups => false,
+        }
+    }
+}
+
+/// No kernel that was written for a GPU has so small a work-group.
+const FEW_ITEMS_IN_A_GROUP: u64 = 8;
+
 /// The most work-items in a work-group.
 pub const MAX_GROUP_SIZE: u32 = 4096;
 
@@ -126,7 +148,16 @@ pub enum Refusal {
 pub fn vectorize(module: &Module, kernel: Func, request: &Request<'_>) -> Result<Vectorized, Refusal> {
     let mut frame = Frame::new(request.arguments);
     let prepared = prepare::prepare(module, kernel, request, &mut frame);
-    let vectorized = driver::assemble(module, prepared, request, frame).ok_or(Refusal::TooMuchCode)?;
+    let planned = driver::Planned::new(module, prepared, request, &mut frame);
+    let vectorized = planned.and_then(|planned| planned.assemble(frame)).ok_or(Refusal::TooMuchCode)?;
     let bytes = vectorized.frame.bytes.saturating_add(vectorized.frame.local_bytes);
     if bytes > SMALL_OBJECT { Err(Refusal::TooMuchMemory(bytes)) } else { Ok(vectorized) }
+}
+
+/// The cycles per work-item that the cost model expects of the code from [`vectorize`], unless there would be too much
+/// of it. That ranks two forms of one kernel, and means little by itself.
+pub fn estimate(module: &Module, kernel: Func, request: &Request<'_>) -> Option<f32> {
+    let mut frame = Frame::new(request.arguments);
+    let prepared = prepare::prepare(module, kernel, request, &mut frame);
+    Some(driver::Planned::new(module, prepared, request, &mut frame)?.cost())
 }

@@ -8,6 +8,8 @@
 //! ```
 //!
 //! In `a[y] * b[x]`, each row loads one scalar of `a`, and both share one vector of `b`.
+//!
+//! A tile may also be one work-item, which fills the lanes with the [iterations](crate::iterations) of its own loops.
 
 use std::fmt;
 
@@ -28,17 +30,23 @@ pub struct Tile {
     pub rows: u16,
     /// If it is `lane_axis`, the rows lie end to end.
     pub row_axis: u8,
+    /// The lanes belong to one work-item, and hold iterations.
+    pub is_one_item: bool,
 }
 
 impl Tile {
     pub(crate) const SCALAR: Self = Self::row(1, 0);
 
     pub(crate) const fn row(lanes: u16, axis: u8) -> Self {
-        Self { lanes, width: lanes, lane_axis: axis, rows: 1, row_axis: axis }
+        Self { lanes, width: lanes, lane_axis: axis, rows: 1, row_axis: axis, is_one_item: false }
+    }
+
+    pub(crate) const fn of_iterations(lanes: u16) -> Self {
+        Self { is_one_item: true, ..Self::row(lanes, 0) }
     }
 
     pub(crate) fn items(self) -> u32 {
-        u32::from(self.lanes) * u32::from(self.rows)
+        if self.is_one_item { 1 } else { u32::from(self.lanes) * u32::from(self.rows) }
     }
 
     /// How far a row lies from the one before it, along `row_axis`.
@@ -48,7 +56,7 @@ impl Tile {
 
     pub(crate) fn size(self) -> [u64; 3] {
         let mut size = [1; 3];
-        size[usize::from(self.lane_axis)] *= u64::from(self.width);
+        size[usize::from(self.lane_axis)] = if self.is_one_item { 1 } else { self.width.into() };
         size[usize::from(self.row_axis)] *= u64::from(self.rows);
         size
     }
@@ -63,6 +71,7 @@ impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.lanes {
             1 => write!(f, "scalar code")?,
+            lanes if self.is_one_item => write!(f, "one work-item, with {lanes} iterations at a time")?,
             _ => write!(f, "{} lanes along dimension {}", self.width, self.lane_axis)?,
         }
         if self.rows > 1 { write!(f, ", {} times along dimension {}", self.rows, self.row_axis) } else { Ok(()) }

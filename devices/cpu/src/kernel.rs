@@ -48,7 +48,12 @@ pub fn build_options(flags: Flags) -> jit::BuildOptions {
 impl Program {
     pub fn build(module: &weft_spirv::Module, flags: Flags) -> Result<Self> {
         let selected = jit::Host::selected().map_err(failure)?;
-        let host = jit::Host { observer: &Profilers, background: Some(background::post), ..selected };
+        let host = jit::Host {
+            threads: weft_os::cpu_count(),
+            observer: &Profilers,
+            background: Some(background::post),
+            ..selected
+        };
         Ok(Self { code: jit::Program::build_for(host, module, build_options(flags)).map_err(failure)? })
     }
 }

@@ -332,6 +332,8 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
     match change {
         // Where the caches could have kept the output, a duel would not see what its next reader loses.
         Change::Streaming => range.exceeds_caches(),
+        Change::Components => !champion.recipe.components && champion.variant.source.survey.has_components(),
+        Change::Iterations => champion.variant.source.survey.needs.loops,
         Change::Narrow => {
             let target = &champion.variant.source.program.host.isa.0.target;
             let leaves_lanes_idle =

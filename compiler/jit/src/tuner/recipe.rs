@@ -11,6 +11,8 @@ pub(crate) struct Recipe {
     pub unrolled: bool,
     /// For registers of half the width, which a narrow work-group fills.
     pub narrow: bool,
+    /// The source's vectors stay whole.
+    pub components: bool,
     pub style: Style,
 }
 
@@ -20,9 +22,11 @@ pub(crate) enum Change {
     Streaming,
     Scalar,
     Vector,
+    Components,
     Narrow,
     Prefetching,
     Specialized,
+    Iterations,
     Unrolled,
     Larger,
     Smaller,
@@ -33,9 +37,9 @@ pub(crate) enum Change {
 impl Change {
     /// In the order in which they are tried. The likeliest gains come first, except that what every launch gains
     /// from comes before what needs assumptions.
-    pub const TIMED: [Self; 9] = {
+    pub const TIMED: [Self; 11] = {
         use Change::*;
-        [Streaming, Scalar, Vector, Narrow, Prefetching, Specialized, Unrolled, Larger, Smaller]
+        [Streaming, Scalar, Vector, Components, Narrow, Prefetching, Specialized, Iterations, Unrolled, Larger, Smaller]
     };
 
     /// As a script spells it.
@@ -45,7 +49,7 @@ impl Change {
 
     /// Whether the challenger is right only for some arguments.
     pub fn specializes(self) -> bool {
-        matches!(self, Self::Specialized | Self::Unrolled)
+        matches!(self, Self::Specialized | Self::Iterations | Self::Unrolled)
     }
 }
 
@@ -60,9 +64,11 @@ impl Recipe {
             (Change::Streaming, self.style.streams),
             (Change::Scalar, self.style.preference == Preference::Scalar),
             (Change::Vector, self.style.preference == Preference::Vector),
+            (Change::Components, self.components),
             (Change::Narrow, self.narrow),
             (Change::Prefetching, self.style.prefetches),
             (Change::Specialized, !self.assumptions.is_empty()),
+            (Change::Iterations, self.style.preference == Preference::Iterations),
             (Change::Unrolled, self.unrolled),
             (Change::Larger, self.style.doublings > 0),
             (Change::Smaller, self.style.doublings < 0),
@@ -78,13 +84,17 @@ impl Recipe {
         if change.specializes() {
             self.assumptions = observed.clone();
         }
+        // Each of these names another source of lanes, or none.
+        self.components &= !matches!(change, Change::Vector | Change::Iterations | Change::Plain);
         match change {
             Change::Streaming => self.style.streams = true,
             Change::Scalar => self.style.preference = Preference::Scalar,
             Change::Vector => self.style.preference = Preference::Vector,
+            Change::Components => self.components = true,
             Change::Narrow => self.narrow = true,
             Change::Prefetching => self.style.prefetches = true,
             Change::Specialized => {}
+            Change::Iterations => self.style.preference = Preference::Iterations,
             Change::Unrolled => self.unrolled = true,
             Change::Larger => self.style.doublings = 1,
             Change::Smaller => self.style.doublings = -1,
@@ -94,7 +104,7 @@ impl Recipe {
     }
 
     pub fn optimizes_like(&self, other: &Self) -> bool {
-        self.assumptions == other.assumptions && self.unrolled == other.unrolled
+        self.assumptions == other.assumptions && self.unrolled == other.unrolled && self.components == other.components
     }
 
     /// Whether the two give the same code if they come to the same tiles.

@@ -6,6 +6,7 @@ mod budget;
 mod classes;
 mod denormals;
 mod enqueue;
+mod lanes;
 mod rig;
 mod tuner;
 mod unoptimized;

@@ -66,16 +66,26 @@ fn a_script_runs_a_challenger_alone_and_gives_its_verdict() {
 
 #[test]
 fn every_challenger_gives_the_same_results_on_every_back_end() {
-    let names =
-        ["streaming", "scalar", "vector", "narrow", "prefetching", "specialized", "unrolled", "larger", "smaller"];
+    let names = [
+        "streaming",
+        "scalar",
+        "vector",
+        "narrow",
+        "prefetching",
+        "specialized",
+        "iterations",
+        "unrolled",
+        "larger",
+        "smaller",
+    ];
     for isa in Isa::usable() {
         for verdict in ["win", "lose"] {
             let mut rig = Rig::new(&names.map(|name| format!("{name}:{verdict}")).join(","));
             rig.host.isa = Isa::named(isa).unwrap();
             let mut hot = Hot::new(&rig);
             let launches = names.map(|_| hot.launch(30));
-            assert!(has(&launches[5], "specialized") && has(&launches[6], "unrolled"), "{isa}");
-            assert_eq!(has(&launches[8], "unrolled"), verdict == "win");
+            assert!(has(&launches[5], "specialized") && has(&launches[7], "unrolled"), "{isa}");
+            assert_eq!(has(&launches[9], "unrolled"), verdict == "win");
         }
     }
 }

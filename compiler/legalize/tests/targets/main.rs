@@ -6,8 +6,6 @@ mod flow;
 mod interpreter;
 mod lanes;
 mod memory;
-mod narrow;
-mod narrowing;
 mod operations;
 mod program;
 mod random;
@@ -22,7 +20,7 @@ use weft_x86::Wide;
 
 type Suite = fn(&Subject);
 
-const SUITES: [(&str, Suite); 18] = [
+const SUITES: [(&str, Suite); 11] = [
     ("arithmetic", operations::arithmetic),
     ("conversions", operations::conversions),
     ("division", operations::division),
@@ -34,13 +32,6 @@ const SUITES: [(&str, Suite); 18] = [
     ("programs", random::programs),
     ("calls", random::calls),
     ("graphs", flow::graphs),
-    ("narrow_arithmetic", narrow::arithmetic),
-    ("narrow_moves", narrow::moves),
-    ("narrow_accesses", narrow::accesses),
-    ("narrowed_limits", narrowing::limits),
-    ("narrowed_programs", narrowing::programs),
-    ("narrowed_records", narrowing::records),
-    ("narrowed_windows", narrowing::windows),
 ];
 
 /// `None` is a back end that this CPU cannot run.

@@ -1,4 +1,4 @@
-//! From source form to scalar form: the passes that discard what a CPU's vectorizer does not need.
+//! From source form to scalar form, or to component form: the passes that discard what a CPU's vectorizer does not need.
 //!
 //! Each changes the types of a function's parameters and of its calls' arguments in the same way, so functions still fit
 //! each other once all have been through it. The results need a clean-up.
@@ -11,19 +11,27 @@ pub use widen::widen;
 
 use weft_ir::*;
 
-/// Runs all that a function needs. Returns false if it has only lost its alignments, and so is as optimized as it was.
-pub fn scalarize(func: &mut Function) -> bool {
+/// Runs all that a function needs to be in `form`. Returns false if it has only lost its alignments, and so is as optimized as it was.
+pub fn scalarize(func: &mut Function, form: Form) -> bool {
     for inst in func.values.values_mut() {
         if let Op::Load(access) | Op::Store(access) = &mut inst.op {
             *access = access.unaligned();
         }
     }
     let mut values = func.blocks.values().flat_map(|block| block.params.iter().chain(&block.insts));
-    if !func.result.is_narrow() && values.all(|&value| Form::Scalar.objection(func, value).is_none()) {
+    let passes_vectors = |value: Value| {
+        let is_call = matches!(func[value].op, Op::Call(_));
+        is_call && func[value].args.iter().any(|&arg| func.ty(arg).is_vector())
+    };
+    let takes_vectors = !func.is_declaration() && func.params().iter().any(|&param| func.ty(param).is_vector());
+    if !func.result.is_narrow()
+        && !takes_vectors
+        && values.all(|&value| form.objection(func, value).is_none() && !passes_vectors(value))
+    {
         return false;
     }
     erase_casts(func);
-    split_vectors(func);
+    split_vectors(func, form);
     widen(func);
     true
 }

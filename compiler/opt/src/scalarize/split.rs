@@ -7,7 +7,8 @@
 //!                                         v4: f32 = fadd v2, v1
 //! ```
 //!
-//! What only moves lanes leaves no instruction.
+//! What only moves lanes leaves no instruction. For component form, the vectors that it has stay whole, and are taken
+//! apart only for calls and for the operations that it lacks.
 
 use super::live_blocks;
 use smallvec::{SmallVec, smallvec};
@@ -17,13 +18,13 @@ use weft_ir::*;
 type Lanes = SmallVec<[Value; 16]>;
 
 /// The function must not return a vector.
-pub fn split_vectors(func: &mut Function) {
+pub fn split_vectors(func: &mut Function, form: Form) {
     if func.is_declaration() {
         return;
     }
     let order = live_blocks(func);
     let mut splitter =
-        Splitter { b: Builder::new(func, Function::ENTRY), places: SecondaryMap::new(), pool: Vec::new() };
+        Splitter { b: Builder::new(func, Function::ENTRY), form, places: SecondaryMap::new(), pool: Vec::new() };
     for block in order {
         splitter.block(block);
     }
@@ -31,7 +32,8 @@ pub fn split_vectors(func: &mut Function) {
 
 struct Splitter<'f> {
     b: Builder<'f>,
-    /// Where in `pool` a value's replacements are. A scalar that has none stays as it is.
+    form: Form,
+    /// Where in `pool` a value's replacements are. One that stays whole has one, or else stands for itself.
     places: SecondaryMap<Value, Range<u32>>,
     pool: Vec<Value>,
 }
@@ -41,7 +43,7 @@ impl Splitter<'_> {
         self.b.block = block;
         for param in std::mem::take(&mut self.b.func[block].params) {
             let ty = self.b.ty(param);
-            if ty.is_vector() {
+            if !self.stays_whole(ty) || (ty.is_vector() && block == Function::ENTRY) {
                 let lanes: Lanes = (0..ty.lanes).map(|_| self.b.func.add_param(block, ty.lane())).collect();
                 self.replace(param, &lanes);
             } else {
@@ -53,25 +55,51 @@ impl Splitter<'_> {
         }
         let mut terminator = std::mem::replace(&mut self.b.func[block].terminator, Terminator::Return(None));
         if let Terminator::Branch(operand, _) | Terminator::Return(Some(operand)) = &mut terminator {
-            *operand = self.lane(*operand, 0);
+            *operand = self.whole(*operand);
         }
-        terminator.edges_mut().iter_mut().for_each(|edge| edge.args = self.flattened(&edge.args));
+        for edge in terminator.edges_mut() {
+            for arg in std::mem::take(&mut edge.args) {
+                edge.args.extend(if self.stays_whole(self.b.ty(arg)) {
+                    smallvec![self.whole(arg)]
+                } else {
+                    self.lanes(arg)
+                });
+            }
+        }
         self.b.terminate(terminator);
     }
 
+    fn stays_whole(&self, ty: Type) -> bool {
+        self.form.has_type(ty.of(Scalar::I32))
+    }
+
     fn replace(&mut self, value: Value, lanes: &[Value]) {
-        let start = self.pool.len() as u32;
-        self.pool.extend(lanes);
+        let (ty, start) = (self.b.ty(value), self.pool.len() as u32);
+        if ty.is_vector() && self.stays_whole(ty) {
+            let words: Lanes = lanes.iter().map(|&lane| self.b.pack(lane)).collect();
+            let vector = self.b.assemble(&words);
+            self.pool.push(self.b.unpack(ty, vector));
+        } else {
+            self.pool.extend(lanes);
+        }
         self.places[value] = start..self.pool.len() as u32;
+    }
+
+    fn whole(&self, value: Value) -> Value {
+        self.places[value].clone().next().map_or(value, |place| self.pool[place as usize])
     }
 
     /// A scalar stands for a vector of any length.
     fn lane(&mut self, value: Value, lane: u16) -> Value {
-        let lane = lane % self.b.ty(value).lanes;
-        match self.places[value].clone().nth(lane.into()) {
-            Some(place) => self.pool[place as usize],
-            None => self.b.extract(value, lane),
+        let (ty, places) = (self.b.ty(value), self.places[value].clone());
+        if !ty.is_vector() {
+            return self.whole(value);
+        } else if places.len() > 1 {
+            return self.pool[places.start as usize + usize::from(lane)];
         }
+        let words = self.b.pack(self.whole(value));
+        let word = self.b.extract(words, lane);
+        self.b.unpack(ty.lane(), word)
     }
 
     fn lanes(&mut self, value: Value) -> Lanes {
@@ -85,6 +113,13 @@ impl Splitter<'_> {
     fn inst(&mut self, inst: Value) {
         let Inst { op, ty, args, location } = self.b.func[inst].clone();
         self.b.location = location;
+        let moves_bools = ty.is_bool() && matches!(op, Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_));
+        let types_stay = args.iter().map(|&arg| self.b.ty(arg)).chain([ty]).all(|ty| self.stays_whole(ty));
+        let needs_scalars = matches!(op, Op::Call(_) | Op::CallEach(_) | Op::Reinterpret) || moves_bools;
+        if types_stay && !needs_scalars && self.b.func.is_on_vectors(inst) {
+            self.b.func[inst].args = args.iter().map(|&arg| self.whole(arg)).collect();
+            return self.b.func[self.b.block].insts.push(inst);
+        }
         let lanes = match op {
             Op::Extract(lane) => smallvec![self.lane(args[0], lane)],
             Op::Splat => smallvec![self.lane(args[0], 0); ty.lanes.into()],

@@ -14,7 +14,7 @@ use super::live_blocks;
 use weft_ir::Binary::*;
 use weft_ir::*;
 
-/// The function must have no narrow vector that an operation across lanes works on.
+/// The function must have no `reinterpret`.
 pub fn widen(func: &mut Function) {
     func.result = widened(func.result);
     if func.is_declaration() {

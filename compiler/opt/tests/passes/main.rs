@@ -14,5 +14,5 @@ fn both_pipelines(
     known: &weft_opt::Known,
 ) -> Result<(), weft_opt::Error> {
     weft_opt::optimize_kernel(module, entry, known, &mut |_, _| false)?;
-    weft_opt::scalarize_kernel(module, entry, known, &mut |_, _| false)
+    weft_opt::scalarize_kernel(module, entry, weft_ir::Form::Scalar, known, &mut |_, _| false)
 }

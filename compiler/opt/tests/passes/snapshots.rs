@@ -34,12 +34,16 @@ fn outcome(text: &str) -> String {
             "stream_stores" => stream_stores(&mut module, entry, 32),
             "make_reducible" => make_reducible(func),
             "erase_casts" => erase_casts(func),
-            "split_vectors" => split_vectors(func),
+            "split_vectors" => split_vectors(func, Form::Scalar),
+            "keep_components" => split_vectors(func, Form::Components),
             "widen" => widen(func),
             "optimize_kernel" | "scalarize_kernel" => {
-                let pipeline = if pass == "optimize_kernel" { optimize_kernel } else { scalarize_kernel };
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);
-                if let Err(error) = pipeline(&mut module, entry, &known(), &mut define) {
+                let outcome = match pass {
+                    "optimize_kernel" => optimize_kernel(&mut module, entry, &known(), &mut define),
+                    _ => scalarize_kernel(&mut module, entry, Form::Scalar, &known(), &mut define),
+                };
+                if let Err(error) = outcome {
                     return format!("{error}\n");
                 }
             }

@@ -95,7 +95,7 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
                 self.per_item(Stride::Exact((dimension == lane_axis).into()), rows)
             }
             Op::Query(Query::Fact(Fact::TileItem)) => self.per_item(Stride::Exact(1), Rows::ByIds),
-            Op::Query(Query::Fact(Fact::SubGroupLocalId)) => self.per_item(Stride::Exact(1), Rows::Same),
+            Op::Query(Query::Fact(Fact::SubGroupLocalId)) => self.per_lane(Stride::Exact(1), Rows::Same),
             Op::Atomic(Atomic::Load, ..) => self.per_item(uniform_if(is_uniform), Rows::ByData),
             Op::Atomic(..) | Op::CallHost => self.per_item(Stride::Varying, Rows::ByData),
             Op::SubGroup(collective) => {
@@ -105,7 +105,7 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
                     Collective::Reduce(_, cluster) => tile.is_some_and(|tile| u16::from(cluster) >= tile.width),
                     Collective::InclusiveScan(_) | Collective::ExclusiveScan(_) => false,
                 };
-                self.per_item(uniform_if(is_same_for_all), loaded_rows)
+                self.per_lane(uniform_if(is_same_for_all), loaded_rows)
             }
             _ if op.access()?.volatile => self.per_item(uniform_if(is_uniform), loaded_rows),
             _ => Variation { stride: uniform_if(is_uniform), rows: loaded_rows },
@@ -113,8 +113,17 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
     }
 
     /// For something that each work-item gets for itself, and that varies like this in a tile of many lanes and rows.
-    /// One lane or one row cannot differ from itself, and from one tile of a group to the next nothing is known.
     fn per_item(&self, stride: Stride, rows: Rows) -> Variation {
+        if self.view.tile().is_some_and(|tile| tile.is_one_item) {
+            Variation::UNIFORM
+        } else {
+            self.per_lane(stride, rows)
+        }
+    }
+
+    /// The same for each lane. One lane or one row cannot differ from itself, and from one tile of a group to the next
+    /// nothing is known.
+    fn per_lane(&self, stride: Stride, rows: Rows) -> Variation {
         let Some(tile) = self.view.tile() else { return Variation { stride: Stride::Varying, rows: Rows::Same } };
         Variation {
             stride: if tile.lanes > 1 { stride } else { Stride::UNIFORM },

@@ -58,7 +58,7 @@ pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Ent
     for (block, inst) in insts.take_while(|(_, inst)| !has_side_effect(inst)) {
         // In `for (j...) if (j == id)`, some iteration splits every tile.
         let searches = matches!(func[inst].op, Op::Compare(Compare::Eq | Compare::Ne)) && flow.loops.depth(block) > 0;
-        if !searches {
+        if !searches && !func.is_on_vectors(inst) {
             guessable.insert(inst);
         }
     }

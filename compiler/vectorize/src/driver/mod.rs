@@ -15,7 +15,8 @@
 
 mod tile_loops;
 
-use crate::analysis::{Body, View};
+use crate::analysis::Body;
+use crate::components::{has_vectors, pad};
 use crate::emit::{self, Context, SCRATCH_BYTES};
 use crate::frame::{CACHE_LINE, PRIVATE, load_prefix};
 use crate::plan::{Plan, Planner, remarks};
@@ -40,64 +41,80 @@ impl Part {
     }
 }
 
-/// Gives nothing if the code passes the request's limit.
-pub fn assemble(source: &Module, prepared: Prepared, request: &Request<'_>, mut frame: Frame) -> Option<Vectorized> {
-    let Prepared { kernel, callees, calls, needs, geometry } = prepared;
-    let name = kernel.name.clone();
-    let machine = request.target.description();
-    let planner = Planner { module: source, request, machine, geometry, calls, waits: needs.waits };
-
-    let mut bodies = Vec::new();
-    let mut transitions = Vec::new();
-    for region in regions::split(kernel, calls, &geometry, &mut frame, request.max_instructions)? {
-        bodies.push(planner.body(region.func, !needs.barriers));
-        transitions.push(region.transition);
-    }
-    let has_callees = !callees.is_empty();
-    bodies.extend(callees.into_iter().map(|callee| planner.body(callee, false)));
-    let parts = plan_parts(&planner, bodies, has_callees, &mut frame);
-    let (regions, callees) = parts.split_at(transitions.len());
-
-    let scratch = frame.allocate(SCRATCH_BYTES, CACHE_LINE);
-    let room = request.max_instructions;
-    let mut writer = Writer { module: Module::default(), planner: &planner, frame: &frame, scratch, room };
-    // A call names its callee by position, so these come first.
-    for callee in callees {
-        writer.define(&callee.body.func.name, Type::VOID, |b, context| run_callee(b, callee, context))?;
-    }
-    let entry =
-        writer.define(&name, Type::I32, |b, context| run_kernel(b, &planner, regions, &transitions, context))?;
-
-    let outermost = if let Range::Items(_) = geometry.range { regions[0].plan.main_tile() } else { Tile::SCALAR };
-    Some(Vectorized {
-        module: writer.module,
-        entry,
-        frame,
-        tiles: parts.iter().map(|part| part.plan.main_tile()).collect(),
-        block: outermost.size(),
-        nesting: outermost.nesting(),
-        remarks: if request.explain { explain(&planner, &parts) } else { Vec::new() },
-    })
+/// A kernel whose parts all have their tiles.
+pub struct Planned<'a> {
+    planner: Planner<'a>,
+    name: String,
+    /// The regions, and then the functions that were not inlined.
+    parts: Vec<Part>,
+    /// One for each region.
+    transitions: Vec<Transition>,
 }
 
-/// Functions that call each other pass values lane for lane, so if there are calls, all parts share one tile.
-fn plan_parts(planner: &Planner<'_>, bodies: Vec<Body>, has_callees: bool, frame: &mut Frame) -> Vec<Part> {
-    let shared_tile = has_callees.then(|| planner.plan_together(&bodies));
-    let part = |body: Body| {
-        let plan = match shared_tile {
-            Some(tile) => Plan { general: body.analyze(View::General(tile)), fast: None },
-            None => planner.plan(&body),
+impl<'a> Planned<'a> {
+    /// Gives nothing if the regions pass the request's limit.
+    pub fn new(source: &'a Module, prepared: Prepared, request: &'a Request<'a>, frame: &mut Frame) -> Option<Self> {
+        let Prepared { kernel, callees, calls, needs, geometry } = prepared;
+        let name = kernel.name.clone();
+        let machine = request.target.description();
+        let planner = Planner { module: source, request, machine, geometry, calls, waits: needs.waits };
+        let regions = regions::split(kernel, calls, &geometry, frame, request.max_instructions)?;
+        let (functions, transitions): (Vec<_>, _) =
+            regions.into_iter().map(|region| (region.func, region.transition)).unzip();
+        let owns_private_memory = !needs.barriers;
+        let planned: Vec<(Body, Plan)> = if callees.is_empty() {
+            functions.into_iter().map(|func| planner.plan(func, owns_private_memory)).collect()
+        } else {
+            // Functions that call each other pass values lane for lane, so all must share one tile.
+            let regions = functions.into_iter().map(|func| planner.body(func, owns_private_memory));
+            planner.plan_together(regions.chain(callees.into_iter().map(|func| planner.body(func, false))).collect())
         };
-        Part::new(body, plan, frame)
-    };
-    bodies.into_iter().map(part).collect()
-}
+        let parts = planned.into_iter().map(|(body, plan)| Part::new(body, plan, frame)).collect();
+        Some(Self { planner, name, parts, transitions })
+    }
 
-fn explain(planner: &Planner<'_>, parts: &[Part]) -> Vec<Remark> {
-    let mut all: Vec<Remark> = parts.iter().flat_map(|part| remarks(planner, &part.body, &part.plan)).collect();
-    all.sort();
-    all.dedup();
-    all
+    pub fn cost(&self) -> f32 {
+        self.parts.iter().map(|part| part.plan.cost).sum()
+    }
+
+    /// Gives nothing if the code passes the request's limit.
+    pub fn assemble(self, mut frame: Frame) -> Option<Vectorized> {
+        let Self { planner, name, parts, transitions } = &self;
+        let (regions, callees) = parts.split_at(transitions.len());
+        let scratch = frame.allocate(SCRATCH_BYTES, CACHE_LINE);
+        let room = planner.request.max_instructions;
+        let mut writer = Writer { module: Module::default(), planner, frame: &frame, scratch, room };
+        // A call names its callee by position, so these come first.
+        for callee in callees {
+            writer.define(&callee.body.func.name, Type::VOID, |b, context| run_callee(b, callee, context))?;
+        }
+        let entry =
+            writer.define(name, Type::I32, |b, context| run_kernel(b, planner, regions, transitions, context))?;
+        let mut module = writer.module;
+        if parts.iter().any(|part| has_vectors(&part.body.func)) {
+            module.functions.values_mut().for_each(|func| pad(func, planner.machine.lanes));
+        }
+
+        let outermost =
+            if let Range::Items(_) = planner.geometry.range { regions[0].plan.main_tile() } else { Tile::SCALAR };
+        Some(Vectorized {
+            module,
+            entry,
+            frame,
+            tiles: parts.iter().map(|part| part.plan.main_tile()).collect(),
+            block: outermost.size(),
+            nesting: outermost.nesting(),
+            remarks: if planner.request.explain { self.remarks() } else { Vec::new() },
+        })
+    }
+
+    fn remarks(&self) -> Vec<Remark> {
+        let mut all: Vec<Remark> =
+            self.parts.iter().flat_map(|part| remarks(&self.planner, &part.body, &part.plan)).collect();
+        all.sort();
+        all.dedup();
+        all
+    }
 }
 
 /// Adds functions to the new module, as long as the limit on its size allows.

@@ -45,8 +45,9 @@ pub fn run_items(b: &mut Builder<'_>, part: &Part, context: Context<'_>, bounds:
     let Part { body, plan, slots } = part;
     let context = Context { slots, ..context };
     let general = plan.general_tile();
+    let axis = usize::from(general.lane_axis);
     // A fast tile is a multiple of the general one, so this also holds for what one leaves to general tiles.
-    let are_full = bounds.is_known_multiple(b.func, general.lane_axis.into(), general.width.into());
+    let are_full = bounds.is_known_multiple(b.func, axis, general.size()[axis]);
     let Some(fast) = &plan.fast else { return run_general_tiles(b, part, context, bounds, are_full) };
 
     let tile = fast.tile();

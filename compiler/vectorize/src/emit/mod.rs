@@ -27,6 +27,7 @@ mod transfer;
 pub use serial::SCRATCH_BYTES;
 
 use crate::analysis::{Body, Divergence, Stride};
+use crate::prepare::index::Site;
 use crate::{Frame, Tile};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
@@ -114,7 +115,7 @@ impl Emitter<'_, '_> {
         let clusters: FxHashMap<_, _> = body.clusters[position].iter().map(|cluster| (cluster.at, cluster)).collect();
         for &inst in &body.func[body.flow.order[position]].insts {
             self.b.location = body.func[inst].location;
-            if body.func[inst].op.access().is_some() {
+            if Site::of(&body.func, inst).is_some() {
                 clusters.get(&inst).into_iter().for_each(|cluster| self.cluster(cluster));
             } else if self.divergence.guessed.contains(inst) {
                 self.values[inst] = self.guess(inst);
@@ -150,6 +151,12 @@ impl Emitter<'_, '_> {
                 };
                 let operands: Values = args.iter().enumerate().map(operand).collect();
                 let ty = if op == Op::Prefetch { Type::VOID } else { self.kept_type(inst) };
+                // A pattern belongs to its function.
+                let op = if let Op::Shuffle(pattern) = op {
+                    Op::Shuffle(self.b.func.add_pattern(&self.func[pattern]))
+                } else {
+                    op
+                };
                 self.b.inst(op, ty, &operands)
             }
         }

@@ -27,7 +27,8 @@ impl Emitter<'_, '_> {
     ) -> Value {
         use Binary::*;
         let Inst { ty, ref args, .. } = self.func[inst];
-        let one_address = self.tile.lanes > 1 && self.divergence.stride(args[0]) == Stride::UNIFORM;
+        let one_address =
+            self.tile.lanes > 1 && !self.tile.is_one_item && self.divergence.stride(args[0]) == Stride::UNIFORM;
         if let Atomic::Update(op @ (FAdd | FSub | FMul)) = atomic
             && one_address
             && !self.body.used.contains(inst)

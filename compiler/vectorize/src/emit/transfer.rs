@@ -77,10 +77,11 @@ impl Transfer<'_> {
         let address = b.ptr_add_imm(address, site.offset);
         let Some(mut value) = stored else { return Some(b.load(site.access, site.ty, address)) };
         if b.ty(value).is_vector() {
-            // Unless they race, the active lanes all store the same. So take the first of them.
+            // The last active lane wins, as it must if the lanes are the iterations of a loop.
             b.store(PRIVATE, self.scratch, value);
             let active = mask_bits(b, self.mask);
-            let lane = b.unary(Unary::Ctz, active);
+            let above = b.unary(Unary::Clz, active);
+            let lane = b.binary_imm(Binary::Xor, above, (u64::BITS - 1).into());
             let offset = b.binary_imm(Binary::Shl, lane, site.ty.lane_bytes().ilog2().into());
             let cell = b.ptr_add(self.scratch, offset);
             value = b.load(PRIVATE, site.ty, cell);

@@ -13,9 +13,9 @@
 use super::dependencies::{Level, level_of, levels};
 use crate::Tile;
 use crate::analysis::{AccessPattern, Body, Cluster, Divergence, Stride, adjacent_runs};
+use crate::iterations::Trips;
 use crate::prepare::index::Site;
 use weft_ir::*;
-use weft_opt::LaneBits;
 
 /// The iterations assumed of a loop, and the depth beyond which nested loops add no weight.
 const ASSUMED_TRIPS: f32 = 24.0;
@@ -31,7 +31,8 @@ pub struct CostModel<'a> {
     pub body: &'a Body,
     machine: &'a Description,
     levels: Vec<Level>,
-    lane_bits: LaneBits,
+    /// How often each level runs for one work-item.
+    passes: Vec<f32>,
 }
 
 /// What one pass through a level asks of the core.
@@ -39,22 +40,33 @@ pub struct CostModel<'a> {
 struct Work {
     cycles: f32,
     instructions: f32,
+    is_loop: bool,
     has_divergent_exit: bool,
 }
 
 impl<'a> CostModel<'a> {
     pub fn new(body: &'a Body, machine: &'a Description) -> Self {
-        let lane_bits = LaneBits::estimate(&body.func, machine);
-        Self { body, machine, levels: levels(body, &machine.costs.latencies), lane_bits }
+        let depths = [0].into_iter().chain(body.flow.loops.loops.values().map(|data| data.depth));
+        let passes = depths.map(|depth| ASSUMED_TRIPS.powi(depth.min(MAX_WEIGHTED_DEPTH) as i32)).collect();
+        Self { body, machine, levels: levels(body, &machine.costs.latencies), passes }
+    }
+
+    /// For comparing code whose loops make different numbers of iterations.
+    pub fn with_trips(mut self, trips: &Trips) -> Self {
+        for (id, data) in &self.body.flow.loops.loops {
+            let entries = self.passes[data.parent.map_or(0, |parent| parent.index() + 1)];
+            self.passes[id.index() + 1] = entries * trips.get(&data.header).unwrap_or(&ASSUMED_TRIPS);
+        }
+        self
     }
 
     /// The cycles per work-item of the tile that `divergence` is for.
     pub fn cost(&self, divergence: &Divergence) -> f32 {
         let tile = divergence.tile();
-        let estimate =
-            Estimate { body: self.body, machine: self.machine, lane_bits: &self.lane_bits, divergence, tile };
-        let levels = self.levels.iter().zip(estimate.work(self.levels.len()));
-        levels.map(|(level, work)| estimate.cycles(level, work)).sum::<f32>() / f32::from(tile.width * tile.rows)
+        let estimate = Estimate { body: self.body, machine: self.machine, divergence, tile };
+        let levels = self.levels.iter().zip(estimate.work(self.levels.len())).zip(&self.passes);
+        let cycles: f32 = levels.map(|((level, work), passes)| passes * estimate.cycles(level, work)).sum();
+        cycles / tile.size().iter().product::<u64>() as f32
     }
 }
 
@@ -62,7 +74,6 @@ impl<'a> CostModel<'a> {
 struct Estimate<'a> {
     body: &'a Body,
     machine: &'a Description,
-    lane_bits: &'a LaneBits,
     divergence: &'a Divergence,
     tile: Tile,
 }
@@ -71,7 +82,8 @@ impl Estimate<'_> {
     /// The work of each level.
     fn work(&self, levels: usize) -> Vec<Work> {
         let Body { func, flow, clusters, .. } = self.body;
-        let mut all = vec![Work::default(); levels];
+        let mut all = vec![Work { is_loop: true, ..Work::default() }; levels];
+        all[0].is_loop = false;
         for (position, &block) in flow.order.iter().enumerate().filter(|&(_, &block)| func[block].hint != Hint::Cold) {
             let work = &mut all[level_of(self.body, block)];
             for &inst in &func[block].insts {
@@ -88,19 +100,18 @@ impl Estimate<'_> {
         all
     }
 
-    /// The cycles of all the passes through a level.
+    /// The cycles of one pass through a level.
     fn cycles(&self, level: &Level, work: Work) -> f32 {
         let costs = &self.machine.costs;
-        let overhead = if level.depth == 0 { costs.tile_overhead } else { costs.loop_overhead };
+        let overhead = if work.is_loop { costs.loop_overhead } else { costs.tile_overhead };
         let spills = self.share_spilled(level) * work.instructions * costs.spill;
         // The longer a pass is, the less of the next one the core can see.
         let exposed_path = level.critical_path * (work.instructions / costs.instruction_window).min(1.0);
         // Like `max`, but two limits that are close get in each other's way.
         let busy = work.cycles.hypot(level.recurrence.max(exposed_path));
 
-        let passes = ASSUMED_TRIPS.powi(level.depth.min(MAX_WEIGHTED_DEPTH) as i32);
         let doublings = if work.has_divergent_exit { f32::from(self.tile.lanes).log2() } else { 0.0 };
-        passes * (1.0 + IDLING_PER_DOUBLING * doublings) * (overhead + spills + busy)
+        (1.0 + IDLING_PER_DOUBLING * doublings) * (overhead + spills + busy)
     }
 
     /// The share of the values that do not fit in registers, when the most are live.
@@ -113,7 +124,7 @@ impl Estimate<'_> {
         let mut live = 0.0;
         let mut peak = available;
         for event in &level.events {
-            let held = self.rows(event.value) * if is_scalar { 1.0 } else { self.vector_registers(event.value) };
+            let held = self.rows(event.value) * self.vector_registers(event.value).max(is_scalar.into());
             live += if event.is_start { held } else { -held };
             peak = peak.max(live);
         }
@@ -126,21 +137,15 @@ impl Estimate<'_> {
 
     /// The registers in one row of a vector of this type.
     fn registers_for(&self, ty: Type) -> f32 {
-        f32::from(self.tile.lanes / self.machine.lanes) * if ty.lane_bits() == 64 { 2.0 } else { 1.0 }
-    }
-
-    /// The same for an instruction on that type, whose lanes may be narrowed as long as they still fill a register.
-    fn narrowed_registers(&self, inst: Value, ty: Type) -> f32 {
-        let whole = self.registers_for(ty);
-        self.lane_bits.of(inst).map_or(whole, |bits| (whole * bits as f32 / 32.0).max(whole.min(1.0)))
+        f32::from(self.tile.lanes / self.machine.lanes) * words(ty)
     }
 
     /// The same for a value, which needs none if it is kept as a scalar.
     fn vector_registers(&self, value: Value) -> f32 {
-        if self.divergence.stride(value).is_exact() {
-            0.0
-        } else {
-            self.narrowed_registers(value, self.body.func.ty(value))
+        match self.body.func.ty(value) {
+            ty if ty.is_vector() => (f32::from(ty.lanes) * words(ty) / f32::from(self.machine.lanes)).ceil(),
+            _ if self.divergence.stride(value).is_exact() => 0.0,
+            ty => self.registers_for(ty),
         }
     }
 
@@ -151,7 +156,11 @@ impl Estimate<'_> {
         let func = &self.body.func;
         let Inst { op, ty, ref args, .. } = func[inst];
         let has_one_address = || self.divergence.stride(args[0]) == Stride::UNIFORM;
+        let has_components = func.is_on_vectors(inst);
         let throughput = match op {
+            Op::Load(_) if has_components => costs.memory.load,
+            Op::Store(_) if has_components => return costs.memory.store.vector * self.vector_registers(args[1]),
+            Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) | Op::Permute => return costs.memory.shuffle,
             _ if op.access().is_some() => Throughput::FREE,
             Op::Query(_) | Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Throughput::FREE,
             Op::Convert(Convert::Bitcast) => Throughput::FREE,
@@ -168,7 +177,11 @@ impl Estimate<'_> {
             _ => costs.integer,
         };
         let test = if self.divergence.guessed.contains(inst) { costs.guess_test } else { 0.0 };
-        test + if self.divergence.stride(inst).is_exact() { throughput.scalar } else { throughput.vector }
+        test + if self.divergence.stride(inst).is_exact() && !has_components {
+            throughput.scalar
+        } else {
+            throughput.vector
+        }
     }
 
     /// The cycles of a cluster, for all rows.
@@ -183,7 +196,7 @@ impl Estimate<'_> {
         let costs = &self.machine.costs.memory;
         let site = &cluster.sites[0];
         let members = cluster.sites.len() as f32;
-        let registers = self.narrowed_registers(site.inst, site.ty);
+        let registers = self.registers_for(site.ty);
         let access = if site.stored.is_some() { costs.store } else { costs.load };
 
         // A run of one or two words is gathered, and a longer one is transposed.
@@ -208,4 +221,9 @@ impl Estimate<'_> {
             _ => expected,
         }
     }
+}
+
+/// The 32-bit words in one lane.
+fn words(ty: Type) -> f32 {
+    if ty.lane_bits() == 64 { 2.0 } else { 1.0 }
 }

@@ -15,8 +15,6 @@ use weft_ir::*;
 
 #[derive(Clone, Default)]
 pub struct Level {
-    /// The number of loops around its code.
-    pub depth: u32,
     /// In cycles.
     pub critical_path: f32,
     pub recurrence: f32,
@@ -38,8 +36,7 @@ pub fn level_of(body: &Body, block: Block) -> usize {
 }
 
 pub fn levels(body: &Body, latencies: &Latencies) -> Vec<Level> {
-    let depths = [0].into_iter().chain(body.flow.loops.loops.values().map(|data| data.depth));
-    let levels = depths.map(|depth| Level { depth, ..Level::default() }).collect();
+    let levels = vec![Level::default(); 1 + body.flow.loops.loops.len()];
     let mut walk = Walk { body, levels, timings: SecondaryMap::new(), time: 0 };
     body.flow.order.iter().for_each(|&block| walk.block(block, latencies));
     walk.finish()

@@ -8,9 +8,11 @@
 //! 2. Grow each into a fast tile, by doubling its lanes or its rows for as long as the [cost model](cost) sees a clear
 //!    gain. For a matrix product that may go 8×1, 16×1, 16×2, 16×4.
 //! 3. Take the general tile whose largest fast tile is the cheapest.
+//! 4. If work-items are few, see whether one of them does better alone, with the [`iterations`] of its loops in lanes.
 
 mod cost;
 mod dependencies;
+mod iterations;
 mod remarks;
 mod strips;
 mod style;
@@ -19,6 +21,7 @@ pub use remarks::remarks;
 pub use style::{Preference, Style};
 
 use crate::analysis::{Body, Callees, Divergence, View, coordinate, waiting_blocks};
+use crate::components::has_vectors;
 use crate::prepare::index::object_size;
 use crate::prepare::{Geometry, uses_sub_groups};
 use crate::tile::MAX_LANES;
@@ -46,6 +49,8 @@ const TILES_LOST_TO_GUESSES: f32 = 0.5;
 pub struct Plan {
     pub general: Divergence,
     pub fast: Option<Divergence>,
+    /// In cycles per work-item.
+    pub cost: f32,
 }
 
 impl Plan {
@@ -97,38 +102,62 @@ impl Candidate {
 impl Planner<'_> {
     /// Analyzes `func`, after [unrolling](strips) the loops that would otherwise need gathers.
     pub fn body(&self, func: Function, owns_private_memory: bool) -> Body {
-        let object_size = |func: &Function, base: Value| object_size(func, base, self.module, self.request.arguments);
-        let body = Body::new(func, owns_private_memory, object_size);
+        let body = self.body_as_written(func, owns_private_memory);
         if body.flow.loops.loops.is_empty() || matches!(self.preference(), Preference::Scalar | Preference::Plain) {
             return body;
         }
         let tile = self.general_tiles(std::slice::from_ref(&body))[0];
         let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(tile)), &self.machine);
         let unrolled = (tile.lanes > 1).then(unroll).flatten();
-        unrolled.map_or(body, |func| Body::new(func, owns_private_memory, object_size))
+        unrolled.map_or(body, |func| self.body_as_written(func, owns_private_memory))
     }
 
-    pub fn plan(&self, body: &Body) -> Plan {
+    fn body_as_written(&self, func: Function, owns_private_memory: bool) -> Body {
+        Body::new(func, owns_private_memory, |func, base| object_size(func, base, self.module, self.request.arguments))
+    }
+
+    /// Plans a function that calls no other.
+    pub fn plan(&self, func: Function, owns_private_memory: bool) -> (Body, Plan) {
+        let alone = self.tries_iterations(&func).then(|| self.plan_iterations(&func)).flatten();
+        let body = self.body(func, owns_private_memory);
+        let across = self.plan_across_items(&body);
+        let is_better = |(_, plan): &(Body, Plan)| match self.preference() {
+            Preference::Iterations => true,
+            Preference::Arbitrary => body.size.is_multiple_of(2),
+            _ => plan.cost < across.cost,
+        };
+        alone.filter(is_better).unwrap_or((body, across))
+    }
+
+    fn plan_across_items(&self, body: &Body) -> Plan {
         let model = CostModel::new(body, &self.machine);
         let candidates = self.general_tiles(std::slice::from_ref(body)).into_iter().map(|tile| self.grow(&model, tile));
         let cost = |candidate: &Candidate| candidate.largest().cost * self.bias(candidate.general.tile);
-        let mut best = candidates.min_by(|x, y| cost(x).total_cmp(&cost(y))).expect("some tile is always possible");
+        // On a tie, fewer lanes leave more tasks for the threads.
+        let order = |x: &Candidate, y: &Candidate| {
+            cost(x).total_cmp(&cost(y)).then(x.general.tile.lanes.cmp(&y.general.tile.lanes))
+        };
+        let mut best = candidates.min_by(order).expect("some tile is always possible");
         match self.request.style.doublings {
             1.. if !best.fast.is_empty() => best.fast.extend(self.doubled(&model, &best)),
             ..=-1 => drop(best.fast.pop()),
             _ => {}
         }
+        let cost = best.largest().cost;
         // One work-item alone has nothing to guess.
         let fast = best.fast.pop().filter(|fast| fast.tile != Tile::SCALAR);
-        Plan { general: best.general.divergence, fast: fast.map(|fast| fast.divergence) }
+        Plan { general: best.general.divergence, fast: fast.map(|fast| fast.divergence), cost }
     }
 
-    /// The general tile that is best for all of `bodies` at once.
-    pub fn plan_together(&self, bodies: &[Body]) -> Tile {
+    /// Gives all of `bodies` the one general tile that is best for them.
+    pub fn plan_together(&self, bodies: Vec<Body>) -> Vec<(Body, Plan)> {
         let models: Vec<_> = bodies.iter().map(|body| CostModel::new(body, &self.machine)).collect();
         let cost = |tile: Tile| models.iter().map(|model| self.rate(model, View::General(tile)).cost).sum::<f32>();
-        let rated = self.general_tiles(bodies).into_iter().map(|tile| (cost(tile) * self.bias(tile), tile));
-        rated.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile)
+        let rated = self.general_tiles(&bodies).into_iter().map(|tile| (cost(tile) * self.bias(tile), tile));
+        let tile = rated.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile);
+        let plan = |Rated { divergence, cost, .. }| Plan { general: divergence, fast: None, cost };
+        let plans: Vec<Plan> = models.iter().map(|model| plan(self.rate(model, View::General(tile)))).collect();
+        bodies.into_iter().zip(plans).collect()
     }
 
     fn preference(&self) -> Preference {
@@ -172,6 +201,8 @@ impl Planner<'_> {
             Some("this back end has no vectors")
         } else if self.preference() == Preference::Plain {
             Some("optimization is off, or vector code would pass the compiler's budget")
+        } else if bodies.iter().any(|body| has_vectors(&body.func)) {
+            Some("the lanes hold the components of its own vectors")
         } else if private_bytes > MAX_PRIVATE_BYTES {
             Some("a work-item has too much private memory")
         } else {
@@ -210,15 +241,18 @@ impl Planner<'_> {
     /// Whether a fast tile keeps to the limits on size, and fits the range or the work-group.
     fn is_allowed(&self, body: &Body, tile: Tile, general: Tile) -> bool {
         let instructions = body.size * (tile.items() / general.items()) as usize;
-        let limit = if self.request.style.allows_large_tiles { MAX_LARGE_FAST_SIZE } else { MAX_FAST_SIZE };
         let fits = |(size, extent): (u64, u32)| match self.geometry.range {
             Range::Groups(_) if tile != general => u64::from(extent) % size == 0,
             _ => size <= extent.into(),
         };
         tile.lanes <= MAX_LANES
             && tile.rows <= MAX_ROWS
-            && instructions <= limit
+            && instructions <= self.max_size()
             && tile.size().into_iter().zip(self.geometry.extents()).all(fits)
+    }
+
+    fn max_size(&self) -> usize {
+        if self.request.style.allows_large_tiles { MAX_LARGE_FAST_SIZE } else { MAX_FAST_SIZE }
     }
 
     fn rate(&self, model: &CostModel<'_>, view: View) -> Rated {

@@ -20,7 +20,21 @@ pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan) -> Vec<Remark> {
     let mut reasons = extra_work(body, &rejected, &planner.machine);
     reasons.iter_mut().for_each(|remark| remark.text.insert_str(0, "in vector code, "));
     reasons.push(verdict(", since vector code would be slower"));
+    if planner.tries_iterations(&body.func) {
+        reasons.extend(serial_loops(planner, body));
+    }
     reasons
+}
+
+/// The loops whose iterations cannot run in lanes.
+fn serial_loops(planner: &Planner<'_>, body: &Body) -> Vec<Remark> {
+    let (alone, survey) = planner.survey(&body.func);
+    let remark = |(header, obstacle): (Block, &str)| {
+        let insts = alone.func[header].insts.iter();
+        let location = insts.map(|&inst| alone.func[inst].location).find(|location| location.is_known())?;
+        Some(Remark { location, text: format!("loop runs one iteration at a time, since {obstacle}") })
+    };
+    survey.obstacles.into_iter().filter_map(remark).collect()
 }
 
 /// Where to put the remark about a body as a whole. One that does nothing gets none.
@@ -33,6 +47,7 @@ fn first_effect(body: &Body) -> Option<Location> {
 /// The places where vector code does more than scalar code would.
 fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Vec<Remark> {
     let func = &body.func;
+    let lane = lane_name(divergence);
     let mut remarks = Vec::new();
     let mut remark = |inst: Value, text: String| remarks.push(Remark { location: func[inst].location, text });
     for (position, &block) in body.flow.order.iter().enumerate() {
@@ -41,18 +56,24 @@ fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Ve
                 remark(cluster.at, text);
             }
         }
-        for &inst in func[block].insts.iter().filter(|&&inst| matches!(func[inst].op, Op::Atomic(..) | Op::CallHost)) {
+        let is_serial =
+            |&inst: &Value| matches!(func[inst].op, Op::Atomic(..) | Op::CallHost) && !divergence.tile().is_one_item;
+        for inst in func[block].insts.iter().copied().filter(is_serial) {
             remark(inst, "runs for one work-item at a time".into());
         }
         if let Some(condition) = func[block].terminator.operand().filter(|_| divergence.blocks[position].diverges) {
             let consequence = match body.flow.is_exiting(func, block) {
-                true => "loop runs until its last work-item leaves",
-                false => "both sides of the branch may run",
+                true => format!("loop runs until its last {lane} leaves"),
+                false => "both sides of the branch may run".into(),
             };
-            remark(condition, format!("work-items diverge: {consequence}"));
+            remark(condition, format!("{lane}s diverge: {consequence}"));
         }
     }
     remarks
+}
+
+fn lane_name(divergence: &Divergence) -> &'static str {
+    if divergence.tile().is_one_item { "iteration" } else { "work-item" }
 }
 
 /// Nothing for an access that is one plain instruction.
@@ -68,7 +89,7 @@ fn describe_access(cluster: &Cluster, divergence: &Divergence, machine: &Descrip
         AccessPattern::Strided(stride) => format!("{access} has a stride of {stride}, and is shuffled"),
         AccessPattern::Table(_) => "load is from a small table, which is held in registers".into(),
         AccessPattern::Scattered => {
-            format!("{access} is a {slow_way}, as neighbouring work-items use distant addresses")
+            format!("{access} is a {slow_way}, as neighbouring {}s use distant addresses", lane_name(divergence))
         }
     })
 }

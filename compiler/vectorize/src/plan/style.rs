@@ -23,6 +23,8 @@ pub enum Preference {
     Scalar,
     /// The other way round.
     Vector,
+    /// Lanes from the [iterations](crate::iterations) of loops, unless that loses by more than the model can be wrong.
+    Iterations,
     /// The least code, whatever it costs to run: one work-item at a time, or one sub-group if the kernel uses them.
     Plain,
     /// Tiles picked by a hash, for tests.

@@ -36,6 +36,7 @@ pub struct Site {
 }
 
 impl Site {
+    /// An access to one of the [source's own vectors](crate::components) is none, and is emitted as it stands.
     pub fn of(func: &Function, inst: Value) -> Option<Self> {
         let (access, address, index, stored) = match (func[inst].op, &func[inst].args[..]) {
             (Op::Load(access), &[address]) => (access, address, None, None),
@@ -44,6 +45,9 @@ impl Site {
             (Op::Scatter(access, scale), &[base, _, value, index]) => (access, base, Some((index, scale)), Some(value)),
             _ => return None,
         };
+        if func.is_on_vectors(inst) {
+            return None;
+        }
         let (base, mut offset) = split_offset(func, address);
         let index = index.map(|(index, scale)| match split_offset(func, index) {
             (rest, constant) if constant.unsigned_abs() < MAX_DISPLACEMENT / MAX_SCALE => {

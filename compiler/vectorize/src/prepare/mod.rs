@@ -52,6 +52,8 @@ pub struct Needs {
     pub sub_groups: bool,
     /// A work-item may wait for another, or for the host. So they must start in order, a group at a time.
     pub waits: bool,
+    /// It has a loop, so even a few work-items may be worth many threads.
+    pub loops: bool,
 }
 
 impl Needs {
@@ -71,6 +73,7 @@ impl Needs {
         needs.waits = !waiting_blocks(kernel, callees).is_empty();
         needs.cooperation |= needs.barriers || needs.sub_groups || needs.waits;
         needs.groups |= needs.cooperation;
+        needs.loops = has_loops(kernel);
         needs
     }
 }
@@ -114,6 +117,11 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
     }
     frame.counters = counters;
     Prepared { kernel: functions.remove(0), callees: functions, calls, needs, geometry }
+}
+
+pub fn has_loops(func: &Function) -> bool {
+    let cfg = analysis::Cfg::new(func);
+    cfg.order.iter().any(|&block| cfg.back_edges(block).next().is_some())
 }
 
 /// Whether the work-items of a sub-group must be the lanes of one vector.

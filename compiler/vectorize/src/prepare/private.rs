@@ -89,7 +89,9 @@ pub fn grains(func: &Function) -> SecondaryMap<Slot, Option<u32>> {
                         let bytes = access.lane_bytes(func.ty(*args.get(1).unwrap_or(&inst)));
                         let place = Offset::of(func, args[0]);
                         let aligned = func[place.root].op == Op::Slot(slot) && place.is_multiple_of(bytes);
-                        grains[slot] = grains[slot].filter(|_| aligned).map(|grain: u32| grain.max(bytes));
+                        grains[slot] = grains[slot]
+                            .filter(|_| aligned && !func.is_on_vectors(inst))
+                            .map(|grain: u32| grain.max(bytes));
                     }
                 }
                 _ => {}

@@ -56,7 +56,7 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(func: &mut Function, ty: Type) -> Self {
-        let bytes = ty.storable().lane_bytes();
+        let bytes = ty.storable().bytes();
         Self { slot: func.slots.push(SlotData { size: bytes.into(), align: bytes }), ty }
     }
 

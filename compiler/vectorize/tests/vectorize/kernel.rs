@@ -16,11 +16,19 @@ pub struct Launch {
     /// As for a hot kernel: every buffer has this size, and no two overlap.
     pub buffer_bytes: Option<u64>,
     pub style: Style,
+    pub form: Form,
 }
 
 impl Default for Launch {
     fn default() -> Self {
-        Self { lanes: 8, global: [4096, 1, 1], local: [64, 1, 1], buffer_bytes: None, style: Style::default() }
+        Self {
+            lanes: 8,
+            global: [4096, 1, 1],
+            local: [64, 1, 1],
+            buffer_bytes: None,
+            style: Style::default(),
+            form: Form::Scalar,
+        }
     }
 }
 
@@ -33,7 +41,6 @@ impl Target for Machine {
             vector_registers: 16,
             has_fma: true,
             saturates_conversions: false,
-            has_narrow_lanes: false,
             has_streaming_stores: false,
             has_lane_permutes: true,
             costs: Costs { table_registers: 4, ..Costs::typical(self.0) },
@@ -63,6 +70,7 @@ pub fn vectorize_all(source: &str, launch: Launch) -> Vec<(String, Vectorized)> 
 fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch) -> Vectorized {
     let mut known = Known::default();
     let mut arguments = Vec::new();
+    let mut unaliased = Vec::new();
     for (index, argument) in (0..).zip(&kernel.arguments) {
         let space = match argument.kind {
             ArgumentKind::Local => Space::Local,
@@ -74,6 +82,7 @@ fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch
         let own_bytes = launch.buffer_bytes.filter(|_| is_pointer && space != Space::Local);
         if own_bytes.is_some() {
             known.set_unaliased(Field::pointer(index));
+            unaliased.push(Field::pointer(index));
         }
         arguments.push(Parameter { bytes: argument.size as u32, small: is_pointer, own_bytes });
     }
@@ -82,7 +91,7 @@ fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch
     }
     let entry = module.function(&kernel.name).unwrap();
     weft_opt::optimize_kernel(&mut module, entry, &known, &mut weft_builtins::define).unwrap();
-    weft_opt::scalarize_kernel(&mut module, entry, &known, &mut weft_builtins::define).unwrap();
+    weft_opt::scalarize_kernel(&mut module, entry, launch.form, &known, &mut weft_builtins::define).unwrap();
 
     let needs = Needs::of(&module, &module[entry]);
     let flat = needs.groups && !needs.cooperation && is_flat(&module[entry], launch.local);
@@ -90,6 +99,7 @@ fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch
         target: &Machine(launch.lanes),
         arguments: &arguments,
         small_fields: &[],
+        unaliased: &unaliased,
         range: if needs.groups && !flat { Range::Groups(launch.local) } else { Range::Items(launch.global) },
         flat_groups: flat.then_some(launch.local),
         small_ids: true,

@@ -8,7 +8,8 @@
 //! | `lanes 16` | The 32-bit lanes in a register. The default is 8. |
 //! | `global 256 256`, `local 16 16` | The sizes. The defaults are 4096 and 64. |
 //! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
-//! | `prefer vectors`, `prefetch` | The style. |
+//! | `prefer vectors`, `prefer iterations`, `prefetch` | The style. |
+//! | `keep components` | The source's vectors stay whole. |
 //! | `show operations` | The ways in which the code reaches memory, after the remarks. |
 //! | `show code` | The vector IR, after the remarks. |
 
@@ -16,7 +17,7 @@ use crate::kernel::{Launch, vectorize_all};
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
-use weft_ir::{Function, Op, Space};
+use weft_ir::{Form, Function, Op, Space};
 use weft_vectorize::Preference;
 
 /// Each kind of access, atomic, prefetch and permutation, with "64-bit" if a gather or scatter has such indices.
@@ -47,6 +48,8 @@ fn outcome(source: &str) -> String {
             ["local", ref sizes @ ..] => launch.local = size(sizes),
             ["buffers", bytes] => launch.buffer_bytes = Some(bytes.parse().unwrap()),
             ["prefer", "vectors"] => launch.style.preference = Preference::Vector,
+            ["prefer", "iterations"] => launch.style.preference = Preference::Iterations,
+            ["keep", "components"] => launch.form = Form::Components,
             ["prefetch"] => launch.style.prefetches = true,
             ["show", "operations"] => shows_operations = true,
             ["show", "code"] => shows_code = true,

@@ -16,6 +16,14 @@ impl Selector<'_> {
                 Inst { opcode: VMOVNT, ..self.store(access.width, address, value) }
             }
             (Op::Store(access), &[address, value]) => self.store(access.width, address, value),
+            (Op::MaskedLoad(access), &[address, mask]) if let Some(format) = self.low_part(ty, access.width, mask) => {
+                VLOAD.unary(format, self.address(address))
+            }
+            (Op::MaskedStore(access), &[address, mask, value])
+                if let Some(format) = self.low_part(self.func.ty(value), access.width, mask) =>
+            {
+                VSTORE.binary(format, self.reg(value), self.address(address))
+            }
             (Op::MaskedLoad(access), &[address, mask]) if avx512 => {
                 self.load(ty, access.width, address).zero_masked(self.reg(mask))
             }
@@ -58,6 +66,17 @@ impl Selector<'_> {
             self.machine.arguments.push(args);
             call.constraint(Constraint::Call(self.machine.arguments.len() as u32 - 1))
         })
+    }
+
+    /// If `mask` is a constant that picks the lanes of a shorter register: the format of a plain move of those.
+    fn low_part(&self, ty: Type, width: Width, mask: Value) -> Option<Format> {
+        let is_prefix = |bytes: u32| {
+            let lanes = 0..usize::from(ty.lanes);
+            let is_within = |lane: usize| (lane as u32) < bytes / ty.lane_bytes();
+            lanes.into_iter().all(|lane| self.func.const_lane(mask, lane) == Some(is_within(lane).into()))
+        };
+        let (_, length) = [(16, Length::Xmm), (32, Length::Ymm)].into_iter().find(|&(bytes, _)| is_prefix(bytes))?;
+        (width == Width::Full).then(|| self.format(ty).with_length(length))
     }
 
     fn load(&mut self, ty: Type, width: Width, address: Value) -> Inst {

@@ -1,0 +1,59 @@
+//! Which source of lanes a launch gets, and how its work is shared among threads.
+
+use crate::rig::*;
+
+const COPY: &str = "kernel void k(global int *out, global const int *in, int n) {
+    for (int i = 0; i < n; i++) out[i] = in[i % 64] + 1;
+}";
+
+fn has_iterations(launch: &Launch) -> bool {
+    launch.traits().iter().any(|own| own.ends_with("iterations at a time"))
+}
+
+#[test]
+fn few_work_items_with_loops_get_a_task_for_each_thread() {
+    let source = "kernel void k(global float *a, int n) {
+        float x = a[get_global_id(0)];
+        for (int i = 0; i < n; i++) x = x * x + 1;
+        a[get_global_id(0)] = x;
+    }";
+    let tasks = |threads: usize| {
+        let mut rig = Rig::new("off");
+        rig.host.threads = threads;
+        let mut numbers = [1.0f32; 16];
+        let launch = run(&rig.kernel(source), &line(16, 1), &[buffer(&mut numbers), value(&3)]);
+        assert_eq!(numbers, [26.0; 16]);
+        launch.tasks()
+    };
+    assert_eq!(tasks(16), 16);
+    assert!(tasks(1) < 16);
+}
+
+#[test]
+fn iterations_share_a_vector_only_while_the_buffers_are_distinct() {
+    let kernel = Rig::new("off").kernel(COPY);
+    let (mut out, mut input) = ([0; 100], [5; 64]);
+    let launch = run(&kernel, &line(1, 1), &[buffer(&mut out), buffer(&mut input), value(&100)]);
+    assert!(has(&launch, "unaliased pointers") && has_iterations(&launch), "{:?}", launch.traits());
+    assert_eq!(out, [6; 100]);
+
+    let mut both = [0; 65];
+    let launch = run(&kernel, &line(1, 1), &[buffer(&mut both[1..]), buffer(&mut both), value(&64)]);
+    assert!(!has(&launch, "unaliased pointers") && !has_iterations(&launch));
+    assert_eq!(both, std::array::from_fn(|index| index as i32));
+}
+
+#[test]
+fn vectors_stay_whole_where_nothing_else_can_fill_the_lanes() {
+    let kernel = Rig::new("off").kernel(
+        "kernel void k(global float8 *a, int n) {
+            float8 x = a[get_global_id(0)];
+            for (int i = 0; i < n; i++) x = x * x + 1;
+            a[get_global_id(0)] = x;
+        }",
+    );
+    let mut numbers = [1.0f32; 8];
+    let launch = run(&kernel, &line(1, 1), &[buffer(&mut numbers), value(&3)]);
+    assert!(has(&launch, "components"), "{:?}", launch.traits());
+    assert_eq!(numbers, [26.0; 8]);
+}

@@ -1,0 +1,133 @@
+//! Whether a loop's iterations may run side by side, as far as memory goes.
+//!
+//! In lanes, a later iteration's load can run before an earlier one's store. So no store may touch what another
+//! iteration of the same vector touches. For a store and any access, one of these must hold:
+//!
+//! | case | example | settled by |
+//! |---|---|---|
+//! | They reach different objects. | `out[i] = in[j]` | the launch, which says that the buffers do not overlap |
+//! | They walk in step, a constant apart. | `a[i + 16] = a[i]` | the distance, which bounds the lanes |
+//! | They walk in step, any distance apart. | `a[i + n] = a[i]` | a test ahead of the loop |
+//! | They are one store, in no inner loop. | `out[key[i]] = i` | a scatter, in which the last lane wins |
+//!
+//! `tests/vectorize/cases/iterations.cl` shows each case fire and stand down, and the text case
+//! `loops/overlapping_iterations.cl` runs them at every small distance.
+
+use super::nest::{Iteration, Nest};
+use crate::prepare::index::Site;
+use crate::tile::MAX_LANES;
+use weft_ir::analysis::Affine;
+use weft_ir::*;
+use weft_opt::{Known, Region};
+
+/// Each store is compared with every access.
+const MAX_PAIRS: usize = 1 << 14;
+const MAX_TESTS: usize = 12;
+/// A longer stride times the lanes might wrap an index.
+const MAX_STRIDE: u64 = 1 << 20;
+
+pub struct Independence {
+    pub max_lanes: u16,
+    /// The pairs whose distance must be tested, each with the bytes that both advance by.
+    tests: Vec<([Site; 2], i64)>,
+}
+
+/// An access that advances by the same number of bytes in each iteration.
+pub struct Walk {
+    /// Its base and its index without their constants, and its scale. Walks that agree on it are a constant apart.
+    line: ([Affine; 2], u8),
+    offset: i64,
+    pub stride: i64,
+}
+
+impl Walk {
+    pub fn of(func: &Function, nest: &Nest, site: &Site) -> Option<Self> {
+        let (mut base, base_growth) = nest.progression(func, site.base)?;
+        let ((mut index, index_growth), scale) = match site.index {
+            Some((index, scale)) => (nest.progression(func, index)?, scale),
+            None => Default::default(),
+        };
+        let elements = Type::I32.signed(std::mem::take(&mut index.constant) as u64);
+        let offset = std::mem::take(&mut base.constant).checked_add(site.offset + elements * i64::from(scale))?;
+        let stride = base_growth.checked_add(index_growth * i64::from(scale))?;
+        let is_near = (1..MAX_STRIDE).contains(&stride.unsigned_abs()) && offset.unsigned_abs() < 1 << 30;
+        is_near.then_some(Self { line: ([base, index], scale), offset, stride })
+    }
+}
+
+impl Independence {
+    pub fn of(func: &Function, nest: &Nest, known: &Known) -> Result<Self, &'static str> {
+        let mut accesses = Vec::new();
+        for (block, inst) in nest.insts(func) {
+            let Inst { op, ref args, .. } = func[inst];
+            if op.effect() == Effect::Pure || op == Op::Prefetch {
+                continue;
+            }
+            let site = Site::of(func, inst).filter(|site| !site.access.volatile);
+            let site = site.ok_or("it has an atomic, a call or a volatile access")?;
+            let object = Region::accessed(func, known, op, site.ty, args[0]).whole_object();
+            accesses.push((site, block, object, Walk::of(func, nest, &site)));
+        }
+        let stores = accesses.iter().filter(|(site, ..)| site.stored.is_some());
+        if stores.clone().count() * accesses.len() > MAX_PAIRS {
+            return Err("it has too many accesses to compare");
+        }
+        let mut this = Self { max_lanes: u16::MAX, tests: Vec::new() };
+        for (store, block, object, walk) in stores {
+            for (other, _, _, other_walk) in accesses.iter().filter(|(_, _, own, _)| own.may_overlap(object)) {
+                match (walk, other_walk) {
+                    (Some(walk), Some(other_walk)) if walk.stride == other_walk.stride => {
+                        if walk.line == other_walk.line {
+                            let distance = other_walk.offset - walk.offset;
+                            this.max_lanes = this.max_lanes.min(first_conflict([store, other], distance, walk.stride));
+                        } else if other.stored.is_none() || other.inst < store.inst {
+                            this.tests.push(([*store, *other], walk.stride));
+                        }
+                    }
+                    _ if other.inst == store.inst && nest.own_blocks.contains(*block) => {}
+                    _ => return Err("an iteration may touch memory that another writes"),
+                }
+            }
+        }
+        if this.tests.len() > MAX_TESTS { Err("too many of its pointers may overlap") } else { Ok(this) }
+    }
+
+    /// Emits the test that this many iterations can run at once, from `first` to the loop's end.
+    pub fn test(&self, b: &mut Builder<'_>, first: &mut Iteration<'_>, lanes: u16) -> Value {
+        let mut is_safe = b.bool(true);
+        for &(sites, stride) in &self.tests {
+            let [from, to] = sites.map(|site| address(b, first, &site));
+            let distance = b.binary(Binary::Sub, to, from);
+            let longer = sites[0].bytes().max(sites[1].bytes());
+            // The bytes that one of them covers in a vector's iterations.
+            let span = stride.abs() * i64::from(lanes - 1) + longer;
+            let shifted = b.binary_imm(Binary::Add, distance, span - 1);
+            let is_near = b.compare_imm(Compare::ULt, shifted, 2 * span - 1);
+            let mut is_apart = b.not(is_near);
+            if longer <= stride.abs() {
+                let is_in_place = b.compare_imm(Compare::Eq, distance, 0);
+                is_apart = b.binary(Binary::Or, is_apart, is_in_place);
+            }
+            is_safe = b.binary(Binary::And, is_safe, is_apart);
+        }
+        is_safe
+    }
+}
+
+/// The fewest iterations apart at which two accesses share a byte, given the second's distance from the first.
+fn first_conflict(sites: [&Site; 2], distance: i64, stride: i64) -> u16 {
+    let share_a_byte = |distance: i64| (1 - sites[1].bytes()..sites[0].bytes()).contains(&distance);
+    let conflicts =
+        |&apart: &u16| [stride, -stride].iter().any(|step| share_a_byte(distance + step * i64::from(apart)));
+    (1..MAX_LANES).find(conflicts).unwrap_or(u16::MAX)
+}
+
+pub fn address(b: &mut Builder<'_>, iteration: &mut Iteration<'_>, site: &Site) -> Value {
+    let base = iteration.value(b, site.base);
+    let start = b.ptr_add_imm(base, site.offset);
+    let Some((index, scale)) = site.index else { return start };
+    let index = iteration.value(b, index);
+    let index = b.convert(Convert::SExt, Scalar::I64, index);
+    let bytes = b.binary_imm(Binary::Mul, index, scale.into());
+    b.ptr_add(start, bytes)
+}

@@ -1,0 +1,138 @@
+//! Lanes from the iterations of a work-item's own loops.
+//!
+//! A kernel written for CPUs has one work-item for each core, and a long loop in each. There are then no neighbouring
+//! work-items to fill a vector with. But a loop whose iterations are independent is a range of work-items by another
+//! name, so this module rewrites it for one work-item that has all the lanes to itself:
+//!
+//! ```text
+//! for (i = first; i < end; i++)          sums = 0;
+//!     sum += in[i];                =>    for (i = first; 8 more iterations are left; i += 8)
+//!                                            sums += in[i + lane];
+//!                                        sum += reduce_add(sums);
+//!                                        for (; i < end; i++)
+//!                                            sum += in[i];
+//! ```
+//!
+//! The result is still scalar code, in which `lane` is the sub-group's local id. The usual analysis finds that whatever
+//! does not depend on `lane` is uniform, and the usual emitter does the rest. So the body may have branches, inner loops
+//! and inlined math, as a kernel may.
+//!
+//! A loop qualifies if these hold. Each module says more.
+//!
+//! 1. It is [`counted`]: one test of an induction variable ends it.
+//! 2. Every other value that one iteration hands to the next is a [`recurrence`] of a kind that lanes can share.
+//! 3. Its iterations are [`independent`] in memory, as far as the launch tells or a test ahead of the loop shows.
+//!
+//! A loop that only reads until it finds something has a way of its own: see [`early_exit`].
+//!
+//! No float operation changes its place in a sum, so the results have the same bits as the scalar loop's.
+
+mod counted;
+mod early_exit;
+mod independent;
+mod nest;
+mod recurrence;
+mod strip_mine;
+
+use crate::analysis::Body;
+use counted::Counted;
+use early_exit::EarlyExit;
+use independent::Independence;
+use nest::Nest;
+use recurrence::Recurrences;
+use rustc_hash::FxHashMap;
+use strip_mine::Parallel;
+use weft_ir::analysis::Loop;
+use weft_ir::*;
+use weft_opt::Known;
+
+/// The iterations that a loop is expected to make when they are no constant: an outermost one, an inner one that can be
+/// counted, and any other.
+const OUTER_TRIPS: f32 = 1024.0;
+const INNER_TRIPS: f32 = 64.0;
+const UNCOUNTED_TRIPS: f32 = 16.0;
+
+/// The iterations that are expected of each loop, by its header.
+pub type Trips = FxHashMap<Block, f32>;
+
+/// A loop whose iterations can run in lanes.
+pub struct Candidate {
+    pub id: Loop,
+    nest: Nest,
+    kind: Kind,
+}
+
+enum Kind {
+    Parallel(Parallel),
+    EarlyExit(EarlyExit),
+}
+
+impl Candidate {
+    pub fn takes(&self, lanes: u16) -> bool {
+        match &self.kind {
+            Kind::Parallel(Parallel { independence, trips, .. }) => {
+                lanes <= independence.max_lanes && trips.is_none_or(|trips| trips >= lanes.into())
+            }
+            Kind::EarlyExit(_) => true,
+        }
+    }
+
+    /// The instructions in it.
+    pub fn size(&self, func: &Function) -> usize {
+        self.nest.insts(func).count()
+    }
+
+    /// Rewrites the loop in a copy of the surveyed function, and `trips` to match. No loop in it or around it may be
+    /// rewritten too.
+    pub fn put_in_lanes(&self, func: &mut Function, lanes: u16, trips: &mut Trips) {
+        match &self.kind {
+            Kind::Parallel(parallel) => parallel.strip_mine(func, &self.nest, lanes, trips),
+            Kind::EarlyExit(early_exit) => early_exit.skip_ahead(func, &self.nest, lanes, trips),
+        }
+    }
+}
+
+/// What a body's loops allow.
+pub struct Survey {
+    /// An outer loop comes before its inner ones.
+    pub candidates: Vec<Candidate>,
+    /// The header of each other loop, with the reason.
+    pub obstacles: Vec<(Block, &'static str)>,
+    pub trips: Trips,
+}
+
+/// `known` says which pointers reach memory that no other does.
+pub fn survey(body: &Body, known: &Known) -> Survey {
+    let func = &body.func;
+    // Counting emits instructions, which fold to a number if all that they need is constant.
+    let mut scratch = func.clone();
+    let mut survey = Survey { candidates: Vec::new(), obstacles: Vec::new(), trips: Trips::default() };
+    for (id, data) in &body.flow.loops.loops {
+        let nest = Nest::new(body, id);
+        let counted = Counted::of(func, &nest);
+        let trips = counted.as_ref().ok().and_then(|counted| counted.constant_trips(&mut scratch, &nest));
+        let guess = match (data.parent, &counted) {
+            (None, _) => OUTER_TRIPS,
+            (_, Ok(_)) => INNER_TRIPS,
+            (_, Err(_)) => UNCOUNTED_TRIPS,
+        };
+        survey.trips.insert(data.header, trips.map_or(guess, |trips| trips as f32));
+        let kind = match counted {
+            Ok(counted) => Recurrences::of(func, &nest).and_then(|recurrences| {
+                let independence = Independence::of(func, &nest, known)?;
+                Ok(Kind::Parallel(Parallel { counted, recurrences, independence, trips }))
+            }),
+            Err(obstacle) => EarlyExit::of(func, &nest).map(Kind::EarlyExit).ok_or(obstacle),
+        };
+        match kind {
+            Ok(kind) => survey.candidates.push(Candidate { id, nest, kind }),
+            Err(obstacle) => survey.obstacles.push((data.header, obstacle)),
+        }
+    }
+    survey
+}
+
+/// The number of the lane, as an `i64`.
+fn lane_id(b: &mut Builder<'_>) -> Value {
+    b.query(Query::Fact(Fact::SubGroupLocalId))
+}

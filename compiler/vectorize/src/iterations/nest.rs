@@ -1,0 +1,210 @@
+//! One loop with its inner ones: its blocks, and how each of its values changes from one iteration to the next.
+
+use crate::analysis::{Body, Flow};
+use rustc_hash::FxHashMap;
+use weft_ir::analysis::{Affine, Induction, Linear, Loop};
+use weft_ir::*;
+
+/// How far an expression is followed, which bounds the work for each.
+const DEPTH: u32 = 8;
+
+pub struct Nest {
+    pub preheader: Block,
+    pub header: Block,
+    pub latch: Block,
+    /// In the flow's order, so the header is first.
+    pub blocks: Vec<Block>,
+    /// The blocks that are in no inner loop.
+    pub own_blocks: EntitySet<Block>,
+    /// The edges out of it.
+    pub exits: Vec<(Block, usize)>,
+    /// The one edge into the latch, if there is only one.
+    pub into_latch: Option<(Block, usize)>,
+    /// What the header's parameters start as.
+    pub starts: Values,
+    /// Those whose steps are invariant.
+    pub inductions: Vec<Induction>,
+    defined: EntitySet<Value>,
+    /// The values that may differ between iterations.
+    changing: EntitySet<Value>,
+}
+
+impl Nest {
+    pub fn new(body: &Body, id: Loop) -> Self {
+        let func = &body.func;
+        let Flow { cfg, loops, positions, .. } = &body.flow;
+        let header = loops[id].header;
+        let mut blocks = loops[id].blocks.clone();
+        blocks.sort_by_key(|&block| positions[block]);
+        let (mut defined, mut changing, mut own_blocks) = (EntitySet::new(), EntitySet::new(), EntitySet::new());
+        let mut exits = Vec::new();
+        for &block in &blocks {
+            changing.extend(func[block].params.iter().copied());
+            defined.extend(func[block].params.iter().chain(&func[block].insts).copied());
+            for &inst in &func[block].insts {
+                if func[inst].op.effect() != Effect::Pure || func[inst].args.iter().any(|&arg| changing.contains(arg)) {
+                    changing.insert(inst);
+                }
+            }
+            own_blocks.extend((loops.innermost(block) == Some(id)).then_some(block));
+            let leaving = func.successors(block).enumerate().filter(|&(_, to)| !loops.contains(id, to));
+            exits.extend(leaving.map(|(index, _)| (block, index)));
+        }
+        let (preheader, _) = cfg.entries(header).next().expect("the flow gives each loop a preheader");
+        let (latch, _) = cfg.back_edges(header).next().expect("and a latch");
+        let only_edge_into = |block: Block| cfg.incoming(block).next().filter(|_| cfg.incoming(block).len() == 1);
+        // A constant start must show as one, so the preheader's parameters are looked through.
+        let start = |&passed: &Value| match func[preheader].params.iter().position(|&param| param == passed) {
+            Some(position) if let Some(edge) = only_edge_into(preheader) => analysis::edge(func, edge).args[position],
+            _ => passed,
+        };
+        let is_regular = |induction: &Induction| induction.steps.iter().all(|&step| !changing.contains(step));
+        Self {
+            starts: func[preheader].terminator.edges()[0].args.iter().map(start).collect(),
+            inductions: Induction::all(func, cfg, header).filter(is_regular).collect(),
+            into_latch: only_edge_into(latch),
+            preheader,
+            header,
+            latch,
+            blocks,
+            own_blocks,
+            exits,
+            defined,
+            changing,
+        }
+    }
+
+    pub fn defines(&self, value: Value) -> bool {
+        self.defined.contains(value)
+    }
+
+    pub fn is_invariant(&self, value: Value) -> bool {
+        !self.changing.contains(value)
+    }
+
+    /// Each with its block.
+    pub fn insts(&self, func: &Function) -> impl Iterator<Item = (Block, Value)> {
+        self.blocks.iter().flat_map(|&block| func[block].insts.iter().map(move |&inst| (block, inst)))
+    }
+
+    /// Emits the whole step of each induction variable, ahead of the loop.
+    pub fn steps(&self, b: &mut Builder<'_>) -> Vec<Value> {
+        let mut first = Iteration::with(b.func, self, &self.starts);
+        let sum = |induction: &Induction| {
+            induction.steps.iter().fold(b.int(b.ty(induction.param), 0), |sum, &step| {
+                let step = first.value(b, step);
+                b.binary(Binary::Add, sum, step)
+            })
+        };
+        self.inductions.iter().map(sum).collect()
+    }
+
+    /// The value that the header's parameter at `position` has in the next iteration.
+    pub fn next(&self, func: &Function, position: usize) -> Value {
+        let passed = func[self.latch].terminator.edges()[0].args[position];
+        match func[self.latch].params.iter().position(|&param| param == passed).zip(self.into_latch) {
+            Some((position, edge)) => analysis::edge(func, edge).args[position],
+            None => passed,
+        }
+    }
+
+    /// `value` as a sum of multiples of invariants and induction variables, and what it grows by in each iteration.
+    /// Both hold modulo the range of its type.
+    pub fn progression(&self, func: &Function, value: Value) -> Option<(Affine, i64)> {
+        let ty = func.ty(value);
+        let parts = |part: Value| match func[part].op {
+            // Modulo 2³², converting between 32 and 64 bits changes nothing.
+            Op::Convert(Convert::Wrap | Convert::SExt | Convert::ZExt) if ty == Type::I32 => {
+                Some(Linear { terms: [(func[part].args[0], 1)].into_iter().collect(), constant: 0 })
+            }
+            _ => Linear::of(func, part),
+        };
+        let sum = Affine::expanding(func, value, DEPTH, &parts);
+        let mut growth = 0i64;
+        for &(term, factor) in sum.terms.iter().filter(|&&(term, _)| !self.is_invariant(term)) {
+            let step = self.inductions.iter().find(|induction| induction.param == term)?.constant_step(func)?;
+            growth = growth.wrapping_add(step.wrapping_mul(factor));
+        }
+        Some((sum, ty.signed(growth as u64)))
+    }
+}
+
+/// Values of the header's parameters, with the induction variables moved on by an `i64` number of iterations.
+pub fn advanced(b: &mut Builder<'_>, nest: &Nest, params: &[Value], steps: &[Value], iterations: Value) -> Vec<Value> {
+    let mut params = params.to_vec();
+    for (induction, &step) in nest.inductions.iter().zip(steps) {
+        let iterations = b.resize(iterations, b.ty(step).scalar, true);
+        let distance = b.binary(Binary::Mul, iterations, step);
+        params[induction.position] =
+            b.inst(b.func[induction.next].op, b.ty(step), &[params[induction.position], distance]);
+    }
+    params
+}
+
+/// A second set of a loop's blocks, which nothing leads to yet. Its exits lead where the original's do.
+#[derive(Default)]
+pub struct Duplicate {
+    pub blocks: FxHashMap<Block, Block>,
+    values: FxHashMap<Value, Value>,
+}
+
+impl Duplicate {
+    pub fn of(func: &mut Function, nest: &Nest) -> Self {
+        let mut this = Self::default();
+        for &block in &nest.blocks {
+            let mut data = func[block].clone();
+            for value in data.params.iter_mut().chain(&mut data.insts) {
+                let copy = func.values.push(func[*value].clone());
+                this.values.insert(std::mem::replace(value, copy), copy);
+            }
+            this.blocks.insert(block, func.blocks.push(data));
+        }
+        for &copy in this.blocks.values() {
+            func.map_uses(copy, |value| this.value(value));
+            for edge in func[copy].terminator.edges_mut() {
+                edge.to = this.blocks.get(&edge.to).copied().unwrap_or(edge.to);
+            }
+        }
+        this
+    }
+
+    /// A value from outside the loop stands for itself.
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(&value).copied().unwrap_or(value)
+    }
+}
+
+/// Computes, outside a loop, what its invariants and [progressions](Nest::progression) are in one iteration.
+pub struct Iteration<'n> {
+    nest: &'n Nest,
+    copies: FxHashMap<Value, Value>,
+}
+
+impl<'n> Iteration<'n> {
+    /// The iteration in which the header's parameters have these values.
+    pub fn with(func: &Function, nest: &'n Nest, params: &[Value]) -> Self {
+        Self { nest, copies: func[nest.header].params.iter().copied().zip(params.iter().copied()).collect() }
+    }
+
+    pub fn value(&mut self, b: &mut Builder<'_>, value: Value) -> Value {
+        // A stack, since a chain of invariants may be as long as the loop.
+        let mut pending = vec![value];
+        while let Some(&top) = pending.last() {
+            let Inst { op, ty, args, .. } = b.func[top].clone();
+            if self.copy_of(top).is_some() {
+                pending.pop();
+            } else if let Some(args) = args.iter().map(|&arg| self.copy_of(arg)).collect::<Option<Values>>() {
+                // What cancels out of a progression may be anything, and any value will do for it.
+                let is_computable = op != Op::Param && op.effect() == Effect::Pure;
+                self.copies.insert(top, if is_computable { b.inst(op, ty, &args) } else { b.int(ty, 0) });
+            } else {
+                pending.extend(args);
+            }
+        }
+        self.copy_of(value).expect("the stack has emptied")
+    }
+
+    fn copy_of(&self, value: Value) -> Option<Value> {
+        if self.nest.defines(value) { self.copies.get(&value).copied() } else { Some(value) }
+    }
+}

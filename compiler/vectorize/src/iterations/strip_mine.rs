@@ -1,0 +1,243 @@
+//! Puts a copy of a loop ahead of it, which runs a vector's worth of iterations in each round.
+//!
+//! ```text
+//! preheader:  count the rounds, and test the pointers' distances; if either fails, go to the original
+//! round:      give each lane its iteration's values; run the copy; advance; repeat
+//! finish:     combine the lanes' results; go to the original, which runs the iterations that are left
+//! ```
+
+use super::counted::Counted;
+use super::independent::Independence;
+use super::nest::{Duplicate, Iteration, Nest, advanced};
+use super::recurrence::{Recurrences, Search};
+use super::{Trips, lane_id};
+use rustc_hash::FxHashMap;
+use weft_ir::*;
+
+/// A search numbers its iterations in 32 bits. The original loop runs any beyond this many.
+const MAX_SEARCHED: i64 = i32::MAX as i64;
+/// A cluster that holds every lane.
+const ALL_LANES: u8 = 64;
+
+/// A counted loop whose iterations can share a vector.
+pub struct Parallel {
+    pub counted: Counted,
+    pub recurrences: Recurrences,
+    pub independence: Independence,
+    /// Its number of iterations, if that is a constant.
+    pub trips: Option<u64>,
+}
+
+impl Parallel {
+    /// Rewrites `trips` to match.
+    pub fn strip_mine(&self, func: &mut Function, nest: &Nest, lanes: u16, trips: &mut Trips) {
+        let copy = Duplicate::of(func, nest);
+        for (original, &block) in copy.blocks.iter().filter(|(original, _)| **original != nest.header) {
+            trips.extend(trips.get(original).map(|&count| (block, count)));
+        }
+        let round = Miner { b: Builder::new(func, nest.preheader), nest, parallel: self, lanes, copy }.run();
+        let left_over = self.trips.map_or(f32::from(lanes - 1) / 2.0, |trips| (trips % u64::from(lanes)) as f32);
+        trips.insert(round, (trips[&nest.header] - left_over).max(0.0) / f32::from(lanes));
+        trips.insert(nest.header, left_over);
+    }
+}
+
+struct Miner<'a, 'f> {
+    b: Builder<'f>,
+    nest: &'a Nest,
+    parallel: &'a Parallel,
+    lanes: u16,
+    copy: Duplicate,
+}
+
+/// What one round hands to the next.
+#[derive(Clone)]
+struct State {
+    /// For each of the header's parameters. Induction variables and serial values are those of the first lane.
+    carried: Vec<Value>,
+    /// For each search, the number of the iteration that gave a lane its best, counted from 1. It is 0 at first.
+    found_in: Vec<Value>,
+    /// The iterations that have run, as an `i64`.
+    done: Value,
+}
+
+impl State {
+    fn flattened(&self) -> Vec<Value> {
+        [&self.carried[..], &self.found_in, &[self.done]].concat()
+    }
+
+    fn like(&self, values: &[Value]) -> Self {
+        let (carried, rest) = values.split_at(self.carried.len());
+        Self { carried: carried.into(), found_in: rest[..self.found_in.len()].into(), done: rest[self.found_in.len()] }
+    }
+}
+
+impl Miner<'_, '_> {
+    /// Returns the header of the new loop.
+    fn run(&mut self) -> Block {
+        let (nest, Parallel { counted, recurrences, independence, .. }) = (self.nest, self.parallel);
+        let b = &mut self.b;
+        let mut first = Iteration::with(b.func, nest, &nest.starts);
+        let mut iterations = counted.whole_iterations(b, &mut first);
+        if !recurrences.searches.is_empty() {
+            iterations = b.binary_imm(Binary::UMin, iterations, MAX_SEARCHED);
+        }
+        let in_lanes = b.binary_imm(Binary::And, iterations, -i64::from(self.lanes));
+        let fills_a_vector = b.compare_imm(Compare::Ne, in_lanes, 0);
+        let is_safe = independence.test(b, &mut first, self.lanes);
+        let goes_ahead = b.binary(Binary::And, fills_a_vector, is_safe);
+        let steps = nest.steps(b);
+
+        let found_in = vec![b.int(Type::I32, 0); recurrences.searches.len()];
+        let mut start = State { carried: nest.starts.to_vec(), found_in, done: b.int(Type::I64, 0) };
+        for &(position, op) in &recurrences.reductions {
+            let ty = b.ty(start.carried[position]);
+            start.carried[position] = b.func.constant(ty, op.identity(ty).expect("a reduction has one"));
+        }
+        let (round, params) = b.block_like(&start.flattened());
+        b.branch(goes_ahead, Edge::new(round, &start.flattened()), Edge::new(nest.header, &nest.starts));
+
+        b.block = round;
+        let state = start.like(&params);
+        let lane = lane_id(b);
+        let own = advanced(&mut self.b, nest, &state.carried, &steps, lane);
+        self.enter_copy(&own);
+        let next = self.next_state(&state, &steps, lane);
+        let b = &mut self.b;
+        let (repeats, finish) = (b.compare(Compare::Ne, next.done, in_lanes), b.func.add_block());
+        b.branch(repeats, Edge::new(round, &next.flattened()), finish);
+
+        b.block = finish;
+        let results = self.combined(&next);
+        self.leave(&results, &steps);
+        round
+    }
+
+    /// Jumps to the copy of the loop, takes its test out, and goes on at the end of its latch.
+    fn enter_copy(&mut self, args: &[Value]) {
+        let (test, exit) = self.parallel.counted.exit;
+        self.b.jump(self.copy.blocks[&self.nest.header], args);
+        let terminator = &mut self.b.func[self.copy.blocks[&test]].terminator;
+        *terminator = Terminator::Jump(terminator.edges()[1 - exit].clone());
+        self.b.block = self.copy.blocks[&self.nest.latch];
+    }
+
+    fn next_state(&mut self, state: &State, steps: &[Value], lane: Value) -> State {
+        let (nest, recurrences) = (self.nest, &self.parallel.recurrences);
+        let lanes = self.b.int(Type::I64, self.lanes.into());
+        let mut carried = advanced(&mut self.b, nest, &state.carried, steps, lanes);
+        let searched = recurrences.searches.iter().flat_map(|search| search.notes.iter().chain([&search.best]));
+        for &position in recurrences.reductions.iter().map(|(position, _)| position).chain(searched) {
+            carried[position] = self.copy.value(nest.next(self.b.func, position));
+        }
+        (0..self.lanes).for_each(|lane| self.take_serial_steps(&mut carried, lane));
+
+        let mut found_in = state.found_in.clone();
+        for (search, found_in) in recurrences.searches.iter().zip(&mut found_in) {
+            let (offer, b) = (self.copy.value(search.offer), &mut self.b);
+            let (old, new) = (state.carried[search.best], carried[search.best]);
+            let (equal, differ) = equality(b.ty(new));
+            let is_taken =
+                if search.last_wins_ties { b.compare(equal, new, offer) } else { b.compare(differ, new, old) };
+            let number = b.binary(Binary::Add, state.done, lane);
+            let number = b.convert(Convert::Wrap, Scalar::I32, number);
+            let number = b.binary_imm(Binary::Add, number, 1);
+            *found_in = b.select(is_taken, number, *found_in);
+        }
+        State { carried, found_in, done: self.b.binary(Binary::Add, state.done, lanes) }
+    }
+
+    /// Updates the serial values as the iteration in one lane does.
+    fn take_serial_steps(&mut self, carried: &mut [Value], lane: u16) {
+        let (nest, recurrences) = (self.nest, &self.parallel.recurrences);
+        let params = &self.b.func[nest.header].params;
+        let mut own: FxHashMap<Value, Value> =
+            recurrences.serial.iter().map(|&position| (params[position], carried[position])).collect();
+        let lane = self.b.int(Type::I32, lane.into());
+        let operand = |this: &mut Self, own: &mut FxHashMap<Value, Value>, value: Value| {
+            let copy = this.copy.value(value);
+            *own.entry(value)
+                .or_insert_with(|| if nest.is_invariant(value) { copy } else { of_lane(&mut this.b, copy, lane) })
+        };
+        for &step in &recurrences.serial_steps {
+            let Inst { op, ty, args, location } = self.b.func[step].clone();
+            let args: Values = args.into_iter().map(|arg| operand(self, &mut own, arg)).collect();
+            self.b.location = location;
+            own.insert(step, self.b.inst(op, ty, &args));
+        }
+        for &position in &recurrences.serial {
+            carried[position] = operand(self, &mut own, nest.next(self.b.func, position));
+        }
+    }
+
+    /// What the header's parameters would be after the same iterations of the original.
+    fn combined(&mut self, state: &State) -> Vec<Value> {
+        let (nest, recurrences) = (self.nest, &self.parallel.recurrences);
+        let (b, mut results) = (&mut self.b, state.carried.clone());
+        for &(position, op) in &recurrences.reductions {
+            let partial = b.pack(results[position]);
+            let total = reduce(b, op, partial);
+            let total = b.unpack(b.ty(results[position]), total);
+            results[position] = b.binary(op, nest.starts[position], total);
+        }
+        for (search, &found_in) in recurrences.searches.iter().zip(&state.found_in) {
+            let winner = winning_lane(b, search, results[search.best], found_in);
+            for &position in search.notes.iter().chain([&search.best]) {
+                results[position] = of_lane(b, results[position], winner);
+            }
+        }
+        results
+    }
+
+    /// If the last iteration that has run was the loop's last, its test says so, and the original must not start.
+    fn leave(&mut self, results: &[Value], steps: &[Value]) {
+        let (nest, counted) = (self.nest, &self.parallel.counted);
+        let (Terminator::Branch(condition, mut edges), true) =
+            (self.b.func[counted.exit.0].terminator.clone(), counted.tests_last)
+        else {
+            return self.b.jump(nest.header, results);
+        };
+        let back = self.b.int(Type::I64, -1);
+        let last = advanced(&mut self.b, nest, results, steps, back);
+        let condition = Iteration::with(self.b.func, nest, &last).value(&mut self.b, condition);
+        let (exit, again) = (counted.exit.1, 1 - counted.exit.1);
+        let handed_on = std::mem::replace(&mut edges[again], Edge::new(nest.header, results)).args;
+        for arg in edges[exit].args.iter_mut().filter(|arg| nest.defines(**arg)) {
+            *arg = results[handed_on.iter().position(|next| next == arg).expect("`tests_last` says so")];
+        }
+        self.b.terminate(Terminator::Branch(condition, edges));
+    }
+}
+
+fn equality(ty: Type) -> (Compare, Compare) {
+    if ty.is_float() { (Compare::FEq, Compare::FNe) } else { (Compare::Eq, Compare::Ne) }
+}
+
+fn reduce(b: &mut Builder<'_>, op: Binary, value: Value) -> Value {
+    b.inst(Op::SubGroup(Collective::Reduce(op, ALL_LANES)), b.ty(value), &[value])
+}
+
+/// The value that one lane has.
+fn of_lane(b: &mut Builder<'_>, value: Value, lane: Value) -> Value {
+    let word = b.pack(value);
+    let word = b.inst(Op::SubGroup(Collective::Shuffle), b.ty(word), &[word, lane]);
+    b.unpack(b.ty(value), word)
+}
+
+/// The lane whose best is the one that the original would have ended with.
+fn winning_lane(b: &mut Builder<'_>, search: &Search, own_best: Value, found_in: Value) -> Value {
+    let best = reduce(b, search.better, own_best);
+    let (equal, differ) = equality(b.ty(best));
+    // The best is a NaN only if every lane's is.
+    let (is_equal, is_nan) = (b.compare(equal, own_best, best), b.compare(differ, best, best));
+    let is_tied = b.binary(Binary::Or, is_equal, is_nan);
+    let rank = if search.last_wins_ties { found_in } else { b.not(found_in) };
+    let lowest = b.int(Type::I32, 0);
+    let rank = b.select(is_tied, rank, lowest);
+    let highest = reduce(b, Binary::UMax, rank);
+    let is_highest = b.compare(Compare::Eq, rank, highest);
+    let wins = b.binary(Binary::And, is_tied, is_highest);
+    let winners = b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[wins]);
+    let first = b.unary(Unary::Ctz, winners);
+    b.convert(Convert::Wrap, Scalar::I32, first)
+}

@@ -1,0 +1,136 @@
+//! Chooses which of a work-item's loops to [put in lanes](crate::iterations), and how many lanes.
+//!
+//! In a nest, only one loop can have the lanes: the inner one is often where the unit stride is, and an outer one has
+//! no partial sums to combine. So each candidate is rewritten alone and rated by the cost model. A loop is then taken if
+//! it gains more than the best choice among the loops in it. Last, the lanes are doubled for as long as that pays.
+
+use super::cost::CostModel;
+use super::{MODEL_ERROR, Plan, Planner, Preference, WORTHWHILE};
+use crate::Tile;
+use crate::analysis::{Body, Divergence, View};
+use crate::components::has_vectors;
+use crate::iterations::{self, Candidate, Survey};
+use crate::prepare::{has_loops, rewrite, uses_sub_groups};
+use crate::tile::MAX_LANES;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use weft_ir::analysis::Loop;
+use weft_ir::*;
+use weft_opt::Known;
+
+/// Each candidate costs a copy and an analysis of the whole body. This bounds the instructions in all the copies.
+const MAX_WORK: usize = 100_000;
+
+/// A body whose loops are in lanes.
+struct InLanes {
+    body: Body,
+    divergence: Divergence,
+    /// Its time, as a share of the time that scalar code takes.
+    share: f32,
+}
+
+impl Planner<'_> {
+    /// With many work-items, lanes across them are seldom beaten, so that is left to the caller to ask for.
+    pub(super) fn tries_iterations(&self, func: &Function) -> bool {
+        let is_wanted = match self.preference() {
+            Preference::Iterations | Preference::Arbitrary => true,
+            Preference::Cheapest => self.geometry.range.has_few_items(),
+            Preference::Scalar | Preference::Vector | Preference::Plain => false,
+        };
+        is_wanted
+            && self.machine.lanes > 1
+            && !self.waits
+            && has_loops(func)
+            && !uses_sub_groups(func)
+            && !has_vectors(func)
+    }
+
+    /// The body as it is for a work-item that has a tile to itself, and what its loops allow.
+    pub(super) fn survey(&self, func: &Function) -> (Body, Survey) {
+        let mut func = func.clone();
+        // Private arrays are interleaved among a tile's work-items, and so are plain arrays now.
+        rewrite(&mut func, |b, inst| match b.func[inst].op {
+            Op::Query(Query::Fact(Fact::TileItem)) => Some(b.int(Type::I64, 0)),
+            Op::Query(Query::Fact(Fact::TileItems)) => Some(b.int(Type::I64, 1)),
+            _ => None,
+        });
+        weft_opt::clean_up(&mut func);
+        let mut known = Known::default();
+        self.request.unaliased.iter().for_each(|&pointer| known.set_unaliased(pointer));
+        let body = self.body_as_written(func, false);
+        let survey = iterations::survey(&body, &known);
+        (body, survey)
+    }
+
+    pub(super) fn plan_iterations(&self, func: &Function) -> Option<(Body, Plan)> {
+        let (scalar, survey) = self.survey(func);
+        let style = self.request.style;
+        let register_lanes = self.machine.lanes;
+        let one_at_a_time = scalar.analyze(View::General(Tile::SCALAR));
+        let scalar_model = CostModel::new(&scalar, &self.machine);
+        // Other plans know nothing of trip counts, so it is this figure that they can be compared with.
+        let comparable_cost = scalar_model.cost(&one_at_a_time);
+        let scalar_cost = scalar_model.with_trips(&survey.trips).cost(&one_at_a_time);
+        let try_out = |chosen: &[&Candidate], lanes: u16| {
+            let (mut func, mut trips) = (scalar.func.clone(), survey.trips.clone());
+            chosen.iter().for_each(|candidate| candidate.put_in_lanes(&mut func, lanes, &mut trips));
+            weft_opt::remove_dead_code(&mut func);
+            let body = self.body_as_written(func, false);
+            let divergence = body.analyze(View::General(Tile::of_iterations(lanes)));
+            let share = match style.preference {
+                Preference::Arbitrary => (FxBuildHasher.hash_one((body.size, lanes)) % 1024) as f32 / 1024.0,
+                _ => CostModel::new(&body, &self.machine).with_trips(&trips).cost(&divergence) / scalar_cost,
+            };
+            InLanes { body, divergence, share }
+        };
+
+        // Deeper loops come first, as they run the most often.
+        let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(register_lanes));
+        let mut gains = SecondaryMap::<Loop, Option<(f32, &Candidate)>>::new();
+        let tolerance = if style.preference == Preference::Iterations { MODEL_ERROR } else { 1.0 };
+        for candidate in usable.take(MAX_WORK / scalar.size) {
+            let share = try_out(&[candidate], register_lanes).share;
+            gains[candidate.id] = (share < tolerance).then_some(((1.0 - share).max(f32::EPSILON), candidate));
+        }
+        let chosen = best_choice(&scalar, &gains);
+        if chosen.is_empty() {
+            return None;
+        }
+
+        let fits = |lanes: u16| {
+            let size: usize = chosen.iter().map(|candidate| candidate.size(&scalar.func)).sum();
+            let is_small = size * usize::from(lanes / register_lanes) <= self.max_size();
+            lanes <= MAX_LANES && is_small && chosen.iter().all(|candidate| candidate.takes(lanes))
+        };
+        let (mut lanes, mut best) = (register_lanes, try_out(&chosen, register_lanes));
+        while fits(2 * lanes)
+            && let wider = try_out(&chosen, 2 * lanes)
+            && wider.share < WORTHWHILE * best.share
+        {
+            (lanes, best) = (2 * lanes, wider);
+        }
+        let InLanes { body, divergence, share } = match style.doublings {
+            1.. if fits(2 * lanes) => try_out(&chosen, 2 * lanes),
+            ..=-1 if lanes > register_lanes => try_out(&chosen, lanes / 2),
+            _ => best,
+        };
+        Some((body, Plan { general: divergence, fast: None, cost: share * comparable_cost }))
+    }
+}
+
+/// The loops, none of which is in another, whose gains add up to the most.
+fn best_choice<'c>(body: &Body, gains: &SecondaryMap<Loop, Option<(f32, &'c Candidate)>>) -> Vec<&'c Candidate> {
+    // The best choice among the loops in each loop, and among the outermost.
+    let mut within = SecondaryMap::<Loop, (f32, Vec<&Candidate>)>::new();
+    let mut overall = (0.0, Vec::new());
+    for (id, data) in body.flow.loops.loops.iter().rev() {
+        let (gain, chosen) = match (gains[id], std::mem::take(&mut within[id])) {
+            (Some((own, candidate)), (inner, _)) if own > inner => (own, vec![candidate]),
+            (_, inner) => inner,
+        };
+        let total = data.parent.map_or(&mut overall, |parent| &mut within[parent]);
+        total.0 += gain;
+        total.1.extend(chosen);
+    }
+    overall.1
+}

@@ -1,0 +1,28 @@
+// Vectors that stay whole, in every length, and next to a buffer's end, which their padding must not touch.
+//! float in[16 * 6] = i
+//! float out[16 * 6] = -1
+//! uchar bytes[4 * 32] = i
+//! int flags[32] = -1
+//! run swizzles(out, in, int(3)) global 2
+//! expect out = i % 16 < 4 ? 3 * in[i ^ 3] : i % 16 < 8 ? in[i] + in[i + 4] : i % 16 < 12 ? in[i / 16 * 16 + 8 + i % 2] : in[i - 12] * 2
+//! run narrow(bytes, flags, int(16)) global 2
+//! expect bytes = min(i + 200, 255)
+//! expect flags = 4 * i + 3 > 55
+
+kernel void swizzles(global float16 *out, global const float16 *in, int n) {
+    for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * n; i++) {
+        float16 x = in[i];
+        float4 sum = 0;
+        for (int k = 0; k < n; k++) sum += x.s3210;
+        double4 wide = convert_double4(x.lo.lo);
+        float4 picked = shuffle(x.hi.lo, (uint4)(0, 1, 4, 5) + 4 * n);
+        out[i] = (float16)(sum, x.lo.hi + x.hi.lo, picked, convert_float4(wide + wide));
+    }
+}
+
+kernel void narrow(global uchar4 *bytes, global int *flags, int n) {
+    for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * n; i++) {
+        flags[i] = any(bytes[i] > (uchar4)55);
+        bytes[i] = add_sat(bytes[i], (uchar4)200);
+    }
+}
