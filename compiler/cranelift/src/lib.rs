@@ -61,6 +61,7 @@ impl Target for Cranelift {
             saturates_conversions: !self.machine.is_x86,
             has_streaming_stores: false,
             has_lane_permutes: false,
+            has_narrow_lanes: self.lanes > 1 && self.machine.has_byte_shuffle,
             costs: Costs::typical(self.lanes),
         }
     }

@@ -36,6 +36,8 @@ pub fn clif_type(ty: Type) -> clif::Type {
         (Scalar::I64, 1) => types::I64,
         (Scalar::F32, 1) => types::F32,
         (Scalar::F64, 1) => types::F64,
+        (Scalar::Bool | Scalar::I8, 16) => types::I8X16,
+        (Scalar::Bool | Scalar::I16, 8) => types::I16X8,
         (Scalar::Bool | Scalar::I32, 4) => types::I32X4,
         (Scalar::Bool | Scalar::I64, 2) => types::I64X2,
         (Scalar::F32, 4) => types::F32X4,

@@ -2,7 +2,7 @@
 
 use crate::machine::Machine;
 use crate::translate::{MEMORY, Translator, binary_opcode, clif_type};
-use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16, I32, I32X4, I64, I64X2};
+use cranelift_codegen::ir::types::{F32X4, F64X2, I8X16, I16X8, I32, I32X4, I64, I64X2};
 use cranelift_codegen::ir::{self as clif, InstBuilder, Opcode};
 use weft_ir::*;
 
@@ -14,7 +14,10 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
         Op::Unary(Unary::Floor | Unary::Ceil | Unary::Trunc | Unary::Nearest) => machine.has_rounding,
         Op::Unary(_) => ty.is_float(),
         Op::Binary(Shl | LShr | AShr) => matches!(func[args[1]].op, Op::Const(_) | Op::Splat),
-        Op::Binary(SMulHi | UMulHi | SMin | SMax | UMin | UMax) => words,
+        Op::Binary(SMulHi | UMulHi) => words,
+        Op::Binary(SMin | SMax | UMin | UMax) => ty.lane_bits() < 64,
+        Op::Binary(Mul) => ty.scalar != Scalar::I8,
+        Op::NonWrapping(op) => non_wrapping_opcode(op).is_some(),
         Op::Binary(Rotl) => machine.has_byte_shuffle && func.as_const(args[1]).is_some_and(|count| count % 8 == 0),
         Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | FMin | FMax),
         Op::Fma => machine.has_fma,
@@ -36,12 +39,32 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
     }
 }
 
+fn non_wrapping_opcode(op: NonWrapping) -> Option<Opcode> {
+    Some(match op {
+        NonWrapping::SAddSat => Opcode::SaddSat,
+        NonWrapping::UAddSat => Opcode::UaddSat,
+        NonWrapping::SSubSat => Opcode::SsubSat,
+        NonWrapping::USubSat => Opcode::UsubSat,
+        NonWrapping::UAverageUp => Opcode::AvgRound,
+        NonWrapping::SAverage | NonWrapping::UAverage | NonWrapping::SAverageUp => return None,
+    })
+}
+
 impl Translator<'_> {
     pub fn vector(&mut self, inst: &Inst) -> Result<Option<clif::Value>, String> {
         let ty = clif_type(inst.ty);
         Ok(Some(match inst.op {
             Op::Binary(op) => self.vector_binary(op, inst)?,
+            Op::NonWrapping(op) if let Some(opcode) = non_wrapping_opcode(op) => {
+                let [x, y] = self.operands(inst);
+                self.binary(opcode, x, y)
+            }
             Op::Select => self.blend(inst),
+            Op::Reinterpret => {
+                let [x] = self.operands(inst);
+                self.bitcast(ty, x)
+            }
+            Op::PickBytes => self.pick_bytes(inst),
             Op::Convert(Convert::FToSOrMin) if self.machine.is_x86 => {
                 let [x] = self.operands(inst);
                 self.x86_truncate(x)
@@ -138,7 +161,8 @@ impl Translator<'_> {
         let (func, ty) = (self.func, clif_type(inst.ty));
         let (mask, [if_true, if_false]) = self.condition(inst.args[0], [inst.args[1], inst.args[2]]);
         let is_zero = |value| func.as_const(value) == Some(0);
-        let use_blend = self.machine.has_blend && !is_zero(if_true) && !is_zero(if_false);
+        // x86 has no such blend of 16-bit lanes.
+        let use_blend = self.machine.has_blend && !is_zero(if_true) && !is_zero(if_false) && ty != I16X8;
         let working = if use_blend { self.type_of(mask) } else { ty };
         let mask = self.bitcast(working, mask);
         let [x, y] = [if_true, if_false].map(|value| {
@@ -174,6 +198,7 @@ impl Translator<'_> {
                 self.bitcast(ty, bytes)
             }
             Width::Full => self.ins().load(ty, MEMORY, address, 0),
+            Width::Byte if ty == I16X8 => self.ins().uload8x8(MEMORY, address, 0),
             Width::Short => self.ins().uload16x4(MEMORY, address, 0),
             Width::Byte => {
                 let word = self.ins().load(I32, MEMORY, address, 0);
@@ -187,14 +212,14 @@ impl Translator<'_> {
 
     /// The bytes that a store of this width writes, as one value.
     fn pack(&mut self, width: Width, value: clif::Value) -> clif::Value {
-        let (packed, lane) = match width {
+        let size = match width {
             Width::Full => return value,
-            Width::Byte => (I32X4, clif::types::I8),
-            Width::Short => (I64X2, I16),
+            Width::Byte => 1,
+            Width::Short => 2,
         };
-        let size = lane.bytes() as usize;
-        let bytes = self.shuffle_bytes(value, value, |byte| (byte / size * 4 + byte % size) % 16);
-        let lanes = self.bitcast(packed, bytes);
+        let count = self.type_of(value).lane_count() as usize;
+        let bytes = self.shuffle_bytes(value, value, |byte| (byte / size * (16 / count) + byte % size) % 16);
+        let lanes = self.bitcast(if size * count == 4 { I32X4 } else { I64X2 }, bytes);
         self.ins().extractlane(lanes, 0)
     }
 
@@ -228,8 +253,20 @@ impl Translator<'_> {
         self.bitcast(clif_type(inst.ty), found)
     }
 
+    fn pick_bytes(&mut self, inst: &Inst) -> clif::Value {
+        let [table, indices] = self.operands(inst);
+        if self.machine.is_x86 {
+            return self.binary(Opcode::X86Pshufb, table, indices);
+        }
+        // A swizzle gives zero for any index out of range, so only the sign may be left to put one there.
+        let significant = self.constant(inst.ty, |_| 0x8f);
+        let indices = self.ins().band(indices, significant);
+        self.ins().swizzle(table, indices)
+    }
+
     fn widen(&mut self, op: Convert, half: Half, x: clif::Value) -> clif::Value {
         match (op, half) {
+            (Convert::Bitcast, _) if self.type_of(x) != I32X4 => self.widen(Convert::SExt, half, x),
             (Convert::Bitcast, Half::Low) => self.shuffle(I64X2, x, x, &[0, 0, 1, 1]),
             (Convert::Bitcast, Half::High) => self.shuffle(I64X2, x, x, &[2, 2, 3, 3]),
             (Convert::ZExt, Half::Low) => self.ins().uwiden_low(x),
@@ -250,6 +287,11 @@ impl Translator<'_> {
 
     fn narrow(&mut self, op: Convert, ty: clif::Type, halves: [clif::Value; 2]) -> clif::Value {
         let ([low, high], lanes) = match op {
+            Convert::Bitcast if ty.lane_bits() < 32 => return self.ins().snarrow(halves[0], halves[1]),
+            _ if ty.lane_bits() < 32 => {
+                let even: Vec<u64> = (0..ty.lane_count()).map(|lane| u64::from(2 * lane)).collect();
+                return self.shuffle(ty, halves[0], halves[1], &even);
+            }
             Convert::FRound => (halves.map(|half| self.ins().fvdemote(half)), [0, 1, 4, 5]),
             Convert::FToSOrMin => (halves.map(|half| self.x86_truncate(half)), [0, 1, 4, 5]),
             _ => (halves, [0, 2, 4, 6]),

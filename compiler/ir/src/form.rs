@@ -1,6 +1,6 @@
 //! The subsets of the IR that the stages of the compiler use.
 
-use crate::{Alignment, Convert, Function, Op, Type, Value};
+use crate::{Alignment, Binary, Convert, Function, Op, Scalar, Type, Value};
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,7 +14,8 @@ pub enum Form {
     /// The same, except that vectors of 4, 8 and 16 lanes have stayed whole, for their components to fill a register.
     Components,
     /// Many work-items, one in each lane of vectors of any power-of-two length. Queries, barriers, collectives, slots
-    /// and globals are gone.
+    /// and globals are gone. Vectors of `i8` and `i16` may come back, with fewer operations, if the target
+    /// [has such lanes](crate::Description::has_narrow_lanes) and they fill whole registers.
     Group,
     /// The same for a [`Target`](crate::Target), whose registers hold this many 32-bit lanes. Every vector fills one.
     Legal(u16),
@@ -36,16 +37,20 @@ impl Form {
     /// Why a parameter or an instruction does not belong in this form, if it does not.
     pub fn objection(self, func: &Function, value: Value) -> Option<&'static str> {
         let inst = &func[value];
-        let mut types = inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
+        let types = || inst.args.iter().map(|&arg| func.ty(arg)).chain([inst.ty]);
         let moves_bools = matches!(inst.op, Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_)) && inst.ty.is_bool();
         if !self.has_operation(inst.op) {
             Some("does not exist")
-        } else if !types.all(|ty| self.has_type(ty)) {
+        } else if !types().all(|ty| self.has_type(ty)) {
             Some("has a type that does not exist")
         } else if moves_bools && self != Self::Source {
             Some("cannot move the lanes of a mask")
-        } else {
+        } else if self == Self::Source {
             None
+        } else if types().any(Type::is_narrow) {
+            (!takes_narrow_lanes(func, value)).then_some("does not exist on narrow lanes")
+        } else {
+            matches!(inst.op, Op::NonWrapping(_)).then_some("exists only on narrow lanes")
         }
     }
 
@@ -54,10 +59,11 @@ impl Form {
             Self::Source => true,
             Self::Scalar => !ty.is_vector() && !ty.is_narrow(),
             Self::Components => matches!(ty.lanes, 1 | 4 | 8 | 16) && !ty.is_narrow(),
-            Self::Group => ty.lanes.is_power_of_two() && !ty.is_narrow(),
-            Self::Legal(_) if !ty.is_vector() => !ty.is_narrow(),
-            Self::Legal(lanes) if ty.is_bool() => ty.lanes == lanes || ty.lanes == lanes / 2,
-            Self::Legal(lanes) => ty.bytes() == 4 * u32::from(lanes) && !ty.is_narrow(),
+            _ if ty.scalar == Scalar::F16 => false,
+            _ if !ty.is_vector() => !ty.is_narrow(),
+            Self::Group => ty.lanes.is_power_of_two(),
+            Self::Legal(lanes) if ty.is_bool() => [lanes / 2, lanes, 2 * lanes, 4 * lanes].contains(&ty.lanes),
+            Self::Legal(lanes) => ty.bytes() == 4 * u32::from(lanes),
         }
     }
 
@@ -65,16 +71,30 @@ impl Form {
         use Op::*;
         let is_one_work_item = matches!(self, Self::Source | Self::Scalar | Self::Components);
         match op {
-            Cast(..) | Reinterpret | CallEach(_) | NonWrapping(_) => self == Self::Source,
+            Cast(..) | CallEach(_) => self == Self::Source,
+            Reinterpret => matches!(self, Self::Source | Self::Legal(_)),
             Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_) => is_one_work_item,
             Barrier | SubGroup(_) => is_one_work_item,
             Splat | Extract(_) | Insert(_) | Shuffle(_) | Permute | Any => self != Self::Scalar,
-            MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,
+            MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) | PickBytes => !is_one_work_item,
             Zeros | Widen(..) | Narrow(_) => matches!(self, Self::Legal(_)),
             Convert(self::Convert::FromHalf | self::Convert::ToHalf) => self != Self::Source,
             Load(access) | Store(access) if self == Self::Source => !access.streaming,
             Load(access) | Store(access) => access.align == Alignment::ANY,
             _ => true,
         }
+    }
+}
+
+/// Whether the instruction may be on vectors of `i8` or `i16`, once there are no such scalars.
+fn takes_narrow_lanes(func: &Function, value: Value) -> bool {
+    use Binary::*;
+    match func[value].op {
+        Op::Binary(Shl | LShr | AShr) => func.as_const(func[value].args[1]).is_some(),
+        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | Rotl),
+        Op::Param | Op::NonWrapping(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) | Op::PickBytes => true,
+        Op::Convert(_) | Op::Widen(..) | Op::Narrow(_) | Op::Reinterpret => true,
+        Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) => true,
+        _ => false,
     }
 }

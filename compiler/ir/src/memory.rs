@@ -27,7 +27,7 @@ impl Space {
 }
 
 named_enum! {
-    /// The size of a lane in memory. The narrow ones load zero-extended into an `i32` and store its low bits.
+    /// The size of a lane in memory. The narrow ones load zero-extended into a larger lane, and store its low bits.
     Width { Full = "full", Byte = "u8", Short = "u16" }
 }
 

@@ -4,6 +4,9 @@
 use crate::names::named_enum;
 use crate::{Access, Atomic, Func, Global, Ordering, Pattern, Slot, Space, Type};
 
+/// How far [`Op::PickBytes`] reaches. Wider registers move their bytes cheaply only within 128 bits.
+pub const BYTE_GROUP: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// These bits in every lane. Constants are interned per function and sit in no block.
@@ -45,11 +48,12 @@ pub enum Op {
     /// `[address, arguments...]`: a call into the host, by the C convention, with integers as for `Call`.
     CallHost,
 
+    /// `[x]`: the same bits, cut into another number of lanes. Lane 0 is the lowest. In source and legal form only.
+    Reinterpret,
+
     // Source form only.
     /// `[address]`: a pointer of the first space as one of the second. One of the two is generic. Null stays null.
     Cast(Space, Space),
-    /// `[x]`: the same bits, cut into another number of lanes. Lane 0 is the lowest.
-    Reinterpret,
     /// `[arguments...]`: calls a library function of scalars, which has no effect, on each lane.
     CallEach(Func),
 
@@ -100,13 +104,16 @@ pub enum Op {
     Gather(Access, u8),
     /// `[base, mask, value, indices]`. Where addresses coincide, the highest lane wins.
     Scatter(Access, u8),
+    /// `[table, indices]`, of `i8`: each lane takes a byte from its own group of [`BYTE_GROUP`] lanes, by its index
+    /// modulo that number. A negative index gives zero.
+    PickBytes,
 
     // Legal form only.
     /// The address of eight bytes of zeros, for a load whose result is not wanted.
     Zeros,
-    /// `[x]`: converts half of a register's 32-bit lanes to a register of 64-bit lanes. On a mask it is a `bitcast`.
+    /// `[x]`: converts half of a register's lanes to a register of lanes twice as large. On a mask it is a `bitcast`.
     Widen(Convert, Half),
-    /// `[low, high]`: converts two registers of 64-bit lanes to one of 32-bit lanes. On masks it is a `bitcast`.
+    /// `[low, high]`: converts two registers to one of lanes half as large. On masks it is a `bitcast`.
     Narrow(Convert),
 }
 

@@ -1,10 +1,11 @@
 //! What a back end offers, and the legal form that it takes in return.
 //!
 //! With `L` for [`Description::lanes`], a vector in legal form is `i32`, `f32` or `bool` by `L`, or `i64`, `f64` or `bool`
-//! by `L / 2`. A mask has the lane count of the values that it compares, selects, loads or stores. So:
+//! by `L / 2`. With narrow lanes there are also `i16` or `bool` by `2 * L`, and `i8` or `bool` by `4 * L`. A mask has the
+//! lane count of the values that it compares, selects, loads or stores. So:
 //!
 //! - `Convert` keeps a vector's lane size; `Widen` and `Narrow` change it.
-//! - `Shuffle` and `Permute` yield their operands' type.
+//! - `Shuffle` and `Permute` yield their operands' type, and do not take narrow lanes. `PickBytes` moves those.
 //! - A `Gather` or `Scatter` of 64-bit lanes uses the low half of its `i32` indices. One of 32-bit lanes takes `i64`
 //!   indices as two operands, low then high.
 //! - Every instruction passes [`Target::supports`].
@@ -25,6 +26,8 @@ pub struct Description {
     pub has_streaming_stores: bool,
     /// Whether one instruction picks each lane of a register by a vector of lane numbers.
     pub has_lane_permutes: bool,
+    /// Whether it has vectors of `i8` and `i16`.
+    pub has_narrow_lanes: bool,
     pub costs: Costs,
 }
 

@@ -134,8 +134,11 @@ fn takes(op: Binary, ty: Type) -> bool {
 fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
     const ADDRESS: Type = Type::I64;
     let number = |ty: Type| ty.is_int() || ty.is_float();
-    let stored =
-        |access: Access, ty: Type| if access.width == Width::Full { number(ty) } else { ty.lane() == Type::I32 };
+    let stored = |access: Access, ty: Type| match access.width {
+        Width::Full => number(ty),
+        Width::Byte => matches!(ty.scalar, Scalar::I16 | Scalar::I32),
+        Width::Short => ty.scalar == Scalar::I32,
+    };
     let indexed = |access: Access, scale: u8, mask: Type, data: Type, indices: &[Type]| {
         let lanes: u16 = indices.iter().map(|index| index.lanes).sum();
         let covers = lanes == data.lanes || (lanes == 2 * data.lanes && data.lane_bits() == 64);
@@ -190,6 +193,7 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Permute, &[table, indices]) => {
             number(ty) && table.lane() == ty.lane() && table.lanes.is_power_of_two() && indices == ty.as_int()
         }
+        (Op::PickBytes, _) => args == [ty; 2] && ty.scalar == Scalar::I8 && usize::from(ty.lanes) >= BYTE_GROUP,
         (Op::Any, &[mask]) => mask.is_bool() && ty == Type::BOOL,
         (Op::MaskBits, &[mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
         (Op::MaskedLoad(access), &[ADDRESS, mask]) => stored(access, ty) && mask == ty.mask(),

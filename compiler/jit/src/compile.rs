@@ -86,7 +86,9 @@ fn finish(ir: &Optimized, module: &mut Module, func: Func, request: &Request<'_>
     let Request { target, style, .. } = *request;
     module[func].flushes_denormals = ir.program.options.flush_denormals;
     ir.checkpoint("emitted", Form::Group, module, &module[func]);
+    weft_opt::merge_fields(&mut module[func], &target.description());
     weft_opt::expand_divisions(&mut module[func]);
+    weft_opt::narrow_lanes(&mut module[func], &target.description());
     ir.checkpoint("vector", Form::Group, module, &module[func]);
     let function = &mut module[func];
     weft_legalize::legalize(function, target);

@@ -3,7 +3,7 @@
 use crate::term::{Term, Terms};
 use crate::{expand, is_required};
 use std::cell::{Cell, Ref, RefCell, RefMut};
-use weft_ir::{Block, Edge, Function, Hint, Location, Op, Target, Terminator, Type, Value, Values, fold};
+use weft_ir::{Block, Edge, Function, Hint, Location, Op, Scalar, Target, Terminator, Type, Value, Values, fold};
 
 /// The function is in a cell so that [`Term`]s can be combined as ordinary expressions.
 pub struct Emitter<'t> {
@@ -135,6 +135,11 @@ impl<'t> Emitter<'t> {
         self.terminate(Terminator::Branch(again.value, [Edge::new(header, &[next.value]), exit.into()]));
         self.block.set(exit);
         next
+    }
+
+    /// The integer of which a register holds this many.
+    pub fn lane_type(&self, lanes: u16) -> Scalar {
+        Type::int(32 * u32::from(self.lanes) / u32::from(lanes)).expect("the lanes fill a register").scalar
     }
 
     /// What an instruction without a result expands to.

@@ -10,7 +10,11 @@ pub fn is_required(func: &Function, inst: Value) -> bool {
     let Inst { op, ty, ref args, .. } = func[inst];
     let operand = |index: usize| func.ty(args[index]);
     let scalar = !ty.is_vector();
+    let has_narrow_lanes = ty.is_narrow() || args.iter().any(|&arg| func.ty(arg).is_narrow());
     match op {
+        Op::Binary(Shl | LShr | AShr) if ty.scalar == Scalar::I8 => false,
+        Op::Load(_) | Op::Store(_) | Op::Widen(..) | Op::Narrow(_) if has_narrow_lanes => true,
+        Op::Reinterpret | Op::PickBytes => true,
         Op::Unary(op) => op == Unary::Sqrt,
         Op::Binary(Add | Sub | And | Or | Xor | FAdd | FSub | FMul | FDiv) => true,
         Op::Binary(AShr) if ty.scalar == Scalar::I64 => scalar,

@@ -3,7 +3,8 @@
 use crate::term::{Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use weft_ir::{Op, Value};
+use std::collections::BTreeSet;
+use weft_ir::{BYTE_GROUP, Op, Scalar, Value};
 
 /// For each lane of a result, the register and the lane that it comes from.
 pub type Picks<'e> = SmallVec<[(Term<'e>, u16); 16]>;
@@ -20,6 +21,9 @@ impl<'e> Shuffler<'e> {
     /// Takes `n - 1` shuffles for `n` sources, but only `n log n` for all `n` results of a transpose, an interleave
     /// or a de-interleave.
     pub fn collect(&mut self, mut picks: Picks<'e>) -> Term<'e> {
+        if picks[0].0.ty().is_narrow() {
+            return self.collect_narrow(&picks);
+        }
         let lanes = picks.len() as u16;
         loop {
             let mut sources = Terms::new();
@@ -36,6 +40,44 @@ impl<'e> Shuffler<'e> {
                 _ => return chain(&sources, &picks),
             }
         }
+    }
+
+    /// Narrow lanes move only within groups of 16 bytes. So each round brings one group that it needs to each group of
+    /// the result, by a shuffle of words, and picks bytes from there. The fields of a de-interleave share the shuffles.
+    fn collect_narrow(&mut self, picks: &Picks<'e>) -> Term<'e> {
+        const WORDS: usize = BYTE_GROUP / 4;
+        let (emitter, ty) = (picks[0].0.emitter, picks[0].0.ty());
+        let size = ty.lane_bytes() as usize;
+        let bytes_of = |&(source, lane): &(Term<'e>, u16)| {
+            (0..size).map(move |byte| (source.value, usize::from(lane) * size + byte))
+        };
+        let bytes: Vec<(Value, usize)> = picks.iter().flat_map(bytes_of).collect();
+        let group_of = |&(source, byte): &(Value, usize)| (source, byte / BYTE_GROUP);
+        let needed_by = |group: &[(Value, usize)]| Vec::from_iter(BTreeSet::from_iter(group.iter().map(group_of)));
+        let needed: Vec<_> = bytes.chunks(BYTE_GROUP).map(needed_by).collect();
+
+        let mut words = FxHashMap::<Value, Term<'e>>::default();
+        let mut result = emitter.nothing();
+        for round in 0..needed.iter().map(Vec::len).max().unwrap_or(0) {
+            let brought = |group: usize| needed[group][round.min(needed[group].len() - 1)];
+            let word = |at: usize| {
+                let (source, group) = brought(at / WORDS);
+                let source = *words.entry(source).or_insert_with(|| emitter.term(source).reinterpret(Scalar::I32));
+                (source, (group * WORDS + at % WORDS) as u16)
+            };
+            let table = self.collect((0..bytes.len() / 4).map(word).collect()).reinterpret(Scalar::I8);
+            let index = |(at, byte): (usize, &(Value, usize))| match needed[at / BYTE_GROUP].get(round) {
+                Some(&group) if group == group_of(byte) => (byte.1 % BYTE_GROUP) as u64,
+                _ => u64::MAX,
+            };
+            let indices: Vec<u64> = bytes.iter().enumerate().map(index).collect();
+            let is_in_place = indices.iter().enumerate().all(|(at, &index)| index == (at % BYTE_GROUP) as u64);
+            let pick =
+                || emitter.inst(Op::PickBytes, table.ty(), &[table, emitter.lane_constant(table.ty(), &indices)]);
+            let picked = if is_in_place { table } else { pick() };
+            result = if round == 0 { picked } else { result | picked };
+        }
+        result.reinterpret(ty.scalar)
     }
 
     /// Every pick has the same value of `bit` in its lane number. Packs all such lanes of two registers into one,

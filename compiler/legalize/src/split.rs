@@ -1,7 +1,8 @@
 //! Cuts logical vectors into parts of one register each.
 //!
 //! A vector with fewer lanes than a register of 32-bit lanes becomes scalars, as all do on a scalar target. A mask
-//! keeps the lane size in which it was made, and is converted in each block that needs the other.
+//! keeps the lane size in which it was made, and is converted in each block that needs another. Vectors of narrow
+//! lanes fill whole registers already.
 
 use crate::emit::Emitter;
 use crate::shuffle::{Picks, Shuffler, permute, shuffle};
@@ -37,8 +38,8 @@ struct Splitter<'e> {
     pool: Vec<Value>,
     /// The parameters that a block had before the first edge to it split them.
     logical_params: SecondaryMap<Block, Option<Vec<Value>>>,
-    /// The masks that the current block has in their other lane size.
-    resized: FxHashMap<Value, Terms<'e>>,
+    /// The masks that the current block has in parts of another lane count.
+    resized: FxHashMap<(Value, u16), Terms<'e>>,
     shuffler: Shuffler<'e>,
 }
 
@@ -106,8 +107,8 @@ impl<'e> Splitter<'e> {
     fn register_lanes(&self, ty: Type) -> u16 {
         match self.emitter.lanes {
             lanes if lanes == 1 || ty.lanes < lanes => 1,
-            lanes if ty.lane_bits() == 64 => lanes / 2,
-            lanes => lanes,
+            lanes if ty.is_bool() => lanes,
+            lanes => 32 * lanes / ty.lane_bits() as u16,
         }
     }
 
@@ -143,8 +144,8 @@ impl<'e> Splitter<'e> {
             Some(scalar) => Terms::from_elem(emitter.term(self.scalar(scalar.value)).splat(lanes), count),
             None => resize(&parts, lanes, Convert::Bitcast, Scalar::Bool),
         };
-        let resized = self.resized.get(&logical.value).cloned().unwrap_or_else(resize);
-        self.resized.insert(logical.value, resized.clone());
+        let resized = self.resized.get(&(logical.value, lanes)).cloned().unwrap_or_else(resize);
+        self.resized.insert((logical.value, lanes), resized.clone());
         resized
     }
 
@@ -162,6 +163,10 @@ impl<'e> Splitter<'e> {
         let one = |term| Terms::from_slice(&[term]);
         let lanes = self.register_lanes(ty);
         let parts = match op {
+            Op::Convert(Convert::Wrap) if let Some(scalar) = args[0].uniform().filter(|_| ty.is_narrow()) => {
+                Terms::from_elem(narrow_splat(self.parts(scalar)[0], ty.lane()), (ty.lanes / lanes).into())
+            }
+            Op::Shuffle(_) if ty.is_narrow() => self.narrow_shuffle(inst),
             Op::Convert(op) if lanes != self.part_lanes(args[0]) => resize(&self.parts(args[0]), lanes, op, ty.scalar),
             Op::Extract(lane) => one(lane_of(&self.parts(args[0]), lane)),
             Op::Insert(lane) => {
@@ -230,6 +235,22 @@ impl<'e> Splitter<'e> {
         pattern.chunks(lanes.into()).map(part).collect()
     }
 
+    /// Looks through shuffles that feed this one, since one step from several registers is cheaper than two from pairs.
+    fn narrow_shuffle(&mut self, inst: Term<'e>) -> Terms<'e> {
+        let lanes = self.register_lanes(inst.ty());
+        let origin = |(vector, lane): (Term<'e>, u16)| {
+            let Op::Shuffle(pattern) = vector.op() else { return (vector, lane) };
+            let (from, width) = (vector.emitter.func()[pattern][usize::from(lane)] as u16, vector.arg(0).ty().lanes);
+            (vector.arg((from / width).into()), from % width)
+        };
+        let pick = |lane: u16| {
+            let (vector, lane) = origin(origin((inst, lane)));
+            (self.parts(vector)[usize::from(lane / lanes)], lane % lanes)
+        };
+        let picks: Picks = (0..inst.ty().lanes).map(pick).collect();
+        picks.chunks(lanes.into()).map(|part| self.shuffler.collect(part.into())).collect()
+    }
+
     fn permute(&mut self, table: Term<'e>, indices: Term<'e>, ty: Type) -> Terms<'e> {
         let (entries, lanes) = (table.ty().lanes, self.register_lanes(ty));
         let mut parts = self.parts(table);
@@ -269,13 +290,24 @@ impl<'e> Splitter<'e> {
     }
 }
 
-/// Converts parts to parts of half or twice as many lanes.
+/// Converts parts to parts of another lane count, which each step halves or doubles.
 fn resize<'e>(parts: &[Term<'e>], lanes: u16, op: Convert, to: Scalar) -> Terms<'e> {
-    if lanes < parts[0].ty().lanes {
-        parts.iter().flat_map(|part| part.widen(op, to)).collect()
+    let current = parts[0].ty().lanes;
+    let next = if lanes < current { current / 2 } else { current * 2 };
+    let scalar = if next == lanes || to == Scalar::Bool { to } else { parts[0].emitter.lane_type(next) };
+    let parts: Terms = if next < current {
+        parts.iter().flat_map(|part| part.widen(op, scalar)).collect()
     } else {
-        parts.chunks(2).map(|pair| Term::narrow([pair[0], pair[1]], op, to)).collect()
-    }
+        parts.chunks(2).map(|pair| Term::narrow([pair[0], pair[1]], op, scalar)).collect()
+    };
+    if next == lanes { parts } else { resize(&parts, lanes, op, to) }
+}
+
+/// A register with the low bits of an `i32` in each of its narrow lanes.
+fn narrow_splat(word: Term<'_>, lane: Type) -> Term<'_> {
+    let ones = lane.ones() as i64;
+    let repeated = (word & ones) * (i64::from(u32::MAX) / ones);
+    repeated.splat(word.emitter.lanes).reinterpret(lane.scalar)
 }
 
 /// The index operands of a gather or scatter, for the data's part at `index`, which has this many lanes.

@@ -4,7 +4,7 @@
 
 use crate::emit::Emitter;
 use smallvec::SmallVec;
-use weft_ir::{Access, Binary, Compare, Convert, Half, Op, Scalar, Type, Unary, Value};
+use weft_ir::{Access, Binary, Compare, Convert, Half, NonWrapping, Op, Scalar, Type, Unary, Value};
 
 #[derive(Clone, Copy)]
 pub struct Term<'e> {
@@ -179,6 +179,21 @@ impl<'e> Term<'e> {
 
     pub fn bits(self) -> Self {
         self.bitcast(self.ty().as_int().scalar)
+    }
+
+    /// The same register, cut into lanes of another size.
+    pub fn reinterpret(self, to: Scalar) -> Self {
+        let ty = Type::new(to, (self.ty().bytes() / Type::new(to, 1).bytes()) as u16);
+        let source = if self.op() == Op::Reinterpret { self.arg(0) } else { self };
+        if source.ty().lanes == ty.lanes {
+            source.bitcast(to)
+        } else {
+            self.emitter.inst(Op::Reinterpret, ty, &[source])
+        }
+    }
+
+    pub fn non_wrapping(self, op: NonWrapping, other: Self) -> Self {
+        self.emitter.inst(Op::NonWrapping(op), self.ty(), &[self, other])
     }
 
     pub fn widen(self, op: Convert, to: Scalar) -> [Self; 2] {

@@ -89,6 +89,7 @@ impl Target for Wide {
             saturates_conversions: false,
             has_streaming_stores: true,
             has_lane_permutes: true,
+            has_narrow_lanes: true,
             costs,
         }
     }

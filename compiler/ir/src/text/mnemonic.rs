@@ -3,7 +3,7 @@
 use crate::*;
 use std::fmt;
 
-const PLAIN: [(Op, &str); 14] = [
+const PLAIN: [(Op, &str); 15] = [
     (Op::Param, "param"),
     (Op::Fma, "fma"),
     (Op::Select, "select"),
@@ -15,6 +15,7 @@ const PLAIN: [(Op, &str); 14] = [
     (Op::Splat, "splat"),
     (Op::Reinterpret, "reinterpret"),
     (Op::Permute, "permute"),
+    (Op::PickBytes, "pick_bytes"),
     (Op::Any, "any"),
     (Op::MaskBits, "mask_bits"),
     (Op::SubGroup(Collective::Ballot), "ballot"),

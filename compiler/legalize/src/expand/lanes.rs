@@ -23,7 +23,9 @@ pub fn known_lane(vector: Term<'_>, lane: u16) -> Option<Term<'_>> {
                 let from = emitter.func()[pattern][usize::from(lane)] as u16;
                 (vector.arg((from / ty.lanes).into()), from % ty.lanes)
             }
-            Op::Widen(Convert::SExt | Convert::ZExt, _) => return Some(compute_lane(vector, lane)),
+            Op::Widen(Convert::SExt | Convert::ZExt, _) if vector.width() == 64 => {
+                return Some(compute_lane(vector, lane));
+            }
             _ => break,
         };
     }

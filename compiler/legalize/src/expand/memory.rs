@@ -40,11 +40,17 @@ pub fn expand(access: Access, draft: Term<'_>) -> Term<'_> {
         Op::MaskedLoad(_) if is_set(0) && is_set(ty.lanes - 1) && !access.volatile => {
             mask.select(transfer.unmasked(), 0)
         }
+        _ if mask.op().is_constant() && ty.is_narrow() => transfer.by_halves(),
         _ if mask.op().is_constant() => transfer.by_lanes(),
         _ => {
             let bits = mask.mask_bits();
-            let partly = || stored.map_or_else(|| transfer.by_lanes(), |value| transfer.store_set_lanes(bits, value));
-            draft.emitter.if_else(bits.equals((1 << ty.lanes) - 1), Hint::Cold, || transfer.unmasked(), partly)
+            let partly = || match stored {
+                _ if ty.is_narrow() => transfer.by_halves(),
+                Some(value) => transfer.store_set_lanes(bits, value),
+                None => transfer.by_lanes(),
+            };
+            let is_full = bits.equals((u64::MAX >> (64 - ty.lanes)) as i64);
+            draft.emitter.if_else(is_full, Hint::Cold, || transfer.unmasked(), partly)
         }
     }
 }
@@ -101,6 +107,23 @@ impl<'e> Transfer<'e> {
                 Some(_) => store(),
                 None => emitter.if_else(set, Hint::None, store, || emitter.nothing()),
             };
+        }
+        emitter.nothing()
+    }
+
+    /// A masked access of narrow lanes as two of larger ones, since there are no narrow scalars.
+    fn by_halves(&self) -> Term<'e> {
+        let emitter = self.base.emitter;
+        let half = Type::new(emitter.lane_type(self.ty.lanes / 2), self.ty.lanes / 2);
+        let access = Access { width: if self.scale == 1 { Width::Byte } else { Width::Short }, ..self.access };
+        let masks = self.mask.widen(Convert::Bitcast, Scalar::Bool);
+        let addresses = [self.base, self.base.offset(i64::from(access.bytes(half)))];
+        let Some(value) = self.stored else {
+            let loaded = [0, 1].map(|at| emitter.inst(Op::MaskedLoad(access), half, &[addresses[at], masks[at]]));
+            return Term::narrow(loaded, Convert::Wrap, self.ty.scalar);
+        };
+        for (at, part) in value.widen(Convert::ZExt, half.scalar).into_iter().enumerate() {
+            emitter.inst(Op::MaskedStore(access), Type::VOID, &[addresses[at], masks[at], part]);
         }
         emitter.nothing()
     }

@@ -10,9 +10,10 @@ mod float;
 mod integer;
 mod lanes;
 mod memory;
+mod narrow;
 
 use crate::term::{Operand, Term};
-use weft_ir::{Atomic, Binary, Op, Order, Scalar, Space, Type};
+use weft_ir::{Atomic, Binary, Op, Order, Space, Type};
 
 /// Emits what is better than the draft on every target, or what no target is to see.
 pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
@@ -47,13 +48,15 @@ pub fn expand(draft: Term<'_>) -> Term<'_> {
         (Op::Unary(op), &[x]) if ty.is_float() => float::unary(op, x),
         (Op::Unary(op), &[x]) => integer::count_bits(op, x),
         (Op::Binary(op), &[x, y]) if ty.is_float() => float::binary(op, x, y),
+        (Op::Binary(op), &[x, y]) if ty.is_narrow() => narrow::binary(op, x, y),
+        (Op::NonWrapping(op), &[x, y]) => Some(narrow::non_wrapping(op, x, y)),
         (Op::Binary(op), &[x, y]) => integer::binary(op, x, y),
         (Op::Compare(op), &[x, y]) => integer::compare(op, x, y),
         (Op::Select, &[condition, x, y]) if !condition.ty().is_vector() => Some(condition.splat(ty.lanes).select(x, y)),
         (Op::Select, &[condition, x, y]) => Some((condition & x) | (!condition & y)),
         (Op::Splat, &[condition]) => {
-            let lane = if ty.lanes == emitter.lanes { Scalar::I32 } else { Scalar::I64 };
-            Some(condition.select(emitter.constant(Type::new(lane, 1), 0), 1).splat(ty.lanes).equals(0))
+            let words = condition.select(emitter.constant(Type::I32, 0), -1).splat(emitter.lanes);
+            Some(words.reinterpret(emitter.lane_type(ty.lanes)).equals(0))
         }
         (Op::Any, &[mask]) => Some(mask.mask_bits().differs(0)),
         (Op::Convert(op), &[x]) => convert::same_lanes(op, x, ty.scalar),

@@ -51,6 +51,16 @@ impl Interpreter<'_> {
                 func[pattern].iter().map(|&from| both[from as usize]).collect()
             }
             Op::Permute => args[1].iter().map(|&from| args[0][from as usize % args[0].len()]).collect(),
+            Op::PickBytes => {
+                let pick = |lane: usize| args[0][lane - lane % BYTE_GROUP + args[1][lane] as usize % BYTE_GROUP];
+                lanes.map(|lane| if args[1][lane] < 0x80 { pick(lane) } else { 0 }).collect()
+            }
+            Op::Reinterpret => {
+                let size = func.ty(inst.args[0]).lane_bytes() as usize;
+                let bytes: Vec<u8> =
+                    args[0].iter().flat_map(|lane| lane.to_le_bytes().into_iter().take(size)).collect();
+                bytes.chunks(inst.ty.lane_bytes() as usize).map(little_endian).collect()
+            }
             Op::Zeros => vec![ZEROS],
             Op::Widen(op, _) | Op::Narrow(op) => {
                 let (all, from) = (args.concat(), func.ty(inst.args[0]));
@@ -77,7 +87,7 @@ impl Interpreter<'_> {
     /// Reads `size` bytes, and writes what `update` makes of them.
     fn exchange(&mut self, address: u64, size: u32, update: impl FnOnce(u64) -> u64) -> u64 {
         let bytes = &mut self.memory[address.wrapping_sub(self.base) as usize..][..size as usize];
-        let old = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let old = little_endian(bytes);
         bytes.copy_from_slice(&update(old).to_le_bytes()[..size as usize]);
         old
     }
@@ -113,4 +123,8 @@ impl Interpreter<'_> {
         };
         (0..ty.lanes.into()).map(lane).collect()
     }
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

@@ -6,6 +6,8 @@ mod flow;
 mod interpreter;
 mod lanes;
 mod memory;
+mod narrow;
+mod narrowing;
 mod operations;
 mod program;
 mod random;
@@ -20,7 +22,7 @@ use weft_x86::Wide;
 
 type Suite = fn(&Subject);
 
-const SUITES: [(&str, Suite); 11] = [
+const SUITES: [(&str, Suite); 18] = [
     ("arithmetic", operations::arithmetic),
     ("conversions", operations::conversions),
     ("division", operations::division),
@@ -32,6 +34,13 @@ const SUITES: [(&str, Suite); 11] = [
     ("programs", random::programs),
     ("calls", random::calls),
     ("graphs", flow::graphs),
+    ("narrow_arithmetic", narrow::arithmetic),
+    ("narrow_moves", narrow::moves),
+    ("narrow_accesses", narrow::accesses),
+    ("narrowed_limits", narrowing::limits),
+    ("narrowed_programs", narrowing::programs),
+    ("narrowed_records", narrowing::records),
+    ("narrowed_windows", narrowing::windows),
 ];
 
 /// `None` is a back end that this CPU cannot run.

@@ -18,6 +18,9 @@ pub fn access_edge(program: &mut Program, ty: Type, width: Width, kind: usize) {
     let within = program.b.binary(Binary::And, mask, inside);
     program.test(Op::MaskedLoad(access), ty, &[address, within]);
     program.b.inst(Op::MaskedStore(access), Type::VOID, &[address, within, value]);
+    if ty.is_narrow() {
+        return;
+    }
 
     // Set lanes index up to the very edge, from a base that may lie outside. The others index anywhere.
     let (scale, index_ty) = (program.pick(&[1u8, 2, 4, 8]), ty.of(program.pick(&NUMBERS[..2])));

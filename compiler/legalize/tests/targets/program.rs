@@ -54,6 +54,8 @@ pub struct Program<'f> {
     pub rng: Rng,
     /// The address of memory, which is the function's one parameter.
     pub base: Value,
+    /// What runs on the program ahead of the legalizer.
+    pub passes: fn(&mut Function, &Description),
     /// Where the next result goes.
     end: usize,
 }
@@ -69,6 +71,10 @@ impl Program<'_> {
 
     /// A value that is known only at run time.
     pub fn input(&mut self, ty: Type) -> Value {
+        if ty.is_narrow() {
+            let words = self.input(ty.of(Scalar::I32));
+            return self.b.resize(words, ty.scalar, false);
+        }
         let Some(table) = NUMBERS.iter().position(|&scalar| scalar == ty.scalar) else {
             let numbers = ty.of(self.pick(&NUMBERS[..2]));
             let x = self.input(numbers);
@@ -85,6 +91,10 @@ impl Program<'_> {
     pub fn operand(&mut self, ty: Type, kind: usize) -> Value {
         match kind % 4 {
             0 => self.input(ty),
+            1 if ty.is_narrow() => {
+                let words = self.operand(ty.of(Scalar::I32), kind);
+                self.b.resize(words, ty.scalar, false)
+            }
             1 => {
                 let scalar = self.input(ty.lane());
                 self.b.splat(scalar, ty.lanes)
@@ -111,9 +121,19 @@ impl Program<'_> {
             let (yes, no) = (self.b.int(ty, 7), self.b.int(ty, 3));
             value = self.b.select(value, yes, no);
         }
+        self.store(GLOBAL, value);
+    }
+
+    /// An address among the inputs with room for so many bytes, which are those of edge values of `i32`.
+    pub fn source(&mut self, bytes: u32) -> Value {
+        let offset = INPUTS + self.rng.usize(..=TABLE - bytes as usize);
+        self.address(offset as i64)
+    }
+
+    pub fn store(&mut self, access: Access, value: Value) {
         let (ty, address) = (self.b.ty(value), self.address(self.end as i64));
-        self.b.store(GLOBAL, address, value);
-        self.end += ty.lane_bytes() as usize * usize::from(ty.lanes);
+        self.b.store(access, address, value);
+        self.end += access.bytes(ty) as usize;
         assert!(self.end <= MEMORY - SCRATCH, "the program has too many results");
     }
 
@@ -133,13 +153,15 @@ pub fn check_with(target: &Subject, seed: u64, mut module: Module, build: impl F
     let mut func = Function::new("test", Type::VOID);
     let block = func.add_block();
     let base = func.add_param(block, Type::I64);
-    let mut program = Program { b: Builder::new(&mut func, block), rng: Rng::with_seed(seed), base, end: RESULTS };
+    let mut program =
+        Program { b: Builder::new(&mut func, block), rng: Rng::with_seed(seed), base, passes: |_, _| {}, end: RESULTS };
     build(&mut program);
-    let Program { mut rng, end, .. } = program;
+    let Program { mut rng, passes, end, .. } = program;
     let entry = module.define_function(func);
     module.verify().unwrap_or_else(|error| panic!("{error}"));
 
     let mut legal = module.clone();
+    passes(&mut legal[entry], &target.description());
     legal.functions.values_mut().for_each(|func| weft_legalize::legalize(func, target));
     let listing = || format!("seed {seed}\n{}\n{}", module[entry], legal[entry]);
     legal.verify().unwrap_or_else(|error| panic!("{error}\n{}", module[entry]));

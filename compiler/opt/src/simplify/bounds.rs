@@ -46,6 +46,26 @@ impl Bounds {
         this
     }
 
+    /// The bounds of a constant, or of an instruction whose operands have the bounds that `of` gives.
+    pub fn derive(func: &Function, value: Value, of: impl Fn(Value) -> Self) -> Self {
+        let Inst { op, ty, ref args, .. } = func[value];
+        let any = Self::any(ty);
+        match op {
+            _ if !ty.is_int() => any,
+            Op::Const(bits) => Self::exactly(ty, bits),
+            Op::Lanes(pattern) => {
+                func[pattern].iter().map(|&bits| Self::exactly(ty, bits)).reduce(Self::union).unwrap_or(any)
+            }
+            Op::Binary(op) => Self::binary(op, ty, of(args[0]), of(args[1])),
+            Op::Convert(op) => Self::convert(op, func.ty(args[0]), ty, of(args[0])),
+            Op::Unary(_) => Self::new(ty, 0, ty.lane_bits().into(), u64::MAX),
+            Op::Select => of(args[1]).union(of(args[2])),
+            Op::Shuffle(_) | Op::Insert(_) => of(args[0]).union(of(args[1])),
+            Op::Splat | Op::Extract(_) | Op::Permute => of(args[0]),
+            _ => op.access().map_or(any, |access| Self::loaded(access, ty)),
+        }
+    }
+
     fn of_bits(ty: Type, bits: u64) -> Self {
         Self::new(ty, i128::MIN, i128::MAX, bits)
     }

@@ -71,27 +71,15 @@ impl Simplifier<'_> {
     }
 
     fn derive_bounds(&self, value: Value) -> Bounds {
-        let Inst { op, ty, ref args, .. } = self.func[value];
-        let any = Bounds::any(ty);
+        let Inst { op, ty, .. } = self.func[value];
         match op {
-            _ if !ty.is_int() => any,
-            Op::Const(bits) => Bounds::exactly(ty, bits),
-            Op::Lanes(pattern) => {
-                self.func[pattern].iter().map(|&bits| Bounds::exactly(ty, bits)).reduce(Bounds::union).unwrap_or(any)
-            }
-            Op::Binary(op) => Bounds::binary(op, ty, self.bounds(args[0]), self.bounds(args[1])),
-            Op::Convert(op) => Bounds::convert(op, self.ty(args[0]), ty, self.bounds(args[0])),
-            Op::Unary(_) => Bounds::new(ty, 0, ty.lane_bits().into(), u64::MAX),
-            Op::Select => self.bounds(args[1]).union(self.bounds(args[2])),
-            Op::Shuffle(_) | Op::Insert(_) => self.bounds(args[0]).union(self.bounds(args[1])),
-            Op::Splat | Op::Extract(_) | Op::Permute => self.bounds(args[0]),
-            Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Bounds { min: 1, ..any },
+            Op::Slot(_) | Op::Global(_) | Op::Argument(_) => Bounds { min: 1, ..Bounds::any(ty) },
             Op::Query(query) => {
                 let range = self.known.query(query);
                 let (min, max) = (*range.start(), *range.end());
                 if min == max { Bounds::exactly(ty, min) } else { Bounds::new(ty, min.into(), max.into(), u64::MAX) }
             }
-            _ => op.access().map_or(any, |access| Bounds::loaded(access, ty)),
+            _ => Bounds::derive(&self.func, value, |operand| self.bounds(operand)),
         }
     }
 

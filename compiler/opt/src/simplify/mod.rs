@@ -22,11 +22,11 @@ mod logic;
 mod strength;
 mod vector;
 
+pub use bounds::Bounds;
 pub use facts::{Counter, Test};
 
 use crate::known::Known;
 use crate::tree::Tree;
-use bounds::Bounds;
 use facts::{Facts, Refinement};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;

@@ -16,6 +16,7 @@ use crate::analysis::{AccessPattern, Body, Cluster, Divergence, Stride, adjacent
 use crate::iterations::Trips;
 use crate::prepare::index::Site;
 use weft_ir::*;
+use weft_opt::LaneBits;
 
 /// The iterations assumed of a loop, and the depth beyond which nested loops add no weight.
 const ASSUMED_TRIPS: f32 = 24.0;
@@ -31,6 +32,7 @@ pub struct CostModel<'a> {
     pub body: &'a Body,
     machine: &'a Description,
     levels: Vec<Level>,
+    lane_bits: LaneBits,
     /// How often each level runs for one work-item.
     passes: Vec<f32>,
 }
@@ -46,9 +48,10 @@ struct Work {
 
 impl<'a> CostModel<'a> {
     pub fn new(body: &'a Body, machine: &'a Description) -> Self {
+        let lane_bits = LaneBits::estimate(&body.func, machine);
         let depths = [0].into_iter().chain(body.flow.loops.loops.values().map(|data| data.depth));
         let passes = depths.map(|depth| ASSUMED_TRIPS.powi(depth.min(MAX_WEIGHTED_DEPTH) as i32)).collect();
-        Self { body, machine, levels: levels(body, &machine.costs.latencies), passes }
+        Self { body, machine, levels: levels(body, &machine.costs.latencies), lane_bits, passes }
     }
 
     /// For comparing code whose loops make different numbers of iterations.
@@ -63,7 +66,8 @@ impl<'a> CostModel<'a> {
     /// The cycles per work-item of the tile that `divergence` is for.
     pub fn cost(&self, divergence: &Divergence) -> f32 {
         let tile = divergence.tile();
-        let estimate = Estimate { body: self.body, machine: self.machine, divergence, tile };
+        let estimate =
+            Estimate { body: self.body, machine: self.machine, lane_bits: &self.lane_bits, divergence, tile };
         let levels = self.levels.iter().zip(estimate.work(self.levels.len())).zip(&self.passes);
         let cycles: f32 = levels.map(|((level, work), passes)| passes * estimate.cycles(level, work)).sum();
         cycles / tile.size().iter().product::<u64>() as f32
@@ -74,6 +78,7 @@ impl<'a> CostModel<'a> {
 struct Estimate<'a> {
     body: &'a Body,
     machine: &'a Description,
+    lane_bits: &'a LaneBits,
     divergence: &'a Divergence,
     tile: Tile,
 }
@@ -140,12 +145,18 @@ impl Estimate<'_> {
         f32::from(self.tile.lanes / self.machine.lanes) * words(ty)
     }
 
+    /// The same for an instruction on that type, whose lanes may be narrowed as long as they still fill a register.
+    fn narrowed_registers(&self, inst: Value, ty: Type) -> f32 {
+        let whole = self.registers_for(ty);
+        self.lane_bits.of(inst).map_or(whole, |bits| (whole * bits as f32 / 32.0).max(whole.min(1.0)))
+    }
+
     /// The same for a value, which needs none if it is kept as a scalar.
     fn vector_registers(&self, value: Value) -> f32 {
         match self.body.func.ty(value) {
             ty if ty.is_vector() => (f32::from(ty.lanes) * words(ty) / f32::from(self.machine.lanes)).ceil(),
             _ if self.divergence.stride(value).is_exact() => 0.0,
-            ty => self.registers_for(ty),
+            ty => self.narrowed_registers(value, ty),
         }
     }
 
@@ -196,7 +207,7 @@ impl Estimate<'_> {
         let costs = &self.machine.costs.memory;
         let site = &cluster.sites[0];
         let members = cluster.sites.len() as f32;
-        let registers = self.registers_for(site.ty);
+        let registers = self.narrowed_registers(site.inst, site.ty);
         let access = if site.stored.is_some() { costs.store } else { costs.load };
 
         // A run of one or two words is gathered, and a longer one is transposed.

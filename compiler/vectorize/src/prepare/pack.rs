@@ -8,6 +8,7 @@ use super::index::Site;
 use super::rewrite;
 use crate::analysis::clusters;
 use rustc_hash::FxHashMap;
+use weft_ir::analysis::{Affine, Linear, without_resizing};
 use weft_ir::*;
 
 pub fn pack_narrow_accesses(func: &mut Function) {
@@ -15,7 +16,8 @@ pub fn pack_narrow_accesses(func: &mut Function) {
     let mut words = FxHashMap::<Value, Vec<Vec<Site>>>::default();
     let mut packed = EntitySet::new();
     for block in func.blocks.keys() {
-        for cluster in clusters(func, block, |site| site.access.width != Width::Full) {
+        for cluster in clusters(func, block, |site| site.access.width != Width::Full && !overlaps_neighbour(func, site))
+        {
             let per_word = 4 / cluster.sites[0].bytes() as usize;
             for word in cluster.sites.chunks_exact(per_word) {
                 if word.is_sorted_by(|low, high| low.offset + low.bytes() == high.offset) {
@@ -50,4 +52,20 @@ pub fn pack_narrow_accesses(func: &mut Function) {
         packed.contains(inst).then_some(inst)
     });
     func.rename(&renames);
+}
+
+/// Whether the next work-item's access starts less than a word further on, as in a filter's window. A vector of such
+/// words would take a gather, while each byte or short is one contiguous load.
+fn overlaps_neighbour(func: &Function, site: &Site) -> bool {
+    const DEPTH: u32 = 8;
+    let parts = |value: Value| match without_resizing(func, value) {
+        inner if inner != value => Some(Linear { terms: smallvec::smallvec![(inner, 1)], constant: 0 }),
+        _ => Linear::of(func, value),
+    };
+    let mut address = Affine::expanding(func, site.base, DEPTH, &parts);
+    if let Some((index, scale)) = site.index {
+        address.add(func, index, scale.into(), DEPTH, &parts);
+    }
+    let is_coordinate = |value: Value| matches!(func[value].op, Op::Query(Query::Axis(Axis::Lane, _)));
+    address.terms.iter().any(|&(value, bytes)| is_coordinate(value) && bytes.unsigned_abs() < 4)
 }

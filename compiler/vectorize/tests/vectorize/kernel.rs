@@ -41,6 +41,7 @@ impl Target for Machine {
             vector_registers: 16,
             has_fma: true,
             saturates_conversions: false,
+            has_narrow_lanes: false,
             has_streaming_stores: false,
             has_lane_permutes: true,
             costs: Costs { table_registers: 4, ..Costs::typical(self.0) },

@@ -1,6 +1,7 @@
 //! How an opcode is described. One [`Opcode`] stands for a family, such as `vaddps`, `vaddpd`, `vaddss` and `vaddsd`,
 //! and an instruction's [`Format`](crate::inst::Format) picks the member.
 
+pub mod narrow;
 mod table;
 
 pub use table::*;

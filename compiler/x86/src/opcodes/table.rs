@@ -147,17 +147,18 @@ pub const VPEXTR: Opcode = avx(P66, 0x0F3A16).w(W::If64Bit).memory_size(MemorySi
 pub const VTEST: Opcode = vex(P66, 0x0F380E).for_64_bit(0x0F);
 pub const VMOVMSK: Opcode = vex(Packed, 0x0F50).memory_size(MemorySize::None);
 
-// Mask registers. The forms for 64-bit lanes take 8 bits, and the others 16.
-pub const KMOV: Opcode = vex(Packed, 0x0F90);
-pub const KMOV_STORE: Opcode = vex(Packed, 0x0F91).writes_rm();
+// Mask registers. Copies and logic take all 64 bits, which suits masks of any lane count.
+pub const KMOV: Opcode = vex(Np, 0x0F90).w(W::Always);
+pub const KMOV_STORE: Opcode = vex(Np, 0x0F91).w(W::Always).writes_rm();
+pub const KAND: Opcode = vex(Np, 0x0F41).w(W::Always).memory_size(MemorySize::None);
+pub const KANDN: Opcode = vex(Np, 0x0F42).w(W::Always).memory_size(MemorySize::None);
+pub const KNOT: Opcode = vex(Np, 0x0F44).w(W::Always).memory_size(MemorySize::None);
+pub const KOR: Opcode = vex(Np, 0x0F45).w(W::Always).memory_size(MemorySize::None);
+pub const KXNOR: Opcode = vex(Np, 0x0F46).w(W::Always).memory_size(MemorySize::None);
+pub const KXOR: Opcode = vex(Np, 0x0F47).w(W::Always).memory_size(MemorySize::None);
+// Of these, the forms for 64-bit lanes take 8 bits, and the others 16.
 pub const KMOV_FROM_GENERAL: Opcode = vex(Packed, 0x0F92).memory_size(MemorySize::None);
 pub const KMOV_TO_GENERAL: Opcode = vex(Packed, 0x0F93).memory_size(MemorySize::None);
-pub const KAND: Opcode = vex(Packed, 0x0F41).memory_size(MemorySize::None);
-pub const KANDN: Opcode = vex(Packed, 0x0F42).memory_size(MemorySize::None);
-pub const KNOT: Opcode = vex(Packed, 0x0F44).memory_size(MemorySize::None);
-pub const KOR: Opcode = vex(Packed, 0x0F45).memory_size(MemorySize::None);
-pub const KXNOR: Opcode = vex(Packed, 0x0F46).memory_size(MemorySize::None);
-pub const KXOR: Opcode = vex(Packed, 0x0F47).memory_size(MemorySize::None);
 pub const KUNPCKBW: Opcode = vex(P66, 0x0F4B).memory_size(MemorySize::None);
 pub const KSHIFTRW: Opcode = vex(P66, 0x0F3A30).w(W::Always).memory_size(MemorySize::None);
 pub const KORTEST: Opcode = vex(Packed, 0x0F98).memory_size(MemorySize::None);

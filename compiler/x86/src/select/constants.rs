@@ -32,7 +32,7 @@ impl Selector<'_> {
                 return self.add_constant(class, MOV.unary(format, memory), Some(memory));
             }
             (Class::Vector, ..) => {
-                let broadcast = self.target.avx512 && bits.is_some() && ty.is_vector();
+                let broadcast = self.target.avx512 && bits.is_some() && ty.is_vector() && !ty.is_narrow();
                 let memory = self.lanes_in_pool(value, if broadcast { 1 } else { ty.lanes });
                 return self.in_pool(format, Mem { broadcast, ..memory });
             }
@@ -45,7 +45,8 @@ impl Selector<'_> {
         let (func, ty) = (self.func, self.func.ty(value));
         let spread = if ty.is_bool() && ty.is_vector() { u64::MAX } else { 1 };
         let lanes = (0..count.into()).map(|lane| func.const_lane(value, lane).unwrap_or(0).wrapping_mul(spread));
-        self.pool.add(self.format(ty).lane_bytes(), lanes)
+        let lane_bytes = self.narrow_size(value).map_or(self.format(ty).lane_bytes(), |size| 1 << size);
+        self.pool.add(lane_bytes, lanes)
     }
 
     /// The register for a vector or a float that is in the pool.
@@ -75,7 +76,7 @@ impl Selector<'_> {
 
     /// An AVX-512 mask with these bits.
     pub fn lane_mask(&mut self, bits: u64) -> Reg {
-        let load = KMOV.unary(Format::BITS32, self.pool.add(2, [bits]));
+        let load = KMOV.unary(Format::BITS32, self.pool.add(8, [bits]));
         self.add_constant(Class::Mask, load, None)
     }
 }

@@ -113,21 +113,23 @@ impl Selector<'_> {
                 None => (mask, Condition::NOT_EQUAL),
             };
             let (x, y) = self.foldable_binary(mask, Binary::Or).unwrap_or((mask, mask));
-            (KORTEST.binary(format.with_length(Length::Scalar), self.reg(x), self.reg(y)), condition)
+            let test = self.narrow_size(mask).map_or(KORTEST, |size| narrow::KORTEST[size]);
+            (test.binary(format.with_length(Length::Scalar), self.reg(x), self.reg(y)), condition)
         } else {
+            let test = self.narrow_size(mask).map_or(VTEST, |_| narrow::VPTEST);
             // `vtest x, y` clears the zero flag if `x & y` has a lane, and the carry flag if `!x & y` has.
             match self.foldable_binary(mask, Binary::And) {
                 Some((x, y)) => match self.negation_first(x, y) {
                     Some((x, y)) => {
-                        (VTEST.binary(format, self.negation(x), self.reg_or_memory(y)), Condition::NOT_BELOW)
+                        (test.binary(format, self.negation(x), self.reg_or_memory(y)), Condition::NOT_BELOW)
                     }
-                    None => (self.commuted(VTEST, format, x, y), Condition::NOT_EQUAL),
+                    None => (self.commuted(test, format, x, y), Condition::NOT_EQUAL),
                 },
                 None if self.is_negated(mask) => (
-                    VTEST.binary(format, self.negation(mask), self.splat_constant(format, u64::MAX)),
+                    test.binary(format, self.negation(mask), self.splat_constant(format, u64::MAX)),
                     Condition::NOT_BELOW,
                 ),
-                None => (VTEST.binary(format, self.reg(mask), self.reg(mask)), Condition::NOT_EQUAL),
+                None => (test.binary(format, self.reg(mask), self.reg(mask)), Condition::NOT_EQUAL),
             }
         };
         self.emit(inst);

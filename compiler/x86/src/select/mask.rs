@@ -148,6 +148,8 @@ impl Selector<'_> {
             (_, true) if op.is_float() => VCMP_TO_MASK,
             (_, false) if op.is_float() => VCMP,
             (_, false) => return self.compare_integers(op, format, x, y),
+            (Compare::ULt | Compare::ULe, _) if let Some(size) = self.narrow_size(x) => narrow::VPCMPU[size],
+            _ if let Some(size) = self.narrow_size(x) => narrow::VPCMP[size],
             (Compare::Eq | Compare::Ne, _) if self.func.as_const(y) == Some(0) => {
                 let opcode = if (op == Compare::Ne) != inverted { VPTESTM } else { VPTESTNM };
                 return match self.foldable_binary(x, Binary::And) {
@@ -165,7 +167,10 @@ impl Selector<'_> {
 
     /// The comparison or its inverse, whichever AVX2 has.
     fn compare_integers(&mut self, op: Compare, format: Format, x: Value, y: Value) -> Inst {
-        let (equal, greater) = (VPCMPEQ[usize::from(format.is_64_bit)], VPCMPGT[usize::from(format.is_64_bit)]);
+        let [equal, greater, minimum, maximum] = match self.narrow_size(x) {
+            Some(size) => [narrow::VPCMPEQ, narrow::VPCMPGT, narrow::VPMINU, narrow::VPMAXU].map(|pair| pair[size]),
+            None => [VPCMPEQ[usize::from(format.is_64_bit)], VPCMPGT[usize::from(format.is_64_bit)], VPMINU, VPMAXU],
+        };
         // Both `x < y` and the inverse of `y <= x` are `high > low`.
         let (high, low) = if matches!(op, Compare::SLt | Compare::ULt) { (y, x) } else { (x, y) };
         match op {
@@ -179,7 +184,7 @@ impl Selector<'_> {
             // There is no unsigned comparison, but `high <= low` if `min(high, low) == high`, or likewise with `max`.
             _ => {
                 let (opcode, kept, other) =
-                    if self.is_in_memory(high) { (VPMAXU, low, high) } else { (VPMINU, high, low) };
+                    if self.is_in_memory(high) { (maximum, low, high) } else { (minimum, high, low) };
                 let extreme = self.ordered(opcode, format, kept, other);
                 equal.binary(format, self.vector(extreme), self.reg(kept))
             }

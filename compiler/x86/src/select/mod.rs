@@ -34,6 +34,7 @@ mod integer;
 mod lanewise;
 mod mask;
 mod memory;
+mod narrow;
 mod operands;
 mod schedule;
 mod shuffle;
@@ -230,6 +231,7 @@ impl Selector<'_> {
         let weft_ir::Inst { op, ty, ref args, .. } = func[value];
         let is_general = self.class(ty) == Class::General;
         match (op, &args[..]) {
+            _ if let Some(inst) = self.on_narrow_lanes(value) => Some(inst),
             (Op::Compare(_) | Op::Any, _) if is_general => Some(self.flags_as_bool(value)),
             (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Select, _) if is_general => self.integer(value),
             (Op::MaskBits, &[mask]) => Some(self.mask_bits(mask)),

@@ -21,7 +21,7 @@ impl Selector<'_> {
         let (ty, &source) = (func.ty(value), func[value].args.first()?);
         let is_same = match func[value].op {
             Op::Convert(Convert::Bitcast) => self.class(ty) == self.class(func.ty(source)),
-            Op::Convert(Convert::Wrap) => true,
+            Op::Convert(Convert::Wrap) | Op::Reinterpret => true,
             Op::Convert(Convert::ZExt) => self.clears_upper_half(source),
             Op::Convert(Convert::SExt) => matches!(func[source].op, Op::Load(access) if access.width != Width::Full),
             Op::Extract(0) => ty.is_float(),

@@ -1,6 +1,7 @@
 //! Which instructions of legal form selection can handle. The legalizer expands the others.
 
 use super::lanewise::half_multiply;
+use super::narrow;
 use crate::Wide;
 use weft_ir::{Atomic, Binary, Convert, Function, Op, Type, Unary, Value, Width};
 
@@ -9,6 +10,8 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
     let (ty, operand) = (inst.ty, inst.args.first().map_or(Type::VOID, |&x| func.ty(x)));
     let is_wide = |ty: Type| ty.lane_bits() == 64;
     match inst.op {
+        _ if func.data_type(value).is_narrow() => narrow::supports(target, func, value),
+        Op::Splat => narrow::narrow_size(target, ty).is_none(),
         Op::Atomic(Atomic::Update(op), ..) => matches!(op, Binary::Add | Binary::Sub),
         Op::Atomic(Atomic::Exchange, ..) => ty.is_int(),
         Op::Binary(Binary::FMin | Binary::FMax) => false,

@@ -1,4 +1,5 @@
-//! Snapshots of the code for functions in legal form, where `xL` stands for the target's lane count.
+//! Snapshots of the code for functions in legal form, where `xL` stands for the target's lane count, and `xS` and `xB`
+//! for those of shorts and bytes.
 //!
 //! `UPDATE_EXPECT=1` rewrites them. That the code is right is for `weft-legalize`'s tests to show.
 
@@ -8,7 +9,10 @@ use weft_ir::{Module, Target};
 use weft_x86::{Wide, disassemble};
 
 fn compile(target: Wide, text: &str) -> Result<weft_ir::Code, weft_ir::CodegenError> {
-    let module: Module = text.replace("xL", &format!("x{}", target.lanes())).parse().unwrap();
+    let counts =
+        [("xL", 1), ("xS", 2), ("xB", 4)].map(|(name, factor)| (name, format!("x{}", factor * target.lanes())));
+    let text = counts.iter().fold(text.to_owned(), |text, (name, count)| text.replace(name, count));
+    let module: Module = text.parse().unwrap();
     module.verify().unwrap_or_else(|error| panic!("{error}"));
     target.compile(&module, module.function("main").unwrap())
 }
@@ -25,7 +29,14 @@ macro_rules! snapshots {
     )*};
 }
 
-snapshots!(accumulate, escape, folding, majority, scalar);
+snapshots!(accumulate, escape, folding, majority, narrow, scalar);
+
+/// AVX2 has no such accesses.
+#[test]
+fn narrow_masked() {
+    let code = compile(Wide::AVX512, include_str!("cases/narrow_masked.ir")).unwrap();
+    expect_file!["cases/narrow_masked.s"].assert_eq(&disassemble(&code));
+}
 
 #[test]
 fn a_large_frame_is_probed_and_reported() {

@@ -6,41 +6,45 @@
    49  sub rsp, 0x140
    50  mov [rsp+0x100], rax
    58  vmovups zmm0, [rdi]
-   5e  kxnorw k1, k0, k0
-   62  vxorps xmm3, xmm0, xmm0
-   66  vmovups zmm1, zmm0
-   6c  vpbroadcastd zmm4, [0x0]
-   76  vpbroadcastd zmm2, [0x4]
-   80  vfmadd132ps zmm1, zmm0, zmm1
-   86  vcmpltps k1{k1}, zmm1, zmm2
-   8d  vpaddd zmm3{k1}, zmm3, zmm4
-   93  kortestw k1, k1
-   97  jae 0xb3
-   99  kortestw k1, k1
-   9d  jne 0x80
-   9f  vmovups [rdi]{k1}, zmm3
-   a5  mov rsp, [rsp+0x100]
-   ad  pop rbp
-   ae  pop rbx
-   af  vzeroupper
-   b2  ret
-   b3  mov rbx, rsi
-   b6  mov rbp, rdi
-   b9  kmovw [rsp], k1
-   be  vmovups [rsp+0x40], zmm0
-   c6  vmovups [rsp+0x80], zmm1
-   ce  vmovups [rsp+0xc0], zmm3
-   d6  vzeroupper
-   d9  call rbx
-   db  vpbroadcastd zmm4, [0x0]
-   e5  vmovups zmm3, [rsp+0xc0]
-   ed  vpbroadcastd zmm2, [0x4]
-   f7  vmovups zmm1, [rsp+0x80]
-   ff  vmovups zmm0, [rsp+0x40]
-  107  kmovw k1, [rsp]
-  10c  mov rdi, rbp
-  10f  mov rsi, rbx
-  112  jmp 0x99
+   5e  kxnorq k1, k0, k0
+   63  vxorps xmm3, xmm0, xmm0
+   67  vmovups zmm1, zmm0
+   6d  vpbroadcastd zmm4, [0x0]
+   77  vpbroadcastd zmm2, [0x4]
+   81  nop dword ptr [rax+rax]
+   89  nop dword ptr [rax+rax]
+   91  nop dword ptr [rax+rax]
+   99  nop dword ptr [rax]
+   a0  vfmadd132ps zmm1, zmm0, zmm1
+   a6  vcmpltps k1{k1}, zmm1, zmm2
+   ad  vpaddd zmm3{k1}, zmm3, zmm4
+   b3  kortestw k1, k1
+   b7  jae 0xd3
+   b9  kortestw k1, k1
+   bd  jne 0xa0
+   bf  vmovups [rdi]{k1}, zmm3
+   c5  mov rsp, [rsp+0x100]
+   cd  pop rbp
+   ce  pop rbx
+   cf  vzeroupper
+   d2  ret
+   d3  mov rbx, rsi
+   d6  mov rbp, rdi
+   d9  kmovq [rsp], k1
+   df  vmovups [rsp+0x40], zmm0
+   e7  vmovups [rsp+0x80], zmm1
+   ef  vmovups [rsp+0xc0], zmm3
+   f7  vzeroupper
+   fa  call rbx
+   fc  vpbroadcastd zmm4, [0x0]
+  106  vmovups zmm3, [rsp+0xc0]
+  10e  vpbroadcastd zmm2, [0x4]
+  118  vmovups zmm1, [rsp+0x80]
+  120  vmovups zmm0, [rsp+0x40]
+  128  kmovq k1, [rsp]
+  12e  mov rdi, rbp
+  131  mov rsi, rbx
+  134  jmp 0xb9
 
 ; AVX2
    40  push rbx

@@ -7,13 +7,13 @@
    64  vpsllvd zmm1, zmm1, zmm2
    6a  vpcmpneqd k1, zmm1, zmm0
    71  vmovups zmm0{k1}{z}, zmm1
-   77  kxnorw k1, k0, k0
-   7b  kmovw k2, k1
-   7f  vxorps xmm1, xmm0, xmm0
-   83  vpgatherdd zmm1{k2}, [rsi+zmm0*4]
-   8a  vpmovdw [rdi], zmm1
-   90  vzeroupper
-   93  ret
+   77  kxnorq k1, k0, k0
+   7c  kmovq k2, k1
+   81  vxorps xmm1, xmm0, xmm0
+   85  vpgatherdd zmm1{k2}, [rsi+zmm0*4]
+   8c  vpmovdw [rdi], zmm1
+   92  vzeroupper
+   95  ret
 
 ; AVX2
    80  vpmovzxbd ymm0, [rdi]

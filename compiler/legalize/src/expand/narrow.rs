@@ -1,0 +1,56 @@
+//! Arithmetic on 8- and 16-bit lanes. There are no such scalars, so the last resort is lanes of twice the size.
+
+use super::integer;
+use crate::term::Term;
+use weft_ir::{Binary, Convert, NonWrapping, Scalar};
+
+/// Applies `operation` to each half of the operands, extended, and wraps the results.
+fn by_halves<'e>(
+    operands: [Term<'e>; 2],
+    signed: bool,
+    operation: impl Fn(Term<'e>, Term<'e>) -> Term<'e>,
+) -> Term<'e> {
+    let ty = operands[0].ty();
+    let larger = operands[0].emitter.lane_type(ty.lanes / 2);
+    let [x, y] = operands.map(|operand| operand.widen(if signed { Convert::SExt } else { Convert::ZExt }, larger));
+    Term::narrow([0, 1].map(|half| operation(x[half], y[half])), Convert::Wrap, ty.scalar)
+}
+
+pub fn binary<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
+    let bits = x.width();
+    Some(match op {
+        Binary::Shl | Binary::LShr | Binary::AShr => shift_bytes(op, x, y.as_const()? as i64 % bits),
+        Binary::Mul => by_halves([x, y], false, |x, y| x * y),
+        Binary::SMulHi | Binary::UMulHi => by_halves([x, y], op == Binary::SMulHi, |x, y| (x * y) >> bits),
+        _ => integer::binary(op, x, y)?,
+    })
+}
+
+/// Shifts pairs of bytes, and clears the bits that came from the neighbour.
+fn shift_bytes(op: Binary, x: Term<'_>, count: i64) -> Term<'_> {
+    let in_pairs = |op| x.reinterpret(Scalar::I16).binary(op, count).reinterpret(Scalar::I8);
+    match op {
+        Binary::Shl if count == 1 => x + x,
+        Binary::Shl => in_pairs(op) & 0xff << count,
+        Binary::LShr => in_pairs(op) & 0xff >> count,
+        _ => (x >> count ^ 0x80 >> count) - (0x80 >> count),
+    }
+}
+
+pub fn non_wrapping<'e>(op: NonWrapping, x: Term<'e>, y: Term<'e>) -> Term<'e> {
+    use NonWrapping::*;
+    let sign = x.sign_bit();
+    let clamped = |exact: Term<'e>| exact.binary(Binary::SMax, sign).binary(Binary::SMin, !sign);
+    // Flipping the sign bit maps signed numbers to unsigned ones in the same order.
+    let as_unsigned = |op| (x ^ sign).non_wrapping(op, y ^ sign) ^ sign;
+    match op {
+        UAddSat => x + y.binary(Binary::UMin, !x),
+        USubSat => x - y.binary(Binary::UMin, x),
+        SAddSat => by_halves([x, y], true, |x, y| clamped(x + y)),
+        SSubSat => by_halves([x, y], true, |x, y| clamped(x - y)),
+        UAverageUp => (x | y) - ((x ^ y) >> 1),
+        UAverage => x.non_wrapping(UAverageUp, y) - ((x ^ y) & 1),
+        SAverageUp => as_unsigned(UAverageUp),
+        SAverage => as_unsigned(UAverage),
+    }
+}
