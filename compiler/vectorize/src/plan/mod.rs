@@ -107,7 +107,8 @@ impl Planner<'_> {
             return body;
         }
         let tile = self.general_tiles(std::slice::from_ref(&body))[0];
-        let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(tile)), &self.machine);
+        let regroups = matches!(self.preference(), Preference::Vector | Preference::Arbitrary);
+        let unroll = || strips::unroll_strips(&body, &body.analyze(View::General(tile)), &self.machine, regroups);
         let unrolled = (tile.lanes > 1).then(unroll).flatten();
         unrolled.map_or(body, |func| self.body_as_written(func, owns_private_memory))
     }

@@ -33,28 +33,42 @@ const MIN_NARROW_ELEMENTS: usize = 4;
 const MAX_DEPTH: u32 = 3;
 
 /// The function with such loops unrolled, if it has any. `divergence` is for a tile of one register.
-pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description) -> Option<Function> {
+///
+/// Loads are neighbours anyway if the strip starts at a constant, or if the counter is their whole index. Other indices
+/// are [regrouped](Strip::indices) only on request: the transposes that follow can double a kernel's speed or lose a
+/// third of it, depending on cache conflicts that the cost model does not see.
+pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description, regroups: bool) -> Option<Function> {
     let mut unrolled: Option<Function> = None;
     for counted in body.flow.loops.loops.values().filter_map(|data| CountedLoop::of(body, data)) {
         let clusters = body.clusters[body.flow.positions[counted.body] as usize].iter();
         let gathers =
             clusters.filter(|cluster| AccessPattern::of(cluster, divergence, machine) == AccessPattern::Scattered);
-        let walks = gathers.map(|cluster| &cluster.sites[0]).filter(|site| counted.walks_along(&body.func, site));
-        let Some(bytes) = walks.map(|site| site.bytes() as usize).max() else { continue };
+        let walks: Vec<&Site> =
+            gathers.map(|cluster| &cluster.sites[0]).filter(|site| counted.walks_along(&body.func, site)).collect();
+        let Some(bytes) = walks.iter().map(|site| site.bytes() as usize).max() else { continue };
 
         let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
         let affordable = 1 << (MAX_STRIP_SIZE / size).max(1).ilog2();
         let count =
             (machine.register_bytes() as usize / bytes).min(affordable).min(counted.trips.unwrap_or(usize::MAX));
         if count * bytes >= MIN_STRIP_BYTES || (bytes < 4 && count >= MIN_NARROW_ELEMENTS) {
-            counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), count);
+            let indices = walks.iter().map(|site| site.position()).filter(|_| regroups).collect();
+            let strip = Strip { count, indices };
+            counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), &strip);
         }
     }
     let mut func = unrolled?;
-    // This turns `row + (j + 1)` into `(row + j) + 1`, so that the copies are seen to be neighbours.
     weft_opt::clean_up(&mut func);
     pack_narrow_accesses(&mut func);
     Some(func)
+}
+
+struct Strip {
+    /// The number of iterations.
+    count: usize,
+    /// The indices that rise by one in each. They are copied as `(row + j) + 1` and not as `row + (j + 1)`, so that the
+    /// loads are seen to be neighbours.
+    indices: Values,
 }
 
 /// `while (counter < limit) { body; counter++; }`, with one block for the body.
@@ -110,13 +124,13 @@ impl<'a> CountedLoop<'a> {
             && sum.terms.iter().all(|&(term, _)| term == counter || is_invariant(func, term, self.data))
     }
 
-    /// Puts strips of `count` iterations ahead of the loop.
-    fn unroll(&self, func: &mut Function, count: usize) {
+    /// Puts strips ahead of the loop.
+    fn unroll(&self, func: &mut Function, strip: &Strip) {
         let mut b = Builder::new(func, self.preheader);
-        if self.trips == Some(count) {
+        if self.trips == Some(strip.count) {
             // One strip is all there is. The header stays for the values that it passes to the exit.
             let start = b.func[self.preheader].terminator.edges()[0].args.clone();
-            let end = self.copy_iterations(&mut b, start, count);
+            let end = self.copy_iterations(&mut b, start, strip);
             b.jump(self.header, &end);
             let exit = b.func[self.header].terminator.edges()[1].clone();
             b.func[self.header].terminator = Terminator::Jump(exit);
@@ -130,28 +144,36 @@ impl<'a> CountedLoop<'a> {
         let counter = state[self.counter.position];
         let is_running = b.compare(self.less_than, counter, self.limit);
         let left = b.binary(Binary::Sub, self.limit, counter);
-        let too_few = b.compare_imm(Compare::ULt, left, count as i64);
+        let too_few = b.compare_imm(Compare::ULt, left, strip.count as i64);
         let enough = b.not(too_few);
         let has_whole_strip = b.binary(Binary::And, is_running, enough);
-        let strip = b.func.add_block();
-        b.branch(has_whole_strip, strip, Edge::new(self.header, &state));
+        let strip_body = b.func.add_block();
+        b.branch(has_whole_strip, strip_body, Edge::new(self.header, &state));
 
-        b.block = strip;
-        let next = self.copy_iterations(&mut b, state, count);
+        b.block = strip_body;
+        let next = self.copy_iterations(&mut b, state, strip);
         b.jump(strip_header, &next);
     }
 
-    /// Emits `count` iterations, given the header's parameters for the first. Returns those for the one after the last.
-    fn copy_iterations(&self, b: &mut Builder<'_>, mut state: Values, count: usize) -> Values {
+    /// Emits a strip's iterations, given the header's parameters for the first. Returns those for the one after the last.
+    fn copy_iterations(&self, b: &mut Builder<'_>, mut state: Values, strip: &Strip) -> Values {
         let insts = [&b.func[self.header].insts[..], &b.func[self.body].insts].concat();
         let passed_back = b.func[self.body].terminator.edges()[0].args.clone();
-        for _ in 0..count {
+        let mut first_indices = FxHashMap::default();
+        for iteration in 0..strip.count as i64 {
             let mut copies: FxHashMap<Value, Value> = b.func[self.header].params.iter().copied().zip(state).collect();
             for &inst in &insts {
                 let Inst { op, ty, args, location } = b.func[inst].clone();
                 let args: Values = args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
                 b.location = location;
-                copies.insert(inst, b.inst(op, ty, &args));
+                let copy = match first_indices.get(&inst) {
+                    Some(&first) => b.binary_imm(Binary::Add, first, iteration),
+                    None => b.inst(op, ty, &args),
+                };
+                if strip.indices.contains(&inst) {
+                    first_indices.entry(inst).or_insert(copy);
+                }
+                copies.insert(inst, copy);
             }
             state = passed_back.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect();
         }

@@ -1,4 +1,4 @@
-// Only the first loop is cut into strips, which are transposed by masked loads.
+// Only the first loop is cut into strips, which are transposed from whole vectors: it has `load.global`.
 //! prefer vectors
 //! show operations
 #define ID get_global_id(0)
