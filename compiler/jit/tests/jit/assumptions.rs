@@ -1,6 +1,7 @@
 //! Each assumption is made just inside its boundary and not just outside, and the results are right on both sides.
 
 use crate::rig::*;
+use weft_jit::builtins::{ImageDescriptor, ImageFormat, ImageShape};
 
 const GIB: usize = 1 << 30;
 
@@ -180,5 +181,36 @@ fn streaming_is_tried_from_four_million_work_items() {
         assert_eq!(has(&run(&kernel, &line(items, 1), &arguments), "streaming"), streams);
         assert_eq!(rig.journal.shown.lock().unwrap().contains("streaming"), streams);
         assert!(out.into_iter().eq(0..items as i32));
+    }
+}
+
+#[test]
+fn an_argument_is_a_near_offset_up_to_a_gibibyte() {
+    let source = "kernel void k(global uchar *p, long distance) { p[distance + get_global_id(0)] = 7; }";
+    let kernel = Rig::new("vector").kernel(source);
+    let mut memory = untouched_gibibytes();
+    for (distance, is_near) in [(GIB, true), (GIB + 64, false), (4 * GIB + 64, false)] {
+        let launch = run(&kernel, &line(64, 8), &[buffer(&mut memory[..64]), value(&distance)]);
+        assert_eq!(has(&launch, "small objects"), is_near, "{distance}");
+        assert_eq!(memory[distance..][..64], [7; 64]);
+    }
+}
+
+#[test]
+fn counts_show_at_once_in_an_image_on_their_buffer() {
+    let kernel = Rig::new("specialized").kernel(
+        "kernel void k(global int *bins, read_only image1d_buffer_t image, global int *seen) {
+             int id = get_global_id(0);
+             atomic_inc(&bins[id]);
+             seen[id] = read_imagei(image, id).x;
+         }",
+    );
+    let [mut bins, mut seen] = [[0i32; 64]; 2];
+    let format = ImageFormat { order: opencl_sys::CL_R, channel_type: opencl_sys::CL_SIGNED_INT32 };
+    let shape = ImageShape { width: 64, height: 1, depth: 1, layers: 1, row_pitch: 256, slice_pitch: 256 };
+    let image = ImageDescriptor::new(bins.as_mut_ptr() as u64, format, shape).unwrap();
+    for count in 1..=3 {
+        run(&kernel, &line(64, 8), &[buffer(&mut bins), Argument::Image(&image), buffer(&mut seen)]);
+        assert_eq!(seen, [count; 64]);
     }
 }
