@@ -282,11 +282,43 @@ def constants(precision: Precision) -> Iterator[tuple[str, Real]]:
     yield from special_constants(precision).items()
 
 
+def turn_tables(precision: Precision) -> Iterator[str]:
+    """The tables of large_angles.h: the fraction of a turn that each power of two leaves, in four parts."""
+    limit, step, rows, part_places = precision.choose((20, 16, 8, 25), (32, 32, 32, 52))
+
+    def fraction(exponent: int) -> list[str]:
+        parts = []
+        with mp.workprec(1500):
+            turns = mp.ldexp(1 / (2 * mp.pi), exponent)
+            rest = turns - mp.nint(turns)
+            for places in range(part_places, 5 * part_places, part_places):
+                parts.append(mp.ldexp(mp.nint(mp.ldexp(rest, places)), -places))
+                rest -= parts[-1]
+        return [precision.literal(part) for part in parts]
+
+    table = [fraction(limit - (precision.bits - 1) + row * step) for row in range(rows)]
+    yield from (f"#define LARGE_EXPONENT {limit}", f"#define ROW_EXPONENTS {step}", f"#define ROWS {rows}")
+    if precision.bits > 24:
+        yield "#define TURNS(row, part) __weft_turns[row][part]"
+        yield "static constant real __weft_turns[ROWS][4] = {"
+        yield from (f"    {{{', '.join(row)}}}," for row in table)
+        yield "};"
+        return
+    # Each part has a table of its own, which is small enough to be looked up in one register.
+    yield "#define TURNS(row, part) __weft_turns_##part[row]"
+    for part, column in enumerate(zip(*table)):
+        yield f"static constant real __weft_turns_{part}[ROWS] = {{"
+        yield from (f"    {', '.join(column[first : first + 4])}," for first in range(0, rows, 4))
+        yield "};"
+
+
 def header(precision: Precision) -> Iterator[str]:
     yield "// Written by coefficients.py. A constant's parts add up to it, and errors are in units of the last bit of 1."
     yield ""
     for name, value in constants(precision):
         yield f"#define {name} ({precision.literal(value)})"
+    yield ""
+    yield from turn_tables(precision)
     for fit in fits(precision):
         coefficients, error = solve(fit, precision)
         yield ""

@@ -43,8 +43,4 @@ macro_rules! host_functions {
 host_functions! {
     "tgamma" => |x: f64| libm::tgamma(x),
     "lgamma" => |x: f64| libm::lgamma(x),
-    "fmod" => |x: f64, y: f64| libm::fmod(x, y),
-    "sin" => |x: f64| libm::sin(x),
-    "cos" => |x: f64| libm::cos(x),
-    "tan" => |x: f64| libm::tan(x),
 }

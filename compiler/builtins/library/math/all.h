@@ -1,7 +1,7 @@
 // The math functions, written once for the `real` and `word` of the file that includes this.
 //
-// Each is inlined and runs on many lanes at once. So there are no tables, choices are selects, and what is rare
-// waits behind one cold branch. Doubles avoid what AVX2 lacks: 64-bit conversions, signed shifts and extremes.
+// Each is inlined and runs on many lanes at once. So choices are selects, and what is rare waits behind one cold
+// branch, as do all tables and loops. Doubles avoid what AVX2 lacks: 64-bit conversions, signed shifts and extremes.
 
 #include "../intrinsics.h"
 
@@ -43,5 +43,6 @@ static bool is_odd(real whole) { return trunc(0.5f * whole) != 0.5f * whole; }
 #include "exponential.h"
 #include "logarithm.h"
 #include "power.h"
+#include "large_angles.h"
 #include "trigonometric.h"
 #include "special.h"

@@ -30,6 +30,27 @@
 #define GAMMA_LIMIT (0x1.2p+5f)
 #define LGAMMA_OFFSET (0x1.acfe3ap-2f)
 
+#define LARGE_EXPONENT 20
+#define ROW_EXPONENTS 16
+#define ROWS 8
+#define TURNS(row, part) __weft_turns_##part[row]
+static constant real __weft_turns_0[ROWS] = {
+    0x1.45f3p-6f, -0x1.9f246cp-3f, 0x1.c9c882p-2f, 0x1.054a8p-3f,
+    0x1.3f84eap-2f, 0x1.d5f47cp-3f, -0x1.c15964p-2f, -0x1.6447e4p-2f,
+};
+static constant real __weft_turns_1[ROWS] = {
+    0x1.b72724p-28f, -0x1.bbead8p-29f, 0x1.4a7f0ap-27f, -0x1.ec5418p-28f,
+    0x1.f47d4ep-27f, 0x1.4d377p-27f, -0x1.1f925p-28f, -0x1.275a9ap-27f,
+};
+static constant real __weft_turns_2[ROWS] = {
+    -0x1.f56b02p-52f, 0x1.fc2758p-53f, -0x1.505c18p-54f, 0x1.f534dcp-53f,
+    -0x1.911f92p-52f, 0x1.b6c528p-54f, 0x1.4acc9ep-52f, 0x1.3c439p-53f,
+};
+static constant real __weft_turns_3[ROWS] = {
+    0x1.3abe9p-80f, -0x1.70566p-80f, 0x1.34ddcp-77f, 0x1.c0db62p-77f,
+    -0x1.3ad4ccp-78f, 0x1.993c44p-77f, 0x1.0e4108p-79f, 0x1.07f948p-79f,
+};
+
 // (e^r - 1) / r, with an error of 0.783.
 static real exp_polynomial(real x) {
     real sum = 0x1.0fa804p-7f;

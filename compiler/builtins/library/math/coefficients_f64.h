@@ -30,6 +30,45 @@
 #define GAMMA_LIMIT (0x1.58p+7)
 #define LGAMMA_OFFSET (0x1.acfe390c97d69p-2)
 
+#define LARGE_EXPONENT 32
+#define ROW_EXPONENTS 32
+#define ROWS 32
+#define TURNS(row, part) __weft_turns[row][part]
+static constant real __weft_turns[ROWS][4] = {
+    {0x1.45f306ep-23, -0x1.b1bbead603d8cp-54, 0x1.7d1f534ddc0dcp-106, -0x1.3ad4cd8778df8p-159},
+    {-0x1.9f246c6efab6p-4, 0x1.fc2757d1f534cp-54, 0x1.dc0db6295993cp-106, 0x1.0e4107f9458fp-160},
+    {0x1.054a7f09d5f4p-4, 0x1.f534ddc0db628p-54, 0x1.5993c439042p-106, -0x1.ae9c5421443a8p-158},
+    {-0x1.8a82e0acb224p-2, 0x1.b6c52b327887p-55, 0x1.041fe5163abep-106, -0x1.443a9e48db91cp-158},
+    {-0x1.6447e493ad4dp-3, 0x1.3c439041fe518p-54, -0x1.c5421443a9e48p-106, -0x1.b7238b7b645ap-159},
+    {-0x1.d6a66c3bc6fcp-2, 0x1.fe5163abdebbcp-54, 0x1.586dc91b8e91p-108, -0x1.b22d1ff9b6d1p-158},
+    {0x1.c820ff28b1d6p-5, -0x1.0a21d4f246dcp-57, -0x1.1c5bdb22d1ff8p-106, -0x1.b6d115f62e6ep-158},
+    {0x1.163abdebbc56p-2, 0x1.b7246e3a424dcp-54, 0x1.2e006492eea08p-106, 0x1.d1921cfe1debp-158},
+    {-0x1.0ea79236e471p-4, -0x1.bdb22d1ff9b6cp-54, -0x1.115f62e6de3p-106, -0x1.e214e34ed658cp-158},
+    {-0x1.b91c5bdb22d2p-2, 0x1.924bba82746p-60, 0x1.21cfe1deb1cbp-106, 0x1.29a73ee88236p-158},
+    {0x1.ba5c00c925dd8p-3, -0x1.f62e6de301e2p-54, -0x1.4e34ed658c118p-106, 0x1.046bea5d7689p-159},
+    {0x1.25dd413a32438p-3, 0x1.fc3bd63962538p-55, -0x1.8c1177dca0adp-106, -0x1.44bb7b16638fcp-158},
+    {0x1.1921cfe1deb1cp-2, 0x1.62534e7dd1048p-55, -0x1.415a28976f63p-107, 0x1.9c7026b45f7e4p-158},
+    {0x1.deb1cb129a74p-2, -0x1.177dca0ad144cp-54, 0x1.213a671c09adp-108, 0x1.7df904e64759p-160},
+    {-0x1.658c1177dca0cp-2, 0x1.2ebb4484e99c8p-54, -0x1.fb29741037d9p-107, 0x1.91d63983533ap-158},
+    {0x1.1afa975da242p-5, 0x1.d338e04d68bfp-55, -0x1.bec66e29c67cp-110, -0x1.598c16c6f741p-159},
+    {-0x1.2edec598e3f6p-4, -0x1.4ba081bec66e4p-54, 0x1.639835339f49cp-106, 0x1.08bf177bf2508p-159},
+    {0x1.c7026b45f7e4p-2, 0x1.3991d63983534p-54, -0x1.82d8dee81d11p-108, 0x1.f9283b1ff898p-158},
+    {0x1.f7e413991d638p-2, 0x1.835339f49c844p-54, 0x1.f8bbdf9283b2p-106, -0x1.da00087e9ap-164},
+    {0x1.1d639835339f4p-2, 0x1.3908bf177bf28p-55, -0x1.7c4e00768002p-106, -0x1.fa67f010d0ee8p-158},
+    {0x1.339f49c845f8cp-2, -0x1.081b5f13801ep-56, 0x1.7ffde05980ffp-106, -0x1.a1dce94beb26p-159},
+    {0x1.17e2ef7e4a0fp-4, -0x1.c00ed00043f5p-55, 0x1.80fef2f118b5cp-106, -0x1.f592e092c9814p-158},
+    {-0x1.b5f13801dap-4, -0x1.0fd33f808688p-57, 0x1.18b5a0a6d1f6cp-106, 0x1.367ecf27cb09cp-158},
+    {-0x1.da00087e99fcp-4, -0x1.0d0ee74a5f58p-58, -0x1.2e092c98130d8p-106, -0x1.a7b24585ce04p-161},
+    {0x1.6603fbcbc463p-4, -0x1.4beb25c12593p-55, -0x1.30d834f648bp-110, -0x1.738132c3402b8p-159},
+    {-0x1.0ee74a5f592ep-2, -0x1.25930261b06ap-55, 0x1.36e9e8c7ecd4p-107, -0x1.a015d28ad8454p-158},
+    {0x1.4da3eda6cfdap-3, -0x1.b069ec9161738p-55, -0x1.32c3402ba518p-111, 0x1.27bac7ebe5f18p-158},
+    {-0x1.30261b069ec9p-3, -0x1.61738132c34p-55, -0x1.5d28ad8453814p-106, -0x1.a0e84c2f8c6p-162},
+    {0x1.6136e9e8c7edp-3, -0x1.61a015d28ad84p-54, -0x1.4e050683a131p-108, 0x1.0739f78a5293p-158},
+    {0x1.8fd9a797fa8bp-4, 0x1.7527bac7ebe6p-54, -0x1.d0985f18c10e8p-107, -0x1.ad6d159404a04p-158},
+    {0x1.fea2d7527bac8p-2, -0x1.41a0e84c2f8cp-58, -0x1.821d6b5b4565p-108, -0x1.2813b81ca8cp-164},
+    {-0x1.84538141a0e84p-2, -0x1.85f18c10eb5bp-55, 0x1.2ea6bfb5fb12p-106, -0x1.ca8bdea7f33fp-160},
+};
+
 // (e^r - 1) / r, with an error of 0.045.
 static real exp_polynomial(real x) {
     real sum = 0x1.ad7fa37ab4b58p-26;

@@ -1,7 +1,5 @@
 // Functions whose results are exact or correctly rounded.
 
-double __weft_host_fmod(double x, double y);
-
 real EXPORT(round)(real x) { return trunc(x + times_sign(as_real(as_word((real)0.5f) - 1), x)); }
 
 real EXPORT(fdim)(real x, real y) { return x <= y ? 0 : x - y; }
@@ -79,16 +77,30 @@ typedef struct {
     real remainder;
 } Division;
 
-// Divides two magnitudes. While the quotient fits a significand, it is one too large at worst, and an fma gives
-// the exact remainder.
-static Division divide_exactly(real x, real y) {
-    if (x >= y * TWO_TO(DIGITS - 1)) {
-        __weft_rarely();
-        x = (real)__weft_host_fmod(x, y * 128);
-    }
+// Divides two magnitudes whose quotient fits a significand. It is then one too large at worst, and an fma gives the
+// exact remainder.
+static Division divide_short(real x, real y) {
     real quotient = trunc(x / y), difference = fma(-quotient, y, x), remainder = x < y ? x : difference;
     bool overshot = remainder < 0;
     return (Division){overshot ? quotient - 1 : quotient, overshot ? remainder + y : remainder};
+}
+
+// Divides any two magnitudes, by long division. Each step divides by y times a power of two, and so takes nearly a
+// significand's worth of bits off the quotient. That power is at least 128, which keeps the quotient's low bits. An
+// infinite x or a zero y ends the loop with a NaN.
+static Division divide_exactly(real x, real y) {
+    real limit = y * TWO_TO(DIGITS - 1);
+    if (x >= limit) {
+        __weft_rarely();
+        int exponent;
+        word digits = as_word(take_exponent(y, &exponent)) & DIGITS_MASK;
+        do {
+            __weft_rarely();
+            real near_x = as_real((as_word(x) & EXPONENT_MASK) | digits);
+            x = divide_short(x, at_least(near_x * TWO_TO(2 - DIGITS), y * 128)).remainder;
+        } while (x >= limit);
+    }
+    return divide_short(x, y);
 }
 
 static Division divide_to_nearest(real x, real y) {

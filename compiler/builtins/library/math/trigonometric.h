@@ -1,16 +1,10 @@
 // Trigonometric functions and their inverses.
 
-double __weft_host_sin(double x);
-double __weft_host_cos(double x);
-double __weft_host_tan(double x);
-
-// Up to here, three parts of pi leave the remainder all its digits. Larger angles go to the host.
-#define LARGEST_ANGLE BY_PRECISION(0x1p20f, 0x1p32)
-
-#define UNLESS_HUGE(x, result, host)   \
-    if (fabs(x) > LARGEST_ANGLE) {     \
-        __weft_rarely();               \
-        result = (real)host(x);        \
+// The usual result is computed first and then replaced, so that two calls on one angle share it.
+#define UNLESS_LARGE(x, result, replacement) \
+    if (is_large(x)) {                       \
+        __weft_rarely();                     \
+        result = replacement;                \
     }
 
 static real minus_pi_times(real x, real k) { return fma(k, -PI_LOW, fma(k, -PI_MIDDLE, fma(k, -PI_HIGH, x))); }
@@ -20,17 +14,23 @@ static real minus_pi_times(real x, real k) { return fma(k, -PI_LOW, fma(k, -PI_M
 // error bound allows and sqrt(1 - sin^2) does not.
 static real sin_near_zero(real r) { return within(fma(fused(r, r * r, 0), sin_polynomial(r * r), r), -1, 1); }
 
+// The sine of x + `lead` turns.
+static real large_sin(real x, double lead) {
+    Reduced reduced = reduce_large(x, 0.5, lead);
+    return negate_if_odd(sin_near_zero(reduced.remainder), as_real(reduced.steps));
+}
+
 real EXPORT(sin)(real x) {
     real shifted = fma(x, INVERSE_PI, SHIFTER);
     real result = negate_if_odd(sin_near_zero(minus_pi_times(x, shifted - SHIFTER)), shifted);
-    UNLESS_HUGE(x, result, __weft_host_sin)
+    UNLESS_LARGE(x, result, large_sin(x, 0))
     return result;
 }
 
 real EXPORT(cos)(real x) {
     real shifted = fused(x, INVERSE_PI, 0.5f) + SHIFTER;
     real result = negate_if_odd(sin_near_zero(minus_pi_times(x, (shifted - SHIFTER) - 0.5f)), shifted);
-    UNLESS_HUGE(x, result, __weft_host_cos)
+    UNLESS_LARGE(x, result, large_sin(x, 0.25))
     return result;
 }
 
@@ -41,40 +41,53 @@ typedef struct {
     real sign;
 } Direction;
 
+// For an angle of some quarter turns and |r| <= pi / 4.
+static Direction direction_at(word quarters, real r) {
+    real square = r * r, sin_r = r * fused(square, sin_octant_polynomial(square), 1);
+    real cos_r = fused(square, cos_octant_polynomial(square), 1), minus_sin_r = -sin_r;
+    bool odd = (quarters & 1) != 0;
+    return (Direction){odd ? cos_r : sin_r, odd ? minus_sin_r : cos_r, as_real(quarters << (SIGN_SHIFT - 1))};
+}
+
 // Half the shifter rounds to halves, so its low bits count quarter turns.
 static Direction direction(real x) {
-    real shifted = fma(x, INVERSE_PI, SHIFTER / 2), r = minus_pi_times(x, shifted - SHIFTER / 2), square = r * r;
-    real sin_r = r * fused(square, sin_octant_polynomial(square), 1);
-    real cos_r = fused(square, cos_octant_polynomial(square), 1), minus_sin_r = -sin_r;
-    bool odd = (as_word(shifted) & 1) != 0;
-    return (Direction){odd ? cos_r : sin_r, odd ? minus_sin_r : cos_r, as_real(as_word(shifted) << (SIGN_SHIFT - 1))};
+    real shifted = fma(x, INVERSE_PI, SHIFTER / 2);
+    return direction_at(as_word(shifted), minus_pi_times(x, shifted - SHIFTER / 2));
 }
+
+static Direction large_direction(real x) {
+    Reduced reduced = reduce_large(x, 0.25, 0);
+    return direction_at(reduced.steps, reduced.remainder);
+}
+
+static real tangent(Direction of) { return of.sin / of.cos; }
 
 // For a kernel that takes both the sine and the cosine. Alone each is slower than the one above, but the two share
 // nearly all their instructions if their argument is the same.
 real EXPORT(paired_sin)(real x) {
     Direction found = direction(x);
     real result = times_sign(found.sin, found.sign);
-    UNLESS_HUGE(x, result, __weft_host_sin)
+    UNLESS_LARGE(x, result, large_sin(x, 0))
     return result;
 }
 
 real EXPORT(paired_cos)(real x) {
     Direction found = direction(x);
     real result = times_sign(found.cos, found.sign);
-    UNLESS_HUGE(x, result, __weft_host_cos)
+    UNLESS_LARGE(x, result, large_sin(x, 0.25))
     return result;
 }
 
 real EXPORT(sincos)(real x, private real *cosine) {
-    *cosine = EXPORT(paired_cos)(x);
-    return EXPORT(paired_sin)(x);
+    Direction found = direction(x);
+    UNLESS_LARGE(x, found, large_direction(x))
+    *cosine = times_sign(found.cos, found.sign);
+    return times_sign(found.sin, found.sign);
 }
 
 real EXPORT(tan)(real x) {
-    Direction found = direction(x);
-    real result = found.sin / found.cos;
-    UNLESS_HUGE(x, result, __weft_host_tan)
+    real result = tangent(direction(x));
+    UNLESS_LARGE(x, result, tangent(large_direction(x)))
     return result;
 }
 

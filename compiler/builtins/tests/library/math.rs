@@ -238,6 +238,45 @@ fn sines_never_pass_one() {
     }
 }
 
+/// Of the numbers with one exponent, those nearest to a multiple of pi / 2 lose the most digits when they are reduced.
+/// Adding multiples of the ones before, as in a continued fraction, finds ever nearer ones.
+fn nearest_to_quarter_turns(format: Format, exponent: i32) -> Vec<f64> {
+    let unit = ldexp(1.0, exponent - format.digits);
+    let distance = |multiple: f64| atan(tan(multiple * unit).abs().min(1.0 / tan(multiple * unit).abs()));
+    let (mut far, mut near) = ((0.0, FRAC_PI_2), (1.0, distance(1.0)));
+    let mut found = Vec::new();
+    while near.0 < ldexp(2.0, format.digits) && found.len() < 80 {
+        found.push(near.0 * unit);
+        let next = far.0 + near.0 * (far.1 / near.1).floor().max(1.0);
+        (far, near) = (near, (next, distance(next)));
+    }
+    found
+}
+
+#[test]
+fn large_angles_keep_their_digits() {
+    for format in [FLOAT, DOUBLE] {
+        let mut rng = Rng::with_seed(2);
+        let mut angles = Vec::new();
+        for exponent in 18..=format.max_exponent {
+            angles.extend(nearest_to_quarter_turns(format, exponent));
+            angles.extend((0..100).map(|_| (format.round)(-ldexp(1.0 + 0.999 * rng.f64(), exponent))));
+            angles.push(ldexp(1.0, exponent));
+        }
+        let closest = angles.iter().map(|&x| sin(x).abs().min(cos(x).abs())).fold(1.0, f64::min);
+        assert!(closest < ldexp(1.0, -format.digits - 5), "the hard cases are missing");
+        let inputs: Vec<[f64; 3]> = angles.iter().map(|&x| [x, 0.0, 0.0]).collect();
+        let reduces =
+            |case: &&Case| ["sin(x)", "cos(x)", "tan(x)", "sincos(x, &t)", "(sincos(x, &t), t)"].contains(&case.0);
+        for &(expression, bound, reference) in CASES.iter().filter(reduces) {
+            for (&x, got) in angles.iter().zip(format.evaluate(expression, &inputs)) {
+                let error = format.error(got, reference(x, 0.0, 0));
+                assert!(error <= bound, "{} {expression} is {error} ulps off at {x:e}", format.name);
+            }
+        }
+    }
+}
+
 #[test]
 fn native_functions_meet_the_relaxed_bounds() {
     let inputs: Vec<[f64; 3]> = (-3141..3142).map(|n| [(n as f32 / 1000.0).into(), 2.5, 0.0]).collect();
