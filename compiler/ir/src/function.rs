@@ -37,6 +37,18 @@ pub struct Inst {
     pub location: Location,
 }
 
+impl Inst {
+    /// The operands through which it reads or writes memory.
+    pub fn addresses(&self) -> &[Value] {
+        let count = match self.op {
+            Op::Copy(..) => 2,
+            Op::Fill(_) | Op::Atomic(..) => 1,
+            op => op.access().is_some().into(),
+        };
+        &self.args[..count]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edge {
     pub to: Block,

@@ -302,6 +302,12 @@ impl Binary {
         matches!(self, Add | Mul | SMulHi | UMulHi | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul)
     }
 
+    /// Whether applying it again with the same `y` changes nothing.
+    pub fn is_idempotent(self) -> bool {
+        use Binary::*;
+        matches!(self, And | Or | SMin | SMax | UMin | UMax | FMin | FMax | FLesser | FGreater)
+    }
+
     pub fn is_float(self) -> bool {
         use Binary::*;
         matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax | FLesser | FGreater)

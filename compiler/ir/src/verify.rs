@@ -176,7 +176,11 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Slot(slot), []) => ty == ADDRESS && func.slots.is_valid(slot),
         (Op::Global(_) | Op::Argument(_) | Op::Query(_), []) => ty == ADDRESS,
         (Op::InSpace(_), [ADDRESS]) => ty == Type::BOOL,
-        (Op::Copy(..), [ADDRESS, ADDRESS, Type::I64]) | (Op::Fill(_), [ADDRESS, Type::I32, Type::I64]) => void,
+        // Within the vectorizer, four more operands can say how a private variable is laid out.
+        (Op::Copy(..), [ADDRESS, ADDRESS, Type::I64, layout @ ..])
+        | (Op::Fill(_), [ADDRESS, Type::I32, Type::I64, layout @ ..]) => {
+            void && (layout.is_empty() || layout == [Type::I32; 4])
+        }
         (Op::SubGroup(Collective::Ballot), [Type::BOOL]) => ty == Type::I64,
         (Op::SubGroup(Collective::Shuffle), &[value, Type::I32]) => value == ty && word(ty),
         (

@@ -53,6 +53,8 @@ pub(crate) struct Class {
     pub small_fields: bool,
     /// A bit for each of the kernel's [pointers](crate::usage::Usage::pointers).
     pub unaliased: u64,
+    /// The kernel might get tables of what is the same in every work-group, but there is only one.
+    pub is_one_group: bool,
     /// The first code is the same either way, but other challengers win.
     exceeds_caches: bool,
 }
@@ -62,7 +64,7 @@ impl Class {
     fn of_any_size(self) -> Self {
         let ignores_groups = matches!(self.range, Range::Items(_)) && self.flat_groups.is_none();
         let range = if ignores_groups { Range::Items([64, 1, 1]) } else { Range::AnyGroups };
-        Self { range, flat_groups: None, unaliased: 0, ..self }
+        Self { range, flat_groups: None, unaliased: 0, is_one_group: false, ..self }
     }
 }
 
@@ -125,7 +127,15 @@ impl Family {
         if self.general.program.lowered.options.unoptimized {
             let range = if ignores_groups { Range::Items([1; 3]) } else { Range::AnyGroups };
             let (small_objects, small_fields, exceeds_caches) = (false, false, false);
-            return Ok(Class { range, flat_groups: None, small_objects, small_fields, unaliased: 0, exceeds_caches });
+            return Ok(Class {
+                range,
+                flat_groups: None,
+                small_objects,
+                small_fields,
+                unaliased: 0,
+                is_one_group: false,
+                exceeds_caches,
+            });
         }
         let items = Range::Items(self.extents(range));
         let local = range.local.map(|size| size as u32);
@@ -145,6 +155,9 @@ impl Family {
             small_objects: inputs.has_small_objects(),
             small_fields: inputs.has_small_fields(),
             unaliased: pointers.rev().fold(0, |bits, &pointer| bits << 1 | u64::from(inputs.is_unaliased(pointer))),
+            is_one_group: self.general.survey.may_precompute
+                && kind == Range::Groups(local)
+                && range.groups() == [1; 3],
             exceeds_caches: range.exceeds_caches(),
         })
     }

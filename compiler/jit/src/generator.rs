@@ -9,7 +9,7 @@ use crate::{Error, compile};
 use std::sync::Arc;
 use weft_ir::analysis::Field;
 use weft_spirv::ArgumentKind;
-use weft_vectorize::{Parameter, Preference, Range, Request};
+use weft_vectorize::{Parameter, Preference, Range, Request, Style};
 
 /// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
 pub(crate) struct Generator {
@@ -113,7 +113,7 @@ impl Generator {
             flat_groups: class.flat_groups,
             sub_group_size: *sub_group_size as u16,
             small_ids: self.family.small_ids,
-            style: recipe.style,
+            style: Style { is_for_one_group: class.is_one_group, ..recipe.style },
             max_instructions: if recipe.style.preference == Preference::Plain {
                 host.budget.plain
             } else {

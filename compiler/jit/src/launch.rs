@@ -6,12 +6,15 @@ use crate::range::Grid;
 use crate::tuner::{Choice, Tuner};
 use crate::{Argument, Error, NdRange, WorkerMemory};
 use smallvec::SmallVec;
+use std::mem::replace;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use weft_builtins::{FloatMode, Output, Printed};
 use weft_ir::Fault;
-use weft_vectorize::Header;
+use weft_vectorize::{Frame, Header};
 
 /// That of the widest type.
 const LOCAL_ALIGN: u64 = 128;
@@ -43,6 +46,14 @@ pub struct Launch {
     local_bytes: u64,
     counters: Option<Box<PrivateCounters>>,
     output: Output,
+    /// Tells this run from all others in the process, if the code has tables. A launch may be run again, and constant
+    /// memory may have changed by then.
+    run_number: AtomicU64,
+}
+
+fn next_run_number(frame: &Frame) -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    if frame.has_tables { LAST.fetch_add(1, Relaxed) + 1 } else { 0 }
 }
 
 impl Launch {
@@ -83,6 +94,7 @@ impl Launch {
             }
         }
         Ok(Box::new(Self {
+            run_number: next_run_number(&variant.frame).into(),
             counters: PrivateCounters::new(&variant.frame.counters, arguments),
             choice,
             tuner,
@@ -139,11 +151,13 @@ impl Launch {
         let header = Header { host, memory_start, memory_end, ..self.header };
 
         let _mode = if self.choice.variant.flush_denormals { FloatMode::flushing() } else { FloatMode::standard() };
+        let run_number = self.run_number.load(Relaxed);
         let run_boxes = || {
             self.grid.boxes(tasks).try_for_each(|[first, end]| {
+                let tables_are_filled = (replace(&mut worker.last_run, run_number) == run_number).into();
                 // SAFETY: the frame is laid out as the code expects, and the caller vouches for the arguments.
                 let status = unsafe {
-                    frame.cast::<Header>().write(Header { first, end, ..header });
+                    frame.cast::<Header>().write(Header { first, end, tables_are_filled, ..header });
                     self.choice.variant.entry()(frame)
                 };
                 let fault = Fault::ALL.iter().find(|&&fault| Header::status_of(fault) == status.into());
@@ -169,6 +183,7 @@ impl Launch {
             // SAFETY: the caller vouches for the buffers.
             unsafe { counters.merge() };
         }
+        self.run_number.store(next_run_number(&self.choice.variant.frame), Relaxed);
         self.output.take()
     }
 

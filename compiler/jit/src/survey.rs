@@ -21,6 +21,7 @@ pub(crate) struct Surveyed {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Survey {
     pub needs: Needs,
+    pub may_precompute: bool,
     pub usage: Usage,
     /// Absent if it has no bound.
     pub work: Option<Work>,
@@ -41,6 +42,7 @@ impl Surveyed {
     pub fn new(program: Arc<Shared>, ir: Optimized) -> Result<Self, Error> {
         let survey = |module: &Module| Survey {
             needs: Needs::of(module, &module[ir.entry]),
+            may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             usage: Usage::of(&module[ir.entry]),
             work: Work::of(module, ir.entry),
             widest_vector: ir.program.widest_vector(ir.entry),

@@ -45,9 +45,9 @@ fn addresses(func: &Function) -> EntitySet<Value> {
     for edge in Cfg::new(func).order.into_iter().flat_map(|block| func[block].terminator.edges()) {
         func[edge.to].params.iter().zip(&edge.args).for_each(|(&param, &arg)| sources[param].push(arg));
     }
-    let takes_address = |op: Op| op.access().is_some() || matches!(op, Op::PtrAdd | Op::Atomic(..));
-    let users = func.insts().filter(|&inst| takes_address(func[inst].op));
-    let (mut pending, mut found): (Vec<Value>, _) = (users.map(|inst| func[inst].args[0]).collect(), EntitySet::new());
+    let mut pending: Vec<Value> = func.insts().flat_map(|inst| func[inst].addresses()).copied().collect();
+    pending.extend(func.insts().filter(|&inst| func[inst].op == Op::PtrAdd).map(|inst| func[inst].args[0]));
+    let mut found = EntitySet::new();
     while let Some(value) = pending.pop() {
         if found.insert(value) {
             pending.extend(if func[value].op == Op::Select { &func[value].args[1..] } else { &sources[value] });

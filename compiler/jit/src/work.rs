@@ -79,7 +79,7 @@ impl Work {
     }
 }
 
-/// The instructions of a function and of what it calls, unless a callee has a loop.
+/// The instructions of a function and of what it calls, unless a callee has a loop or a copy has no constant size.
 fn size(module: &Module, func: &Function, depth: u32, sizes: &mut SecondaryMap<Func, Option<u64>>) -> Option<u64> {
     func.insts().try_fold(1u64, |total, inst| {
         let own = match func[inst].op {
@@ -90,6 +90,7 @@ fn size(module: &Module, func: &Function, depth: u32, sizes: &mut SecondaryMap<F
                 }
                 sizes[callee]?
             }
+            Op::Copy(..) | Op::Fill(_) => func.as_const(func[inst].args[2])?.div_ceil(4),
             _ => 1,
         };
         Some(total.saturating_add(own))

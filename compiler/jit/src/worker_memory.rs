@@ -7,6 +7,8 @@ use weft_vectorize::MARGIN;
 #[derive(Default)]
 pub struct WorkerMemory {
     memory: Option<MmapRaw>,
+    /// The number of the run that has used it last, and whose tables it therefore holds.
+    pub(crate) last_run: u64,
 }
 
 /// Enough for most kernels. Pages cost nothing until they are touched.

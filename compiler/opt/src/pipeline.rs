@@ -35,8 +35,8 @@ pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: 
     })
 }
 
-/// Takes an [optimized](optimize_kernel) kernel to scalar or component `form`, with no `copy` or `fill` left, and
-/// optimizes what that uncovers. A kernel that only ever had scalars of 32 and 64 bits has little to do here.
+/// Takes an [optimized](optimize_kernel) kernel to scalar or component `form`, with no short `copy` or `fill` left,
+/// and optimizes what that uncovers. A kernel that only ever had scalars of 32 and 64 bits has little to do here.
 pub fn scalarize_kernel(
     module: &mut Module,
     entry: Func,

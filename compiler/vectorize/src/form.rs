@@ -7,7 +7,7 @@
 //! - The only queries are those that the loops around a tile can answer: `lane`, `group_id`, `local_size`, `frame`,
 //!   `sub_group_local_id`, `tile_item` and `tile_items`.
 //! - Functions take and return nothing, since values pass through the frame. None ends in a fault.
-//! - There is no `copy`, `fill` or `in_space`.
+//! - A `copy` or `fill` may have [further operands](crate::prepare::bulk). There is no `in_space`.
 //!
 //! Once it has been cut into [regions](crate::regions) it has no barriers either. Debug builds verify both stages.
 
@@ -48,7 +48,7 @@ fn objection(func: &Function, value: Value, stage: Stage) -> Option<&'static str
         }
         Op::Query(Query::Axis(Axis::Lane | Axis::GroupId | Axis::LocalSize, _)) => None,
         Op::Query(Query::Fact(Fact::Frame | Fact::SubGroupLocalId | Fact::TileItem | Fact::TileItems)) => None,
-        Op::Query(_) | Op::InSpace(_) | Op::Copy(..) | Op::Fill(_) => Some("should have been replaced"),
+        Op::Query(_) | Op::InSpace(_) => Some("should have been replaced"),
         Op::Call(_) if !args.is_empty() || ty != Type::VOID => Some("passes a value outside the frame"),
         Op::Barrier if stage == Stage::InRegions => Some("stands within a region"),
         _ => Form::Components.objection(func, value),

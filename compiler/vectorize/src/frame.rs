@@ -37,6 +37,8 @@ pub struct Header {
     /// The bounds of the worker's memory, for telling what a generic pointer points to.
     pub memory_start: u64,
     pub memory_end: u64,
+    /// Zero, unless the frame's [tables](Frame::has_tables) are as an earlier box of this launch has left them.
+    pub tables_are_filled: u64,
     /// Zero, or [`Header::status_of`] a fault.
     pub status: u64,
 }
@@ -62,6 +64,8 @@ pub struct Frame {
     pub symbols: FxHashMap<Symbol, u64>,
     /// The arguments for which the host must pass a copy of the buffer.
     pub counters: Vec<Counter>,
+    /// Whether the code keeps results that are the same in every work-group.
+    pub has_tables: bool,
     pub prefix_bytes: u64,
     /// The size from the frame's address up.
     pub bytes: u64,

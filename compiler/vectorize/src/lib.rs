@@ -37,12 +37,14 @@ mod form;
 mod frame;
 mod iterations;
 mod plan;
+mod precompute;
 mod prepare;
 mod regions;
 mod tile;
 
 pub use frame::{Frame, Header, MARGIN, Symbol};
 pub use plan::{Preference, Style};
+pub use precompute::may_precompute;
 pub use prepare::{Counter, Needs, is_flat, offset_fields};
 pub use tile::Tile;
 

@@ -69,6 +69,7 @@ fn nothing_bounds_a_loop_that_memory_has_a_say_in() {
         "for (uint j = sub_group_reduce_max(x); j > 0; j--) x = x * x + 1;",
         "again: x = x * 3 + 1; if (x % 2) goto again;",
         "x = spin(x, a[100]);",
+        "local uint stage[64]; async_work_group_copy(stage, a, a[100], 0);",
         "if (x == 0) printf(\"whoever reads this may be slow\");",
     ] {
         assert_eq!(worst_case(&kernel(body), Some((1, BRIEF)), 64, 1), None, "{body}");

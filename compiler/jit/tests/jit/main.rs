@@ -8,5 +8,6 @@ mod denormals;
 mod enqueue;
 mod lanes;
 mod rig;
+mod tables;
 mod tuner;
 mod unoptimized;

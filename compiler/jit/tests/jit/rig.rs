@@ -39,6 +39,10 @@ impl Observer for Journal {
     fn show(&self, text: Arguments<'_>) {
         *self.shown.lock().unwrap() += &text.to_string();
     }
+
+    fn remark(&self, _: &str, _: u32, text: &str) {
+        self.show(format_args!("{text}\n"));
+    }
 }
 
 impl VariantObserver for Journal {

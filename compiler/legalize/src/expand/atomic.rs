@@ -1,7 +1,7 @@
 //! Atomics that need no lock, and atomics that need a loop.
 
 use crate::term::{Term, Terms};
-use weft_ir::{Access, Atomic, Op, Ordering, Space, Type};
+use weft_ir::{Access, Atomic, Hint, Op, Order, Ordering, Space, Type};
 
 /// One thread runs a whole work-group, so plain accesses to its local and private memory are atomic.
 pub fn unshared(op: Atomic, space: Space, draft: Term<'_>) -> Term<'_> {
@@ -33,7 +33,12 @@ pub fn expand<'e>(op: Atomic, space: Space, ordering: Ordering, ty: Type, args: 
     let old = match op {
         Atomic::Update(op) => emitter.do_while(on_bits(Atomic::Load, &[address]), |expected| {
             let desired = expected.bitcast(ty.scalar).binary(op, args[1]).bits();
-            let found = on_bits(Atomic::CompareExchange, &[address, expected, desired]);
+            let exchange = || on_bits(Atomic::CompareExchange, &[address, expected, desired]);
+            // An extreme soon stops changing. Threads that only read it can all keep its cache line.
+            let found = match ordering.order == Order::Relaxed && op.is_idempotent() {
+                true => emitter.if_else(desired.differs(expected), Hint::None, exchange, || expected),
+                false => exchange(),
+            };
             (found.differs(expected), found)
         }),
         _ => on_bits(op, &args.iter().map(|arg| arg.bits()).collect::<Terms>()),

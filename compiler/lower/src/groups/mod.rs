@@ -1,5 +1,6 @@
 //! Barriers, and the operations that a sub-group or a work-group does together.
 
+mod async_copy;
 mod sub_group;
 mod work_group;
 
@@ -46,6 +47,15 @@ fn collective(b: &mut Builder, op: Collective, args: &[Value]) -> Value {
 
 fn barrier(b: &mut Builder) {
     b.inst(weft_ir::Op::Barrier, Type::VOID, &[]);
+}
+
+fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
+    let (inside, after) = (b.func.add_block(), b.func.add_block());
+    b.branch(condition, inside, after);
+    b.block = inside;
+    then(b);
+    b.jump(after, &[]);
+    b.block = after;
 }
 
 impl<'m> Body<'_, 'm> {

@@ -1,27 +1,18 @@
 //! Work-group collectives, from those of sub-groups, barriers and a local variable that they all share.
 
-use super::{WHOLE, barrier, collective};
+use super::{WHOLE, barrier, collective, when};
 use crate::body::Body;
-use crate::builtins::{local_linear_id, local_linear_size};
+use crate::builtins::local_linear_id;
 use crate::memory::Pointer;
 use crate::number::Number;
 use smallvec::smallvec;
-use weft_ir::{Axis, Binary, Builder, Collective, Compare, Fact, Op, Query, Space, Type, Value, Values};
+use weft_ir::{Axis, Binary, Collective, Compare, Fact, Op, Query, Space, Type, Value, Values};
 use weft_spirv::{Id, Result};
 
 /// The most sub-groups that a work-group may have if its kernel reduces or scans over it.
 pub const MAX_SUB_GROUPS: u64 = 1024;
 
 const CELL: u64 = 8;
-
-fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
-    let (inside, after) = (b.func.add_block(), b.func.add_block());
-    b.branch(condition, inside, after);
-    b.block = inside;
-    then(b);
-    b.jump(after, &[]);
-    b.block = after;
-}
 
 impl Body<'_, '_> {
     /// The local variable of this name, with at least this many cells.
@@ -89,29 +80,5 @@ impl Body<'_, '_> {
         let values = places.iter().map(|place| place.load(b, value.number)).collect();
         barrier(b);
         Ok(values)
-    }
-
-    /// The work-items share the elements out and copy them at once, so that waiting is a barrier.
-    pub(super) fn async_copy(&mut self, args: &[Id]) -> Result<Values> {
-        let (to, from, size) = (self.pointer(args[1])?, self.pointer(args[2])?, self.pointee(args[1])?.size);
-        let (count, stride) = (self.integer(args[3], Number::I64, false)?, self.integer(args[4], Number::I64, false)?);
-        let (is_work_group, b) = (self.is_work_group(args[0])?, &mut self.b);
-        let [first, step] = match is_work_group {
-            true => [local_linear_id(b), local_linear_size(b)],
-            false => [Fact::SubGroupLocalId, Fact::SubGroupSize].map(|fact| b.query(Query::Fact(fact))),
-        };
-        let has_work = b.compare(Compare::ULt, first, count);
-        when(b, has_work, |b| {
-            b.do_while(&[first], |b, state| {
-                let (index, spread) = (state[0], b.binary(Binary::Mul, state[0], stride));
-                let (target, source) = if to.space == Space::Local { (index, spread) } else { (spread, index) };
-                let (target, source) = (to.element(b, target, size), from.element(b, source, size));
-                target.copy(b, source, size);
-                let next = b.binary(Binary::Add, index, step);
-                (b.compare(Compare::ULt, next, count), smallvec![next])
-            });
-        });
-        // Any event will do, so long as it is not the null one.
-        Ok(smallvec![b.int(Type::I64, 1)])
     }
 }

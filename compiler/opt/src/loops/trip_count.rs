@@ -35,6 +35,13 @@ pub fn trip_count(func: &Function, flow: &Flow, id: Loop, limit: usize) -> Optio
     })
 }
 
+/// The header of each loop that has one exit and a constant trip count of at most `limit`, and how often it runs.
+pub fn trip_counts(func: &Function, limit: usize) -> Vec<(Block, usize)> {
+    let Some(flow) = Flow::of_loops(func) else { return Vec::new() };
+    let simple = flow.loops.loops.iter().filter(|&(id, _)| flow.exits(func, id).count() == 1);
+    simple.filter_map(|(id, data)| Some((data.header, trip_count(func, &flow, id, limit)?.count))).collect()
+}
+
 struct Step {
     value: Value,
     /// Earlier steps. A constant or a parameter has none.

@@ -144,7 +144,11 @@ impl<'a> Rewriter<'a> {
                     op = Op::Copy(to_space, from_space);
                 } else {
                     let size = args[2];
-                    for span in self.spans_of(if let Place::Pieces(..) = to { to } else { from }, size) {
+                    let mut spans = self.spans_of(if let Place::Pieces(..) = to { to } else { from }, size);
+                    if let Place::Memory(_, Space::Private) = to {
+                        spans = spans.into_iter().flat_map(in_words).collect();
+                    }
+                    for span in spans {
                         let value = self.read(from, span);
                         self.write(to, span, value);
                     }
@@ -209,6 +213,11 @@ impl<'a> Rewriter<'a> {
     fn contents<'c>(&'c mut self, pieces: &'c Pieces) -> Contents<'c, 'a> {
         Contents { b: &mut self.b, variables: &mut self.variables, pieces }
     }
+}
+
+/// Halves a 64-bit integer. A private array is laid out for its widest access, and most hold words.
+fn in_words(span: Span) -> Vec<Span> {
+    if span.ty == Type::I64 { Span { ty: Type::I32.by(2), ..span }.lanes().collect() } else { vec![span] }
 }
 
 fn span_access(space: Space, span: Span) -> Access {

@@ -56,7 +56,11 @@ fn the_pipeline_keeps_results() {
         both_pipelines(module, entry, &known).unwrap();
         let (func, cfg) = (&module[entry], Cfg::new(&module[entry]));
         assert!(Loops::new(&cfg, &Dominators::new(&cfg)).is_reducible());
-        assert!(!func.insts().any(|inst| matches!(func[inst].op, Op::Copy(..) | Op::Fill(_))));
+        let mut bulk = func.insts().filter(|&inst| matches!(func[inst].op, Op::Copy(..) | Op::Fill(_)));
+        assert!(
+            bulk.all(|inst| func.as_const(func[inst].args[2]).is_none_or(|bytes| bytes > 64)),
+            "a short copy is left"
+        );
     });
 }
 

@@ -3,6 +3,7 @@
 //! Some of it holds for any tile, and is found once, as a [`Body`]. The rest depends on the tile, and is found for each
 //! that the planner tries, as a [`Divergence`].
 
+mod bulk;
 mod cluster;
 mod divergence;
 mod flow;
@@ -14,6 +15,7 @@ mod speculation;
 mod variation;
 mod waits;
 
+pub use bulk::{Bulk, Interleaving, Method, Side};
 pub use cluster::{Cluster, adjacent_runs, clusters};
 pub use divergence::Divergence;
 pub use flow::{Flow, MANY_EDGES};

@@ -44,6 +44,7 @@ pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Ent
     let is_private = |op: Op| op.access().is_some_and(|access| access.space == Space::Private);
     let has_side_effect = |&inst: &Value| match func[inst].op {
         Op::SubGroup(_) | Op::Prefetch => false,
+        Op::Copy(to, _) | Op::Fill(to) => !(owns_private_memory && to == Space::Private),
         op if op.effect() == Effect::Writes => !(owns_private_memory && is_private(op)),
         op => op.effect() == Effect::Ordered,
     };

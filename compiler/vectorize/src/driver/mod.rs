@@ -13,6 +13,7 @@
 //! A kernel that never notices its work-group has only the loop over tiles, which then spans all that the header
 //! names. This module writes the outer levels, and [`tile_loops`] the loops over tiles.
 
+mod prologue;
 mod tile_loops;
 
 use crate::analysis::Body;
@@ -23,6 +24,7 @@ use crate::plan::{Plan, Planner, remarks};
 use crate::prepare::{Prepared, header_field};
 use crate::regions::{self, END, Next, Transition};
 use crate::{Frame, Header, Range, Remark, Request, Tile, Vectorized};
+use prologue::PlannedPrologue;
 use std::mem::offset_of;
 use tile_loops::{Bounds, each_tile, run_items};
 use weft_ir::*;
@@ -49,12 +51,13 @@ pub struct Planned<'a> {
     parts: Vec<Part>,
     /// One for each region.
     transitions: Vec<Transition>,
+    prologue: Option<PlannedPrologue>,
 }
 
 impl<'a> Planned<'a> {
     /// Gives nothing if the regions pass the request's limit.
     pub fn new(source: &'a Module, prepared: Prepared, request: &'a Request<'a>, frame: &mut Frame) -> Option<Self> {
-        let Prepared { kernel, callees, calls, needs, geometry } = prepared;
+        let Prepared { kernel, callees, calls, prologue, needs, geometry } = prepared;
         let name = kernel.name.clone();
         let machine = request.target.description();
         let planner = Planner { module: source, request, machine, geometry, calls, waits: needs.waits };
@@ -70,7 +73,8 @@ impl<'a> Planned<'a> {
             planner.plan_together(regions.chain(callees.into_iter().map(|func| planner.body(func, false))).collect())
         };
         let parts = planned.into_iter().map(|(body, plan)| Part::new(body, plan, frame)).collect();
-        Some(Self { planner, name, parts, transitions })
+        let prologue = prologue.map(|prologue| PlannedPrologue::new(prologue, &planner, frame));
+        Some(Self { planner, name, parts, transitions, prologue })
     }
 
     pub fn cost(&self) -> f32 {
@@ -79,7 +83,7 @@ impl<'a> Planned<'a> {
 
     /// Gives nothing if the code passes the request's limit.
     pub fn assemble(self, mut frame: Frame) -> Option<Vectorized> {
-        let Self { planner, name, parts, transitions } = &self;
+        let Self { planner, name, parts, transitions, prologue } = &self;
         let (regions, callees) = parts.split_at(transitions.len());
         let scratch = frame.allocate(SCRATCH_BYTES, CACHE_LINE);
         let room = planner.request.max_instructions;
@@ -88,8 +92,10 @@ impl<'a> Planned<'a> {
         for callee in callees {
             writer.define(&callee.body.func.name, Type::VOID, |b, context| run_callee(b, callee, context))?;
         }
-        let entry =
-            writer.define(name, Type::I32, |b, context| run_kernel(b, planner, regions, transitions, context))?;
+        let entry = writer.define(name, Type::I32, |b, context| {
+            prologue.iter().for_each(|prologue| prologue.run(b, context, planner.geometry.linear));
+            run_kernel(b, planner, regions, transitions, context);
+        })?;
         let mut module = writer.module;
         if parts.iter().any(|part| has_vectors(&part.body.func)) {
             module.functions.values_mut().for_each(|func| pad(func, planner.machine.lanes));
@@ -111,6 +117,7 @@ impl<'a> Planned<'a> {
     fn remarks(&self) -> Vec<Remark> {
         let mut all: Vec<Remark> =
             self.parts.iter().flat_map(|part| remarks(&self.planner, &part.body, &part.plan)).collect();
+        all.extend(self.prologue.iter().flat_map(|prologue| &prologue.remarks).cloned());
         all.sort();
         all.dedup();
         all

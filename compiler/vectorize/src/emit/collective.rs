@@ -50,7 +50,7 @@ fn neutral(b: &mut Builder<'_>, op: Binary, ty: Type) -> Value {
     if skips_nan(op) { b.float(ty, f64::NAN) } else { identity(b, op, ty) }
 }
 
-pub fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
+fn neutralize(b: &mut Builder<'_>, op: Binary, values: Value, mask: Value) -> Value {
     let neutral = neutral(b, op, b.ty(values));
     b.select(mask, values, neutral)
 }

@@ -10,8 +10,9 @@
 //! ```
 //!
 //! This module does arithmetic and queries. [`control`] walks the blocks, [`memory`] does loads and stores, [`guess`] the
-//! tests of a fast tile, [`serial`] atomics and host calls, and [`collective`] sub-group operations.
+//! tests of a fast tile, [`bulk`] long copies, [`serial`] atomics and host calls, and [`collective`] sub-group operations.
 
+mod bulk;
 mod butterfly;
 mod collective;
 mod control;
@@ -26,7 +27,7 @@ mod transfer;
 
 pub use serial::SCRATCH_BYTES;
 
-use crate::analysis::{Body, Divergence, Stride};
+use crate::analysis::{Body, Bulk, Divergence, Stride};
 use crate::prepare::index::Site;
 use crate::{Frame, Tile};
 use rustc_hash::FxHashMap;
@@ -117,6 +118,8 @@ impl Emitter<'_, '_> {
             self.b.location = body.func[inst].location;
             if Site::of(&body.func, inst).is_some() {
                 clusters.get(&inst).into_iter().for_each(|cluster| self.cluster(cluster));
+            } else if let Some(bulk) = Bulk::of(&body.func, inst) {
+                self.bulk(&bulk, position);
             } else if self.divergence.guessed.contains(inst) {
                 self.values[inst] = self.guess(inst);
             } else {

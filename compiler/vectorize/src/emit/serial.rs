@@ -6,10 +6,11 @@
 //! are not, so they are applied in order within one compare-exchange. The snapshot `atomics.cl` has each way.
 
 use super::Emitter;
-use super::collective::{exclusive_scan, neutralize, reduce};
+use super::collective::{exclusive_scan, reduce};
 use crate::analysis::Stride;
 use crate::frame::PRIVATE;
 use crate::tile::{MAX_LANES, MAX_VECTOR_BYTES};
+use smallvec::smallvec;
 use weft_ir::*;
 
 /// Lanes pass through memory: a row of it for each operand, and one for the results.
@@ -29,9 +30,9 @@ impl Emitter<'_, '_> {
         let Inst { ty, ref args, .. } = self.func[inst];
         let one_address =
             self.tile.lanes > 1 && !self.tile.is_one_item && self.divergence.stride(args[0]) == Stride::UNIFORM;
-        if let Atomic::Update(op @ (FAdd | FSub | FMul)) = atomic
+        if let Atomic::Update(op) = atomic
             && one_address
-            && !self.body.used.contains(inst)
+            && op.is_float()
         {
             return self.float_updates_in_order(inst, op, space, ordering, row);
         }
@@ -62,63 +63,58 @@ impl Emitter<'_, '_> {
         row: usize,
     ) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
+        let is_used = self.body.used.contains(inst);
         let address = self.get(args[0], row);
-        let operands = self.vector(args[1], row);
+        let lanes = self.spill(&args[1..], row);
+        let active = self.mask_bits();
         let b = &mut *self.b;
         let bits = ty.as_int();
-        let operands = neutralize(b, op, operands, self.mask);
-        let cells = b.ptr_add_imm(self.context.frame, self.context.scratch);
-        b.store(PRIVATE, cells, operands);
         let first = b.inst(Op::Atomic(Atomic::Load, space, ordering.relaxed()), bits, &[address]);
         b.do_while(&[first], |b, state| {
-            let total = (0..self.tile.width).fold(b.convert(Convert::Bitcast, ty.scalar, state[0]), |total, lane| {
-                let cell = b.ptr_add_imm(cells, i64::from(lane) * i64::from(ty.lane_bytes()));
-                let operand = b.load(PRIVATE, ty, cell);
-                b.binary(op, total, operand)
+            let expected = state[0];
+            let old = b.convert(Convert::Bitcast, ty.scalar, expected);
+            let new = each_active_lane(b, active, &[old], |b, lane, total| {
+                if is_used {
+                    lanes.set_result(b, lane, total[0]);
+                }
+                let operand = lanes.operands(b, lane)[0];
+                smallvec![b.binary(op, total[0], operand)]
             });
-            let desired = b.convert(Convert::Bitcast, bits.scalar, total);
-            let found =
-                b.inst(Op::Atomic(Atomic::CompareExchange, space, ordering), bits, &[address, state[0], desired]);
-            (b.compare(Compare::Ne, found, state[0]), [found][..].into())
-        })[0]
+            let desired = b.convert(Convert::Bitcast, bits.scalar, new[0]);
+            // An extreme soon stops changing. Threads that only read it can all keep its cache line.
+            let may_only_read = ordering.order == Order::Relaxed && op.is_idempotent();
+            let writes = if may_only_read { b.compare(Compare::Ne, desired, expected) } else { b.bool(true) };
+            let exchange = Op::Atomic(Atomic::CompareExchange, space, ordering);
+            let found = b.if_else(writes, Hint::None, |b, writes| {
+                smallvec![if writes { b.inst(exchange, bits, &[address, expected, desired]) } else { expected }]
+            });
+            (b.compare(Compare::Ne, found[0], expected), found)
+        });
+        if is_used { b.load(PRIVATE, ty.by(self.tile.lanes), lanes.results) } else { lanes.results }
     }
 
     pub(super) fn each_lane(&mut self, inst: Value, row: usize) -> Value {
         let Inst { op, ty, ref args, .. } = self.func[inst];
-        let is_used = self.body.used.contains(inst);
-        let is_uniform = |value: Value| self.divergence.stride(value) == Stride::UNIFORM;
-        let operands: Values =
-            args.iter().map(|&arg| if is_uniform(arg) { self.get(arg, row) } else { self.vector(arg, row) }).collect();
-        if is_uniform(inst) {
+        if self.divergence.stride(inst) == Stride::UNIFORM {
+            let operands: Values = args.iter().map(|&arg| self.get(arg, row)).collect();
             return self.b.inst(op, ty, &operands);
         }
+        let is_used = self.body.used.contains(inst);
+        let lanes = self.spill(args, row);
         let active = self.mask_bits();
         let b = &mut *self.b;
-        let results = b.ptr_add_imm(self.context.frame, self.context.scratch);
-        let rows: Values = (1..=operands.len() as i64).map(|row| b.ptr_add_imm(results, row * ROW)).collect();
-        for (&operand, &row) in operands.iter().zip(&rows) {
-            if b.ty(operand).is_vector() {
-                b.store(PRIVATE, row, operand);
-            }
-        }
         let run_lane = |b: &mut Builder<'_>, lane: Value| {
-            let cell = |b: &mut Builder<'_>, row: Value, ty: Type| {
-                let offset = b.binary_imm(Binary::Shl, lane, ty.lane_bytes().ilog2().into());
-                b.ptr_add(row, offset)
-            };
-            let own = |(&operand, &row): (&Value, &Value)| match b.ty(operand) {
-                ty if ty.is_vector() => {
-                    let cell = cell(b, row, ty);
-                    b.load(PRIVATE, ty.lane(), cell)
+            let own = lanes.operands(b, lane);
+            let result = match op {
+                Op::Atomic(Atomic::CompareExchange, space @ (Space::Global | Space::Generic), ordering) => {
+                    exchange_unless_stale(b, space, ordering, &own)
                 }
-                _ => operand,
+                _ => b.inst(op, ty, &own),
             };
-            let own: Values = operands.iter().zip(&rows).map(own).collect();
-            let result = b.inst(op, ty, &own);
             if is_used {
-                let cell = cell(b, results, ty);
-                b.store(PRIVATE, cell, result);
+                lanes.set_result(b, lane, result);
             }
+            Values::new()
         };
         // A work-group's own atomics are a few instructions, which a loop would double.
         if let (Op::Atomic(_, Space::Local, _), Some(active)) = (op, b.func.as_const(active)) {
@@ -127,14 +123,85 @@ impl Emitter<'_, '_> {
                 run_lane(b, lane);
             }
         } else {
-            b.do_while(&[active], |b, state| {
-                let lane = b.unary(Unary::Ctz, state[0]);
-                run_lane(b, lane);
-                let below = b.binary_imm(Binary::Add, state[0], -1);
-                let left = b.binary(Binary::And, state[0], below);
-                (b.compare_imm(Compare::Ne, left, 0), [left][..].into())
-            });
+            each_active_lane(b, active, &[], |b, lane, _| run_lane(b, lane));
         }
-        if is_used { b.load(PRIVATE, ty.by(self.tile.lanes), results) } else { results }
+        if is_used { b.load(PRIVATE, ty.by(self.tile.lanes), lanes.results) } else { lanes.results }
     }
+
+    /// Puts those of `args` that differ among the lanes in the scratch memory.
+    pub(super) fn spill(&mut self, args: &[Value], row: usize) -> Spilled {
+        let is_uniform = |value: Value| self.divergence.stride(value) == Stride::UNIFORM;
+        let operands: Values =
+            args.iter().map(|&arg| if is_uniform(arg) { self.get(arg, row) } else { self.vector(arg, row) }).collect();
+        let results = self.b.ptr_add_imm(self.context.frame, self.context.scratch);
+        let rows: Values = (1..=operands.len() as i64).map(|row| self.b.ptr_add_imm(results, row * ROW)).collect();
+        for (&operand, &row) in operands.iter().zip(&rows) {
+            if self.b.ty(operand).is_vector() {
+                self.b.store(PRIVATE, row, operand);
+            }
+        }
+        Spilled { operands, rows, results }
+    }
+}
+
+/// Operands whose lanes can be read one at a time.
+pub(super) struct Spilled {
+    operands: Values,
+    /// The addresses of the operands' rows, and of the results'.
+    rows: Values,
+    results: Value,
+}
+
+impl Spilled {
+    pub(super) fn operands(&self, b: &mut Builder<'_>, lane: Value) -> Values {
+        let own = |(&operand, &row): (&Value, &Value)| match b.ty(operand) {
+            ty if ty.is_vector() => {
+                let cell = cell(b, row, ty, lane);
+                b.load(PRIVATE, ty.lane(), cell)
+            }
+            _ => operand,
+        };
+        self.operands.iter().zip(&self.rows).map(own).collect()
+    }
+
+    fn set_result(&self, b: &mut Builder<'_>, lane: Value, result: Value) {
+        let cell = cell(b, self.results, b.ty(result), lane);
+        b.store(PRIVATE, cell, result);
+    }
+}
+
+fn cell(b: &mut Builder<'_>, row: Value, ty: Type, lane: Value) -> Value {
+    let offset = b.binary_imm(Binary::Shl, lane, ty.lane_bytes().ilog2().into());
+    b.ptr_add(row, offset)
+}
+
+/// Emits a loop over the set bits of `active`, of which there is one at least. `body` maps a lane's number and the state
+/// to the next state, and the last is returned.
+pub(super) fn each_active_lane(
+    b: &mut Builder<'_>,
+    active: Value,
+    state: &[Value],
+    body: impl FnOnce(&mut Builder<'_>, Value, &[Value]) -> Values,
+) -> Values {
+    let last = b.do_while(&[&[active], state].concat(), |b, state| {
+        let lane = b.unary(Unary::Ctz, state[0]);
+        let mut next = body(b, lane, &state[1..]);
+        let below = b.binary_imm(Binary::Add, state[0], -1);
+        next.insert(0, b.binary(Binary::And, state[0], below));
+        (b.compare_imm(Compare::Ne, next[0], 0), next)
+    });
+    last[1..].into()
+}
+
+/// A compare-exchange that fails is a load. When lanes retry on one address, all but the first fail in each round, so
+/// loading first saves most of the locked instructions.
+fn exchange_unless_stale(b: &mut Builder<'_>, space: Space, ordering: Ordering, operands: &[Value]) -> Value {
+    let (address, expected) = (operands[0], operands[1]);
+    let ty = b.ty(expected);
+    let current = b.inst(Op::Atomic(Atomic::Load, space, ordering), ty, &[address]);
+    let is_fresh = b.compare(Compare::Eq, current, expected);
+    let exchange = Op::Atomic(Atomic::CompareExchange, space, ordering);
+    b.if_else(is_fresh, Hint::None, |b, is_fresh| {
+        smallvec![if is_fresh { b.inst(exchange, ty, operands) } else { current }]
+    })[0]
 }

@@ -12,7 +12,7 @@
 
 use super::dependencies::{Level, level_of, levels};
 use crate::Tile;
-use crate::analysis::{AccessPattern, Body, Cluster, Divergence, Stride, adjacent_runs};
+use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, Side, Stride, adjacent_runs};
 use crate::iterations::Trips;
 use crate::prepare::index::Site;
 use weft_ir::*;
@@ -69,6 +69,7 @@ impl<'a> CostModel<'a> {
         let estimate =
             Estimate { body: self.body, machine: self.machine, lane_bits: &self.lane_bits, divergence, tile };
         let levels = self.levels.iter().zip(estimate.work(self.levels.len())).zip(&self.passes);
+        let levels = levels.filter(|((level, _), _)| !level.is_cold);
         let cycles: f32 = levels.map(|((level, work), passes)| passes * estimate.cycles(level, work)).sum();
         cycles / tile.size().iter().product::<u64>() as f32
     }
@@ -95,6 +96,7 @@ impl Estimate<'_> {
                 let instructions = self.rows(inst) * self.vector_registers(inst).max(1.0);
                 work.instructions += instructions;
                 work.cycles += instructions * self.arithmetic(inst);
+                work.cycles += Bulk::of(func, inst).map_or(0.0, |bulk| self.bulk(&bulk, position));
             }
             work.cycles += clusters[position].iter().map(|cluster| self.memory(cluster)).sum::<f32>();
             if self.divergence.blocks[position].diverges {
@@ -181,6 +183,11 @@ impl Estimate<'_> {
             Op::Binary(FDiv) | Op::Unary(Unary::Sqrt) => costs.float_division,
             Op::Atomic(_, Space::Local, _) if has_one_address() => costs.local_atomic_at_one_address,
             Op::Atomic(_, Space::Local, _) => costs.local_atomic,
+            Op::Atomic(Atomic::Update(_), ..) if has_one_address() => {
+                // Each register is combined, but one locked instruction serves them all.
+                let Throughput { scalar: locked, vector } = costs.atomic_at_one_address;
+                Throughput { scalar: locked, vector: vector - locked + locked / self.vector_registers(inst).max(1.0) }
+            }
             Op::Atomic(..) if has_one_address() => costs.atomic_at_one_address,
             Op::Atomic(..) | Op::CallHost => costs.atomic,
             Op::Fma | Op::Binary(FMul) => costs.float_multiplication,
@@ -193,6 +200,21 @@ impl Estimate<'_> {
         } else {
             throughput.vector
         }
+    }
+
+    /// The cycles of a copy or a fill, for all rows. One of contiguous memory takes as long in any tile, so only that of
+    /// an interleaved variable counts. Its memory is at hand, so a store is no dearer than a scalar's.
+    fn bulk(&self, bulk: &Bulk, position: usize) -> f32 {
+        let costs = &self.machine.costs.memory;
+        let Some(bytes) = bulk.interleaving.and(self.body.func.as_const(bulk.bytes)) else { return 0.0 };
+        let Method::Grains(interleaving) = bulk.method(self.body, self.divergence, position) else {
+            return costs.store.scalar * bytes as f32 * self.tile.items() as f32 / self.machine.register_bytes() as f32;
+        };
+        let is_gathered = |side: &Side| side.space.is_some() && self.divergence.stride(side.operand) != Stride::UNIFORM;
+        let gathers = [bulk.to, bulk.from].into_iter().filter(is_gathered).count() as f32;
+        let stores = self.registers_for(weft_opt::integer_for(interleaving.grain_bytes)).max(1.0);
+        let per_grain = stores * costs.store.scalar + gathers * costs.gathered_lane * f32::from(self.tile.lanes);
+        f32::from(self.tile.rows) * per_grain * bytes as f32 / interleaving.grain_bytes as f32
     }
 
     /// The cycles of a cluster, for all rows.

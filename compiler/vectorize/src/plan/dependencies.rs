@@ -15,6 +15,8 @@ use weft_ir::*;
 
 #[derive(Clone, Default)]
 pub struct Level {
+    /// It is a loop that rarely runs.
+    pub is_cold: bool,
     /// In cycles.
     pub critical_path: f32,
     pub recurrence: f32,
@@ -36,9 +38,12 @@ pub fn level_of(body: &Body, block: Block) -> usize {
 }
 
 pub fn levels(body: &Body, latencies: &Latencies) -> Vec<Level> {
-    let levels = vec![Level::default(); 1 + body.flow.loops.loops.len()];
+    let headers = body.flow.loops.loops.values().map(|data| &body.func[data.header]);
+    let of_loops = headers.map(|header| Level { is_cold: header.hint == Hint::Cold, ..Level::default() });
+    let levels = [Level::default()].into_iter().chain(of_loops).collect();
     let mut walk = Walk { body, levels, timings: SecondaryMap::new(), time: 0 };
-    body.flow.order.iter().for_each(|&block| walk.block(block, latencies));
+    let warm = body.flow.order.iter().filter(|&&block| body.func[block].hint != Hint::Cold);
+    warm.for_each(|&block| walk.block(block, latencies));
     walk.finish()
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Plan, Planner};
 use crate::Remark;
-use crate::analysis::{AccessPattern, Body, Cluster, Divergence, View};
+use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, View};
 use weft_ir::*;
 
 pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan) -> Vec<Remark> {
@@ -51,7 +51,7 @@ fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Ve
     let mut remarks = Vec::new();
     let mut remark = |inst: Value, text: String| remarks.push(Remark { location: func[inst].location, text });
     for (position, &block) in body.flow.order.iter().enumerate() {
-        for cluster in &body.clusters[position] {
+        for cluster in body.clusters[position].iter().filter(|_| func[block].hint != Hint::Cold) {
             if let Some(text) = describe_access(cluster, divergence, machine) {
                 remark(cluster.at, text);
             }
@@ -60,6 +60,14 @@ fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Ve
             |&inst: &Value| matches!(func[inst].op, Op::Atomic(..) | Op::CallHost) && !divergence.tile().is_one_item;
         for inst in func[block].insts.iter().copied().filter(is_serial) {
             remark(inst, "runs for one work-item at a time".into());
+        }
+        for bulk in func[block].insts.iter().filter_map(|&inst| Bulk::of(func, inst)) {
+            let how = match bulk.method(body, divergence, position) {
+                Method::WholeTile => "whole registers, for all work-items at once",
+                Method::EachLane => "whole registers, for one work-item at a time",
+                Method::Grains(_) => "one element of each work-item at a time",
+            };
+            remark(bulk.inst, format!("copy or fill moves {how}"));
         }
         if let Some(condition) = func[block].terminator.operand().filter(|_| divergence.blocks[position].diverges) {
             let consequence = match body.flow.is_exiting(func, block) {

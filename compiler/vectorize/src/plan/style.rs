@@ -11,6 +11,8 @@ pub struct Style {
     pub prefetches: bool,
     /// Stores may bypass the caches.
     pub streams: bool,
+    /// No table is made of the work that is the same in every work-group, since nothing would read it twice.
+    pub is_for_one_group: bool,
 }
 
 /// Which kind of code to make.

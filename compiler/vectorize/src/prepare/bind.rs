@@ -17,7 +17,7 @@ use weft_ir::*;
 
 pub struct Binder<'a> {
     module: &'a Module,
-    frame: &'a mut Frame,
+    pub frame: &'a mut Frame,
     callees: FxHashMap<Func, Func>,
     mailbox: i64,
 }

@@ -114,11 +114,13 @@ fn orders_updates(func: &Function, cfg: &Cfg) -> bool {
 fn has_untraced_address(func: &Function, cfg: &Cfg, small_ids: bool) -> bool {
     let arguments = wide_arguments(func, &cfg.order);
     let is_global = |&inst: &Value| match func[inst].op {
-        Op::Atomic(_, space, _) => may_be_buffer(space),
+        Op::Atomic(_, space, _) | Op::Fill(space) => may_be_buffer(space),
+        Op::Copy(to, from) => may_be_buffer(to) || may_be_buffer(from),
         op => op.access().is_some_and(|access| may_be_buffer(access.space)),
     };
     let far = far_addresses(func, small_ids);
-    let mut pending: Vec<Value> = func.insts().filter(is_global).map(|inst| func[inst].args[0]).collect();
+    let mut pending: Vec<Value> =
+        func.insts().filter(is_global).flat_map(|inst| func[inst].addresses()).copied().collect();
     let mut seen = EntitySet::new();
     while let Some(address) = pending.pop() {
         let Inst { op, ref args, .. } = func[address];

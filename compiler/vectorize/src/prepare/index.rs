@@ -111,6 +111,9 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
         if let Op::Slot(slot) = b.func[inst].op {
             return grains[slot].is_none().then(|| copies.whole(b, slot));
         }
+        if let Some(interleaved) = super::bulk::interleave(b, inst, &grains, copies) {
+            return Some(interleaved);
+        }
         let site = Site::of(b.func, inst)?;
         let offset = Offset::of(b.func, b.func[inst].args[0]);
         let (base, index, scale) = match b.func[offset.root].op {

@@ -8,14 +8,16 @@
 //! | [`ids`] | Derives every id from the coordinates of the loops around a tile |
 //! | [`induction`] | Turns a stepped pointer into a fixed one plus a distance |
 //! | [`many_edges`] | Moves variables to memory where very many edges meet |
+//! | [`precompute`] | Moves the work that is the same in every work-group to a prologue |
 //! | [`turns`] | Lets the lanes of a sub-group take turns at a lock |
-//! | [`index`], [`private`] | Turn addresses into 32-bit indices, and give each work-item its own private variables |
+//! | [`index`], [`private`], [`bulk`] | Turn addresses into 32-bit indices, and give each work-item its own private variables |
 //! | [`pack`] | Joins adjacent bytes into words |
 //! | [`bind`] | Gives variables, calls and faults their places in the frame |
 //!
 //! A pass that rewrites one work-item's code, and needs no tile, belongs here, ahead of `index` if it adds accesses.
 
 mod bind;
+pub mod bulk;
 mod counters;
 mod far;
 mod flat;
@@ -38,6 +40,7 @@ pub use pack::pack_narrow_accesses;
 
 use crate::analysis::{Callees, waiting_blocks};
 use crate::form::{self, Stage};
+use crate::precompute::{Prologue, precompute};
 use crate::{Frame, Request};
 use weft_ir::*;
 
@@ -84,6 +87,7 @@ pub struct Prepared {
     pub callees: Vec<Function>,
     /// What calling them may do.
     pub calls: Callees,
+    pub prologue: Option<Prologue>,
     pub needs: Needs,
     pub geometry: Geometry,
 }
@@ -96,6 +100,7 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
     let mut binder = bind::Binder::new(module, &reached, frame);
     let mut functions: Vec<Function> = reached.iter().map(|&func| module[func].clone()).collect();
     let counters = counters::privatize(&mut functions[0], request);
+    let mut prologue = None;
     for (position, func) in functions.iter_mut().enumerate() {
         // Private memory that outlives a barrier is kept for the whole group, and other private memory for one tile.
         let group_wide = position == 0 && needs.barriers;
@@ -105,18 +110,35 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         induction::rebase(func, group_wide);
         bind::record_faults(func);
         many_edges::simplify(func);
+        if position == 0 {
+            prologue = precompute(func, module, request, &geometry, binder.frame);
+        }
         if needs.waits && uses_sub_groups(func) {
             turns::take_turns(func, calls, request.sub_group_size);
         }
-        let copies = private::Copies::new(func, group_wide.then_some(&geometry));
-        index::index_accesses(func, module, request, copies);
-        pack::pack_narrow_accesses(func);
-        binder.bind(func, geometry.capacity().filter(|_| group_wide));
-        weft_opt::remove_dead_code(func);
-        form::debug_verify(func, Stage::WithBarriers);
+        place_in_memory(func, module, request, &mut binder, group_wide.then_some(&geometry));
+    }
+    if let Some(prologue) = &mut prologue {
+        place_in_memory(&mut prologue.func, module, request, &mut binder, None);
     }
     frame.counters = counters;
-    Prepared { kernel: functions.remove(0), callees: functions, calls, needs, geometry }
+    Prepared { kernel: functions.remove(0), callees: functions, calls, prologue, needs, geometry }
+}
+
+/// Private variables have a copy for each work-item of a group, if its geometry is given, or else for each of a tile.
+fn place_in_memory(
+    func: &mut Function,
+    module: &Module,
+    request: &Request<'_>,
+    binder: &mut bind::Binder<'_>,
+    group: Option<&Geometry>,
+) {
+    let copies = private::Copies::new(func, group);
+    index::index_accesses(func, module, request, copies);
+    pack::pack_narrow_accesses(func);
+    binder.bind(func, group.and_then(Geometry::capacity));
+    weft_opt::remove_dead_code(func);
+    form::debug_verify(func, Stage::WithBarriers);
 }
 
 pub fn has_loops(func: &Function) -> bool {

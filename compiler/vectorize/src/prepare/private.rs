@@ -13,7 +13,7 @@
 //! between, or if an access may straddle two grains. The snapshot `private.cl` has both layouts.
 
 use super::offset::Offset;
-use super::{Geometry, prepend};
+use super::{Geometry, bulk, prepend};
 use weft_ir::*;
 
 /// How many copies of a variable there are, and which is the work-item's. Both are `i32`.
@@ -97,10 +97,11 @@ pub fn grains(func: &Function) -> SecondaryMap<Slot, Option<u32>> {
                 _ => {}
             }
             // Any use but as the address of these lets the variable's address out of sight.
-            let addresses = usize::from(matches!(op, Op::PtrAdd | Op::Load(_) | Op::Store(_)));
+            let addresses = usize::from(matches!(op, Op::PtrAdd | Op::Load(_) | Op::Store(_))) + bulk::addresses(op);
             args.iter().skip(addresses).filter_map(|&arg| roots[arg]).for_each(|slot| grains[slot] = None);
         }
         func[block].terminator.uses().filter_map(|arg| roots[arg]).for_each(|slot| grains[slot] = None);
     }
+    bulk::settle_grains(func, &roots, &mut grains);
     grains
 }
