@@ -122,22 +122,112 @@ const FEATURES: &[&str] = &[
     "uint ticket & old = *p; *p = & barrier(", "while (*before", "while (atomic_add(before",
     "(before), memory_order_acq",
     // Memory, denormals and grid strides.
-    "after guard", "-cl-denorms-are-zero & stable", "e-39f", "get_global_id(0); ",
+    "after guard", "-cl-denorms-are-zero & stable", "e-39f", "get_global_id(0); ", "? NaN :",
     // Numbers.
     "double", "half", "float4", "float8", "float16", "uchar16", "short8", "float4 *)", "vload16", "vstore4",
     ".lo", ".odd", "select(", "shuffle(", "shuffle2(",
     "convert_uchar16_sat", "as_uchar", "abs_diff", "rhadd", "convert_uchar_sat",
+    "long4", "long8", "double4", "half8", "any(", "all(", "as_int4 & float4",
 ];
 
-/// A loop of a launch's few work-items, with one of its statements.
-fn has_long_loop(program: &Program, holds: impl Fn(&Statement) -> bool) -> bool {
-    let is_loop = |statement: &&Statement| statement.kind == StatementKind::For;
+/// Says whether a loop has a feature.
+type LoopTest = fn(&Statement) -> bool;
+
+/// What the loops of kernels with few work-items must have.
+const LOOP_FEATURES: [(&str, LoopTest); 14] = [
+    ("counts down to a bound", |repeat| test_of(repeat).is_some_and(|test| applies(test, &[Op::Ge]))),
+    ("compares pointers", |repeat| test_of(repeat).is_some_and(compares_pointers)),
+    ("wraps its counter", wraps),
+    ("tests after its body", |repeat| test_of(repeat) == Some(&Expr::number(Int, 1)) && holds(repeat, is_break)),
+    ("reads until it finds", |repeat| repeat.kind == StatementKind::While && compares_an_element(&repeat.operands[0])),
+    ("has an inner loop", |repeat| holds(repeat, |inner| inner.kind == StatementKind::For)),
+    ("reduces", |repeat| holds(repeat, |inner| accumulates(inner, &[Op::Min, Op::Max]))),
+    ("sums floats", |repeat| holds(repeat, |inner| accumulates(inner, &[Op::Add]) && is_real(&inner.operands[0]))),
+    ("notes where the best float is", |repeat| holds(repeat, keeps_best_float)),
+    ("stores a running value", stores_running_value),
+    ("scatters", |repeat| holds(repeat, |inner| stored(inner).is_some_and(|at| applies(&at.operands[1], &[Op::Rem])))),
+    ("stores on a condition", |repeat| {
+        holds(repeat, |inner| inner.kind == StatementKind::If && holds(inner, |then| stored(then).is_some()))
+    }),
+    ("fills a private array", |repeat| holds(repeat, |inner| stores_privately(inner, 1))),
+    ("fills a private array with vectors", |repeat| holds(repeat, |inner| stores_privately(inner, 4))),
+];
+
+fn holds(outer: &Statement, test: impl Fn(&Statement) -> bool) -> bool {
     let mut found = false;
-    for statement in program.functions.last().unwrap().body.iter().filter(is_loop) {
-        visit_statements(&statement.blocks[0], &mut |inner| found |= holds(inner));
+    visit_statements(&outer.blocks[0], &mut |inner| found |= test(inner));
+    found
+}
+
+fn test_of(repeat: &Statement) -> Option<&Expr> {
+    repeat.operands.get(1)
+}
+
+fn applies(value: &Expr, ops: &[Op]) -> bool {
+    matches!(value.kind, ExprKind::Apply(op) if ops.contains(&op))
+}
+
+fn is_real(value: &Expr) -> bool {
+    value.ty.scalar().is_real()
+}
+
+fn is_break(statement: &Statement) -> bool {
+    statement.kind == StatementKind::Break
+}
+
+fn compares_pointers(test: &Expr) -> bool {
+    matches!(test.operands[..], [Expr { ty: Type::Pointer(..), .. }, Expr { ty: Type::Pointer(..), .. }])
+}
+
+fn compares_an_element(test: &Expr) -> bool {
+    applies(test, &[Op::Ne]) && test.operands[0].kind == ExprKind::Element
+}
+
+/// Whether a counter's bound is the sum of two constants, which is beyond the counter's type.
+fn wraps(repeat: &Statement) -> bool {
+    let Some([_, bound]) = test_of(repeat).map(|test| &test.operands[..]) else { return false };
+    let scalar = bound.ty.scalar();
+    let term = |term: &Expr| if let ExprKind::Constant(bits) = term.kind { scalar.decode(bits).integer() } else { 0 };
+    applies(bound, &[Op::Add]) && bound.operands.iter().map(term).sum::<i128>() > scalar.range().1
+}
+
+fn accumulates(statement: &Statement, ops: &[Op]) -> bool {
+    let continues = |value: &Expr| applies(value, ops) && statement.target.as_ref() == value.operands.first();
+    stored(statement).is_none() && statement.operands.iter().any(continues)
+}
+
+fn keeps_best_float(statement: &Statement) -> bool {
+    let ([test], [then, _]) = (&statement.operands[..], &statement.blocks[..]) else { return false };
+    let replaces_best = |last: &Statement| last.target.iter().any(|best| is_real(best) && test.operands.contains(best));
+    then.len() > 1 && then.last().is_some_and(replaces_best)
+}
+
+fn stores_running_value(repeat: &Statement) -> bool {
+    let is_running = |value: &Expr| {
+        holds(repeat, |step| step.target.as_ref() == Some(value) && accumulates(step, &[Op::Add, Op::Min, Op::Max]))
+    };
+    let mut found = false;
+    for store in repeat.blocks[0].iter().filter(|store| stored(store).is_some()) {
+        store.operands[0].visit(&mut |part| found |= is_running(part));
     }
-    let items: usize = program.launch.global.iter().product();
-    found && items <= 16 && program.buffers.iter().any(|buffer| buffer.memory.count() >= 100 * items)
+    found
+}
+
+/// The place in memory that a statement assigns to.
+fn stored(statement: &Statement) -> Option<&Expr> {
+    statement.target.as_ref().filter(|target| matches!(target.kind, ExprKind::Element | ExprKind::Vector { .. }))
+}
+
+fn stores_privately(statement: &Statement, lanes: usize) -> bool {
+    let is_long = |array: &Expr| matches!(array.ty, Type::Array(Space::Private, _, 64..));
+    stored(statement).is_some_and(|place| place.ty.lanes() == lanes && is_long(&place.operands[0]))
+}
+
+/// The outermost loops of a kernel with few work-items.
+fn loops_of_few_items(program: &Program) -> impl Iterator<Item = &Statement> {
+    let has_few_items = program.launch.global.iter().product::<usize>() <= 16;
+    let statements = program.functions.last().unwrap().body.iter();
+    statements.filter(move |repeat| has_few_items && matches!(repeat.kind, StatementKind::For | StatementKind::While))
 }
 
 #[test]
@@ -149,22 +239,20 @@ fn every_feature_survives_in_some_kernel_and_a_seed_repeats() {
     assert!(texts.iter().any(|text| text.matches("rotate(").count() >= 200), "none is large enough to reroll");
     assert_eq!(texts[7], Generated::new(7).case().unwrap().text);
 
-    let any = |test: &dyn Fn(&Program) -> bool| kernels.iter().any(|kernel| test(&kernel.program));
-    let stores = |statement: &Statement| statement.target.iter().any(|target| target.kind == ExprKind::Element);
+    let loops = || kernels.iter().flat_map(|kernel| loops_of_few_items(&kernel.program));
+    let missing = LOOP_FEATURES.iter().filter(|(_, test)| !loops().any(test));
+    assert_eq!(missing.map(|feature| feature.0).collect::<Vec<_>>(), [] as [&str; 0]);
+
     let has_alias = |arguments: &[Argument]| {
         let is_passed_again =
             |index| matches!(arguments[index], Argument::Memory(_)) && arguments[..index].contains(&arguments[index]);
         (0..arguments.len()).any(is_passed_again)
     };
-    let reduces = |statement: &Statement| {
-        statement.operands.iter().any(|value| {
-            matches!(value.kind, ExprKind::Apply(Op::Min | Op::Max))
-                && statement.target.as_ref() == value.operands.first()
-        })
+    let may_overlap = |program: &Program| {
+        let stores = |repeat: &Statement| holds(repeat, |inner| stored(inner).is_some());
+        loops_of_few_items(program).any(stores) && has_alias(&program.launch.arguments)
     };
-    assert!(any(&|program| has_long_loop(program, stores) && has_alias(&program.launch.arguments)));
-    assert!(any(&|program| has_long_loop(program, reduces)));
-    assert!(any(&|program| has_long_loop(program, |statement| statement.kind == StatementKind::Break)));
+    assert!(kernels.iter().any(|kernel| may_overlap(&kernel.program)));
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Builder {
         ])))
     }
 
-    fn constant(&mut self, ty: Type) -> Expr {
+    pub(super) fn constant(&mut self, ty: Type) -> Expr {
         Expr::new(ExprKind::Constant(self.bits(ty.scalar())), ty, [])
     }
 

@@ -14,7 +14,7 @@ pub(super) type Idiom = Box<dyn FnOnce(&mut Builder, Context) -> Block>;
 type Prepare = fn(&mut Builder) -> Option<Idiom>;
 
 /// The idioms that any kernel may have, each with the percentage of kernels that try.
-const IDIOMS: [(usize, Prepare); 11] = [
+const IDIOMS: [(usize, Prepare); 12] = [
     (22, Builder::histogram),
     (7, Builder::own_counters),
     (4, Builder::critical_section),
@@ -26,6 +26,7 @@ const IDIOMS: [(usize, Prepare); 11] = [
     (10, Builder::grid_stride),
     (6, Builder::map),
     (3, Builder::chunks),
+    (2, Builder::scan_until_found),
 ];
 
 /// Enough instructions for the optimizer to roll the lanes of a `uint16` into a loop.
@@ -37,10 +38,11 @@ pub(super) fn idiom(build: impl FnOnce(&mut Builder, Context) -> Block + 'static
 
 impl Builder {
     pub(super) fn idiom_parameters(&mut self) {
-        let needed: [(bool, Prepare); 6] = [
+        let needed: [(bool, Prepare); 7] = [
             (self.shape == Shape::FewItems && self.chance(50), Self::chunks),
             (self.shape == Shape::Regular && self.chance(40), Self::records),
             (self.shape == Shape::FewItems, Self::chunks),
+            (self.shape == Shape::FewItems && self.chance(25), Self::scan_until_found),
             (self.shape == Shape::Huge, Self::long_hash),
             (self.shape == Shape::Regular && self.numbers != Numbers::Mixed, Self::map),
             (self.program.flushes_denormals, Self::denormals),

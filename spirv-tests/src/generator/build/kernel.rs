@@ -64,11 +64,12 @@ impl Builder {
             }
             Numbers::Narrow => self.scalars = [&narrow[..], &narrow, &[UInt]].concat(),
             Numbers::Vectors => {
-                let any = self.scalar();
-                let mostly = self.pick(&[[Float; 4], [Float; 4], narrow, narrow, [any; 4]]);
-                self.scalars = [&mostly[..], &[self.pick(&[Int, UInt])]].concat();
+                let any = self.pick(&[Int, UInt, Long, ULong, Double, Half]);
+                let mostly = self.pick(&[[Float; 4], [Float; 4], narrow, narrow, [any; 4], [any; 4]]);
+                let other = self.pick(&[mostly[0], mostly[0], Char, UShort, Long, Float]);
+                self.scalars = [&mostly[..], &[self.pick(&[Int, UInt]), other]].concat();
                 let lanes = self.pick(if mostly[0].size() < 4 { &[4, 8, 16, 16] } else { &[4, 4, 8, 16] });
-                self.widths = vec![1, lanes, lanes, lanes, self.pick(&[lanes, lanes, 2, 3, 4])];
+                self.widths = vec![1, lanes, lanes, lanes, self.pick(&[lanes, lanes, 2, 3, 4, 8])];
             }
         }
     }
@@ -81,10 +82,13 @@ impl Builder {
         self.weights[0] += 1;
         self.shape = match self.below(150) {
             0 => Shape::Huge,
-            1..22 => Shape::FewItems,
-            22..90 => Shape::Regular,
+            1..43 => Shape::FewItems,
+            43..100 => Shape::Regular,
             _ => Shape::Tangled,
         };
+        if self.shape == Shape::FewItems && self.numbers == Numbers::Mixed && self.chance(40) {
+            self.scalars.extend([Float; 3]);
+        }
         self.budget = self.pick(if self.is_regular() { &[0, 1, 2, 3, 4, 6, 9] } else { &[6, 12, 20, 30, 45, 70] });
         if self.is_regular() {
             self.weights[MAKERS.len() - REGULAR_MAKERS..].iter_mut().for_each(|weight| *weight *= 4);
@@ -143,7 +147,9 @@ impl Builder {
         self.value_parameters();
         self.input_parameters();
         let outputs: Vec<_> = (0..self.below(3)).map(|_| self.output_parameters()).collect();
-        let shared = if self.program.launch.local.is_empty() { 0 } else { self.pick(&[0, 1, 1, 2]) };
+        // Code that is written for a CPU seldom has local memory, or the barriers that come with it.
+        let is_for_cpu = (self.shape == Shape::FewItems || self.numbers == Numbers::Vectors) && self.chance(60);
+        let shared = if is_for_cpu || self.program.launch.local.is_empty() { 0 } else { self.pick(&[0, 1, 1, 2]) };
         let shared: Vec<_> = (0..shared).map(|_| self.shared_parameter()).collect();
         self.idiom_parameters();
         self.scope.function.parameter_count = self.scope.function.variables.len();
@@ -211,7 +217,11 @@ impl Builder {
 
     pub(super) fn buffer(&mut self, scalar: Scalar, length: usize) -> Argument {
         let factor = self.pick(&[1, 7, 0x9E37_79B9_7F4A_7C15_i128]);
-        let formula = if scalar.is_real() {
+        let formula = if scalar.is_real() && self.shape == Shape::FewItems && self.chance(35) {
+            // For searches: the least or the greatest values are zeros of both signs, among NaNs.
+            let sign = self.pick(&[1, -1]);
+            format!("i % 19 == 3 ? NaN : i * {factor} % 23 < 4 ? (i % 3 - 1) * 0.0 : (i % 5 + 1) * {sign}")
+        } else if scalar.is_real() {
             format!("(i * {factor} % 251 - 100) / 16.0")
         } else {
             format!("i * {factor} % {} - {}", self.pick(&[5, 61, 1009, (1i128 << 64) - 59]), self.pick(&[0, 0, 3]))

@@ -3,11 +3,13 @@
 //! Shared memory is kept free of races by giving each piece of it one way of being used at a time: see [`Access`].
 
 mod atomic;
+mod chunk;
 mod control;
 mod expression;
 mod function;
 mod idiom;
 mod index;
+mod iteration;
 mod kernel;
 mod pointer;
 mod regular;
@@ -30,7 +32,7 @@ enum Shape {
     Tangled,
     /// Short and mostly uniform, on a large range: the kind that gets the boldest code.
     Regular,
-    /// A few work-items, each with a long loop.
+    /// A few work-items, each with long loops.
     FewItems,
     /// Thousands of instructions in one block. Such kernels are slow to compile, and so rare.
     Huge,
@@ -161,7 +163,7 @@ struct Scope {
     local_id: Option<Expr>,
     /// Its number in the whole range, in the kernel.
     global_id: Option<Expr>,
-    /// Variables that expressions are to use most of the time.
+    /// Values that expressions are to use most of the time.
     favorites: Vec<Expr>,
     /// Those that have their parameters, and are still to be built.
     idioms: Vec<idiom::Idiom>,

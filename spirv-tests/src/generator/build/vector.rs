@@ -26,7 +26,7 @@ impl Builder {
         let is_whole = WHOLE_WIDTHS.contains(&lanes);
         match self.below(7) {
             0 if is_whole => {
-                let from = Type::Number(scalar, self.pick(&[lanes, lanes, 4, 16]));
+                let from = Type::Number(scalar, self.pick(&[lanes, lanes, 4, 8, 16]));
                 let mut operands: Vec<_> = (0..1 + self.below(2)).map(|_| self.value(from, depth)).collect();
                 let mask = ty.with(scalar.integer(false));
                 let fixed = (0..lanes).map(|_| Expr::number(mask.scalar(), self.below(40) as u64)).collect();
@@ -42,6 +42,8 @@ impl Builder {
                 let other = self.pick(&[UChar, UShort, UInt, ULong]);
                 let other_lanes = lanes * scalar.size() / other.size();
                 let from = if WHOLE_WIDTHS.contains(&other_lanes) { Type::Number(other, other_lanes) } else { ty };
+                let real = self.scalars.iter().copied().find(|real| real.is_real() && real.size() == scalar.size());
+                let from = real.filter(|_| self.chance(50)).map_or(from, |real| ty.with(real));
                 Expr::new(ExprKind::Reinterpret, ty, [self.value(from, depth)])
             }
             3 => {

@@ -3,6 +3,7 @@
 use super::memory::{Pointer, Use};
 use super::{Machine, WorkItem, arithmetic};
 use crate::generator::tree::*;
+use crate::number::Scalar;
 
 /// The innermost number that has no defined value, if one is to blame.
 pub type Undefined<'a> = Option<&'a Expr>;
@@ -85,6 +86,8 @@ impl<'a> Machine<'a> {
                 for (index, value) in values.iter_mut().enumerate().take(operands.len()) {
                     *value = operand(index, lane)?;
                 }
+                // Pointers into one object are in the order of their bits.
+                let from = if let Type::Pointer(..) = from { Scalar::ULong.into() } else { from };
                 arithmetic::apply(op, from, ty.scalar(), values)
             }
             ExprKind::Choose if from.lanes() == 1 => {
