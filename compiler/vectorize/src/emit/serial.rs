@@ -5,8 +5,8 @@
 //! 3, it adds 6, and the lanes get what it found plus 0, 1 and 3. **That needs an associative operation.** Float updates
 //! are not, so they are applied in order within one compare-exchange. The snapshot `atomics.cl` has each way.
 
-use super::Emitter;
 use super::collective::{exclusive_scan, reduce};
+use super::{Emitter, any, mask_bits};
 use crate::analysis::Stride;
 use crate::frame::PRIVATE;
 use crate::tile::{MAX_LANES, MAX_VECTOR_BYTES};
@@ -30,6 +30,9 @@ impl Emitter<'_, '_> {
         let Inst { ty, ref args, .. } = self.func[inst];
         let one_address =
             self.tile.lanes > 1 && !self.tile.is_one_item && self.divergence.stride(args[0]) == Stride::UNIFORM;
+        if atomic == Atomic::CompareExchange && one_address {
+            return self.contested_exchange(inst, row);
+        }
         if let Atomic::Update(op) = atomic
             && one_address
             && op.is_float()
@@ -91,6 +94,37 @@ impl Emitter<'_, '_> {
             (b.compare(Compare::Ne, found[0], expected), found)
         });
         if is_used { b.load(PRIVATE, ty.by(self.tile.lanes), lanes.results) } else { lanes.results }
+    }
+
+    /// Compare-exchanges of one address. After one lane's, the value there is known. The lanes that expect another
+    /// take their turns at that very moment, and fail without touching memory. In a retry loop those are all the rest.
+    fn contested_exchange(&mut self, inst: Value, row: usize) -> Value {
+        let Inst { op, ty, ref args, .. } = self.func[inst];
+        let spilled = self.spill(args, row);
+        let all_expected = self.vector(args[1], row);
+        let lanes = self.tile.lanes;
+        let b = &mut *self.b;
+        let numbers = b.func.lane_constant(ty.by(lanes), |lane| lane);
+        let first = [self.mask, b.int(ty.by(lanes), 0)];
+        b.do_while(&first, |b, state| {
+            let (pending, results) = (state[0], state[1]);
+            let bits = mask_bits(b, pending);
+            let lane = b.unary(Unary::Ctz, bits);
+            let own = spilled.operands(b, lane);
+            let found = b.inst(op, ty, &own);
+            let has_succeeded = b.compare(Compare::Eq, found, own[1]);
+            let left = b.select(has_succeeded, own[2], found);
+
+            let lane = b.resize(lane, ty.scalar, false);
+            let [lane, found, left] = [lane, found, left].map(|scalar| b.splat(scalar, lanes));
+            let is_other = b.compare(Compare::Ne, numbers, lane);
+            let seen = b.select(is_other, left, found);
+            let results = b.select(pending, seen, results);
+            let may_succeed = b.compare(Compare::Eq, all_expected, left);
+            let others = b.binary(Binary::And, pending, is_other);
+            let pending = b.binary(Binary::And, others, may_succeed);
+            (any(b, pending), smallvec![pending, results])
+        })[1]
     }
 
     pub(super) fn each_lane(&mut self, inst: Value, row: usize) -> Value {
@@ -193,8 +227,8 @@ pub(super) fn each_active_lane(
     last[1..].into()
 }
 
-/// A compare-exchange that fails is a load. When lanes retry on one address, all but the first fail in each round, so
-/// loading first saves most of the locked instructions.
+/// A compare-exchange that fails is a load. Of the lanes that happen to share an address, all but the first fail in each
+/// round of a retry loop, so loading first saves most of the locked instructions.
 fn exchange_unless_stale(b: &mut Builder<'_>, space: Space, ordering: Ordering, operands: &[Value]) -> Value {
     let (address, expected) = (operands[0], operands[1]);
     let ty = b.ty(expected);

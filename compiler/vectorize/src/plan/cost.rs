@@ -27,6 +27,9 @@ const RESERVED_REGISTERS: f32 = 2.0;
 const IDLING_PER_DOUBLING: f32 = 0.1;
 /// How often the test of a likely stride is expected to fail.
 const STRIDE_MISS_RATE: f32 = 0.1;
+/// Lanes that retry a compare-exchange of one address succeed one at a time, unless they give up as a search for a
+/// minimum does. Taking this share to go on leaves scalar and vector code close enough for the tuner to time both.
+const CONTESTING_SHARE: f32 = 0.3;
 
 pub struct CostModel<'a> {
     pub body: &'a Body,
@@ -187,6 +190,9 @@ impl Estimate<'_> {
                 // Each register is combined, but one locked instruction serves them all.
                 let Throughput { scalar: locked, vector } = costs.atomic_at_one_address;
                 Throughput { scalar: locked, vector: vector - locked + locked / self.vector_registers(inst).max(1.0) }
+            }
+            Op::Atomic(Atomic::CompareExchange, ..) if has_one_address() => {
+                Throughput { vector: CONTESTING_SHARE * costs.atomic.vector, ..costs.atomic }
             }
             Op::Atomic(..) if has_one_address() => costs.atomic_at_one_address,
             Op::Atomic(..) | Op::CallHost => costs.atomic,
