@@ -7,13 +7,15 @@
 //! | serial | `sum += x * x`, on floats; `hash = hash * 31 + x` | The operands are computed in lanes, and then the steps are taken one by one, in order. |
 //!
 //! Nothing else in the loop may depend on such a value, since a lane never has the one that its iteration would see.
+//! That includes branches: a search is found only once earlier passes have turned its `if` into selects, or into a
+//! minimum or maximum.
 
 use super::nest::Nest;
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
-/// A serial step is copied for each lane.
-const MAX_SERIAL: usize = 24;
+/// The most instructions that may depend on a loop's serial values, all together. Each is copied for every lane.
+const MAX_SERIAL_STEPS: usize = 24;
 
 #[derive(Default)]
 pub struct Recurrences {
@@ -25,11 +27,13 @@ pub struct Recurrences {
     pub serial_steps: Vec<Value>,
 }
 
+/// In `if (x < best) { best = x; at = i; }`, `x` is the *offer* and `at` is a *note*.
 pub struct Search {
-    /// The position of the best value so far, and those of what is noted with it.
+    /// The position of the best value so far.
     pub best: usize,
+    /// The positions of the values that are replaced whenever the best is.
     pub notes: Vec<usize>,
-    /// What an iteration offers in place of the best.
+    /// The value that an iteration compares with the best, and that replaces it if it is better.
     pub offer: Value,
     /// Picks the better of two values.
     pub better: Binary,
@@ -112,15 +116,16 @@ impl Finder<'_> {
         self.func[self.nest.header].params[position]
     }
 
-    /// The latch's parameter, which hands the value at `position` on.
-    fn handed_on(&self, position: usize) -> Value {
+    /// The latch's parameter that becomes the header's at `position`. It ends a chain of dependents, one link after
+    /// [`Nest::next`], which is the value passed to it.
+    fn latch_param(&self, position: usize) -> Value {
         self.func[self.nest.latch].terminator.edges()[0].args[position]
     }
 
     /// The positions of the header's parameters that some of `values` are handed on to.
     fn fed_by(&self, values: &[Value]) -> Vec<usize> {
         let positions = 0..self.func[self.nest.header].params.len();
-        positions.filter(|&position| values.contains(&self.handed_on(position))).collect()
+        positions.filter(|&position| values.contains(&self.latch_param(position))).collect()
     }
 
     /// The operation, if every value that depends on the parameter is the parameter combined with something else.
@@ -132,7 +137,10 @@ impl Finder<'_> {
         let mut combine = None;
         for &link in &chain[1..] {
             let Inst { op, ref args, .. } = self.func[link];
-            let own = match (op, &args.iter().map(|&arg| members.contains(arg)).collect::<Vec<_>>()[..]) {
+            // For each operand, whether it is the running result (`true`) or something else (`false`).
+            let is_running: Vec<bool> = args.iter().map(|&arg| members.contains(arg)).collect();
+            let own = match (op, &is_running[..]) {
+                // A join or a select only chooses among running results.
                 (Op::Param, _) if self.users.sources[&link].iter().all(|&source| members.contains(source)) => continue,
                 (Op::Select, [false, true, true]) => continue,
                 (Op::Binary(Sub), [true, false]) => Add,
@@ -146,65 +154,72 @@ impl Finder<'_> {
         combine.filter(|_| self.fed_by(&chain) == [position])
     }
 
+    /// The search whose best value is the parameter at `position`, if it is one.
     fn search(&self, position: usize) -> Option<Search> {
         let func = self.func;
-        // With denormals flushed, the minimum of two values need not be either.
-        self.nest.into_latch.filter(|_| !func.flushes_denormals)?;
         let (best, next) = (self.param(position), self.nest.next(func, position));
+        // With denormals flushed, the minimum of two floats need not be either of them.
+        if !self.has_one_way_to_repeat() || (func.flushes_denormals && func.ty(best).is_float()) {
+            return None;
+        }
         let chain = self.users.dependents([best])?;
         let test = chain.iter().copied().find(|&link| matches!(func[link].op, Op::Compare(_)));
-        let rule = match (test, func[next].op, &func[next].args[..]) {
-            (Some(test), Op::Select, &[condition, offer, old]) if (condition, old) == (test, best) => {
-                Rule::of_test(func, test, best).filter(|rule| rule.offer == offer)?
-            }
-            (Some(test), ..) => {
-                let (tested, updated) = (Rule::of_test(func, test, best)?, Rule::of_update(func, next, best)?);
-                let agree = (tested.offer, tested.better) == (updated.offer, updated.better);
-                // Equal integers are the same bits, so only the test decides their ties.
-                let is_plain =
-                    func.ty(best).is_int() || matches!(func[next].op, Op::Binary(Binary::FLesser | Binary::FGreater));
-                let ties_agree = func.ty(best).is_int() || !tested.last_wins_ties;
-                (agree && is_plain && ties_agree).then_some(tested)?
-            }
-            (None, ..) => Rule::of_update(func, next, best)?,
-        };
+        let Rule { offer, better, last_wins_ties } = Rule::of(func, best, next, test)?;
         let mut notes = self.fed_by(&chain);
         notes.retain(|&other| other != position);
-        let mut expected = vec![best, next, self.handed_on(position)];
-        expected.extend(test);
-        for &note in &notes {
-            let (old, new) = (self.param(note), self.nest.next(func, note));
-            let (Op::Select, &[condition, noted, kept]) = (func[new].op, &func[new].args[..]) else { return None };
-            let is_only_kept = self.users.dependents([old])? == [old, new, self.handed_on(note)];
-            if Some(condition) != test || kept != old || noted == old || chain.contains(&noted) || !is_only_kept {
-                return None;
-            }
-            expected.extend([new, self.handed_on(note)]);
-        }
-        let Rule { offer, better, last_wins_ties } = rule;
-        let is_closed = chain.iter().all(|link| expected.contains(link)) && !chain.contains(&offer);
-        is_closed.then_some(Search { best: position, notes, offer, better, last_wins_ties })
+
+        // Only the search itself may depend on the best: its test, and the updates of the best and of the notes.
+        let is_update =
+            |link: Value, updated: usize| link == self.nest.next(func, updated) || link == self.latch_param(updated);
+        let is_in_search = |&link: &Value| {
+            Some(link) == test || is_update(link, position) || notes.iter().any(|&note| is_update(link, note))
+        };
+        let is_search = chain[1..].iter().all(is_in_search)
+            && !chain.contains(&offer)
+            && notes.iter().all(|&note| test.is_some_and(|test| self.is_note(note, test, &chain)));
+        is_search.then_some(Search { best: position, notes, offer, better, last_wins_ties })
     }
 
-    /// The instructions that depend on the parameters at `positions`, if they are a few pure ones that every iteration
-    /// runs, and lead only to those parameters.
+    /// Whether the only use of the parameter at `position` is `note = test ? noted : note`, where `noted` depends
+    /// neither on it nor on the best.
+    fn is_note(&self, position: usize, test: Value, depends_on_best: &[Value]) -> bool {
+        let (old, new) = (self.param(position), self.nest.next(self.func, position));
+        let (Op::Select, &[condition, noted, kept]) = (self.func[new].op, &self.func[new].args[..]) else {
+            return false;
+        };
+        let own = [old, new, self.latch_param(position)];
+        let has_no_other_use =
+            self.users.dependents([old]).is_some_and(|chain| chain.iter().all(|link| own.contains(link)));
+        condition == test && kept == old && noted != old && !depends_on_best.contains(&noted) && has_no_other_use
+    }
+
+    /// With several edges into the latch, no one instruction computes a parameter's next value.
+    fn has_one_way_to_repeat(&self) -> bool {
+        self.nest.into_latch.is_some()
+    }
+
+    /// The instructions that compute the next values of the parameters at `positions` from their present ones. Gives
+    /// nothing unless all that depends on those parameters is a few pure instructions, which feed no other parameter.
     fn serial_steps(&self, positions: &[usize]) -> Option<Vec<Value>> {
         if positions.is_empty() {
             return Some(Vec::new());
         }
-        self.nest.into_latch?;
+        if !self.has_one_way_to_repeat() {
+            return None;
+        }
         let chain = self.users.dependents(positions.iter().map(|&position| self.param(position)))?;
         let latch_params = &self.func[self.nest.latch].params;
         let links: Vec<Value> =
             chain[positions.len()..].iter().copied().filter(|link| !latch_params.contains(link)).collect();
         let is_pure = |&link: &Value| self.func[link].op != Op::Param && self.func[link].op.effect() == Effect::Pure;
-        if links.len() > MAX_SERIAL
+        if links.len() > MAX_SERIAL_STEPS
             || !links.iter().all(is_pure)
             || !self.fed_by(&chain).iter().all(|fed| positions.contains(fed))
         {
             return None;
         }
-        // What the next values are computed from dominates the latch. The other links are dead.
+        // Keep the links that the next values are computed from. A definition dominates its uses, and no link is a
+        // join's parameter, so these dominate the latch: every iteration runs them. The loop has no use for the others.
         let mut needed: Vec<Value> = positions.iter().map(|&position| self.nest.next(self.func, position)).collect();
         let mut steps: Vec<Value> =
             self.nest.insts(self.func).map(|(_, inst)| inst).filter(|inst| links.contains(inst)).collect();
@@ -227,7 +242,24 @@ struct Rule {
 }
 
 impl Rule {
-    /// From a comparison that holds when it does.
+    /// From `next`, which updates `best`, and from the comparison with `best` if the loop has one.
+    fn of(func: &Function, best: Value, next: Value, test: Option<Value>) -> Option<Self> {
+        let Some(test) = test else { return Self::of_update(func, next, best) };
+        let tested = Self::of_test(func, test, best)?;
+        if func[next].op == Op::Select {
+            return (func[next].args[..] == [test, tested.offer, best]).then_some(tested);
+        }
+        // A minimum or maximum updates the best, and the test updates the notes. Both must choose the same offers.
+        let updated = Self::of_update(func, next, best)?;
+        let is_same_choice = (tested.offer, tested.better) == (updated.offer, updated.better);
+        // Unlike a comparison, `fmin` and `fmax` replace a best that is a NaN.
+        let nans_agree = matches!(func[next].op, Op::Binary(Binary::FLesser | Binary::FGreater));
+        let ties_agree = tested.last_wins_ties == updated.last_wins_ties;
+        // Equal integers are the same bits, so it does not matter which one the update keeps.
+        (is_same_choice && (func.ty(best).is_int() || (nans_agree && ties_agree))).then_some(tested)
+    }
+
+    /// From a comparison such as `offer < best`, which holds when the offer is to replace the best.
     fn of_test(func: &Function, test: Value, best: Value) -> Option<Self> {
         use {Binary::*, Compare::*};
         let (Op::Compare(compare), &[x, y]) = (func[test].op, &func[test].args[..]) else { return None };

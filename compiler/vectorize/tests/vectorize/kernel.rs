@@ -17,6 +17,7 @@ pub struct Launch {
     pub buffer_bytes: Option<u64>,
     pub style: Style,
     pub form: Form,
+    pub flushes_denormals: bool,
 }
 
 impl Default for Launch {
@@ -28,6 +29,7 @@ impl Default for Launch {
             buffer_bytes: None,
             style: Style::default(),
             form: Form::Scalar,
+            flushes_denormals: false,
         }
     }
 }
@@ -91,6 +93,7 @@ fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch
         (0..3).for_each(|dimension| known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64));
     }
     let entry = module.function(&kernel.name).unwrap();
+    module.functions.values_mut().for_each(|func| func.flushes_denormals = launch.flushes_denormals);
     weft_opt::optimize_kernel(&mut module, entry, &known, &mut weft_builtins::define).unwrap();
     weft_opt::scalarize_kernel(&mut module, entry, launch.form, &known, &mut weft_builtins::define).unwrap();
 

@@ -10,6 +10,7 @@
 //! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
 //! | `prefer vectors`, `prefer iterations`, `prefetch` | The style. |
 //! | `keep components` | The source's vectors stay whole. |
+//! | `flush denormals` | As with `-cl-denorms-are-zero`. |
 //! | `show operations` | The ways in which the code reaches memory, after the remarks. |
 //! | `show code` | The vector IR, after the remarks. |
 
@@ -50,6 +51,7 @@ fn outcome(source: &str) -> String {
             ["prefer", "vectors"] => launch.style.preference = Preference::Vector,
             ["prefer", "iterations"] => launch.style.preference = Preference::Iterations,
             ["keep", "components"] => launch.form = Form::Components,
+            ["flush", "denormals"] => launch.flushes_denormals = true,
             ["prefetch"] => launch.style.prefetches = true,
             ["show", "operations"] => shows_operations = true,
             ["show", "code"] => shows_code = true,
