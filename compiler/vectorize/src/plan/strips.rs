@@ -1,4 +1,4 @@
-//! Strip-mines the loops in which each work-item walks along a row of its own, as in a matrix-vector product.
+//! Unrolls the loops in which each work-item walks along a row of its own, as in a matrix-vector product.
 //!
 //! ```c
 //! for (j = 0; j < n; j++) sum += a[id * n + j];
@@ -13,9 +13,14 @@
 //! for (; j < n; j++) sum += a[id * n + j];
 //! ```
 //!
-//! A strip reads ahead, so **all its iterations must be certain to run**: the loop counts by one up to a fixed limit, and
-//! has no other branch. Nor may it have a sub-group operation, since lanes that shared an iteration could now be in
-//! different loops. The snapshot `strips.cl` has such loops, and the case `memory/short_rows.cl` checks the last strip.
+//! The loads form a cluster only if their indices visibly differ by constants. They do if the counter is the whole
+//! index, as in `row[j]`, or if one strip with a constant start is the whole loop. The example's do not:
+//! `id * n + (j + 1)` must first be *regrouped* as `(id * n + j) + 1`.
+//!
+//! A strip reads ahead, so **all its iterations must be certain to run**: the loop counts by one up to a limit that is
+//! computed before it, and has no other branch. Nor may it have a sub-group operation, since lanes that shared an
+//! iteration could now be in different loops. The snapshot `strips.cl` has such loops, and the case
+//! `memory/short_rows.cl` checks the last strip.
 
 use crate::analysis::{AccessPattern, Body, Divergence};
 use crate::prepare::index::Site;
@@ -26,35 +31,36 @@ use weft_ir::*;
 
 /// The most instructions in a strip.
 const MAX_STRIP_SIZE: usize = 400;
-/// To beat gathers, a strip must read this many bytes for each lane, or else this many bytes or shorts.
+/// To beat gathers, a strip must read this many bytes for each lane.
 const MIN_STRIP_BYTES: usize = 16;
+/// A strip of 8- or 16-bit elements may read fewer bytes, if it has this many elements.
 const MIN_NARROW_ELEMENTS: usize = 4;
 /// How deep in an index the counter is looked for.
 const MAX_DEPTH: u32 = 3;
 
 /// The function with such loops unrolled, if it has any. `divergence` is for a tile of one register.
 ///
-/// Loads are neighbours anyway if the strip starts at a constant, or if the counter is their whole index. Other indices
-/// are [regrouped](Strip::indices) only on request: the transposes that follow can double a kernel's speed or lose a
-/// third of it, depending on cache conflicts that the cost model does not see.
+/// Indices are regrouped only if `regroups`, which the planner sets for a [style](crate::Style) that prefers vectors.
+/// It is not the default because the transposes that follow can double a kernel's speed or lose a third of it,
+/// depending on cache conflicts that the cost model does not see. Without it, a loop that needs regrouping is still
+/// unrolled, but its loads remain gathers.
 pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description, regroups: bool) -> Option<Function> {
     let mut unrolled: Option<Function> = None;
-    for counted in body.flow.loops.loops.values().filter_map(|data| CountedLoop::of(body, data)) {
-        let clusters = body.clusters[body.flow.positions[counted.body] as usize].iter();
+    for simple in body.flow.loops.loops.values().filter_map(|data| SimpleLoop::of(body, data)) {
+        let clusters = body.clusters[body.flow.positions[simple.body_block] as usize].iter();
         let gathers =
             clusters.filter(|cluster| AccessPattern::of(cluster, divergence, machine) == AccessPattern::Scattered);
         let walks: Vec<&Site> =
-            gathers.map(|cluster| &cluster.sites[0]).filter(|site| counted.walks_along(&body.func, site)).collect();
+            gathers.map(|cluster| &cluster.sites[0]).filter(|site| simple.walks_along(&body.func, site)).collect();
         let Some(bytes) = walks.iter().map(|site| site.bytes() as usize).max() else { continue };
 
-        let size = body.func[counted.header].insts.len() + body.func[counted.body].insts.len();
+        let size = body.func[simple.header].insts.len() + body.func[simple.body_block].insts.len();
         let affordable = 1 << (MAX_STRIP_SIZE / size).max(1).ilog2();
-        let count =
-            (machine.register_bytes() as usize / bytes).min(affordable).min(counted.trips.unwrap_or(usize::MAX));
+        let count = (machine.register_bytes() as usize / bytes).min(affordable).min(simple.trips.unwrap_or(usize::MAX));
         if count * bytes >= MIN_STRIP_BYTES || (bytes < 4 && count >= MIN_NARROW_ELEMENTS) {
             let indices = walks.iter().map(|site| site.position()).filter(|_| regroups).collect();
             let strip = Strip { count, indices };
-            counted.unroll(unrolled.get_or_insert_with(|| body.func.clone()), &strip);
+            simple.unroll(unrolled.get_or_insert_with(|| body.func.clone()), &strip);
         }
     }
     let mut func = unrolled?;
@@ -66,17 +72,17 @@ pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description
 struct Strip {
     /// The number of iterations.
     count: usize,
-    /// The indices that rise by one in each. They are copied as `(row + j) + 1` and not as `row + (j + 1)`, so that the
-    /// loads are seen to be neighbours.
+    /// The indices to regroup. Each rises by one in each iteration, and is copied as its first value plus a constant.
     indices: Values,
 }
 
-/// `while (counter < limit) { body; counter++; }`, with one block for the body.
-struct CountedLoop<'a> {
+/// `while (counter < limit) { body; counter++; }`, with one block for the body. A test by `<=` or `!=`, or one at the
+/// loop's end, is not recognized.
+struct SimpleLoop<'a> {
     data: &'a LoopData,
     preheader: Block,
     header: Block,
-    body: Block,
+    body_block: Block,
     counter: &'a Induction,
     /// Signed or unsigned.
     less_than: Compare,
@@ -85,35 +91,39 @@ struct CountedLoop<'a> {
     trips: Option<usize>,
 }
 
-impl<'a> CountedLoop<'a> {
-    fn of(code: &'a Body, data: &'a LoopData) -> Option<Self> {
-        let func = &code.func;
-        let &[header, body, _latch] = &data.blocks[..] else { return None };
+impl<'a> SimpleLoop<'a> {
+    fn of(body: &'a Body, data: &'a LoopData) -> Option<Self> {
+        let func = &body.func;
+        let &[header, body_block, _latch] = &data.blocks[..] else { return None };
         let Terminator::Branch(condition, [stay, _]) = &func[header].terminator else { return None };
         let (Op::Compare(less_than @ (Compare::SLt | Compare::ULt)), &[counter, limit]) =
             (func[*condition].op, &func[*condition].args[..])
         else {
             return None;
         };
-        let counter = code.inductions.get(&counter).filter(|counter| counter.constant_step(func) == Some(1))?;
-        let is_simple = *stay == body.into()
-            && matches!(func[body].terminator, Terminator::Jump(_))
+        // `inductions` has those of every loop, and an outer loop's counter stands still in this one.
+        if !func[header].params.contains(&counter) {
+            return None;
+        }
+        let counter = body.inductions.get(&counter).filter(|counter| counter.constant_step(func) == Some(1))?;
+        let is_simple = *stay == body_block.into()
+            && matches!(func[body_block].terminator, Terminator::Jump(_))
             && func[header].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure)
-            && func[body].insts.iter().all(|&inst| !func[inst].op.is_convergent());
-        if !is_simple || !is_invariant(func, limit, data) {
+            && func[body_block].insts.iter().all(|&inst| !func[inst].op.is_convergent());
+        if !is_simple || !is_defined_outside(func, limit, data) {
             return None;
         }
         let start = counter.start.and_then(|start| func.as_signed(start)).filter(|&start| start >= 0);
         let trips = start.zip(func.as_signed(limit)).and_then(|(start, end)| end.checked_sub(start)?.try_into().ok());
-        let (preheader, _) = code.flow.cfg.entries(header).next()?;
-        Some(Self { data, preheader, header, body, counter, less_than, limit, trips })
+        let (preheader, _) = body.flow.cfg.entries(header).next()?;
+        Some(Self { data, preheader, header, body_block, counter, less_than, limit, trips })
     }
 
     /// Whether `site` loads the next element in each iteration.
     fn walks_along(&self, func: &Function, site: &Site) -> bool {
         let Some((index, scale)) = site.index.filter(|_| site.stored.is_none()) else { return false };
         let parts = |value: Value| match func[value].op {
-            _ if is_invariant(func, value, self.data) => None,
+            _ if is_defined_outside(func, value, self.data) => None,
             Op::Convert(Convert::Wrap) => Some(Linear { terms: [(func[value].args[0], 1)][..].into(), constant: 0 }),
             _ => Linear::of(func, value),
         };
@@ -121,7 +131,7 @@ impl<'a> CountedLoop<'a> {
         let counter = self.counter.param;
         i64::from(scale) == site.bytes()
             && sum.factor_of(counter) == 1
-            && sum.terms.iter().all(|&(term, _)| term == counter || is_invariant(func, term, self.data))
+            && sum.terms.iter().all(|&(term, _)| term == counter || is_defined_outside(func, term, self.data))
     }
 
     /// Puts strips ahead of the loop.
@@ -155,10 +165,11 @@ impl<'a> CountedLoop<'a> {
         b.jump(strip_header, &next);
     }
 
-    /// Emits a strip's iterations, given the header's parameters for the first. Returns those for the one after the last.
+    /// Emits a strip's iterations, given the header's parameters for the first. Returns those for the one after the
+    /// last.
     fn copy_iterations(&self, b: &mut Builder<'_>, mut state: Values, strip: &Strip) -> Values {
-        let insts = [&b.func[self.header].insts[..], &b.func[self.body].insts].concat();
-        let passed_back = b.func[self.body].terminator.edges()[0].args.clone();
+        let insts = [&b.func[self.header].insts[..], &b.func[self.body_block].insts].concat();
+        let passed_back = b.func[self.body_block].terminator.edges()[0].args.clone();
         let mut first_indices = FxHashMap::default();
         for iteration in 0..strip.count as i64 {
             let mut copies: FxHashMap<Value, Value> = b.func[self.header].params.iter().copied().zip(state).collect();
@@ -181,6 +192,6 @@ impl<'a> CountedLoop<'a> {
     }
 }
 
-fn is_invariant(func: &Function, value: Value, data: &LoopData) -> bool {
+fn is_defined_outside(func: &Function, value: Value, data: &LoopData) -> bool {
     data.blocks.iter().all(|&block| !func[block].params.contains(&value) && !func[block].insts.contains(&value))
 }
