@@ -1,28 +1,30 @@
 //! Finds how each value varies within a tile, and which blocks must run under masks.
 //!
-//! A branch is *divergent* if the lanes may disagree on it. Vector code then runs both sides, one after the other, each
-//! with a mask of the lanes that want it. To do that to every branch would waste time, so this is *partial
-//! linearization* (Moll and Hack, PLDI 2018), in which a uniform branch stays a branch.
+//! A branch is *divergent* if a tile's work-items may disagree on it, from lane to lane or from row to row. Vector code
+//! then runs both sides, one after the other, each with a mask of the lanes that want it. To do that to every branch
+//! would waste time, so this is *partial linearization* (Moll and Hack, PLDI 2018), in which a uniform branch stays a
+//! branch.
 //!
-//! The blocks stand in [`Flow`] order. Taking an edge makes its lanes *wait* for its target, a divergent branch takes
-//! both edges, and control always moves to the earliest block that has lanes waiting:
+//! The blocks stand in [`Flow`] order. Taking an edge *parks* its lanes at its target, a divergent branch takes both
+//! edges, and control always moves to the earliest block that has lanes parked:
 //!
 //! ```text
-//! block                          may wait while it runs
+//! block                          while it runs, lanes may be parked at
 //! A: if (id < n) B else D
 //! B: if (flag) C else D          D
 //! C: jump D                      D
 //! D: return
 //! ```
 //!
-//! The first branch is divergent, so B is followed by D even for lanes that never came to B. The second is uniform, and
-//! really jumps over C. Two facts follow from the waiting sets:
+//! The first branch is divergent: it parks some lanes at B and the rest at D, where they stay while B runs. The second
+//! is uniform, and really jumps over C if `flag` is false. Two facts follow from each block's *parked set*, on the
+//! right:
 //!
-//! - If no other block waits while one runs, as for A and D, that one has all the lanes and needs no mask.
-//! - If an edge leads to a block that already waits, lanes reach it by different ways, so its parameters vary. That
+//! - If it is empty, as for A and D, the block has all the lanes and needs no mask.
+//! - If an edge leads to a block in the set, lanes reach that block by different ways, so its parameters vary. That
 //!   covers leaving a loop in different iterations too.
 //!
-//! So the waiting sets depend on which conditions vary, and the other way round. One walk finds both, and goes through a
+//! So the parked sets depend on which conditions vary, and the other way round. One walk finds both, and goes through a
 //! loop again until what reaches its header stops changing. [`emit`](crate::emit) later makes the same walk once.
 
 use super::propagation::{Outcome, Rule};
@@ -32,7 +34,7 @@ use smallvec::SmallVec;
 use weft_ir::*;
 
 /// Positions in the flow's order, rising.
-type WaitingSet = SmallVec<[u32; 4]>;
+type ParkedSet = SmallVec<[u32; 4]>;
 
 /// Up to this many cheap instructions cost less to run with no lanes than a test for lanes would.
 const MAX_UNGUARDED: usize = 8;
@@ -40,14 +42,14 @@ const MAX_UNGUARDED: usize = 8;
 /// How one block runs.
 #[derive(Clone, Default)]
 pub struct BlockFacts {
-    /// The other blocks that may have lanes waiting while this one runs.
-    pub waiting: WaitingSet,
+    /// The other blocks that may have lanes parked while this one runs.
+    pub parked: ParkedSet,
     /// It starts with a test that skips it if it has no lanes. Otherwise it has some, or is harmless without any.
     pub is_guarded: bool,
     /// It ends in a divergent branch.
     pub diverges: bool,
-    /// Control may come here although no lane waits here.
-    may_be_empty: bool,
+    /// Control may come here with no lane parked here, as when all take the other side of a divergent branch.
+    may_be_reached_empty: bool,
 }
 
 pub struct Divergence {
@@ -67,7 +69,8 @@ impl Divergence {
         Self::solve(func, flow, view, |this, inst| this.evaluate(func, inst, is_fast && guessable.contains(inst)))
     }
 
-    /// Compares all the work-items of a group. The instructions in `varying` differ among them, whatever their operands.
+    /// Compares all the work-items of a group. The instructions in `varying` differ among them, whatever their
+    /// operands.
     pub fn of_group(func: &Function, flow: &Flow, varying: &EntitySet<Value>) -> Self {
         Self::solve(func, flow, View::Group, |this, inst| {
             let mut outcome = this.evaluate(func, inst, false);
@@ -128,6 +131,7 @@ impl Divergence {
     }
 
     /// In `x < 0 ? 0 : x`, where the comparison is a guess, also guesses that the operand with a stride is chosen.
+    /// `Emitter::guess` emits the test of this, as of every guess.
     fn guess_choice(&self, func: &Function, inst: Value) -> Option<Variation> {
         let (Op::Select, &[condition, x, y]) = (func[inst].op, &func[inst].args[..]) else { return None };
         let moving = match (self.stride(x), self.stride(y)) {
@@ -139,50 +143,57 @@ impl Divergence {
         (self.guessed.contains(condition) && self.stride(condition) == Stride::UNIFORM).then(|| self.variation(moving))
     }
 
-    /// Passes a block's waiting set, and the variations of its edges' arguments, on to the blocks that can run next.
+    /// Passes a block's parked set, and the variations of its edges' arguments, on to the blocks that can run next.
     /// Returns the position of a loop's header if that has changed, so that the loop must be walked again.
     fn follow_edges(&mut self, func: &Function, flow: &Flow, position: usize) -> Option<usize> {
         let block = &func[flow.order[position]];
         let condition = block.terminator.operand();
         let diverges = condition.is_some_and(|condition| self.variation(condition) != Variation::UNIFORM);
         let facts = &mut self.blocks[position];
-        let may_be_empty = facts.may_be_empty && !facts.waiting.is_empty();
+        // With no lanes parked elsewhere, all of them are here.
+        let may_be_empty = facts.may_be_reached_empty && !facts.parked.is_empty();
         let is_guarded = may_be_empty && !is_harmless_without_lanes(func, flow, block);
         facts.diverges = diverges;
         facts.is_guarded = is_guarded;
-        let already_waiting = facts.waiting.clone();
+        let already_parked = facts.parked.clone();
         if is_guarded {
-            self.move_on(&already_waiting, None);
+            // The way that skips the block.
+            self.move_on(&already_parked, None);
         }
 
+        // Whether some lane is sure to reach the terminator. A guard lets control in only if there is one.
         let has_lanes = is_guarded || !may_be_empty;
-        let mut waiting = already_waiting.clone();
-        let mut repeat = None;
+        let mut parked = already_parked.clone();
+        // Only a change at a loop's header needs another walk. In a flow, only a latch's one jump leads there from
+        // inside the loop, so what skips and divergent branches change lies ahead, and this walk will come to it.
+        let mut changed_header = None;
         for edge in block.terminator.edges() {
             let target = flow.positions[edge.to];
             // A divergent branch takes both edges and then moves on. A uniform one takes either.
             if !diverges {
-                waiting.clone_from(&already_waiting);
+                parked.clone_from(&already_parked);
             }
-            let joins_other_lanes = !insert(&mut waiting, target);
+            let joins_other_lanes = !insert(&mut parked, target);
             let mut changed = self.pass_arguments(func, edge, joins_other_lanes);
             if !diverges {
-                changed |= self.move_on(&waiting, has_lanes.then_some(target));
+                changed |= self.move_on(&parked, has_lanes.then_some(target));
             }
-            repeat = (changed && target as usize <= position).then_some(target as usize);
+            if changed && target as usize <= position {
+                changed_header = Some(target as usize);
+            }
         }
         if diverges {
-            self.move_on(&waiting, None);
+            self.move_on(&parked, None);
         }
-        repeat
+        changed_header
     }
 
-    /// Notes that control moves to the earliest of the `waiting` blocks while the others go on waiting. Only the block
-    /// at `with_lanes` is sure to have any. Returns whether that added to a waiting set.
-    fn move_on(&mut self, waiting: &[u32], with_lanes: Option<u32>) -> bool {
-        let earliest = &mut self.blocks[waiting[0] as usize];
-        earliest.may_be_empty |= with_lanes != Some(waiting[0]);
-        waiting[1..].iter().fold(false, |changed, &other| changed | insert(&mut earliest.waiting, other))
+    /// Notes that control moves to the earliest of the `parked` blocks while the others stay parked. Only the block
+    /// at `with_lanes` is sure to have any. Returns whether that added to a parked set.
+    fn move_on(&mut self, parked: &[u32], with_lanes: Option<u32>) -> bool {
+        let earliest = &mut self.blocks[parked[0] as usize];
+        earliest.may_be_reached_empty |= with_lanes != Some(parked[0]);
+        parked[1..].iter().fold(false, |changed, &other| changed | insert(&mut earliest.parked, other))
     }
 
     /// Returns whether the variation of a parameter changed.
@@ -191,6 +202,7 @@ impl Divergence {
         for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
             let mut variation = self.variation(arg);
             if joins_other_lanes {
+                // Each row has its own choice of way, which the ids alone do not predict.
                 let rows = if self.tile().rows > 1 { Rows::ByData } else { Rows::Same };
                 variation = Variation { stride: variation.stride.weakened(), rows };
             }
@@ -202,11 +214,12 @@ impl Divergence {
 }
 
 /// Returns whether `position` is new to the set.
-fn insert(set: &mut WaitingSet, position: u32) -> bool {
+fn insert(set: &mut ParkedSet, position: u32) -> bool {
     set.binary_search(&position).map_err(|at| set.insert(at, position)).is_err()
 }
 
-/// Whether the block is short, touches no memory, and neither branches nor starts an iteration of a loop.
+/// Whether the block is short, touches no memory but the launch's arguments, and neither branches nor starts an
+/// iteration of a loop.
 fn is_harmless_without_lanes(func: &Function, flow: &Flow, block: &BlockData) -> bool {
     let is_slow = |op| matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem));
     matches!(&block.terminator, Terminator::Jump(edge) if flow.loops.headed_by(edge.to).is_none())

@@ -1,24 +1,29 @@
 //! The accesses of sorting networks and FFTs, whose indices move the bits of an id by a uniform *span*.
 //!
-//! While the span is at least a register's lanes, they are contiguous. With a span of 2, four lanes access:
+//! A span of at least a row's lanes leaves them contiguous, and [`memory`](super::memory) tests for that first. This
+//! file is for spans below one register's lanes. Most spans in between, such as `id ^ 8` in a row of four 8-lane
+//! registers, take a gather or scatter. With a span of 2, four lanes access:
 //!
 //! ```text
 //! id ^ span               2 3 0 1     an exchange
 //! 2 * id - id % span      0 1 4 5     a spread
 //! ```
 //!
-//! That is no stride, but it stays within a *window* of one or two registers of memory. So a load moves the whole window
-//! and permutes it, and a store does the reverse under a mask. A row of several registers has one window for each, end
-//! to end and all with the same pattern. The steps are:
+//! These numbers count *records*: what one work-item accesses, such as a `float` or both halves of a `float2`. They
+//! have no stride, but they stay within a *window* of one or two records for each lane of a register. So a load moves
+//! the whole window and permutes it, and a store does the reverse under a mask. A row of several registers has one
+//! window for each, end to end and all with the same pattern. The steps are:
 //!
-//! 1. Round the first lane's index down to the start of its window, and find each lane's *place* in the window.
-//! 2. Test that the places lie in the window and repeat in each register. For a store, also test that no two are equal.
+//! 1. Round the first lane's record down to a multiple of a register's lanes. The first window starts there, and each
+//!    lane's *place* is its distance from the start of its window.
+//! 2. Test that the places lie in the window and repeat in each register. For a store, also test that the
+//!    [inverse](Butterfly::inverse) leads from each place back to its lane, which rules out equal places too.
 //! 3. Move the windows, or fall back on a gather or scatter.
 //!
-//! The form of the index only says when this is worth trying; the tests alone make it right. A load reads records that no
-//! lane wants, which may lie outside the buffer. So **all the windows must lie in one page**, of which some lane reads a
-//! part, or else in local memory, which has a [`MARGIN`]. The snapshot `butterflies.cl` shows when it is tried, and the case
-//! `memory/butterflies.cl` runs it with spans that pass the tests and spans that fail them.
+//! The form of the index only says when this is worth trying; the tests alone make it right. A load reads records that
+//! no lane wants, which may lie outside the buffer. So **all the windows must lie in one page**, of which some lane
+//! reads a part, or else in local memory, which has a [`MARGIN`]. The snapshot `butterflies.cl` shows when it is tried,
+//! and the case `memory/butterflies.cl` runs it with spans that pass the tests and spans that fail them.
 
 use super::shuffles::{concatenate, permute, pick, slice};
 use super::transfer::{Transfer, locate};
@@ -33,7 +38,7 @@ const PAGE: i64 = 4096;
 /// How deep in an index its form is looked for.
 const MAX_DEPTH: u32 = 5;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Butterfly {
     /// The lanes keep their order and leave gaps, as in `2 * id - id % span`.
     Spread,
@@ -52,11 +57,14 @@ impl Butterfly {
         let is_span = |&arg: &Value| divergence.stride(arg) == Stride::UNIFORM && !func[arg].op.is_constant();
         match op {
             _ if depth == 0 || divergence.stride(index).is_exact() || op.effect() != Effect::Pure => None,
+            // These two match too much, such as a hash's `^`, or a lone `id & (n - 1)` that only wraps around. A wrong
+            // match costs a failed test.
             Op::Binary(Binary::Xor) => Some(Self::Exchange),
             Op::Binary(Binary::And | Binary::LShr | Binary::AShr) if args.iter().any(is_span) => Some(Self::Spread),
             _ => {
-                let within = args.iter().filter_map(|&arg| Self::find(func, divergence, arg, depth - 1)).max();
-                // A remainder alone wraps around, but one that is combined with the rest of the id opens gaps.
+                let kinds = args.iter().filter_map(|&arg| Self::find(func, divergence, arg, depth - 1));
+                let within = kinds.reduce(|kind, other| if kind == Self::Exchange { kind } else { other });
+                // A `%` alone wraps around, but one that is combined with the rest of the id opens gaps.
                 let combines = op == Op::Binary(Binary::Add) || op == Op::Binary(Binary::Sub);
                 let is_remainder = |&arg: &Value| matches!(func[arg].op, Op::Binary(Binary::URem | Binary::SRem));
                 let all_move = args.iter().all(|&arg| divergence.stride(arg) != Stride::UNIFORM);
@@ -72,13 +80,15 @@ impl Butterfly {
             return places;
         }
         // With a span of 2, lanes 0 to 3 have records 0, 1, 4 and 5: the span's bit is the same in all. Deleting that
-        // bit from a record's number gives its lane. The first and last places differ in every other bit, which tells
-        // the span, and so the mask of the bits below it.
+        // bit from a record's number gives its lane.
         let lanes = b.ty(places).lanes;
+        // `permute` takes lane numbers that are known now, and `pick` takes ones that are computed at run time.
         let [first, last] = [0, usize::from(lanes) - 1].map(|end| permute(b, places, |_| end));
-        let other_bits = b.binary(Binary::Sub, last, first);
-        let all_bits_less_one = b.int(b.ty(places), 2 * i64::from(lanes) - 2);
-        let below = b.binary(Binary::Sub, all_bits_less_one, other_bits);
+        // The first and last places differ in all bits but the span's: `last - first = 2 * lanes - 1 - span`. So the
+        // mask of the bits below the span's is `below = span - 1 = 2 * lanes - 2 - (last - first)`.
+        let distance = b.binary(Binary::Sub, last, first);
+        let distance_at_span_one = b.int(b.ty(places), 2 * i64::from(lanes) - 2);
+        let below = b.binary(Binary::Sub, distance_at_span_one, distance);
         let below = concatenate(b, &[below; 2]);
         let records = lane_numbers(b, 2 * lanes);
         let halved = b.binary_imm(Binary::LShr, records, 1);
@@ -88,8 +98,8 @@ impl Butterfly {
         b.binary(Binary::Or, low, high)
     }
 
-    /// The size of a window.
-    fn registers(self) -> u16 {
+    /// The records in a window, for each lane of a register.
+    fn records_per_lane(self) -> u16 {
         if self == Self::Spread { 2 } else { 1 }
     }
 }
@@ -124,32 +134,34 @@ impl Transfer<'_> {
         indices: Value,
         otherwise: impl Fn(&mut Builder<'_>) -> Values,
     ) -> Values {
-        let lanes = self.machine.lanes;
-        let window = lanes * kind.registers();
-        let registers = self.lanes / lanes;
+        let row_lanes = self.lanes;
+        let register_lanes = self.machine.lanes;
+        let registers = row_lanes / register_lanes;
+        let window = register_lanes * kind.records_per_lane();
         // From an index to the number of a record.
         let shift = i64::from((records.step / records.unit).ilog2());
         let first = b.inst(Op::Extract(0), Type::I32, &[indices]);
-        let start = b.binary_imm(Binary::And, first, -i64::from(lanes) << shift);
+        let start = b.binary_imm(Binary::And, first, -i64::from(register_lanes) << shift);
         let address = locate(b, Some(records.base), start, records.unit);
-        let starts = b.splat(start, self.lanes);
+        let starts = b.splat(start, row_lanes);
         let distances = b.binary(Binary::Sub, indices, starts);
         // This is a shift right, except that an index between two records becomes huge, and fails the tests.
         let all_places = b.binary_imm(Binary::Rotl, distances, (32 - shift) % 32);
-        let places = slice(b, all_places, 0, lanes.into());
+        let places = slice(b, all_places, 0, register_lanes.into());
 
         let sources = kind.inverse(b, places);
         let repeated = concatenate(b, &vec![places; registers.into()]);
-        let windows = b.func.lane_constant(b.ty(indices), |lane| lane / u64::from(lanes) * u64::from(window));
+        let windows = b.func.lane_constant(b.ty(indices), |lane| lane / u64::from(register_lanes) * u64::from(window));
         let expected = b.binary(Binary::Add, repeated, windows);
         let wrong = [b.compare(Compare::Ne, all_places, expected), self.misfits(b, places, sources)];
         let is_unsafe = self.may_fault(b, address, i64::from(registers * window) * records.step);
-        let fails = wrong.into_iter().fold(is_unsafe, |fails, lanes| {
-            let some = any(b, lanes);
+        let fails = wrong.into_iter().fold(is_unsafe, |fails, mask| {
+            let some = any(b, mask);
             b.binary(Binary::Or, fails, some)
         });
         let fits = b.not(fails);
-        b.if_else(fits, Hint::Cold, |b, fits| {
+        let fallback_hint = Hint::Cold;
+        b.if_else(fits, fallback_hint, |b, fits| {
             if !fits {
                 return otherwise(b);
             }
@@ -173,7 +185,7 @@ impl Transfer<'_> {
             let is_reached = b.compare(Compare::Eq, reached, slots);
             for register in 0..registers {
                 let mut spread = |&value: &Value| {
-                    let own = slice(b, value, (register * lanes).into(), lanes.into());
+                    let own = slice(b, value, (register * register_lanes).into(), register_lanes.into());
                     pick(b, own, sources)
                 };
                 let stored: Values = self.stored.iter().map(&mut spread).collect();

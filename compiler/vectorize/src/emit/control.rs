@@ -1,12 +1,12 @@
 //! Emits the linearized control flow that the [`Divergence`](crate::analysis::Divergence) analysis has worked out.
 //!
-//! The blocks are emitted in order. Along each new edge travels a list of the blocks that have lanes *waiting*, each with
-//! the mask of those lanes and the arguments that they bring. Where more lanes come to wait for a block, the masks are
-//! or-ed and the arguments blended:
+//! The blocks are emitted in order. Along each new edge travels a list of the blocks that have lanes *parked*, each
+//! with the mask of those lanes and the arguments that they bring. Where more lanes are parked at a block, the masks
+//! are or-ed and the arguments blended:
 //!
 //! ```text
-//! A: if (c) B else C(0)       B waits with c; C waits with !c and brings 0
-//! B: x = ...; jump C(x)       if (any(c)) { x = ...; C waits with !c | c and brings select(c, x, 0) }
+//! A: if (c) B else C(0)       parks c at B; parks !c at C, bringing 0
+//! B: x = ...; jump C(x)       if (any(c)) { x = ...; C now has !c | c, bringing select(c, x, 0) }
 //! C(y): ...                   y is what they have brought
 //! ```
 //!
@@ -17,20 +17,20 @@
 //! 3. If it is guarded, skip it when its mask is empty.
 //! 4. Emit its instructions, put its successors on the list, and go to the earliest block on it.
 //!
-//! A loop needs nothing more. Its exit blocks come after it, so they wait until no lane takes the back edge.
+//! A loop needs nothing more. Its exit blocks come after it, so lanes stay parked there until none takes the back edge.
 
 use super::{Emitter, any};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use weft_ir::*;
 
-/// By the position of each block that waits: the mask of its lanes, then the copies of each of its parameters.
-type Waiting = BTreeMap<u32, Vec<Value>>;
+/// By the position of each block with parked lanes: their mask, then the copies of each of its parameters.
+type Parked = BTreeMap<u32, Vec<Value>>;
 
 #[derive(Default)]
 struct Edges {
     /// Unterminated blocks that go on to a position.
-    arriving: FxHashMap<u32, Vec<(Block, Waiting)>>,
+    arriving: FxHashMap<u32, Vec<(Block, Parked)>>,
     /// The new block for each loop header so far, which a latch jumps back to.
     headers: FxHashMap<u32, Block>,
 }
@@ -41,19 +41,19 @@ impl Emitter<'_, '_> {
         let all_lanes = self.mask;
         let done = self.b.func.add_block();
         let mut edges = Edges::default();
-        edges.arriving.insert(0, vec![(self.b.block, Waiting::from([(0, vec![all_lanes])]))]);
+        edges.arriving.insert(0, vec![(self.b.block, Parked::from([(0, vec![all_lanes])]))]);
         for (position, &block) in (0..).zip(&flow.order) {
             if self.b.func.values.len() > self.context.max_values {
                 break;
             }
             let Some(arriving) = edges.arriving.remove(&position) else { continue };
             let is_header = flow.loops.headed_by(block).is_some();
-            let mut waiting = self.join(position, arriving, is_header);
+            let mut parked = self.join(position, arriving, is_header);
             if is_header {
                 edges.headers.insert(position, self.b.block);
             }
-            let mut own = waiting.remove(&position).into_iter().flatten();
-            self.mask = own.next().filter(|_| !waiting.is_empty()).unwrap_or(all_lanes);
+            let mut own = parked.remove(&position).into_iter().flatten();
+            self.mask = own.next().filter(|_| !parked.is_empty()).unwrap_or(all_lanes);
             for &param in &self.func[block].params {
                 self.values[param] = own.by_ref().take(self.divergence.copies(param)).collect();
             }
@@ -63,17 +63,17 @@ impl Emitter<'_, '_> {
                 let some = any(self.b, self.mask);
                 let [with_lanes, empty] = self.fork(some);
                 self.b.block = empty;
-                self.move_on(&mut edges, waiting.clone());
+                self.move_on(&mut edges, parked.clone());
                 self.b.block = with_lanes;
             }
-            if self.func[block].hint == Hint::Cold && (facts.is_guarded || waiting.is_empty()) {
+            if self.func[block].hint == Hint::Cold && (facts.is_guarded || parked.is_empty()) {
                 self.b.func[self.b.block].hint = Hint::Cold;
             }
             self.block(position as usize);
             match &self.func[block].terminator {
                 Terminator::Jump(edge) => {
-                    self.wait_for(&mut waiting, edge, self.mask, self.mask);
-                    self.move_on(&mut edges, waiting);
+                    self.park(&mut parked, edge, self.mask, self.mask);
+                    self.move_on(&mut edges, parked);
                 }
                 Terminator::Branch(condition, [yes, no]) if facts.diverges => {
                     let holds = self.vector(*condition, 0);
@@ -82,17 +82,17 @@ impl Emitter<'_, '_> {
                         let lanes = self.b.binary(Binary::And, self.mask, lanes);
                         // Blending all of this block's lanes is as good, and needs no new mask: those that take
                         // the other edge are blended again if they ever come to this target.
-                        self.wait_for(&mut waiting, edge, lanes, if yes.to == no.to { lanes } else { self.mask });
+                        self.park(&mut parked, edge, lanes, if yes.to == no.to { lanes } else { self.mask });
                     }
-                    self.move_on(&mut edges, waiting);
+                    self.move_on(&mut edges, parked);
                 }
                 Terminator::Branch(condition, sides) => {
                     let condition = self.get(*condition, 0);
                     for (side, edge) in self.fork(condition).into_iter().zip(sides) {
                         self.b.block = side;
-                        let mut waiting = waiting.clone();
-                        self.wait_for(&mut waiting, edge, self.mask, self.mask);
-                        self.move_on(&mut edges, waiting);
+                        let mut parked = parked.clone();
+                        self.park(&mut parked, edge, self.mask, self.mask);
+                        self.move_on(&mut edges, parked);
                     }
                 }
                 Terminator::Return(_) | Terminator::Fault(_) => self.b.jump(done, &[]),
@@ -107,39 +107,39 @@ impl Emitter<'_, '_> {
         [yes, no]
     }
 
-    /// Makes `lanes` wait for the edge's target. If others already do, the edge's arguments replace theirs in the lanes
-    /// of `blended`.
-    fn wait_for(&mut self, waiting: &mut Waiting, edge: &Edge, lanes: Value, blended: Value) {
+    /// Parks `lanes` at the edge's target. If others are there already, the edge's arguments replace theirs in the
+    /// lanes of `blended`.
+    fn park(&mut self, parked: &mut Parked, edge: &Edge, lanes: Value, blended: Value) {
         let mut values = vec![lanes];
         for (&param, &arg) in self.func[edge.to].params.iter().zip(&edge.args) {
             values.extend((0..self.divergence.copies(param)).map(|row| self.as_form_of(arg, param, row)));
         }
         let position = self.body.flow.positions[edge.to];
-        if let Some(earlier) = waiting.get(&position) {
+        if let Some(earlier) = parked.get(&position) {
             values[0] = self.b.binary(Binary::Or, earlier[0], lanes);
             for (new, &old) in values.iter_mut().zip(earlier).skip(1) {
                 *new = self.b.select(blended, *new, old);
             }
         }
-        waiting.insert(position, values);
+        parked.insert(position, values);
     }
 
-    /// Ends the current block by moving to the earliest block that waits.
-    fn move_on(&mut self, edges: &mut Edges, waiting: Waiting) {
-        let Some(&position) = waiting.keys().next() else { return };
+    /// Ends the current block by moving to the earliest block with parked lanes.
+    fn move_on(&mut self, edges: &mut Edges, parked: Parked) {
+        let Some(&position) = parked.keys().next() else { return };
         match edges.headers.get(&position) {
             Some(&header) => {
-                let args: Vec<Value> = self.complete(position, waiting).into_values().flatten().collect();
+                let args: Vec<Value> = self.complete(position, parked).into_values().flatten().collect();
                 self.b.jump(header, &args);
             }
-            None => edges.arriving.entry(position).or_default().push((self.b.block, waiting)),
+            None => edges.arriving.entry(position).or_default().push((self.b.block, parked)),
         }
     }
 
-    /// Adds an entry with no lanes for each block that waits on other ways to `position`, so that all ways bring the same.
-    fn complete(&mut self, position: u32, mut waiting: Waiting) -> Waiting {
-        for &other in self.divergence.blocks[position as usize].waiting.iter().chain([&position]) {
-            waiting.entry(other).or_insert_with(|| {
+    /// Adds an empty entry for each block that only other ways to `position` park at, so that all ways bring the same.
+    fn complete(&mut self, position: u32, mut parked: Parked) -> Parked {
+        for &other in self.divergence.blocks[position as usize].parked.iter().chain([&position]) {
+            parked.entry(other).or_insert_with(|| {
                 let params = &self.func[self.body.flow.order[other as usize]].params;
                 let types = params
                     .iter()
@@ -148,24 +148,24 @@ impl Emitter<'_, '_> {
                 types.into_iter().map(|ty| self.b.int(ty, 0)).collect()
             });
         }
-        waiting
+        parked
     }
 
     /// Continues in a block that all of `arriving` jump to, with a parameter for each value that they differ on.
-    fn join(&mut self, position: u32, arriving: Vec<(Block, Waiting)>, is_header: bool) -> Waiting {
+    fn join(&mut self, position: u32, arriving: Vec<(Block, Parked)>, is_header: bool) -> Parked {
         let mut arriving: Vec<_> =
             arriving.into_iter().map(|(from, state)| (from, self.complete(position, state))).collect();
         if arriving.len() == 1 && !is_header {
-            let (from, waiting) = arriving.remove(0);
+            let (from, parked) = arriving.remove(0);
             self.b.block = from;
-            return waiting;
+            return parked;
         }
         let block = self.b.func.add_block();
         let mut joined = arriving[0].1.clone();
         let mut edges = vec![Edge::from(block); arriving.len()];
         for (other, values) in &mut joined {
             for (index, value) in values.iter_mut().enumerate() {
-                let brought = || arriving.iter().map(|(_, waiting)| waiting[other][index]);
+                let brought = || arriving.iter().map(|(_, parked)| parked[other][index]);
                 if is_header || brought().any(|brought| brought != *value) {
                     edges.iter_mut().zip(brought()).for_each(|(edge, brought)| edge.args.push(brought));
                     *value = self.b.func.add_param(block, self.b.ty(*value));

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! **Sharing assumes that a load from one address gives every work-item one value.** That fails after a lock or another
-//! poll, so such loads count as varying. The case `atomics/locks.cl` has one.
+//! poll, so [`loads_after_polls`](super::loads_after_polls) has such loads count as varying. The case
+//! `atomics/locks.cl` has one.
 
 use crate::Frame;
 use crate::analysis::{Divergence, Variation, operands};
@@ -18,20 +19,24 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::analysis::{Cfg, defining_blocks};
 use weft_ir::*;
 
-/// The longest chain of instructions that is repeated to save a store and a load.
+/// The longest chain of instructions that is repeated to save a store and a load. It limits an expression's depth, and
+/// not its size. The figure is rough: enough for an index, and too little to repeat a long computation in every region.
 const MAX_DEPTH: u8 = 14;
+/// The size and alignment of a shared cell, which holds any scalar.
+const CELL_BYTES: u64 = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
-    /// From its operands, which cross in its place. Unlike a stored value, it keeps its stride.
+    /// Computed again from its operands, which cross in its place. Unlike a stored value, it keeps its stride.
     Recomputed,
-    /// Once for the whole group.
+    /// Stored once for the whole group.
     Shared(SharedCells),
-    /// In an array with a cell for each work-item, at this offset in the frame.
+    /// Stored in an array with a cell for each work-item, at this offset in the frame.
     Own(i64),
 }
 
-/// Offsets in the frame. A tile writes the `next` cell, since later tiles must still read the `current` one.
+/// Offsets in the frame. A tile writes the `next` cell, since later tiles must still read the `current` one. Once all
+/// tiles have run the region, the [driver](crate::driver) copies `next` to `current`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SharedCells {
     pub current: i64,
@@ -39,12 +44,13 @@ pub struct SharedCells {
 }
 
 pub struct Crossing {
-    /// For each block that follows a barrier, with operands ahead of their users.
+    /// The values that cross into the first block of each region, with operands ahead of their users.
     values: FxHashMap<Block, Vec<Value>>,
     keep: FxHashMap<Value, Keep>,
 }
 
 impl Crossing {
+    /// `starts` has each region's first block: the entry, into which nothing crosses, and those that follow a barrier.
     pub fn new(func: &Function, divergence: &Divergence, starts: &[Block], items: u64, frame: &mut Frame) -> Self {
         let cfg = Cfg::new(func);
         let depths = recomputable(func, &cfg, divergence);
@@ -60,7 +66,8 @@ impl Crossing {
                 keep.entry(value).or_insert_with(|| match depths[value] {
                     Some(_) => Keep::Recomputed,
                     None if divergence.variation(value) == Variation::UNIFORM => {
-                        Keep::Shared(SharedCells { current: frame.allocate(8, 8), next: frame.allocate(8, 8) })
+                        let [current, next] = [(); 2].map(|()| frame.allocate(CELL_BYTES, CELL_BYTES));
+                        Keep::Shared(SharedCells { current, next })
                     }
                     None => Keep::Own(frame.allocate(bytes * items, CACHE_LINE)),
                 });
@@ -71,7 +78,8 @@ impl Crossing {
                 }
                 next += 1;
             }
-            live.sort_by_key(|&value| depths[value]);
+            // Stored values come first, and a recomputed one is deeper than its operands.
+            live.sort_by_key(|&value| depths[value].unwrap_or(0));
         }
         Self { values, keep }
     }
@@ -86,7 +94,10 @@ fn recomputable(func: &Function, cfg: &Cfg, divergence: &Divergence) -> Secondar
     let mut depths = SecondaryMap::<Value, Option<u8>>::new();
     for &inst in cfg.order.iter().flat_map(|&block| &func[block].insts) {
         let Inst { op, ty, ref args, .. } = func[inst];
-        let cheap = op.effect() == Effect::Pure && (!ty.is_float() || op.access().is_some());
+        // An index would lose its stride in memory, which costs more than repeating even a division. A float has no
+        // stride to lose, so it is stored, unless it is an argument, which is in memory already.
+        let loads_argument = matches!(op, Op::Load(Access { space: Space::Launch, .. }));
+        let cheap = op.effect() == Effect::Pure && (!ty.is_float() || loads_argument);
         let at_hand = |&arg: &Value| depths[arg].is_some() || divergence.variation(arg) == Variation::UNIFORM;
         let depth = 1 + args.iter().filter_map(|&arg| depths[arg]).max().unwrap_or(0);
         depths[inst] = (cheap && depth <= MAX_DEPTH && args.iter().all(at_hand)).then_some(depth);

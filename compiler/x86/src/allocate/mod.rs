@@ -1,8 +1,8 @@
 //! Register allocation: gives each virtual register a physical one, or a stack slot while there are too few.
 //!
-//! A small kernel has about a millisecond for its whole compilation, and regalloc2 takes a microsecond or more for each
-//! instruction. So this is one forward pass over the blocks, which never revisits a decision. When it needs a register
-//! and none is free, it evicts the value whose next use is furthest off (Belady's rule). With two registers:
+//! A small kernel has about a millisecond for its whole compilation. So this is one forward pass over the blocks, which
+//! never revisits a decision. When it needs a register and none is free, it evicts the value whose next use is furthest
+//! off (Belady's rule). With two registers:
 //!
 //! ```text
 //! v1 = load [a]     mov r1, [a]
