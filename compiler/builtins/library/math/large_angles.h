@@ -5,9 +5,9 @@
 // exponents. For each of those, a table holds the fraction of a turn that 2^scale radians leave. Multiplying it by
 // `whole` gives the angle in turns, short of whole ones.
 //
-// A fraction comes in four parts. For doubles the first is a multiple of 2^-52, the second of 2^-104, and so on, and for
-// floats each has 25 places. That is what makes the steps below exact. They carry enough digits for the worst cases: a
-// float that lies 2^-30 from a multiple of pi / 2, and a double that lies 2^-61 from one.
+// A fraction comes in four parts. For doubles the first is a multiple of 2^-52, the second of 2^-104, and so on, and
+// for floats each has 25 places. That is what makes the steps below exact. They carry enough digits for the worst
+// cases: a float that lies 2^-30 from a multiple of pi / 2, and a double that lies 2^-61 from one.
 
 typedef struct {
     // In radians, and at most about half a step.

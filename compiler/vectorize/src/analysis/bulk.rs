@@ -1,8 +1,8 @@
 //! How a tile does a `copy` or a `fill` that is too long for straight code.
 //!
-//! The memory of one work-item is contiguous, unless it is an [interleaved](crate::prepare::bulk) private variable. That
-//! is cut into *grains*, and each is followed by the same grain of the other work-items. So a work-item's copy is spread
-//! out, but the copies of a whole tile are again one block, which can be zeroed at the speed of `memset`.
+//! The memory of one work-item is contiguous, unless it is an [interleaved](crate::prepare::bulk) private variable.
+//! That is cut into *grains*, and each is followed by the same grain of the other work-items. So a work-item's copy is
+//! spread out, but the copies of a whole tile are again one block, which can be zeroed at the speed of `memset`.
 //!
 //! That block holds the variables of inactive lanes too. So it is used only if no lane waits elsewhere, but to return.
 //! The case `memory/long_copies.cl` has arrays that only some work-items clear.

@@ -1,9 +1,9 @@
 //! Atomics and host calls, which have no vector form.
 //!
 //! In general the operands are stored to scratch memory, and a loop runs the operation for each active lane, from the
-//! lowest up. If all lanes update one address, one atomic serves them all: for `old = atomic_add(p, x)` with lanes 1, 2 and
-//! 3, it adds 6, and the lanes get what it found plus 0, 1 and 3. **That needs an associative operation.** Float updates
-//! are not, so they are applied in order within one compare-exchange. The snapshot `atomics.cl` has each way.
+//! lowest up. If all lanes update one address, one atomic serves them all: for `old = atomic_add(p, x)` with lanes 1, 2
+//! and 3, it adds 6, and the lanes get what it found plus 0, 1 and 3. **That needs an associative operation.** Float
+//! updates are not, so they are applied in order within one compare-exchange. The snapshot `atomics.cl` has each way.
 
 use super::collective::{exclusive_scan, reduce};
 use super::{Emitter, any, mask_bits};
@@ -209,8 +209,8 @@ fn cell(b: &mut Builder<'_>, row: Value, ty: Type, lane: Value) -> Value {
     b.ptr_add(row, offset)
 }
 
-/// Emits a loop over the set bits of `active`, of which there is one at least. `body` maps a lane's number and the state
-/// to the next state, and the last is returned.
+/// Emits a loop over the set bits of `active`, of which there is one at least. `body` maps a lane's number and the
+/// state to the next state, and the last is returned.
 pub(super) fn each_active_lane(
     b: &mut Builder<'_>,
     active: Value,
@@ -227,8 +227,8 @@ pub(super) fn each_active_lane(
     last[1..].into()
 }
 
-/// A compare-exchange that fails is a load. Of the lanes that happen to share an address, all but the first fail in each
-/// round of a retry loop, so loading first saves most of the locked instructions.
+/// A compare-exchange that fails is a load. Of the lanes that happen to share an address, all but the first fail in
+/// each round of a retry loop, so loading first saves most of the locked instructions.
 fn exchange_unless_stale(b: &mut Builder<'_>, space: Space, ordering: Ordering, operands: &[Value]) -> Value {
     let (address, expected) = (operands[0], operands[1]);
     let ty = b.ty(expected);

@@ -134,7 +134,8 @@ impl<'a> Invariance<'a> {
         self.flow.cfg.incoming(block).map(|incoming| edge(self.func, incoming).args[position]).collect()
     }
 
-    /// The blocks in the order from a block's immediate dominator up to itself. Every path between the two stays in them.
+    /// The blocks in the order from a block's immediate dominator up to itself. Every path between the two stays in
+    /// them.
     fn since_dominator(&self, block: Block) -> impl Iterator<Item = Block> {
         let [first, end] = [self.dominators.parent(block).unwrap_or(block), block].map(|at| self.flow.positions[at]);
         self.flow.order[first as usize..end as usize].iter().copied()

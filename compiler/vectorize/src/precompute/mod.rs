@@ -5,9 +5,9 @@
 //! out[get_global_id(0)] = weight * in[get_global_id(0)];
 //! ```
 //!
-//! Here `weight` becomes a load from a table in the frame, with a cell for each work-item of a group. A *prologue* fills
-//! the table before a thread runs its first group of a launch. It has the kernel's own operations, so the bits are the
-//! same.
+//! Here `weight` becomes a load from a table in the frame, with a cell for each work-item of a group. A *prologue*
+//! fills the table before a thread runs its first group of a launch. It has the kernel's own operations, so the bits
+//! are the same.
 //!
 //! A value must be [invariant](invariance): computed only from arguments, sizes, constant memory, the local id and the
 //! counters of loops with a constant trip count. Nothing writes those during a launch. The host must clear

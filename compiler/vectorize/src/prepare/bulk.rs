@@ -7,7 +7,8 @@
 //! [to, from, bytes, grain bytes of `to`, grain bytes of `from`, item, items]
 //! ```
 //!
-//! A side that is not interleaved has grains of zero bytes. The address of one that is leads into the first item's copy.
+//! A side that is not interleaved has grains of zero bytes. The address of one that is leads into the first item's
+//! copy.
 
 use super::offset::Offset;
 use super::private::Copies;
