@@ -4,7 +4,7 @@
 //! That is cut into *grains*, and each is followed by the same grain of the other work-items. So a work-item's copy is
 //! spread out, but the copies of a whole tile are again one block, which can be zeroed at the speed of `memset`.
 //!
-//! That block holds the variables of inactive lanes too. So it is used only if no lane waits elsewhere, but to return.
+//! That block holds the variables of inactive lanes too. So it is used only if no lane is parked elsewhere, but to return.
 //! The case `memory/long_copies.cl` has arrays that only some work-items clear.
 
 use super::{Body, Divergence, Variation};
@@ -81,7 +81,7 @@ impl Bulk {
         // Variables that a whole group has outlive the body.
         let is_done =
             |&other: &u32| interleaving.items.is_none() && only_returns(body, body.flow.order[other as usize]);
-        let others_are_done = divergence.blocks[position].waiting.iter().all(is_done);
+        let others_are_done = divergence.blocks[position].parked.iter().all(is_done);
         if items == tile_items && is_alike(self.to) && is_alike(self.from) && others_are_done {
             Method::WholeTile
         } else {
