@@ -8,6 +8,7 @@
 //! uchar dilated[3200] = 1
 //! uchar negative[3200] = 1
 //! uchar blended[3200] = 1
+//! uchar averaged[3160] = 1
 //! short louder[1600] = 1
 //! float scaled[800] = 1
 //! run mix_bytes(a, b, mixed) global 200 times 3
@@ -15,6 +16,7 @@
 //! run dilate(a, dilated) global 200 times 3
 //! run negate(a, negative) global 800 times 3
 //! run blend(a, b, blended) global 800 times 3
+//! run average(a, averaged, int(3)) global 790 times 3
 //! run amplify(s, louder) global 200 times 3
 //! run scale(f, scaled, float4(1, 2, 3, 4)) global 200 times 3
 //! expect mixed = max((a[i] + b[i]) / 2 - 25, 0)
@@ -22,6 +24,7 @@
 //! expect dilated = max(a[i], max(a[i + 1], a[i + 2]))
 //! expect negative = i % 4 == 3 ? a[i] : min(255 - a[i] + 10, 255)
 //! expect blended = (a[i] * b[i | 3] + b[i] * (255 - b[i | 3])) / 255
+//! expect averaged = (a[i] + a[i + 20] + a[i + 40]) / 3
 //! expect louder = max(-32768, min(32767, s[i] + (s[i] >> 2)))
 //! expect scaled = f[i] * (i % 4 + 1) + f[i & ~3]
 
@@ -49,6 +52,12 @@ kernel void blend(global const uchar4 *a, global const uchar4 *b, global uchar4 
     size_t i = get_global_id(0);
     int4 under = convert_int4(a[i]), over = convert_int4(b[i]);
     out[i] = convert_uchar4((under * over.w + over * (255 - over.w)) / 255);
+}
+
+kernel void average(global const uchar4 *in, global uchar4 *out, int frames) {
+    ushort4 total = 0;
+    for (int frame = 0; frame < frames; frame++) total += convert_ushort4(in[get_global_id(0) + 5 * frame]);
+    out[get_global_id(0)] = convert_uchar4(total / (ushort)3);
 }
 
 kernel void amplify(global const short8 *in, global short8 *out) {

@@ -232,6 +232,23 @@ fn store_fields(program: &mut Program, fields: &[Value], bits: i64) {
     }
 }
 
+/// A loop that carries each field, and adds another to it or does something random with the two.
+fn accumulate(program: &mut Program, fields: &[Value], others: &[Value], seed: Option<u64>) -> Vec<Value> {
+    let start = [&[program.b.int(Type::I32, 3)], fields].concat();
+    let last = program.b.do_while(&start, |b, state| {
+        let left = b.binary_imm(Sub, state[0], 1);
+        let mut next = Values::from_slice(&[left]);
+        for (&carried, &other) in state[1..].iter().zip(others) {
+            next.push(match seed {
+                Some(seed) => operation(b, &mut Rng::with_seed(seed), &[state[1], other, carried]),
+                None => b.binary(Add, carried, other),
+            });
+        }
+        (b.compare_imm(Compare::Ne, left, 0), next)
+    });
+    last[1..].to_vec()
+}
+
 /// The same operations on each field of records, which must then leave no shuffle, or on all but a few.
 pub fn records(target: &Subject) {
     for seed in seeds(48) {
@@ -257,7 +274,10 @@ pub fn records(target: &Subject) {
                 }
                 pool[pool.len() - 1 - lacks]
             };
-            let results: Vec<Value> = (0..count).map(field).collect();
+            let mut results: Vec<Value> = (0..count).map(field).collect();
+            if seed / 24 % 2 == 1 && kind != 3 {
+                results = accumulate(program, &results, &inputs[1], (kind != 0).then_some(seed));
+            }
             store_fields(program, &results, bits);
             if target.lanes() > 1 && (kind == 0 || (kind == 3 && bits == 8)) {
                 let func = optimized(program, target);

@@ -42,8 +42,22 @@ fn magnitude_of(func: &Function, value: Value) -> Option<Value> {
     (same == x && func.as_const(zero) == Some(0)).then_some(x)
 }
 
+fn has_narrow_memory(func: &Function, inst: Value) -> bool {
+    func[inst].op.access().is_some_and(|access| access.width != Width::Full)
+}
+
+/// A guess at how often a block runs.
+fn frequency(func: &Function, loops: &analysis::Loops, block: Block) -> f32 {
+    const TRIPS: f32 = 8.0;
+    const MAX_DEPTH: u32 = 8;
+    let rarity = if func[block].hint == Hint::Cold { TRIPS } else { 1.0 };
+    TRIPS.powi(loops.depth(block).min(MAX_DEPTH) as i32) / rarity
+}
+
 /// Each parameter's block and position there.
-fn parameter_homes(func: &Function, cfg: &analysis::Cfg) -> SecondaryMap<Value, Option<(Block, usize)>> {
+type Homes = SecondaryMap<Value, Option<(Block, usize)>>;
+
+fn parameter_homes(func: &Function, cfg: &analysis::Cfg) -> Homes {
     let mut homes = SecondaryMap::new();
     for &block in &cfg.order {
         for (position, &param) in func[block].params.iter().enumerate() {

@@ -1,6 +1,9 @@
-//! Compares a block's merged instructions with those that it had.
+//! Estimates the vector work of a function, to compare it before and after some stores are merged.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use super::{Facts, Merger};
+use crate::lanes::demand::roots;
+use crate::lanes::{frequency, has_narrow_memory, parameter_homes};
+use weft_ir::analysis::edge;
 use weft_ir::*;
 
 /// What a shuffle costs for each register, where arithmetic costs one.
@@ -8,45 +11,41 @@ const SHUFFLE: f32 = 2.0;
 /// The share of its registers that integer work on bytes or shorts is taken to keep, once it has narrow lanes.
 const NARROWED: f32 = 0.4;
 
-/// `uses` are those of the function as it was.
-pub fn is_cheaper(
-    func: &Function,
-    block: Block,
-    old: &[Value],
-    uses: &SecondaryMap<Value, u32>,
-    target: &Description,
-) -> bool {
-    let mut local_uses = FxHashMap::<Value, u32>::default();
-    old.iter().flat_map(|&inst| &func[inst].args).for_each(|&arg| *local_uses.entry(arg).or_default() += 1);
-    let is_root = |inst: Value| {
-        func[inst].op.effect() >= Effect::Writes || uses[inst] > local_uses.get(&inst).copied().unwrap_or(0)
-    };
-    let old_lanes = old.iter().map(|&inst| func.data_type(inst).lanes).max().unwrap_or(1);
-    let total = |insts: &[Value]| {
+impl Merger<'_> {
+    /// Of all that is live, with the stores as they are now.
+    pub(super) fn cost(&self, target: &Description) -> f64 {
+        let (func, Facts { cfg, loops, .. }) = (&*self.b.func, self.facts);
         // What is made of splats and constants alone is likely to leave the loop over the tiles.
-        let mut uniform = FxHashSet::default();
-        for &inst in insts.iter().filter(|&&inst| func[inst].op.effect() == Effect::Pure) {
-            let is_uniform =
-                |arg: &Value| func[*arg].op.is_constant() || func[*arg].op == Op::Splat || uniform.contains(arg);
-            if func[inst].op == Op::Splat || func[inst].args.iter().all(is_uniform) {
-                uniform.insert(inst);
+        let mut uniform = EntitySet::new();
+        for (value, Inst { op, args, .. }) in func.values.iter() {
+            let is_derived = !args.is_empty() && args.iter().all(|&arg| uniform.contains(arg));
+            if op.is_constant() || *op == Op::Splat || is_derived {
+                uniform.insert(value);
             }
         }
-        let (mut live, mut sum) = (FxHashSet::default(), 0.0);
-        for &inst in insts.iter().rev() {
-            if !is_root(inst) && !live.contains(&inst) {
+        let homes = parameter_homes(func, cfg);
+        let (mut live, mut sum) = (EntitySet::new(), 0.0);
+        let mut pending: Vec<Value> = roots(func, cfg).collect();
+        while let Some(value) = pending.pop() {
+            let Some(place) = self.places[value].filter(|_| live.insert(value)) else { continue };
+            if let Some((block, position)) = homes[value] {
+                pending.extend(cfg.incoming(block).map(|incoming| edge(func, incoming).args[position]));
                 continue;
             }
-            live.extend(func[inst].args.iter().copied());
-            let ty = func.data_type(inst);
-            if ty.is_vector() && !uniform.contains(&inst) {
-                let narrows = target.has_narrow_lanes && ty.lanes > old_lanes && !ty.is_float();
-                sum += cost(func, inst, target) * if narrows { NARROWED } else { 1.0 };
+            pending.extend(&func[value].args);
+            let ty = func.data_type(value);
+            if ty.is_vector() && !uniform.contains(value) {
+                let is_store = func.ty(value) == Type::VOID;
+                let has_parts = match is_store {
+                    true => has_narrow_memory(func, value) && !self.is_original(func[value].args[1]),
+                    false => ty.lanes > func.ty(place.anchor).lanes && !self.is_original(value),
+                };
+                let share = if target.has_narrow_lanes && has_parts && !ty.is_float() { NARROWED } else { 1.0 };
+                sum += f64::from(cost(func, value, target) * share * frequency(func, loops, place.block));
             }
         }
         sum
-    };
-    total(&func[block].insts) < total(old)
+    }
 }
 
 fn cost(func: &Function, inst: Value, target: &Description) -> f32 {

@@ -3,7 +3,7 @@
 
 use super::Merger;
 use super::trace::{Pick, Picks};
-use weft_ir::analysis::split_offset;
+use weft_ir::analysis::{split_offset, unanimous};
 use weft_ir::*;
 
 /// How deep two addresses are compared.
@@ -23,31 +23,24 @@ impl Merger<'_> {
         let ty = self.b.ty(picks[0].value).by(picks.len() as u16);
         let mut loads: Values = picks.iter().map(|pick| pick.value).collect();
         loads.dedup();
-        let (access, base, offset) = self.place(picks[0]).filter(|_| loads.len() > 1)?;
+        let (access, base, offset) = self.address(picks[0]).filter(|_| loads.len() > 1)?;
         for (lane, &pick) in (0..).zip(&picks) {
-            let (own_access, own_base, own_offset) = self.place(pick)?;
+            let (own_access, own_base, own_offset) = self.address(pick)?;
             let follows = own_offset.wrapping_sub(offset) == lane * i64::from(access.lane_bytes(ty));
             if !follows || own_access != access || !are_equal(self.b.func, own_base, base, MAX_DEPTH) {
                 return None;
             }
         }
 
-        let insts = &self.b.func[self.b.block].insts;
-        let positions = loads.iter().map(|load| insts.iter().rposition(|inst| inst == load));
-        let positions: Vec<usize> = positions.collect::<Option<_>>()?;
-        let (&first, &last) = positions.iter().min().zip(positions.iter().max())?;
-        if insts[first..last].iter().any(|&inst| self.b.func[inst].op.effect() >= Effect::Writes) {
-            return None;
-        }
-        let later = self.b.func[self.b.block].insts.split_off(last);
-        let address = self.b.ptr_add_imm(base, offset);
-        let load = self.b.load(access, ty, address);
-        self.b.func[self.b.block].insts.extend(later);
-        Some(load)
+        unanimous(loads.iter().map(|&load| self.places[load].map(|place| place.epoch)))?;
+        Some(self.after(loads.into_iter(), |b| {
+            let address = b.ptr_add_imm(base, offset);
+            b.load(access, ty, address)
+        }))
     }
 
     /// Where a lane was loaded from: how, and at which offset from which address.
-    fn place(&self, Pick { value, lane }: Pick) -> Option<(Access, Value, i64)> {
+    fn address(&self, Pick { value, lane }: Pick) -> Option<(Access, Value, i64)> {
         let func = &*self.b.func;
         let (Inst { op, ty, args, .. }, lane) = (&func[value], usize::from(lane));
         let access = op.access().filter(|access| !access.volatile)?;

@@ -111,9 +111,7 @@ impl Merger<'_> {
 
     fn is_in_loaded_word(&self, Field { pick, offset, bits }: Field) -> bool {
         let is_plain = |access: Access| access.width == Width::Full && !access.volatile;
-        matches!(self.b.func[pick.value].op, Op::Load(access) if is_plain(access))
-            && self.is_local(pick.value)
-            && offset % bits == 0
+        matches!(self.b.func[pick.value].op, Op::Load(access) if is_plain(access)) && offset % bits == 0
     }
 
     /// A field of a loaded word, as a lane of a narrow load from the same place.
@@ -123,21 +121,18 @@ impl Merger<'_> {
         if let Some(&value) = self.reloads.get(&(pick.value, width, signed)) {
             return Pick { value, lane };
         }
-        let value = if signed {
-            let unsigned = self.reloaded(Field { pick, offset, bits }, width, false).value;
-            let raised = self.b.binary_imm(Binary::Shl, unsigned, (32 - bits).into());
-            self.b.binary_imm(Binary::AShr, raised, (32 - bits).into())
-        } else {
-            let Inst { mut op, ty, args, location } = self.b.func[pick.value].clone();
+        let unsigned = signed.then(|| self.reloaded(Field { pick, offset, bits }, width, false).value);
+        let value = self.after([pick.value].into_iter(), |b| {
+            if let Some(unsigned) = unsigned {
+                let raised = b.binary_imm(Binary::Shl, unsigned, (32 - bits).into());
+                return b.binary_imm(Binary::AShr, raised, (32 - bits).into());
+            }
+            let Inst { mut op, ty, args, .. } = b.func[pick.value].clone();
             if let Op::Load(access) = &mut op {
                 access.width = width;
             }
-            // It stands beside the load of words, ahead of any store that follows that.
-            let load = self.b.func.add_value(op, ty.by(ty.lanes * per_word), &args, location);
-            let insts = &mut self.b.func[self.b.block].insts;
-            insts.insert(insts.iter().rposition(|&inst| inst == pick.value).unwrap_or(0), load);
-            load
-        };
+            b.inst(op, ty.by(ty.lanes * per_word), &args)
+        });
         self.reloads.insert((pick.value, width, signed), value);
         Pick { value, lane }
     }
@@ -154,7 +149,6 @@ impl Merger<'_> {
         let from = |operand: usize, offset| Field { pick: Pick { value: args[operand], lane }, offset, ..field };
         let possible = |operand: usize| self.facts.ranges.of(args[operand]).bits;
         let op = match op {
-            _ if !self.is_local(value) => return None,
             Op::Shuffle(pattern) => {
                 let (source, width) = (func[pattern][usize::from(lane)] as u16, func.ty(args[0]).lanes);
                 let pick = Pick { value: args[usize::from(source / width)], lane: source % width };

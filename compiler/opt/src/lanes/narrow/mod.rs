@@ -21,6 +21,7 @@ mod step;
 
 pub use plan::LaneBits;
 
+use super::has_narrow_memory;
 use crate::remove_dead_code;
 use plan::Plan;
 use rustc_hash::FxHashMap;
@@ -47,10 +48,6 @@ pub fn narrow_lanes(func: &mut Function, target: &Description) {
     };
     cfg.order.iter().for_each(|&block| rewriter.block(block));
     remove_dead_code(func);
-}
-
-fn has_narrow_memory(func: &Function, inst: Value) -> bool {
-    func[inst].op.access().is_some_and(|access| access.width != Width::Full)
 }
 
 /// A type with lanes of this size, unless it is a mask or nothing.

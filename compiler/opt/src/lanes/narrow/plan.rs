@@ -4,19 +4,16 @@
 //! about three. A *web* is a set of instructions that could be halved and that use each other. It is halved as a whole,
 //! if it saves more than it takes to convert what enters and leaves it.
 
-use super::has_narrow_memory;
 use super::step::{Action, Step, Steps, is_repeatable_load, is_uniform};
 use crate::lanes::demand::{Demand, roots};
-use crate::lanes::parameter_homes;
 use crate::lanes::ranges::Ranges;
+use crate::lanes::{Homes, frequency, has_narrow_memory, parameter_homes};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Dominators, Loops, defining_blocks, edge};
 use weft_ir::*;
 
 /// The instructions that it takes to convert two registers to one, or one to two.
 const CONVERSION: f32 = 3.0;
-/// The iterations assumed of a loop.
-const TRIPS: f32 = 8.0;
 
 /// The size of lane that each value of a work-item would get, in a tile that is wide enough.
 #[derive(Default)]
@@ -97,7 +94,7 @@ struct Graph<'a> {
     cfg: &'a Cfg,
     loops: Loops,
     blocks: SecondaryMap<Value, PackedOption<Block>>,
-    homes: SecondaryMap<Value, Option<(Block, usize)>>,
+    homes: Homes,
 }
 
 impl<'a> Graph<'a> {
@@ -106,13 +103,8 @@ impl<'a> Graph<'a> {
         Self { func, cfg, loops, blocks: defining_blocks(func, cfg), homes: parameter_homes(func, cfg) }
     }
 
-    fn block_weight(&self, block: Block) -> f32 {
-        let rarity = if self.func[block].hint == Hint::Cold { TRIPS } else { 1.0 };
-        TRIPS.powi(self.loops.depth(block).min(8) as i32) / rarity
-    }
-
     fn weight(&self, value: Value) -> f32 {
-        self.blocks[value].expand().map_or(0.0, |block| self.block_weight(block))
+        self.blocks[value].expand().map_or(0.0, |block| frequency(self.func, &self.loops, block))
     }
 
     /// The steps of the values that would be live if all were taken, and those values' uses of each other.
@@ -129,7 +121,7 @@ impl<'a> Graph<'a> {
             };
             if let Some((block, position)) = self.homes[user] {
                 for incoming in self.cfg.incoming(block) {
-                    note(edge(self.func, incoming).args[position], self.block_weight(incoming.0));
+                    note(edge(self.func, incoming).args[position], frequency(self.func, &self.loops, incoming.0));
                 }
             }
             let step =
