@@ -44,11 +44,19 @@ fn extend_sign(b: &mut Builder, x: Value, bits: i64) -> Value {
     chain(b, x, &[(Shl, 32 - bits), (AShr, 32 - bits)])
 }
 
+fn repeat(b: &mut Builder, count: i64, first: Value, next: &dyn Fn(&mut Builder, Value) -> Value) -> Value {
+    let start = [first, b.int(Type::I32, count)];
+    b.do_while(&start, |b, state| {
+        let (value, left) = (next(b, state[0]), b.binary_imm(Sub, state[1], 1));
+        (b.compare_imm(Compare::Ne, left, 0), [value, left][..].into())
+    })[0]
+}
+
 /// Each case has an operation that narrow lanes can do with the first constant, and not with the second.
 pub fn limits(target: &Subject) {
     type Build = fn(&mut Builder, [Value; 2], i64) -> Value;
     let saturating = |op| Op::NonWrapping(op);
-    let cases: [(Access, Op, Scalar, [i64; 2], Build); 12] = [
+    let cases: [(Access, Op, Scalar, [i64; 2], Build); 13] = [
         (BYTES, Op::Binary(UMax), Scalar::I8, [127, 128], |b, [x, y], constant| {
             let raised = chain(b, x, &[(Or, 3), (UMin, 128), (Add, constant)]);
             b.binary(UMax, raised, y)
@@ -95,13 +103,18 @@ pub fn limits(target: &Subject) {
             let is_below = b.compare(Compare::SLt, raised, threshold);
             b.select(is_below, x, y)
         }),
+        // A sum over two counted loops, which starts where it just fits a short.
+        (BYTES, Op::Binary(UMin), Scalar::I16, [65535 - 12 * 255, 65536 - 12 * 255], |b, [x, y], first| {
+            let (first, y) = (b.int(b.ty(x), first), b.binary_imm(Or, y, 0xf0));
+            let total = repeat(b, 3, first, &|b, total| repeat(b, 4, total, &|b, total| b.binary(Add, total, y)));
+            b.binary(UMin, total, x)
+        }),
         // A loop's parameter, which stays a byte unless the loop adds to it.
         (BYTES, Op::Binary(UMax), Scalar::I8, [0, 1], |b, [x, y], step| {
-            let start = [x, b.int(Type::I32, 3)];
-            b.do_while(&start, |b, state| {
-                let (larger, left) = (b.binary(UMax, state[0], y), b.binary_imm(Sub, state[1], 1));
-                (b.compare_imm(Compare::Ne, left, 0), [b.binary_imm(Add, larger, step), left][..].into())
-            })[0]
+            repeat(b, 3, x, &|b, largest| {
+                let larger = b.binary(UMax, largest, y);
+                b.binary_imm(Add, larger, step)
+            })
         }),
     ];
     for (seed, (access, op, scalar, constants, build)) in (0..).zip(cases) {

@@ -12,6 +12,7 @@ mod demand;
 mod merge;
 mod narrow;
 mod ranges;
+mod sums;
 
 pub use merge::merge_fields;
 pub use narrow::{LaneBits, narrow_lanes};

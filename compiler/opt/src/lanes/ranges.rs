@@ -1,8 +1,10 @@
 //! The bounds of every integer, through loops too.
 //!
 //! The sweep knows nothing of a loop's parameter unless it is a counter. This assumes that such a parameter has the
-//! smallest of C's narrow types that holds its first value, and tries a larger one whenever a back edge disagrees.
+//! smallest of C's narrow types that holds its first value, and tries a larger one whenever a back edge disagrees. A
+//! [sum](super::sums) in a counted loop is bounded by its terms instead.
 
+use super::sums::Sums;
 use super::{magnitude_of, operands_of};
 use crate::simplify::Bounds;
 use weft_ir::analysis::{Cfg, edge};
@@ -21,9 +23,10 @@ impl Ranges {
             false => Bounds::any(Type::I64),
         };
         let mut ranges = Self(func.values.iter().map(initial).collect());
+        let sums = Sums::new(func, cfg);
         for pass in 0..=MAX_PASSES {
-            cfg.order.iter().for_each(|&block| ranges.visit(func, cfg, block, pass));
-            if cfg.order.iter().all(|&block| ranges.holds_on_back_edges(func, cfg, block)) {
+            cfg.order.iter().for_each(|&block| ranges.visit(func, cfg, &sums, block, pass));
+            if cfg.order.iter().all(|&block| ranges.holds_on_back_edges(func, cfg, &sums, block)) {
                 break;
             }
         }
@@ -40,7 +43,7 @@ impl Ranges {
         if signed { bounds.fits_signed(bits) } else { bounds.is_natural() && bounds.max >> bits == 0 }
     }
 
-    fn visit(&mut self, func: &Function, cfg: &Cfg, block: Block, pass: u32) {
+    fn visit(&mut self, func: &Function, cfg: &Cfg, sums: &Sums, block: Block, pass: u32) {
         let is_header = cfg.back_edges(block).next().is_some();
         for (position, &param) in func[block].params.iter().enumerate() {
             if func.ty(param).scalar != Scalar::I32 {
@@ -50,7 +53,8 @@ impl Ranges {
             let received = visited.map(|incoming| self.of(edge(func, incoming).args[position])).reduce(Bounds::union);
             self.0[param.index()] = match received {
                 Some(bounds) if !is_header => bounds,
-                Some(bounds) if pass < MAX_PASSES => smallest_type(bounds),
+                Some(bounds) if pass == 0 => smallest_type(bounds),
+                Some(bounds) if pass < MAX_PASSES => sums.bounds(param, self).unwrap_or_else(|| smallest_type(bounds)),
                 _ => Bounds::any(Type::I32),
             };
         }
@@ -74,9 +78,12 @@ impl Ranges {
             || between(Binary::UMax, Binary::UMin).is_some_and(|pair| pair.into_iter().all(is_small_natural))
     }
 
-    fn holds_on_back_edges(&self, func: &Function, cfg: &Cfg, block: Block) -> bool {
+    fn holds_on_back_edges(&self, func: &Function, cfg: &Cfg, sums: &Sums, block: Block) -> bool {
         let covers = |(&param, &arg): (&Value, &Value)| {
-            func.ty(param).scalar != Scalar::I32 || self.of(param).union(self.of(arg)) == self.of(param)
+            let is_covered = |bounds: Bounds| self.of(param).union(bounds) == self.of(param);
+            func.ty(param).scalar != Scalar::I32
+                || is_covered(self.of(arg))
+                || sums.bounds(param, self).is_some_and(is_covered)
         };
         cfg.back_edges(block).all(|incoming| func[block].params.iter().zip(&edge(func, incoming).args).all(covers))
     }
