@@ -27,6 +27,8 @@ pub(crate) struct Survey {
     pub work: Option<Work>,
     /// The most lanes in any vector of its source.
     pub widest_vector: u16,
+    /// Whether its source has vectors of 8- or 16-bit integers.
+    pub has_narrow_vectors: bool,
 }
 
 impl Survey {
@@ -45,7 +47,8 @@ impl Surveyed {
             may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             usage: Usage::of(&module[ir.entry]),
             work: Work::of(module, ir.entry),
-            widest_vector: ir.program.widest_vector(ir.entry),
+            widest_vector: ir.program.types(ir.entry).map(|ty| ty.lanes).max().unwrap_or(1),
+            has_narrow_vectors: ir.program.types(ir.entry).any(|ty| ty.is_vector() && ty.is_narrow() && ty.is_int()),
         };
         let survey = ir.cached("survey", || ir.module().map(survey))?;
         Ok(Self { program, ir, survey })

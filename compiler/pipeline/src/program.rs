@@ -3,7 +3,7 @@
 use crate::{Error, Observer};
 use weft_builtins::FloatMode;
 use weft_cache::{Cache, Key};
-use weft_ir::{EntitySet, Form, Func, Function, Module, Op, Space};
+use weft_ir::{EntitySet, Form, Func, Function, Module, Op, Space, Type};
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct BuildOptions {
@@ -77,10 +77,10 @@ impl Program {
         bytes
     }
 
-    /// The most lanes in any vector that a kernel and its callees compute on.
-    pub fn widest_vector(&self, kernel: Func) -> u16 {
+    /// The type of each instruction of a kernel and its callees.
+    pub fn types(&self, kernel: Func) -> impl Iterator<Item = Type> {
         let functions = self.module.reachable(kernel).into_iter().map(|func| &self.module[func]);
-        functions.flat_map(|function| function.insts().map(|inst| function.ty(inst).lanes)).max().unwrap_or(1)
+        functions.flat_map(|function| function.insts().map(|inst| function.ty(inst)))
     }
 
     /// A copy of the module in which only the functions that `entry` reaches have bodies.

@@ -56,7 +56,7 @@ fn repeat(b: &mut Builder, count: i64, first: Value, next: &dyn Fn(&mut Builder,
 pub fn limits(target: &Subject) {
     type Build = fn(&mut Builder, [Value; 2], i64) -> Value;
     let saturating = |op| Op::NonWrapping(op);
-    let cases: [(Access, Op, Scalar, [i64; 2], Build); 13] = [
+    let cases: [(Access, Op, Scalar, [i64; 2], Build); 14] = [
         (BYTES, Op::Binary(UMax), Scalar::I8, [127, 128], |b, [x, y], constant| {
             let raised = chain(b, x, &[(Or, 3), (UMin, 128), (Add, constant)]);
             b.binary(UMax, raised, y)
@@ -108,6 +108,12 @@ pub fn limits(target: &Subject) {
             let (first, y) = (b.int(b.ty(x), first), b.binary_imm(Or, y, 0xf0));
             let total = repeat(b, 3, first, &|b, total| repeat(b, 4, total, &|b, total| b.binary(Add, total, y)));
             b.binary(UMin, total, x)
+        }),
+        // No factor of 16 bits divides every short by 7.
+        (BYTES, Op::Binary(UMulHi), Scalar::I16, [1000, 60000], |b, [x, _], first| {
+            let first = b.int(b.ty(x), first);
+            let total = repeat(b, 9, first, &|b, total| b.binary(Add, total, x));
+            b.binary_imm(SDiv, total, 7)
         }),
         // A loop's parameter, which stays a byte unless the loop adds to it.
         (BYTES, Op::Binary(UMax), Scalar::I8, [0, 1], |b, [x, y], step| {

@@ -24,6 +24,7 @@ mod vector;
 
 pub use bounds::Bounds;
 pub use facts::{Counter, Test};
+pub use strength::reciprocal;
 
 use crate::known::Known;
 use crate::tree::Tree;

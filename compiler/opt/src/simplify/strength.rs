@@ -56,14 +56,21 @@ impl Simplifier<'_> {
         shift.is_some_and(|(one, _)| self.func.as_const(one) == Some(1))
     }
 
-    /// `x * m >> p` for `m = ceil(2^p / d)`, if the product fits. It is exact while `x * (m * d - 2^p) < 2^p`.
+    /// A multiplication by the [`reciprocal`] and a shift, if the product fits.
     fn small_quotient(&mut self, ty: Type, x: Value, divisor: u64) -> Option<Value> {
-        let (max, divisor) = (u128::from(self.bounds(x).unsigned(ty).1), u128::from(divisor));
-        let mut candidates = (0..ty.lane_bits()).map(|power| (power, (1u128 << power).div_ceil(divisor)));
-        let (power, m) = candidates.find(|&(power, m)| (m * divisor - (1 << power)) * max < 1 << power)?;
-        (m * max <= ty.ones().into()).then(|| {
+        let max = self.bounds(x).unsigned(ty).1;
+        let (m, power) = reciprocal(divisor, max, 0..ty.lane_bits())?;
+        (m * u128::from(max) <= ty.ones().into()).then(|| {
             let product = self.binary_imm(Mul, x, m as u64);
             self.binary_imm(LShr, product, power.into())
         })
     }
+}
+
+/// `m` and the first `p` for which `x * m >> p` is `x / d`, for every `x` up to `max`. With `m = ceil(2^p / d)`, that
+/// holds while `x * (m * d - 2^p) < 2^p`.
+pub fn reciprocal(divisor: u64, max: u64, powers: std::ops::Range<u32>) -> Option<(u128, u32)> {
+    let (max, divisor) = (u128::from(max), u128::from(divisor));
+    let mut candidates = powers.map(|power| ((1u128 << power).div_ceil(divisor), power));
+    candidates.find(|&(m, power)| (m * divisor - (1 << power)) * max < 1 << power)
 }

@@ -176,6 +176,10 @@ impl Rewriter<'_> {
                 let high = b.binary(multiply, args[0], factor);
                 b.binary_imm(shift, high, count.into())
             }
+            Action::Divide { factor, count } => {
+                let high = b.binary_imm(Binary::UMulHi, args[0], factor.into());
+                b.binary_imm(Binary::LShr, high, count.into())
+            }
             Action::PickInGroup => {
                 let within = b.binary_imm(Binary::And, args[1], BYTE_GROUP as i64 - 1);
                 b.inst(Op::PickBytes, ty, &[args[0], within])

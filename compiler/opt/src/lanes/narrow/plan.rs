@@ -178,7 +178,7 @@ fn saving(step: &Step, is_narrow_already: bool) -> f32 {
         Action::Plain(Op::Binary(Binary::Mul) | Op::Shuffle(_)) => 2.0,
         Action::Plain(Op::NonWrapping(_)) | Action::AddNegative | Action::Distance => 3.0,
         Action::ExtendSign { .. } | Action::MultiplyHigh { .. } => 3.0,
-        Action::PickInGroup => 4.0 * CONVERSION,
+        Action::Divide { .. } | Action::PickInGroup => 4.0 * CONVERSION,
         Action::Plain(_) | Action::Shift(..) | Action::Clamping { .. } => 1.0,
     }
 }

@@ -4,7 +4,7 @@ use super::access_for;
 use crate::lanes::demand::Demand;
 use crate::lanes::ranges::Ranges;
 use crate::lanes::{magnitude_of, operands_of, shift_count};
-use crate::simplify::Bounds;
+use crate::simplify::{Bounds, reciprocal};
 use weft_ir::Binary::*;
 use weft_ir::*;
 
@@ -41,6 +41,11 @@ pub enum Action {
     MultiplyHigh {
         signed: bool,
         scale: u32,
+        count: u32,
+    },
+    /// A quotient, as the high half of a product with `factor`, shifted right by `count`.
+    Divide {
+        factor: u32,
         count: u32,
     },
     /// A `Permute` of bytes, whose indices stay within their own group.
@@ -180,6 +185,7 @@ impl Steps<'_> {
                     .or_else(|| either(&|signed| self.average(x, count, signed)))
                     .or_else(|| either(&|signed| self.high_product(op, x, count, signed)))
             }
+            Op::Binary(SDiv | UDiv) => self.quotient(value),
             Op::Permute => self.pick_in_group(value),
             _ => None,
         }
@@ -246,7 +252,7 @@ impl Steps<'_> {
             .then(|| self.plain(Op::NonWrapping(op[usize::from(signed)]), &terms))
     }
 
-    /// `x * y >> count`, which is also what a division by a constant has become.
+    /// `x * y >> count`, which is also what most divisions by a constant have become.
     fn high_product(&self, op: Binary, product: Value, count: u32, signed: bool) -> Option<Step> {
         let [x, y] = operands_of(self.func, product, Mul).filter(|_| self.bits == 16)?;
         let scale = self.bits.saturating_sub(count);
@@ -257,6 +263,15 @@ impl Steps<'_> {
         let keeps_sign = signed || op == LShr || self.ranges.of(product).is_natural();
         let action = Action::MultiplyHigh { signed, scale, count: count.saturating_sub(self.bits) };
         (scales_freely && fits && keeps_sign).then(|| self.step(action, &[x, y]))
+    }
+
+    /// A division that the sweep left, since it knows less of what a loop adds up.
+    fn quotient(&self, value: Value) -> Option<Step> {
+        let [x, y] = self.func[value].args[..] else { return None };
+        let divisor = self.func.as_const(y).filter(|divisor| (1..1 << 16).contains(divisor))?;
+        let max = (self.bits == 16 && self.all_fit(&[x], false)).then(|| self.ranges.of(x).max)?;
+        let (factor, power) = reciprocal(divisor, max as u64, 16..32).filter(|&(factor, _)| factor >> 16 == 0)?;
+        Some(self.step(Action::Divide { factor: factor as u32, count: power - 16 }, &[x]))
     }
 
     fn pick_in_group(&self, value: Value) -> Option<Step> {
