@@ -80,10 +80,10 @@ impl Ranges {
 
     fn holds_on_back_edges(&self, func: &Function, cfg: &Cfg, sums: &Sums, block: Block) -> bool {
         let covers = |(&param, &arg): (&Value, &Value)| {
-            let is_covered = |bounds: Bounds| self.of(param).union(bounds) == self.of(param);
+            let assumed = self.of(param);
             func.ty(param).scalar != Scalar::I32
-                || is_covered(self.of(arg))
-                || sums.bounds(param, self).is_some_and(is_covered)
+                || assumed.union(self.of(arg)) == assumed
+                || sums.bounds(param, self) == Some(assumed)
         };
         cfg.back_edges(block).all(|incoming| func[block].params.iter().zip(&edge(func, incoming).args).all(covers))
     }

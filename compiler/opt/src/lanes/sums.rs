@@ -2,8 +2,7 @@
 
 use super::ranges::Ranges;
 use super::{Homes, parameter_homes};
-use crate::flow::Flow;
-use crate::loops::trip_count;
+use crate::loops::trip_counts;
 use crate::simplify::Bounds;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, edge};
@@ -27,13 +26,8 @@ pub struct Sums<'a> {
 
 impl<'a> Sums<'a> {
     pub fn new(func: &'a Function, cfg: &'a Cfg) -> Self {
-        let mut repeats = FxHashMap::default();
-        if let Some(flow) = Flow::of_loops(func) {
-            for (id, data) in flow.loops.loops.iter() {
-                repeats
-                    .extend(trip_count(func, &flow, id, MAX_TRIPS).map(|trips| (data.header, trips.count as i128 - 1)));
-            }
-        }
+        let repeats =
+            trip_counts(func, MAX_TRIPS).into_iter().map(|(header, count)| (header, count as i128 - 1)).collect();
         Self { func, cfg, homes: parameter_homes(func, cfg), repeats }
     }
 

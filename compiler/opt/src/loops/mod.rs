@@ -15,7 +15,7 @@ mod unroll;
 pub use grid_stride::{GridStride, Limit, end_covered_loops, grid_strides, rotate_covered_loops};
 pub use reroll::reroll;
 pub use retry::fold_retries;
-pub use trip_count::{trip_count, trip_counts};
+pub use trip_count::trip_counts;
 pub use unroll::unroll;
 
 use crate::flow::Flow;
