@@ -44,7 +44,7 @@ impl Generator {
         let machine = program.host.isa.0.target.description();
         // It takes the bytes or shorts of several work-items to fill a register of narrow lanes.
         let has_narrow_lanes = survey.has_narrow_vectors && machine.has_narrow_lanes;
-        let fills_a_register = survey.widest_vector >= machine.lanes && !has_narrow_lanes;
+        let fills_a_register = survey.largest_vector >= Some(machine.register_bytes()) && !has_narrow_lanes;
         if !survey.has_components() || !(fills_a_register || self.class.range.has_few_items()) {
             return Ok(split);
         }

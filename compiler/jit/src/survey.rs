@@ -25,8 +25,8 @@ pub(crate) struct Survey {
     pub usage: Usage,
     /// Absent if it has no bound.
     pub work: Option<Work>,
-    /// The most lanes in any vector of its source.
-    pub widest_vector: u16,
+    /// The bytes in the largest of its source's vectors that could stay whole.
+    pub largest_vector: Option<u32>,
     /// Whether its source has vectors of 8- or 16-bit integers.
     pub has_narrow_vectors: bool,
 }
@@ -34,20 +34,20 @@ pub(crate) struct Survey {
 impl Survey {
     /// Whether it has vectors that could stay whole. Barriers and sub-groups need the work-items in lanes.
     pub fn has_components(&self) -> bool {
-        Form::Components.has_type(Type::I32.by(self.widest_vector))
-            && self.widest_vector > 1
-            && !(self.needs.barriers || self.needs.sub_groups)
+        self.largest_vector.is_some() && !(self.needs.barriers || self.needs.sub_groups)
     }
 }
 
 impl Surveyed {
     pub fn new(program: Arc<Shared>, ir: Optimized) -> Result<Self, Error> {
+        let could_stay_whole =
+            |ty: &Type| ty.is_vector() && !ty.is_bool() && Form::Components.has_type(Type::I32.by(ty.lanes));
         let survey = |module: &Module| Survey {
             needs: Needs::of(module, &module[ir.entry]),
             may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             usage: Usage::of(&module[ir.entry]),
             work: Work::of(module, ir.entry),
-            widest_vector: ir.program.types(ir.entry).map(|ty| ty.lanes).max().unwrap_or(1),
+            largest_vector: ir.program.types(ir.entry).filter(could_stay_whole).map(Type::bytes).max(),
             has_narrow_vectors: ir.program.types(ir.entry).any(|ty| ty.is_vector() && ty.is_narrow() && ty.is_int()),
         };
         let survey = ir.cached("survey", || ir.module().map(survey))?;

@@ -43,7 +43,7 @@ pub use pipeline::{optimize_kernel, optimize_library, scalarize_kernel};
 pub use pressure::relieve_pressure;
 pub use promote::promote_slots;
 pub use reducible::make_reducible;
-pub use scalarize::{erase_casts, split_vectors, widen};
+pub use scalarize::{erase_casts, gather_lanes, split_vectors, widen};
 pub use sink::sink;
 pub use stream::stream_stores;
 pub use sweep::{clean_up, expand_divisions, tidy};

@@ -8,7 +8,7 @@ use crate::known::Known;
 use crate::loops::{end_covered_loops, fold_retries, optimize_loops, reroll, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
-use crate::scalarize::scalarize;
+use crate::scalarize::{gather_lanes, scalarize};
 use crate::simplify::Rules;
 use crate::spaces::infer_spaces;
 use crate::sweep::rebuild;
@@ -78,7 +78,9 @@ pub fn scalarize_kernel(
             passes.apply(|func, _| reroll(func));
         } else {
             // Promoting a vector that is also read as another type may have brought in a `reinterpret`.
-            scalarize(&mut passes.func, form);
+            if scalarize(&mut passes.func, form) | gather_lanes(&mut passes.func) {
+                crate::clean_up(&mut passes.func);
+            }
         }
         Ok(passes.func)
     })

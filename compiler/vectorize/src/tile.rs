@@ -30,7 +30,7 @@ pub struct Tile {
     pub rows: u16,
     /// If it is `lane_axis`, the rows lie end to end.
     pub row_axis: u8,
-    /// The lanes belong to one work-item, and hold iterations.
+    /// It is one work-item, and either its lanes or its rows hold iterations.
     pub is_one_item: bool,
 }
 
@@ -45,6 +45,11 @@ impl Tile {
         Self { is_one_item: true, ..Self::row(lanes, 0) }
     }
 
+    /// For a body whose lanes are taken by [its own vectors](crate::components).
+    pub(crate) const fn of_iterations_in_rows(rows: u16) -> Self {
+        Self { rows, ..Self::of_iterations(1) }
+    }
+
     pub(crate) fn items(self) -> u32 {
         if self.is_one_item { 1 } else { u32::from(self.lanes) * u32::from(self.rows) }
     }
@@ -56,8 +61,10 @@ impl Tile {
 
     pub(crate) fn size(self) -> [u64; 3] {
         let mut size = [1; 3];
-        size[usize::from(self.lane_axis)] = if self.is_one_item { 1 } else { self.width.into() };
-        size[usize::from(self.row_axis)] *= u64::from(self.rows);
+        if !self.is_one_item {
+            size[usize::from(self.lane_axis)] *= u64::from(self.width);
+            size[usize::from(self.row_axis)] *= u64::from(self.rows);
+        }
         size
     }
 
@@ -69,9 +76,11 @@ impl Tile {
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_one_item {
+            return write!(f, "one work-item, with {} iterations at a time", self.lanes * self.rows);
+        }
         match self.lanes {
             1 => write!(f, "scalar code")?,
-            lanes if self.is_one_item => write!(f, "one work-item, with {lanes} iterations at a time")?,
             _ => write!(f, "{} lanes along dimension {}", self.width, self.lane_axis)?,
         }
         if self.rows > 1 { write!(f, ", {} times along dimension {}", self.rows, self.row_axis) } else { Ok(()) }

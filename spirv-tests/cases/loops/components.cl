@@ -8,6 +8,9 @@
 //! run narrow(bytes, flags, int(16)) global 2
 //! expect bytes = min(i + 200, 255)
 //! expect flags = 4 * i + 3 > 55
+//! int chains[4 * 120] = 0
+//! run overlapping(chains, int(37))
+//! expect chains = i < 160 ? (i < 152 ? i / 4 : 0) : i < 320 ? (i < 316 ? (i - 160) / 8 : 0) : i >= 323 && i < 471 ? (i - 323) / 4 + 1 : 0
 
 kernel void swizzles(global float16 *out, global const float16 *in, int n) {
     for (int i = get_global_id(0) * n; i < (get_global_id(0) + 1) * n; i++) {
@@ -25,4 +28,12 @@ kernel void narrow(global uchar4 *bytes, global int *flags, int n) {
         flags[i] = any(bytes[i] > (uchar4)55);
         bytes[i] = add_sat(bytes[i], (uchar4)200);
     }
+}
+
+// One vector apart, two apart, and less than one.
+kernel void overlapping(global int4 *a, int n) {
+    for (int i = 0; i < n; i++) a[i + 1] = a[i] + 1;
+    for (int i = 40; i < 40 + n; i++) a[i + 2] = a[i] + 1;
+    global int *words = (global int *)(a + 80);
+    for (int i = 0; i < n; i++) vstore4(vload4(i, words).xxxx + 1, i, words + 3);
 }

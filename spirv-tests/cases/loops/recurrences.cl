@@ -9,6 +9,9 @@
 //!     sum(k, 0, 203, in[k] > 0 ? 2 * in[k] : 0), 50, 30
 //! run floats(bits, zeros, uneven, int(100))
 //! expect bits = 0, 2147483648, 21, 0
+//! run conditional_sums(bits, in, int(203))
+//! expect bits = 2147483648, sum(k, 0, 203, in[k] > 0 ? 2 * in[k] + (in[k] > 9) : 0),
+//!     sum(k, 0, 203, in[k] > 0 ? in[k] * in[k] : 0), sum(k, 0, 203, in[k] > 0 ? 0 : -in[k])
 
 kernel void integers(global int *out, global const int *in, int n) {
     int total = 5, least = INT_MAX, first = -1, last = -1, also_least = INT_MAX, doubled = 0, most = INT_MIN, at = -1;
@@ -37,4 +40,22 @@ kernel void floats(global uint *bits, global const float *zeros, global const fl
         if (zeros[i] <= last) last = zeros[i];
     for (int i = 0; i < n; i++) sum += uneven[i] * uneven[1];
     bits[0] = as_uint(first), bits[1] = as_uint(last), bits[2] = at, bits[3] = as_uint(sum);
+}
+
+// The stores keep the branches from becoming selects. The first sum is never added to, and must stay -0.0.
+kernel void conditional_sums(global uint *out, global int *in, int n) {
+    float untouched = -0.0f, twice = 0, squares = 0, negated = 0;
+    for (int i = 0; i < n; i++) {
+        float x = in[i];
+        if (x > 0) {
+            twice += x;
+            twice = x + twice;
+            squares = fma(x, x, squares);
+            if (x > 9) twice += 1, in[i] = x;
+            if (x > 99) untouched = fma(x, x, untouched) - x, in[i] = 0;
+        } else {
+            negated -= x;
+        }
+    }
+    out[0] = as_uint(untouched), out[1] = twice, out[2] = squares, out[3] = negated;
 }

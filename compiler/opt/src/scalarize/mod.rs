@@ -3,9 +3,11 @@
 //! Each changes the types of a function's parameters and of its calls' arguments in the same way, so functions still fit
 //! each other once all have been through it. The results need a clean-up.
 
+mod gather_lanes;
 mod split;
 mod widen;
 
+pub use gather_lanes::gather_lanes;
 pub use split::split_vectors;
 pub use widen::widen;
 

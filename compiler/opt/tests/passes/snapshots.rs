@@ -36,6 +36,7 @@ fn outcome(text: &str) -> String {
             "erase_casts" => erase_casts(func),
             "split_vectors" => split_vectors(func, Form::Scalar),
             "keep_components" => split_vectors(func, Form::Components),
+            "gather_lanes" => _ = gather_lanes(func),
             "widen" => widen(func),
             "optimize_kernel" | "scalarize_kernel" => {
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);

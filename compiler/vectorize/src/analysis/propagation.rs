@@ -95,7 +95,10 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
                 self.per_item(Stride::Exact((dimension == lane_axis).into()), rows)
             }
             Op::Query(Query::Fact(Fact::TileItem)) => self.per_item(Stride::Exact(1), Rows::ByIds),
-            Op::Query(Query::Fact(Fact::SubGroupLocalId)) => self.per_lane(Stride::Exact(1), Rows::Same),
+            Op::Query(Query::Fact(Fact::SubGroupLocalId)) => {
+                let rows_hold_iterations = tile.is_some_and(|tile| tile.is_one_item);
+                self.per_lane(Stride::Exact(1), if rows_hold_iterations { Rows::ByIds } else { Rows::Same })
+            }
             Op::Atomic(Atomic::Load, ..) => self.per_item(uniform_if(is_uniform), Rows::ByData),
             Op::Atomic(..) | Op::CallHost => self.per_item(Stride::Varying, Rows::ByData),
             Op::SubGroup(collective) => {
@@ -153,8 +156,24 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
             Op::Binary(_) if self.operand(1) == Stride::UNIFORM => {
                 let dividend = testable(self.operand(0))?;
                 let Division { divisor, is_remainder } = Division::of(self.func, self.inst)?;
+                let step = dividend.step()?;
+                if let Some(period) = divisor
+                    .map(|period| period as i64)
+                    .filter(|period| step != 0 && step.checked_rem(*period) == Some(0))
+                {
+                    // The lanes are whole periods apart, as in `4 * x >> 2`.
+                    let keeps_scale = self.func[self.inst].op == Op::Binary(Binary::And);
+                    let step = if is_remainder {
+                        0
+                    } else if keeps_scale {
+                        step
+                    } else {
+                        step / period
+                    };
+                    return Some(if dividend.is_exact() { Stride::Exact(step) } else { Stride::Likely(step) });
+                }
                 let lanes = self.view.tile().map_or(1, |tile| tile.lanes);
-                let span = dividend.step()?.unsigned_abs().max(1) * u64::from(lanes);
+                let span = step.unsigned_abs().max(1) * u64::from(lanes);
                 if divisor.is_some_and(|period| period % span != 0 && period < TILES_PER_PERIOD * span) {
                     return None;
                 }

@@ -26,11 +26,11 @@
 //! and the case `memory/butterflies.cl` runs it with spans that pass the tests and spans that fail them.
 
 use super::shuffles::{concatenate, permute, pick, slice};
-use super::transfer::{Transfer, locate};
+use super::transfer::Transfer;
 use super::{any, lane_numbers};
 use crate::analysis::{AccessPattern, Divergence, Stride};
 use crate::frame::MARGIN;
-use crate::prepare::index::Site;
+use crate::prepare::index::{Site, locate};
 use weft_ir::*;
 
 /// No system has smaller pages.

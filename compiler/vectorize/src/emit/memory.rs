@@ -7,9 +7,10 @@
 //! | unknown | A [table lookup](super::lookup), or a [gather or scatter](super::scattered). |
 
 use super::butterfly::{Butterfly, Records};
-use super::transfer::{Transfer, locate};
+use super::transfer::Transfer;
 use super::{Emitter, any, ramp};
 use crate::analysis::{AccessPattern, Cluster, Product, Slope, Stride};
+use crate::prepare::index::locate;
 use weft_ir::*;
 
 /// With a smaller step than this, the distances between a tile's lanes fit 32 bits.

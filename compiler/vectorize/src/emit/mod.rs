@@ -178,7 +178,7 @@ impl Emitter<'_, '_> {
             Query::Fact(Fact::Frame) => self.context.frame,
             Query::Fact(Fact::TileItem) => self.b.int(Type::I64, row * i64::from(tile.lanes)),
             Query::Fact(Fact::TileItems) => self.b.int(Type::I64, tile.items().into()),
-            Query::Fact(Fact::SubGroupLocalId) => self.b.int(Type::I64, 0),
+            Query::Fact(Fact::SubGroupLocalId) => self.b.int(Type::I64, if tile.is_one_item { row } else { 0 }),
             _ => unreachable!("{query:?} outlived preparation"),
         }
     }

@@ -12,10 +12,10 @@
 
 use super::mask_bits;
 use super::shuffles::{concatenate, deinterleave, interleave, slice};
-use super::transfer::{Transfer, locate, move_vector};
+use super::transfer::{Transfer, move_vector};
 use crate::analysis::adjacent_runs;
 use crate::frame::PRIVATE;
-use crate::prepare::index::Site;
+use crate::prepare::index::{Site, locate};
 use weft_ir::*;
 
 impl Transfer<'_> {

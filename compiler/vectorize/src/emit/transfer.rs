@@ -17,14 +17,6 @@ use crate::frame::PRIVATE;
 use crate::prepare::index::Site;
 use weft_ir::*;
 
-/// The address that an index stands for. Without a base, the position is the address.
-pub(super) fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) -> Value {
-    let Some(base) = base else { return position };
-    let index = b.convert(Convert::SExt, Scalar::I64, position);
-    let bytes = b.binary_imm(Binary::Shl, index, unit.ilog2().into());
-    b.ptr_add(base, bytes)
-}
-
 /// One row of a cluster. Its methods return what is loaded, for each site, and take addresses without the offsets.
 #[derive(Clone, Copy)]
 pub(super) struct Transfer<'a> {

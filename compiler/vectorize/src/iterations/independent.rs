@@ -14,7 +14,7 @@
 //! `loops/overlapping_iterations.cl` runs them at every small distance.
 
 use super::nest::{Iteration, Nest};
-use crate::prepare::index::Site;
+use crate::prepare::index::{Site, locate};
 use crate::tile::MAX_LANES;
 use weft_ir::analysis::Affine;
 use weft_ir::*;
@@ -25,6 +25,8 @@ const MAX_PAIRS: usize = 1 << 14;
 const MAX_TESTS: usize = 12;
 /// A longer stride times the lanes might wrap an index.
 const MAX_STRIDE: u64 = 1 << 20;
+
+const MAY_TOUCH: &str = "an iteration may touch memory that another writes";
 
 pub struct Independence {
     pub max_lanes: u16,
@@ -63,7 +65,7 @@ impl Independence {
             if op.effect() == Effect::Pure || op == Op::Prefetch {
                 continue;
             }
-            let site = Site::of(func, inst).filter(|site| !site.access.volatile);
+            let site = Site::of_any_type(func, inst).filter(|site| !site.access.volatile);
             let site = site.ok_or("it has an atomic, a call or a volatile access")?;
             let object = Region::accessed(func, known, op, site.ty, args[0]).whole_object();
             accesses.push((site, block, object, Walk::of(func, nest, &site)));
@@ -80,12 +82,15 @@ impl Independence {
                         if walk.line == other_walk.line {
                             let distance = other_walk.offset - walk.offset;
                             this.max_lanes = this.max_lanes.min(first_conflict([store, other], distance, walk.stride));
+                        } else if store.ty.is_vector() || other.ty.is_vector() {
+                            // Their indices may wrap, which would change the distance after it had been tested.
+                            return Err(MAY_TOUCH);
                         } else if other.stored.is_none() || other.inst < store.inst {
                             this.tests.push(([*store, *other], walk.stride));
                         }
                     }
                     _ if other.inst == store.inst && nest.own_blocks.contains(*block) => {}
-                    _ => return Err("an iteration may touch memory that another writes"),
+                    _ => return Err(MAY_TOUCH),
                 }
             }
         }
@@ -127,7 +132,5 @@ pub fn address(b: &mut Builder<'_>, iteration: &mut Iteration<'_>, site: &Site) 
     let start = b.ptr_add_imm(base, site.offset);
     let Some((index, scale)) = site.index else { return start };
     let index = iteration.value(b, index);
-    let index = b.convert(Convert::SExt, Scalar::I64, index);
-    let bytes = b.binary_imm(Binary::Mul, index, scale.into());
-    b.ptr_add(start, bytes)
+    locate(b, Some(start), index, scale.into())
 }

@@ -25,8 +25,12 @@
 //!
 //! A loop that only reads until it finds something has a way of its own: see [`early_exit`].
 //!
+//! If the body computes on [vectors of its own](crate::components), the iterations become the tile's rows instead. That
+//! interleaves their chains of dependent instructions, which the core would otherwise wait for.
+//!
 //! No float operation changes its place in a sum, so the results have the same bits as the scalar loop's.
 
+mod conditional_sums;
 mod counted;
 mod early_exit;
 mod independent;
@@ -34,6 +38,9 @@ mod nest;
 mod recurrence;
 mod strip_mine;
 
+pub use conditional_sums::make_sums_unconditional;
+
+use crate::Tile;
 use crate::analysis::Body;
 use counted::Counted;
 use early_exit::EarlyExit;
@@ -68,12 +75,17 @@ enum Kind {
 }
 
 impl Candidate {
-    pub fn takes(&self, lanes: u16) -> bool {
+    /// Rows, unlike lanes, cannot combine their values.
+    pub fn takes(&self, tile: Tile) -> bool {
+        let count = tile.lanes * tile.rows;
         match &self.kind {
             Kind::Parallel(Parallel { independence, trips, .. }) => {
-                lanes <= independence.max_lanes && trips.is_none_or(|trips| trips >= lanes.into())
+                let carries_only_inductions = self.nest.inductions.len() == self.nest.starts.len();
+                count <= independence.max_lanes
+                    && trips.is_none_or(|trips| trips >= count.into())
+                    && (tile.rows == 1 || carries_only_inductions)
             }
-            Kind::EarlyExit(_) => true,
+            Kind::EarlyExit(_) => tile.rows == 1,
         }
     }
 

@@ -126,7 +126,8 @@ impl Estimate<'_> {
 
     /// The share of the values that do not fit in registers, when the most are live.
     fn share_spilled(&self, level: &Level) -> f32 {
-        let is_scalar = self.tile.lanes == 1;
+        let is_scalar =
+            self.tile.lanes == 1 && !level.events.iter().any(|event| self.body.func.ty(event.value).is_vector());
         let available = match is_scalar {
             true => self.machine.costs.scalar_registers,
             false => self.machine.vector_registers as f32 - RESERVED_REGISTERS,

@@ -5,7 +5,7 @@
 //! it gains more than the best choice among the loops in it. Last, the lanes are doubled for as long as that pays.
 
 use super::cost::CostModel;
-use super::{MODEL_ERROR, Plan, Planner, Preference, WORTHWHILE};
+use super::{MAX_ROWS, MODEL_ERROR, Plan, Planner, Preference, WORTHWHILE};
 use crate::Tile;
 use crate::analysis::{Body, Divergence, View};
 use crate::components::has_vectors;
@@ -37,12 +37,7 @@ impl Planner<'_> {
             Preference::Cheapest => self.geometry.range.has_few_items(),
             Preference::Scalar | Preference::Vector | Preference::Plain => false,
         };
-        is_wanted
-            && self.machine.lanes > 1
-            && !self.waits
-            && has_loops(func)
-            && !uses_sub_groups(func)
-            && !has_vectors(func)
+        is_wanted && self.machine.lanes > 1 && !self.waits && has_loops(func) && !uses_sub_groups(func)
     }
 
     /// The body as it is for a work-item that has a tile to itself, and what its loops allow.
@@ -55,6 +50,7 @@ impl Planner<'_> {
             _ => None,
         });
         weft_opt::clean_up(&mut func);
+        iterations::make_sums_unconditional(&mut func);
         let mut known = Known::default();
         self.request.unaliased.iter().for_each(|&pointer| known.set_unaliased(pointer));
         let body = self.body_as_written(func, false);
@@ -65,7 +61,10 @@ impl Planner<'_> {
     pub(super) fn plan_iterations(&self, func: &Function) -> Option<(Body, Plan)> {
         let (scalar, survey) = self.survey(func);
         let style = self.request.style;
-        let register_lanes = self.machine.lanes;
+        let (tile_of, fewest, most): (fn(u16) -> Tile, _, _) = match has_vectors(&scalar.func) {
+            true => (Tile::of_iterations_in_rows, 2, MAX_ROWS),
+            false => (Tile::of_iterations, self.machine.lanes, MAX_LANES),
+        };
         let one_at_a_time = scalar.analyze(View::General(Tile::SCALAR));
         let scalar_model = CostModel::new(&scalar, &self.machine);
         // Other plans know nothing of trip counts, so it is this figure that they can be compared with.
@@ -76,8 +75,10 @@ impl Planner<'_> {
             chosen.iter().for_each(|candidate| candidate.put_in_lanes(&mut func, lanes, &mut trips));
             weft_opt::remove_dead_code(&mut func);
             let body = self.body_as_written(func, false);
-            let divergence = body.analyze(View::General(Tile::of_iterations(lanes)));
+            let divergence = body.analyze(View::General(tile_of(lanes)));
             let share = match style.preference {
+                // All rows share one mask, so they cannot take different ways.
+                _ if divergence.tile().rows > 1 && divergence.has_divergent_branch() => f32::INFINITY,
                 Preference::Arbitrary => (FxBuildHasher.hash_one((body.size, lanes)) % 1024) as f32 / 1024.0,
                 _ => CostModel::new(&body, &self.machine).with_trips(&trips).cost(&divergence) / scalar_cost,
             };
@@ -85,11 +86,11 @@ impl Planner<'_> {
         };
 
         // Deeper loops come first, as they run the most often.
-        let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(register_lanes));
+        let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(tile_of(fewest)));
         let mut gains = SecondaryMap::<Loop, Option<(f32, &Candidate)>>::new();
         let tolerance = if style.preference == Preference::Iterations { MODEL_ERROR } else { 1.0 };
         for candidate in usable.take(MAX_WORK / scalar.size) {
-            let share = try_out(&[candidate], register_lanes).share;
+            let share = try_out(&[candidate], fewest).share;
             gains[candidate.id] = (share < tolerance).then_some(((1.0 - share).max(f32::EPSILON), candidate));
         }
         let chosen = best_choice(&scalar, &gains);
@@ -99,10 +100,10 @@ impl Planner<'_> {
 
         let fits = |lanes: u16| {
             let size: usize = chosen.iter().map(|candidate| candidate.size(&scalar.func)).sum();
-            let is_small = size * usize::from(lanes / register_lanes) <= self.max_size();
-            lanes <= MAX_LANES && is_small && chosen.iter().all(|candidate| candidate.takes(lanes))
+            let is_small = size * usize::from(lanes / fewest) <= self.max_size();
+            lanes <= most && is_small && chosen.iter().all(|candidate| candidate.takes(tile_of(lanes)))
         };
-        let (mut lanes, mut best) = (register_lanes, try_out(&chosen, register_lanes));
+        let (mut lanes, mut best) = (fewest, try_out(&chosen, fewest));
         while fits(2 * lanes)
             && let wider = try_out(&chosen, 2 * lanes)
             && wider.share < WORTHWHILE * best.share
@@ -111,7 +112,7 @@ impl Planner<'_> {
         }
         let InLanes { body, divergence, share } = match style.doublings {
             1.. if fits(2 * lanes) => try_out(&chosen, 2 * lanes),
-            ..=-1 if lanes > register_lanes => try_out(&chosen, lanes / 2),
+            ..=-1 if lanes > fewest => try_out(&chosen, lanes / 2),
             _ => best,
         };
         Some((body, Plan { general: divergence, fast: None, cost: share * comparable_cost }))

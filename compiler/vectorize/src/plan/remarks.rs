@@ -10,6 +10,9 @@ pub fn remarks(planner: &Planner<'_>, body: &Body, plan: &Plan) -> Vec<Remark> {
     let bodies = std::slice::from_ref(body);
     let tile = plan.main_tile();
     let verdict = |reason: &str| Remark { location, text: format!("runs as {tile}{reason}") };
+    if tile.lanes == 1 && tile.is_one_item {
+        return vec![verdict(", each in the source's own vectors")];
+    }
     if tile.lanes > 1 {
         return [verdict("")].into_iter().chain(extra_work(body, plan.main(), &planner.machine)).collect();
     }

@@ -38,6 +38,10 @@ pub struct Site {
 impl Site {
     /// An access to one of the [source's own vectors](crate::components) is none, and is emitted as it stands.
     pub fn of(func: &Function, inst: Value) -> Option<Self> {
+        Self::of_any_type(func, inst).filter(|site| !site.ty.is_vector())
+    }
+
+    pub fn of_any_type(func: &Function, inst: Value) -> Option<Self> {
         let (access, address, index, stored) = match (func[inst].op, &func[inst].args[..]) {
             (Op::Load(access), &[address]) => (access, address, None, None),
             (Op::Store(access), &[address, value]) => (access, address, None, Some(value)),
@@ -45,10 +49,9 @@ impl Site {
             (Op::Scatter(access, scale), &[base, _, value, index]) => (access, base, Some((index, scale)), Some(value)),
             _ => return None,
         };
-        if func.is_on_vectors(inst) {
-            return None;
-        }
         let (base, mut offset) = split_offset(func, address);
+        let spelled_out = func.is_on_vectors(inst).then(|| indexed_address(func, base)).flatten();
+        let (base, index) = spelled_out.map_or((base, index), |(base, index)| (base, Some(index)));
         let index = index.map(|(index, scale)| match split_offset(func, index) {
             (rest, constant) if constant.unsigned_abs() < MAX_DISPLACEMENT / MAX_SCALE => {
                 offset += constant * i64::from(scale);
@@ -60,7 +63,7 @@ impl Site {
     }
 
     pub fn bytes(&self) -> i64 {
-        self.access.lane_bytes(self.ty).into()
+        i64::from(self.access.lane_bytes(self.ty)) * i64::from(self.ty.lanes)
     }
 
     /// The value that makes the address differ among work-items: the index, or else the whole address.
@@ -77,6 +80,25 @@ impl Site {
         let base = b.ptr_add_imm(self.base, self.offset);
         access_at(b, self.access, self.ty, base, self.index, self.stored)
     }
+}
+
+/// The address that an index stands for. Without a base, the position is the address.
+pub fn locate(b: &mut Builder<'_>, base: Option<Value>, position: Value, unit: i64) -> Value {
+    let Some(base) = base else { return position };
+    let index = b.convert(Convert::SExt, Scalar::I64, position);
+    let bytes = b.binary_imm(Binary::Shl, index, unit.ilog2().into());
+    b.ptr_add(base, bytes)
+}
+
+/// The base, the index and the scale of an address that is `base + ((long)index << shift)`.
+fn indexed_address(func: &Function, address: Value) -> Option<(Value, (Value, u8))> {
+    let (Op::PtrAdd, &[base, bytes]) = (func[address].op, &func[address].args[..]) else { return None };
+    let (wide, shift) = match (func[bytes].op, &func[bytes].args[..]) {
+        (Op::Binary(Binary::Shl), &[wide, shift]) => (wide, func.as_const(shift)?),
+        _ => (bytes, 0),
+    };
+    let is_indexed = func[wide].op == Op::Convert(Convert::SExt) && shift <= MAX_SCALE.ilog2().into();
+    is_indexed.then(|| (base, (func[wide].args[0], 1 << shift)))
 }
 
 /// Emits a store if there is a value to be `stored`, and else a load.
@@ -114,7 +136,7 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
         if let Some(interleaved) = super::bulk::interleave(b, inst, &grains, copies) {
             return Some(interleaved);
         }
-        let site = Site::of(b.func, inst)?;
+        let site = Site::of_any_type(b.func, inst)?;
         let offset = Offset::of(b.func, b.func[inst].args[0]);
         let (base, index, scale) = match b.func[offset.root].op {
             Op::Slot(slot) if let Some(grain) = grains[slot] => {
@@ -130,6 +152,12 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
                 (b.ptr_add_imm(offset.root, offset.constant), index, scale)
             }
         };
+        if site.ty.is_vector() {
+            // A vector's components are contiguous, so it is no gather. Its neighbours can still share its index.
+            let element = locate(b, Some(offset.root), index, scale.into());
+            let address = b.ptr_add_imm(element, offset.constant);
+            return Some(access_at(b, site.access, site.ty, address, None, site.stored));
+        }
         Some(access_at(b, site.access, site.ty, base, Some((index, scale as u8)), site.stored))
     });
 }

@@ -33,6 +33,14 @@ kernel void sum_in_order(global float *out, global const float *in, int n) {
     out[get_global_id(0)] = sum;
 }
 
+kernel void conditional_sum(global float *out, global const float *in, int n) {
+    float sum = 0;
+    for (int i = 0; i < n; i++)
+        if (in[i] > 0)
+            sum += out[i] = exp(in[i]);
+    out[n] = sum;
+}
+
 kernel void outer_loop(global float *out, global const float *in, int n, int taps) {
     for (int i = 0; i < n; i++) {
         float sum = 0;

@@ -13,3 +13,8 @@ kernel void gaps_are_not_written(global int *out) { out[2 * ID] = 1; }
 kernel void four_bytes_are_a_word(global uchar4 *in, global int *out) { uchar4 v = in[ID]; out[ID] = v.x + v.y + v.z + v.w; }
 kernel void three_bytes_are_not(global uchar *in, global int *out) { out[ID] = in[4 * ID] + in[4 * ID + 1] + in[4 * ID + 2]; }
 kernel void four_words_are_transposed(global int4 *in, global int *out) { int4 v = in[out[ID]]; out[ID] = v.x + v.y + v.z + v.w; }
+
+kernel void scaled_up_and_down(global float *out, global const float *in, int row) {
+    int at = 4 * (int)get_global_id(0) + row;
+    out[get_global_id(0)] = in[at >> 2];
+}

@@ -1,0 +1,66 @@
+//! Turns a vector that is built lane by lane from other vectors, such as `(uint8)(a.lo, b.hi)`, into shuffles.
+
+use weft_ir::*;
+
+/// Runs on component form. Returns whether it found any, and then the function needs a clean-up.
+pub fn gather_lanes(func: &mut Function) -> bool {
+    let mut extended = EntitySet::new();
+    extended.extend(func.insts().filter(|&inst| matches!(func[inst].op, Op::Insert(_))).map(|inst| func[inst].args[0]));
+    let mut renames = Renames::default();
+    let mut changed = false;
+    for block in func.blocks.keys() {
+        let mut b = Builder::new(func, block);
+        for inst in std::mem::take(&mut b.func[block].insts) {
+            b.func[block].insts.push(inst);
+            b.location = b.func[inst].location;
+            if matches!(b.func[inst].op, Op::Insert(_))
+                && !extended.contains(inst)
+                && let Some(shuffled) = by_shuffles(&mut b, inst)
+            {
+                renames.insert(inst, shuffled);
+                changed = true;
+            }
+        }
+    }
+    func.rename(&renames);
+    changed
+}
+
+/// The same vector as the chain of insertions that ends in `last`, if at least two of its lanes come from one vector.
+fn by_shuffles(b: &mut Builder<'_>, last: Value) -> Option<Value> {
+    let ty = b.ty(last);
+    let mut inserted = vec![None; ty.lanes.into()];
+    let mut vector = last;
+    while let Op::Insert(lane) = b.func[vector].op {
+        inserted[usize::from(lane)].get_or_insert(b.func[vector].args[1]);
+        vector = b.func[vector].args[0];
+    }
+    let splatted = (b.func[vector].op == Op::Splat).then(|| b.func[vector].args[0]);
+    let origin = |scalar: Value| {
+        if let Op::Extract(lane) = b.func[scalar].op { Some((b.func[scalar].args[0], lane)) } else { None }
+    };
+    let origins: Vec<_> = inserted.iter().map(|scalar| origin(scalar.or(splatted)?)).collect();
+    let lane_in = |source: Value, lane: usize| {
+        origins[lane].filter(|origin| origin.0 == source).map(|origin| u64::from(origin.1))
+    };
+    let lanes = || 0..origins.len();
+    let mut sources: Vec<Value> = origins.iter().flatten().map(|origin| origin.0).collect();
+    sources.sort_unstable();
+    sources.dedup();
+    sources.retain(|&source| lanes().filter_map(|lane| lane_in(source, lane)).count() > 1);
+    let is_covered = |lane: usize| sources.iter().any(|&source| lane_in(source, lane).is_some());
+
+    // The chain's first vector matters only if one of its lanes is left.
+    let mut result = lanes().any(|lane| inserted[lane].is_none() && !is_covered(lane)).then_some(vector);
+    for &source in &sources {
+        let width = u64::from(b.ty(source).lanes);
+        let spread: Vec<u64> = lanes().map(|lane| lane_in(source, lane).unwrap_or(lane as u64 % width)).collect();
+        let spread = b.shuffle(source, source, &spread);
+        let blend: Vec<u64> =
+            lanes().map(|lane| (lane + lane_in(source, lane).map_or(0, |_| origins.len())) as u64).collect();
+        result = Some(result.map_or(spread, |others| b.shuffle(others, spread, &blend)));
+    }
+    let shuffled = result.filter(|_| !sources.is_empty())?;
+    let rest = lanes().filter(|&lane| !is_covered(lane)).filter_map(|lane| Some((lane as u16, inserted[lane]?)));
+    Some(rest.fold(shuffled, |vector, (lane, scalar)| b.inst(Op::Insert(lane), ty, &[vector, scalar])))
+}
