@@ -2,8 +2,9 @@
 
 use super::Emitter;
 use super::serial::each_active_lane;
-use super::transfer::{locate, move_vector};
+use super::transfer::move_vector;
 use crate::analysis::{Bulk, Interleaving, Method, Side, Stride};
+use crate::prepare::index::locate;
 use weft_ir::*;
 
 /// The registers that one iteration moves.

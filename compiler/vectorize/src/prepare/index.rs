@@ -136,7 +136,7 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
         if let Some(interleaved) = super::bulk::interleave(b, inst, &grains, copies) {
             return Some(interleaved);
         }
-        let site = Site::of_any_type(b.func, inst)?;
+        let site = Site::of_any_type(b.func, inst).filter(|_| matches!(b.func[inst].op, Op::Load(_) | Op::Store(_)))?;
         let offset = Offset::of(b.func, b.func[inst].args[0]);
         let (base, index, scale) = match b.func[offset.root].op {
             Op::Slot(slot) if let Some(grain) = grains[slot] => {

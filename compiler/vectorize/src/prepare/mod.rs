@@ -10,6 +10,7 @@
 //! | [`many_edges`] | Moves variables to memory where very many edges meet |
 //! | [`precompute`] | Moves the work that is the same in every work-group to a prologue |
 //! | [`turns`] | Lets the lanes of a sub-group take turns at a lock |
+//! | [`columns`] | Lays a local array of structs out as one array for each member |
 //! | [`index`], [`private`], [`bulk`] | Turn addresses into 32-bit indices, and give each work-item its own private variables |
 //! | [`pack`] | Joins adjacent bytes into words |
 //! | [`bind`] | Gives variables, calls and faults their places in the frame |
@@ -18,6 +19,7 @@
 
 mod bind;
 pub mod bulk;
+mod columns;
 mod counters;
 mod far;
 mod flat;
@@ -115,6 +117,9 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
         }
         if needs.waits && uses_sub_groups(func) {
             turns::take_turns(func, calls, request.sub_group_size);
+        }
+        if reached.len() == 1 {
+            columns::transpose_local_arrays(func, module);
         }
         place_in_memory(func, module, request, &mut binder, group_wide.then_some(&geometry));
     }

@@ -69,12 +69,17 @@ impl Terms {
         1 << all_bits.trailing_zeros()
     }
 
-    /// Their sum divided by `scale`, as an `i32`.
+    /// The magnitude of each term's factor, and of the constant.
+    pub fn factors(&self) -> impl Iterator<Item = u64> {
+        self.0.terms.iter().map(|&(_, factor)| factor).chain([self.0.constant]).map(i64::unsigned_abs)
+    }
+
+    /// Their sum divided by `scale`, which must divide each of them, as an `i32`.
     pub fn emit(&self, b: &mut Builder<'_>, scale: u32) -> Value {
-        let start = b.int(Type::I32, self.0.constant >> scale.ilog2());
+        let start = b.int(Type::I32, self.0.constant / i64::from(scale));
         self.0.terms.iter().fold(start, |sum, &(value, factor)| {
             let value = low_bits(b, value, MAX_NARROWED_DEPTH);
-            let factor = factor >> scale.ilog2();
+            let factor = factor / i64::from(scale);
             let term = match factor.count_ones() {
                 1 if factor.trailing_zeros() < 32 => b.binary_imm(Binary::Shl, value, factor.trailing_zeros().into()),
                 _ => b.binary_imm(Binary::Mul, value, factor),
