@@ -6,6 +6,7 @@ use crate::{call, create, query, tests, text};
 pub const TESTS: crate::Tests = tests![
     a_failed_build_has_a_log,
     a_binary_keeps_its_argument_info_and_refuses_damage,
+    binaries_of_format_1_still_load,
     objects_link_with_headers_and_libraries,
     the_host_reads_and_writes_exported_variables,
     a_program_with_kernels_cannot_be_built_again,
@@ -51,6 +52,23 @@ fn a_binary_keeps_its_argument_info_and_refuses_damage() {
     );
     rig.add(kernel, buffer, 2, 1);
     assert_eq!(rig.read(buffer), [3]);
+}
+
+fn binaries_of_format_1_still_load() {
+    let rig = Rig::new(0);
+    let load = |bytes: &[u8]| {
+        create!(clCreateProgramWithBinary(rig.context, 1, &rig.device, &bytes.len(), &bytes.as_ptr(), null_mut()))
+    };
+    let executable = load(include_bytes!("binaries/format1.executable"));
+    assert_eq!(rig.build(executable, ""), CL_SUCCESS);
+    let parts = [load(include_bytes!("binaries/format1.object")), load(include_bytes!("binaries/format1.library"))];
+    let linked = create!(clLinkProgram(rig.context, 0, null(), null(), 2, parts.as_ptr(), None, null_mut()));
+    for program in [executable, linked] {
+        let (kernel, buffer) = (create!(clCreateKernel(program, c"k".as_ptr())), rig.buffer(&[100]));
+        assert_eq!(text!(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME)), "sums");
+        rig.add(kernel, buffer, 9, 1);
+        assert_eq!(rig.read(buffer), [100 + 9 * 10 + 3]);
+    }
 }
 
 fn objects_link_with_headers_and_libraries() {
