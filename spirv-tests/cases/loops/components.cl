@@ -8,6 +8,8 @@
 //! run narrow(bytes, flags, int(16)) global 2
 //! expect bytes = min(i + 200, 255)
 //! expect flags = 4 * i + 3 > 55
+//! run through_a_call(flags)
+//! expect flags = i < 4 ? 2 * (3 - i) : 4 * i + 3 > 55
 //! int chains[4 * 120] = 0
 //! run overlapping(chains, int(37))
 //! expect chains = i < 160 ? (i < 152 ? i / 4 : 0) : i < 320 ? (i < 316 ? (i - 160) / 8 : 0) : i >= 323 && i < 471 ? (i - 323) / 4 + 1 : 0
@@ -36,4 +38,13 @@ kernel void overlapping(global int4 *a, int n) {
     for (int i = 40; i < 40 + n; i++) a[i + 2] = a[i] + 1;
     global int *words = (global int *)(a + 80);
     for (int i = 0; i < n; i++) vstore4(vload4(i, words).xxxx + 1, i, words + 3);
+}
+
+// A function takes a vector as scalars, and puts it together again.
+__attribute__((noinline)) void store_doubled(global int *to, int4 x) {
+    vstore4(x.wzyx + x.wzyx, 0, to);
+}
+
+kernel void through_a_call(global int *out) {
+    store_doubled(out, (int4)(0, 1, 2, 3) + (int)get_global_id(0));
 }

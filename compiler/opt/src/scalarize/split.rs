@@ -41,6 +41,7 @@ struct Splitter<'f> {
 impl Splitter<'_> {
     fn block(&mut self, block: Block) {
         self.b.block = block;
+        let insts = std::mem::take(&mut self.b.func[block].insts);
         for param in std::mem::take(&mut self.b.func[block].params) {
             let ty = self.b.ty(param);
             if !self.stays_whole(ty) || (ty.is_vector() && block == Function::ENTRY) {
@@ -50,7 +51,7 @@ impl Splitter<'_> {
                 self.b.func[block].params.push(param);
             }
         }
-        for inst in std::mem::take(&mut self.b.func[block].insts) {
+        for inst in insts {
             self.inst(inst);
         }
         let mut terminator = std::mem::replace(&mut self.b.func[block].terminator, Terminator::Return(None));
