@@ -86,10 +86,9 @@ fn last_steps(
         };
         brought.iter().map(step).collect::<Option<Vec<_>>>()
     };
-    let mut steps = brought.iter().take(MAX_STEPS).find_map(steps_from)?;
+    let steps = brought.iter().take(MAX_STEPS).find_map(steps_from)?;
     let op = func[steps.iter().flatten().next()?.inst].op;
-    steps.iter_mut().for_each(|step| drop(step.take_if(|step| func[step.inst].op != op)));
-    Some(steps)
+    Some(steps.into_iter().map(|step| step.filter(|step| func[step.inst].op == op)).collect())
 }
 
 /// Has the edges bring a step's operands, and takes that step in `join`. An edge without one brings terms that add nothing.
