@@ -323,6 +323,9 @@ fn initializer(variable: &Variable) -> String {
 fn constant(scalar: Scalar, bits: u64) -> String {
     let value = scalar.show(bits);
     let literal = match scalar {
+        _ if value.ends_with("NaN") || value.ends_with("inf") => {
+            format!("({}){}", scalar.name(), value.replace("NaN", "NAN").replace("inf", "INFINITY"))
+        }
         // The literal of the lowest value would have a wider type, or none.
         Scalar::Int | Scalar::Long if bits == 1 << (scalar.width() - 1) => format!("({}){bits:#x}ul", scalar.name()),
         Scalar::Int | Scalar::Double => value,
