@@ -6,7 +6,7 @@ use std::time::Duration;
 
 /// The pipeline's own stages: the optimized IR with the source's types, and then with scalars only. A consumer adds
 /// its own. A result from the cache shows none, so a consumer does without the cache if any is wanted.
-pub const STAGES: [&str; 2] = ["optimized", "scalar"];
+pub const STAGES: [&str; 3] = ["optimized", "scalar", "components"];
 
 /// The methods' defaults do what `WEFT_DUMP` asks.
 pub trait Observer: Sync {

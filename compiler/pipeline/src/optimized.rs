@@ -85,10 +85,13 @@ impl Optimized {
             module.reachable(*entry).into_iter().for_each(|func| self.checkpoint(stage, form, module, &module[func]));
         };
         weft_opt::optimize_kernel(&mut module, *entry, known, &mut define).map_err(Error::new)?;
-        checkpoint("optimized", Form::Source, &module);
+        // Another form of a kernel starts from the same IR, which has been shown.
+        if *form == program.form {
+            checkpoint("optimized", Form::Source, &module);
+        }
         if *form != Form::Source {
             weft_opt::scalarize_kernel(&mut module, *entry, *form, known, &mut define).map_err(Error::new)?;
-            checkpoint("scalar", *form, &module);
+            checkpoint(if *form == Form::Scalar { "scalar" } else { "components" }, *form, &module);
         }
         program.observer.worked("optimize", self.name(), start.elapsed());
         Ok(module)

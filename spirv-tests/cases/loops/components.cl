@@ -10,6 +10,8 @@
 //! expect flags = 4 * i + 3 > 55
 //! run through_a_call(flags)
 //! expect flags = i < 4 ? 2 * (3 - i) : 4 * i + 3 > 55
+//! run counting(flags, int(7))
+//! expect flags = i < 28 ? i : 1
 //! int chains[4 * 120] = 0
 //! run overlapping(chains, int(37))
 //! expect chains = i < 160 ? (i < 152 ? i / 4 : 0) : i < 320 ? (i < 316 ? (i - 160) / 8 : 0) : i >= 323 && i < 471 ? (i - 323) / 4 + 1 : 0
@@ -47,4 +49,10 @@ __attribute__((noinline)) void store_doubled(global int *to, int4 x) {
 
 kernel void through_a_call(global int *out) {
     store_doubled(out, (int4)(0, 1, 2, 3) + (int)get_global_id(0));
+}
+
+// A vector that is stepped like an induction variable.
+kernel void counting(global int4 *out, int n) {
+    int4 next = (int4)(0, 1, 2, 3);
+    for (int i = 0; i < n; i++, next += 4) out[i] = next;
 }

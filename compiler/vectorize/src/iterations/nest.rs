@@ -22,7 +22,7 @@ pub struct Nest {
     pub into_latch: Option<(Block, usize)>,
     /// What the header's parameters start as.
     pub starts: Values,
-    /// Those whose steps are invariant.
+    /// The scalar ones whose steps are invariant.
     pub inductions: Vec<Induction>,
     defined: EntitySet<Value>,
     /// The values that may differ between iterations.
@@ -58,7 +58,9 @@ impl Nest {
             Some(position) if let Some(edge) = only_edge_into(preheader) => analysis::edge(func, edge).args[position],
             _ => passed,
         };
-        let is_regular = |induction: &Induction| induction.steps.iter().all(|&step| !changing.contains(step));
+        let is_regular = |induction: &Induction| {
+            !func.ty(induction.param).is_vector() && induction.steps.iter().all(|&step| !changing.contains(step))
+        };
         Self {
             starts: func[preheader].terminator.edges()[0].args.iter().map(start).collect(),
             inductions: Induction::all(func, cfg, header).filter(is_regular).collect(),
