@@ -11,6 +11,9 @@ use weft_ir::analysis::Field;
 use weft_spirv::ArgumentKind;
 use weft_vectorize::{Parameter, Preference, Range, Request, Style};
 
+/// A challenger that the cost model rates this many times slower, or worse, is not worth a launch.
+const CLOSE_CALL: f32 = 1.5;
+
 /// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
 pub(crate) struct Generator {
     pub family: FamilyKey,
@@ -50,11 +53,28 @@ impl Generator {
         }
         let recipe = Recipe { components: true, ..split.1.clone() };
         let whole = (Arc::new(self.general.specialized(&recipe)?), recipe);
-        let cost = |(source, recipe): &(Arc<Surveyed>, Recipe)| {
-            let estimate = self.with_request(recipe, |request| compile::estimate(&source.ir, request))?;
-            Ok::<_, Error>(estimate.unwrap_or(f32::INFINITY))
+        let is_cheaper = self.suits(&whole.0)? && self.cost(&whole.0, &whole.1)? < self.cost(&split.0, &split.1)?;
+        Ok(if is_cheaper { whole } else { split })
+    }
+
+    fn cost(&self, source: &Surveyed, recipe: &Recipe) -> Result<f32, Error> {
+        let estimate = self.with_request(recipe, |request| compile::estimate(&source.ir, request))?;
+        Ok(estimate.unwrap_or(f32::INFINITY))
+    }
+
+    /// Lanes from the wrong source can be many times slower, and a duel would spend a real launch to find that out. So
+    /// the cost model must think that a change to components or to iterations has a chance.
+    fn has_a_chance(&self, champion: &Contender, source: &Surveyed, recipe: &Recipe) -> Result<bool, Error> {
+        let preference = champion.recipe.style.preference;
+        let usual = if recipe.components && !champion.recipe.components {
+            self.cost(&champion.variant.source, &champion.recipe)?
+        } else if recipe.style.preference == Preference::Iterations && preference != Preference::Iterations {
+            self.cost(source, &Recipe { style: Style { preference, ..recipe.style }, ..recipe.clone() })?
+        } else {
+            return Ok(true);
         };
-        Ok(if self.suits(&whole.0)? && cost(&whole)? < cost(&split)? { whole } else { split })
+        let own = self.cost(source, recipe)?;
+        Ok(own != usual && own < CLOSE_CALL * usual)
     }
 
     /// Another run of the optimizer may leave a kernel that is no longer flat.
@@ -62,8 +82,14 @@ impl Generator {
         self.class.flat_groups.map_or(Ok(true), |size| source.is_flat(size))
     }
 
-    /// Gives nothing if the code would be the champion's, or would not suit the class.
-    pub fn challenger(&self, champion: &Contender, recipe: Recipe) -> Result<Option<Contender>, Error> {
+    /// Gives nothing if the code would be the champion's, or would not suit the class. Unless it `is_forced`, it must
+    /// also have a chance.
+    pub fn challenger(
+        &self,
+        champion: &Contender,
+        recipe: Recipe,
+        is_forced: bool,
+    ) -> Result<Option<Contender>, Error> {
         if recipe.components && !self.general.survey.has_components() {
             return Ok(None);
         }
@@ -71,7 +97,7 @@ impl Generator {
             true => champion.variant.source.clone(),
             false => Arc::new(self.general.specialized(&recipe)?),
         };
-        if !self.suits(&source)? {
+        if !self.suits(&source)? || !(is_forced || self.has_a_chance(champion, &source, &recipe)?) {
             return Ok(None);
         }
         let rival = recipe.differs_only_in_tiles(&champion.recipe).then_some(&*champion.variant);

@@ -113,7 +113,7 @@ impl Order {
     fn carry_out(&self) {
         let general = &self.generator.general;
         let compile = |(change, recipe): &(Change, Recipe)| {
-            let challenger = self.generator.challenger(&self.champion, recipe.clone());
+            let challenger = self.generator.challenger(&self.champion, recipe.clone(), false);
             let report = |error: &Error| general.program.host.observer.challenger_failed(general.ir.name(), error);
             Some((*change, challenger.inspect_err(report).ok()??))
         };
@@ -250,7 +250,7 @@ impl State {
         }
         let with = |recipe: Recipe, &change| recipe.with(change, &self.observed);
         let recipe = step.changes.iter().fold(self.champion.recipe.clone(), with);
-        let Some(challenger) = generator.challenger(&self.champion, recipe)? else {
+        let Some(challenger) = generator.challenger(&self.champion, recipe, true)? else {
             return Ok(self.champion.variant.clone());
         };
         let variant = challenger.variant.clone();

@@ -57,3 +57,32 @@ fn vectors_stay_whole_where_nothing_else_can_fill_the_lanes() {
     assert!(has(&launch, "components"), "{:?}", launch.traits());
     assert_eq!(numbers, [26.0; 8]);
 }
+
+/// Whether the tuner ever runs a launch with `challenger`, when every launch takes an hour.
+fn is_tried(source: &str, challenger: &str) -> bool {
+    let kernel = Rig::new("").kernel(source);
+    let (mut out, mut input) = (vec![0.0f32; 4 * 4096], vec![1.0f32; 64 * 4096]);
+    (0..100).any(|_| {
+        let launch = run(&kernel, &line(4096, 1), &[buffer(&mut out), buffer(&mut input), value(&64)]);
+        launch.record(took(HOUR));
+        run_background();
+        has(&launch, challenger)
+    })
+}
+
+#[test]
+fn another_source_of_lanes_is_tried_only_if_it_has_a_chance() {
+    let summing = |kind: &str, term: &str| {
+        format!(
+            "kernel void k(global float4 *out, global const float *in, int n) {{
+                int id = get_global_id(0);
+                {kind} sum = 0;
+                for (int i = 0; i < n; i++) sum += {term};
+                out[id] = sum;
+            }}"
+        )
+    };
+    assert!(is_tried(&summing("int", "as_int(in[id * n + i])"), "iterations"));
+    let across_items = summing("float", "sqrt(in[i] + id)");
+    assert!(!is_tried(&across_items, "iterations") && !is_tried(&across_items, "components"));
+}
