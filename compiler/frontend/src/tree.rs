@@ -49,6 +49,8 @@ pub struct Variable<'a> {
     pub data: Cell<Option<&'a Data<'a>>>,
     /// The value of a read-only variable with a constant initializer, which then counts as a constant.
     pub constant: Cell<Option<&'a Data<'a>>>,
+    /// Whether that initializer is more than clang folds, so that warnings must not know the value.
+    pub is_veiled: Cell<bool>,
 }
 
 impl Variable<'_> {

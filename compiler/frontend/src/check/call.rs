@@ -187,7 +187,9 @@ impl<'a> Checker<'a, '_> {
         self.require_arithmetic(result, pos)?;
         let action = match builtin.action {
             Action::Identity => return Ok(arguments[0]),
-            Action::Convert { saturates: false, rounding: None } => return Ok(self.convert(arguments[0], result)),
+            Action::Convert { saturates: false, rounding: None } => {
+                return Ok(self.veiled(self.convert(arguments[0], result)));
+            }
             Action::Constant(bits) => return Ok(self.constant(bits, result, pos)),
             action => self.cx.arena.alloc(action),
         };

@@ -31,7 +31,10 @@ impl<'a> Checker<'a, '_> {
         let kind = match expr.kind {
             ExprKind::Dereference(pointer) if ty == Type::Void => ExprKind::Convert(pointer),
             _ if !ty.is_complete() => fail!(pos, "a value cannot have the incomplete type '{ty}'"),
-            ExprKind::Variable(variable) if let Some(bits) = variable.folded() => ExprKind::Constant(bits),
+            ExprKind::Variable(variable) if let Some(bits) = variable.folded() => {
+                let value = self.constant(bits, ty, pos);
+                return Ok(if variable.is_veiled.get() { self.veiled(value) } else { value });
+            }
             ExprKind::Variable(variable) => {
                 self.read(variable, pos);
                 ExprKind::Load(expr)
@@ -61,7 +64,9 @@ impl<'a> Checker<'a, '_> {
             _ if value.ty == to => return value,
             _ if to.is_vector() && !value.ty.is_vector() => ExprKind::Splat(self.spread_lane(value, to.element())),
             ExprKind::Constant(bits) if to != Type::Void => {
-                ExprKind::Constant(fold::convert(value.ty.element(), to.element(), bits))
+                let converted = self.constant(fold::convert(value.ty.element(), to.element(), bits), to, value.pos);
+                let overflows = fold::overflows(value.ty.element(), to.element(), bits);
+                return if overflows { self.veiled(converted) } else { converted };
             }
             _ => ExprKind::Convert(value),
         };
@@ -173,7 +178,9 @@ impl<'a> Checker<'a, '_> {
         }
         self.require_arithmetic(to, pos)?;
         Ok(match value.kind {
-            ExprKind::Constant(bits) if !to.is_vector() => self.constant(fold::wrap(to.element(), bits), to, pos),
+            ExprKind::Constant(bits) if !to.is_vector() => {
+                self.veiled(self.constant(fold::wrap(to.element(), bits), to, pos))
+            }
             _ => self.node(ExprKind::Reinterpret(value), to, pos),
         })
     }

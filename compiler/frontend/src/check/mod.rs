@@ -66,6 +66,12 @@ impl<'a, 'c> Checker<'a, 'c> {
         self.node(ExprKind::Constant(bits), ty, pos)
     }
 
+    /// Hides a constant that clang does not fold, so that no warning rests on its value. It still counts as one wherever
+    /// the language demands a constant.
+    fn veiled(&self, value: Node<'a>) -> Node<'a> {
+        if value.constant().is_some() { self.node(ExprKind::Convert(value), value.ty, value.pos) } else { value }
+    }
+
     pub fn variable(&mut self, name: &'a str, ty: Qualified<'a>, storage: Storage, pos: Pos) -> &'a Variable<'a> {
         self.variable_count += 1;
         self.cx.arena.alloc(Variable {
@@ -77,6 +83,7 @@ impl<'a, 'c> Checker<'a, 'c> {
             needs_memory: Cell::new(ty.ty.is_aggregate() || ty.qualifiers.is_volatile),
             data: Cell::new(None),
             constant: Cell::new(None),
+            is_veiled: Cell::new(false),
         })
     }
 

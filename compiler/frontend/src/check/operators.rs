@@ -87,7 +87,8 @@ impl<'a> Checker<'a, '_> {
         let (left, right) = (self.convert(left, ty), self.convert(right, ty));
         let folded = left.constant().zip(right.constant()).and_then(|(a, b)| fold::binary(op, ty.element(), a, b));
         let kind = folded.map(ExprKind::Constant).or_else(|| self.contract(op, left, right));
-        Ok(self.node(kind.unwrap_or(ExprKind::Binary(op, left, right)), ty, pos))
+        let result = self.node(kind.unwrap_or(ExprKind::Binary(op, left, right)), ty, pos);
+        Ok(if folded.is_some_and(|bits| fold::is_nan(ty.element(), bits)) { self.veiled(result) } else { result })
     }
 
     /// Fuses an addition or subtraction with a multiplication that is its operand. Nothing later fuses anything.
@@ -123,7 +124,9 @@ impl<'a> Checker<'a, '_> {
             return invalid_operands(pointer, count, pos);
         }
         self.stride(pointer, pos)?;
-        let count = self.convert(count, Type::LONG);
+        // Checked code must see that a huge constant was unsigned.
+        let is_huge = count.ty == Type::ULONG && count.constant().is_some_and(|bits| bits > i64::MAX as u64);
+        let count = self.convert(if is_huge { self.veiled(count) } else { count }, Type::LONG);
         let count = if is_back { self.negated(count) } else { count };
         Ok(self.node(ExprKind::Offset(pointer, count), pointer.ty, pos))
     }

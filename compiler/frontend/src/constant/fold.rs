@@ -47,6 +47,16 @@ pub fn convert(from: Scalar, to: Scalar, bits: Bits) -> Bits {
     wrap(to, eval::cast(source, target, to_lane(from, bits)))
 }
 
+/// Whether a float is converted to an integer type that cannot hold it. Compilers differ on the result.
+pub fn overflows(from: Scalar, to: Scalar, bits: Bits) -> bool {
+    let exact = || f64::from_bits(convert(from, Scalar::Double, bits)).trunc();
+    from.is_float() && !to.is_float() && to != Scalar::Bool && to_i128(to, convert(from, to, bits)) as f64 != exact()
+}
+
+pub fn is_nan(scalar: Scalar, bits: Bits) -> bool {
+    compare(Comparison::NotEqual, scalar, bits, bits)
+}
+
 pub fn negate(scalar: Scalar, bits: Bits) -> Bits {
     let (ty, lane) = (ir_type(scalar), to_lane(scalar, bits));
     wrap(

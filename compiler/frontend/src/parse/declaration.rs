@@ -90,6 +90,9 @@ impl<'a> Parser<'a, '_> {
             fail!(declarator.pos, "a variable cannot have type '{ty}'");
         }
         let is_constant = (qualifiers.is_read_only() || ty == Type::Sampler) && !qualifiers.is_volatile;
+        if let Some(parts) = parts {
+            variable.is_veiled.set(parts.iter().any(|part| part.value.constant().is_none()));
+        }
         if storage == Storage::Automatic {
             if parts.is_none() {
                 self.check.track(variable);

@@ -41,6 +41,16 @@ void operands(int x, float f, long wide) {
     g(x / 0);
 }
 
+// Clang does not know these values, though they serve as constants here.
+void unfolded(int x) {
+    const int table[2] = {0, 1}, first = table[0], converted = convert_int(0.5f), copy = converted;
+    int a[2] = {0};
+    g(x / convert_int(0.5f) + x / convert_int(0) + x / as_int(0.0f) + x / first + x / converted + x % (2 * copy));
+    g(x / (0.0f / 0.0f < 0) + x / (short)(int)1e20f + a[convert_int(2)]);
+    uchar c = convert_int(256);
+    g(convert_float(1.5f) + c), g(convert_float(1.5f));
+}
+
 void unused(int x, float f, global int *p, volatile global int *port) {
     x + 1; // -Wunused-value
     *p++; // -Wunused-value
