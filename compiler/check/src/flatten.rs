@@ -5,6 +5,7 @@
 //! [`variables`](crate::variables) lets it go. An access that is not `volatile` afterwards
 //! [only moves](crate::interface::Access::only_moves) bytes.
 
+use crate::members;
 use crate::notes::{Note, Notes};
 use crate::variables::promote;
 use weft_ir::analysis::{Cfg, use_counts};
@@ -28,20 +29,31 @@ pub fn flatten(module: &mut Module, entry: Func) -> Result<(Function, Notes), we
         module[func] = body;
     }
     let mut kernel = weft_opt::inline_everything(module, entry)?;
-    for _ in 0..MAX_ROUNDS {
-        if !promote(&mut kernel, &notes) {
-            break;
-        }
+    promote_all(&mut kernel, &notes);
+    // Pointers are in registers by now, and the notes on members have kept their structures in memory.
+    if members::mark_strays(&mut kernel, &notes) {
         weft_opt::clean_up(&mut kernel);
+        promote_all(&mut kernel, &notes);
     }
     Ok((kernel, notes))
+}
+
+fn promote_all(kernel: &mut Function, notes: &Notes) {
+    for _ in 0..MAX_ROUNDS {
+        if !promote(kernel, notes) {
+            break;
+        }
+        weft_opt::clean_up(kernel);
+    }
 }
 
 fn protect(func: &mut Function, module: &Module, notes: &Notes) {
     // These have a note, or are for the library to write its results to.
     let mut passed = EntitySet::new();
     for inst in func.insts() {
-        if matches!(func[inst].op, Op::Call(callee) if module[callee].is_declaration()) {
+        if matches!(func[inst].op, Op::Call(callee) if module[callee].is_declaration())
+            && notes.of(func, inst) != Some(Note::Member)
+        {
             passed.extend(func[inst].args.iter().copied());
         }
     }

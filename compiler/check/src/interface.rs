@@ -25,6 +25,14 @@ pub const TAG_PER_LANE: Tag = Tag::MAX;
 /// In place of the object that a copy reads: the kernel's arguments, which need no check.
 pub const IN_ARGUMENTS: Tag = Tag::MAX;
 
+/// Is added to an address that has left the member that it was derived from. That puts it outside every object.
+pub const STRAY: u64 = 0xa5a5 << 48;
+
+/// The address itself, if it has [`STRAY`] added.
+pub fn strayed_to(address: u64) -> Option<u64> {
+    address.checked_sub(STRAY).filter(|&own| own < 1 << STRAY.trailing_zeros())
+}
+
 pub const NO_ITEM: u64 = 1;
 
 pub fn read_at(site: u32) -> Tag {
@@ -252,7 +260,7 @@ pub struct Pause {
 pub enum PauseKind {
     /// The operand is SPIR-V's memory semantics.
     Barrier,
-    /// A barrier that is part of a work-group's collective.
+    /// A barrier that is part of a work-group's collective, with the same operand.
     GroupCollective,
     SubGroup(Collective, Type),
     /// Ahead of a collective that the whole sub-group must reach.

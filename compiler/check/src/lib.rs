@@ -10,6 +10,7 @@
 //! valid, and that of a harmless place if it is not. The steps are:
 //!
 //! 1. [`flatten`] inlines every call and moves variables to registers, without losing any access that could be wrong.
+//!    On the way, [`members`] marks the addresses that leave a structure's member.
 //! 2. [`provenance`] finds the object that each address was derived from. An index that is too large is then out of
 //!    bounds even if it lands in another buffer.
 //! 3. [`definedness`] finds the values that may come from memory that was never written.
@@ -22,6 +23,7 @@ mod definedness;
 mod flatten;
 mod instrument;
 pub mod interface;
+mod members;
 mod notes;
 mod objects;
 mod pauses;

@@ -7,9 +7,11 @@ use weft_lower::notes as lowered;
 pub enum Note {
     Variable,
     BarrierFlags,
+    OnlyValues,
     WholeSubGroup,
     Atomic,
     LegacyAtomic,
+    Member,
     /// `[slot]` is one that lowering has added, and always writes before it reads.
     Temporary,
     /// `[address]`: the source calls the next access `volatile`.
@@ -21,11 +23,13 @@ pub enum Note {
     Read,
 }
 
-const NAMES: [(Note, &str); 8] = [
+const NAMES: [(Note, &str); 10] = [
     (Note::BarrierFlags, lowered::BARRIER_FLAGS),
+    (Note::OnlyValues, lowered::ONLY_VALUES),
     (Note::WholeSubGroup, lowered::WHOLE_SUB_GROUP),
     (Note::Atomic, lowered::ATOMIC),
     (Note::LegacyAtomic, lowered::LEGACY_ATOMIC),
+    (Note::Member, lowered::MEMBER),
     (Note::Temporary, "#temporary"),
     (Note::Volatile, "#volatile"),
     (Note::Unwritten, "#unwritten"),

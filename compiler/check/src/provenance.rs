@@ -50,7 +50,7 @@ pub struct Provenance {
 }
 
 /// The operands that a pointer has its object from, if it has it from any.
-fn parents<'f>(func: &'f Function, notes: &Notes, value: Value) -> &'f [Value] {
+pub fn parents<'f>(func: &'f Function, notes: &Notes, value: Value) -> &'f [Value] {
     let args = &func[value].args[..];
     match func[value].op {
         Op::PtrAdd | Op::Cast(..) => &args[..1],

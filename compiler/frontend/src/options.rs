@@ -31,6 +31,10 @@ bitflags::bitflags! {
         /// Set by the caller, for a checker's reports: the module names its private variables, and
         /// [quotes](weft_spirv::Quote) each source line that has code.
         const QUOTE_SOURCE = 1 << 25;
+        /// Set by the caller: the module tells a checker the bounds of the member arrays that are indexed.
+        const MEMBER_BOUNDS = 1 << 26;
+        /// With that: also those of rows, and of any member that a pointer is made to. No index wraps around.
+        const STRICT_BOUNDS = 1 << 27;
     }
 }
 

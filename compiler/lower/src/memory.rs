@@ -169,7 +169,9 @@ impl<'m> Body<'_, 'm> {
             }
             PtrCastToGeneric | GenericCastToPtr => self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?,
             Bitcast | CopyObject if self.is_pointer(args[0])? && space(self.spirv.ty(inst.ty)?).is_ok() => {
-                self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?
+                let (mut values, origin) = self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?;
+                values[0] = self.note_member(inst.id, values[0]);
+                (values, origin)
             }
             GenericCastToPtrExplicit => {
                 let (pointer, wanted) = (self.pointer(args[0])?, space(self.spirv.ty(inst.ty)?)?);

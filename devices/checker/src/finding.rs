@@ -14,6 +14,9 @@ pub struct WorkItem {
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     OutOfBounds,
+    /// The access is within its object, but not within the member or row that its pointer was derived from.
+    #[serde(rename = "out-of-bounds")]
+    OutOfMember,
     Misaligned,
     UseAfterFree,
     ReadOnly,

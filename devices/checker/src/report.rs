@@ -205,6 +205,7 @@ impl Describer<'_> {
         match (finding.kind, &self.machine.tables.sites[finding.site as usize].kind) {
             (Kind::Misaligned, SiteKind::Access(site)) => format!("not aligned to {}: {access}", site.alignment),
             (Kind::OutOfBounds, _) => format!("out of bounds: {access}"),
+            (Kind::OutOfMember, _) => format!("out of the bounds of a member or row: {access}"),
             (Kind::UseAfterFree, _) => format!("use after free: {access}"),
             (Kind::ReadOnly, _) => format!("memory is read-only: {access}"),
             (Kind::Mapped, _) => format!("memory is mapped by the host: {access}"),

@@ -174,6 +174,8 @@ impl<'a> Machine<'a> {
             self.misuse(site, tag);
             return None;
         };
+        let has_strayed = strayed_to(address).is_some();
+        let address = strayed_to(address).unwrap_or(address);
         if matches!(self.objects.details[object].kind, objects::Kind::Unknown | objects::Kind::HostMemory) {
             object = self.objects.find(address, self.registers.item) as usize;
         }
@@ -185,6 +187,8 @@ impl<'a> Machine<'a> {
             Kind::UseAfterFree
         } else if offset.checked_add(bytes).is_none_or(|end| end > details.size) {
             Kind::OutOfBounds
+        } else if has_strayed {
+            Kind::OutOfMember
         } else if !offset.is_multiple_of(alignment) && !address.is_multiple_of(alignment) {
             // A buffer in the host's memory need not be aligned itself: other devices would use a copy that is.
             Kind::Misaligned
@@ -317,14 +321,15 @@ impl<'a> Machine<'a> {
         address
     }
 
-    /// An atomic learns what its address has been told, is checked, and then tells what it knows.
+    /// An atomic is checked, learns what its address has been told, and then tells what it knows. What it learns does
+    /// not order the atomic itself, which might as well have come before the release that it happens to follow.
     #[inline]
     fn synchronize(&mut self, admitted: Admitted, action: Action) {
         let (access, is_local) = (self.access_at(admitted.site), admitted.space == Space::Local);
+        self.watch(admitted, action, None);
         if action != Action::AtomicStore {
             self.races.acquire(admitted.address, is_local, access);
         }
-        self.watch(admitted, action, None);
         if action != Action::AtomicLoad {
             self.races.release(admitted.address, is_local, access);
         }

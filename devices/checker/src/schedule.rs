@@ -181,11 +181,9 @@ impl Machine<'_> {
         };
         let is_complete = self.take_attendance(0..count, first, false);
         // What follows a broken barrier would seem to race, which is no finding of its own.
-        let flags = match pause.kind {
-            PauseKind::Barrier if is_complete => {
-                MemorySemantics::from_bits_truncate(self.item(first).operands[0] as u32)
-            }
-            _ => MemorySemantics::all(),
+        let flags = match is_complete && pause.kind.is_for_group() {
+            true => MemorySemantics::from_bits_truncate(self.item(first).operands[0] as u32),
+            false => MemorySemantics::all(),
         };
         self.races.barrier(flags.contains(MemorySemantics::WORKGROUP_MEMORY), flags.intersects(GLOBAL));
         true

@@ -34,8 +34,8 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
         CL_DEVICE_VERSION => format!("OpenCL {} Weft", info.opencl_version).into(),
         CL_DEVICE_NUMERIC_VERSION => info.opencl_version.into(),
         // Applications key their caches of binaries on this, and only a binary built in checked mode quotes its source.
-        CL_DRIVER_VERSION if weft_runtime::check::settings().is_some() => {
-            concat!(env!("CARGO_PKG_VERSION"), "+checked").into()
+        CL_DRIVER_VERSION if let Some(settings) = weft_runtime::check::settings() => {
+            format!("{}+{}checked", env!("CARGO_PKG_VERSION"), if settings.strict { "strictly." } else { "" }).into()
         }
         CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 Weft".into(),

@@ -246,9 +246,12 @@ impl Program {
         } else {
             let (source, target) = (self.source().unwrap_or_default(), self.devices[index].info().target());
             Archive::open().inspect(|archive| archive.keep_source(source, text, options, target, headers));
-            let quoting = crate::check::settings()
-                .map(|_| Options { flags: options.flags | Flags::QUOTE_SOURCE, ..options.clone() });
-            let unit = source::compile(source, quoting.as_ref().unwrap_or(options), target, headers)?;
+            let checked = crate::check::settings().map(|settings| {
+                let mut flags = options.flags | Flags::QUOTE_SOURCE | Flags::MEMBER_BOUNDS;
+                flags.set(Flags::STRICT_BOUNDS, settings.strict);
+                Options { flags, ..options.clone() }
+            });
+            let unit = source::compile(source, checked.as_ref().unwrap_or(options), target, headers)?;
             *log = unit.log;
             (Module::from_words(unit.spirv).map_err(failure)?.into(), unit.kernels)
         };

@@ -20,7 +20,10 @@ pub fn inject(program: &Program, wanted: Bug, rng: &mut Rng) -> Option<Program> 
             (Bug::Race, true) => edit_index(&mut edited, rng, |index| index.by(Op::Div, 2)),
             (Bug::Race, false) => edit_statement(&mut edited, rng, |kind| *kind == StatementKind::Barrier, |_| None),
             (Bug::Unwritten, true) => {
-                let mut variables: Vec<_> = edited.functions.iter_mut().flat_map(|own| &mut own.variables).collect();
+                let variables = edited.functions.iter_mut().flat_map(|own| &mut own.variables);
+                // A constant without a value would not compile.
+                let mut variables: Vec<_> =
+                    variables.filter(|variable| !matches!(variable.ty, Type::Array(Space::Constant, ..))).collect();
                 let chosen = rng.usize(..variables.len().max(1));
                 variables.get_mut(chosen)?.initial.clear();
             }
@@ -50,9 +53,7 @@ fn edit_index(program: &mut Program, rng: &mut Rng, edit: impl Fn(Expr) -> Expr)
         if matches!(node.kind, ExprKind::Element | ExprKind::Vector { .. }) {
             visit(&mut node.operands[1]);
         }
-        if node.kind != ExprKind::Address {
-            node.operands.iter_mut().for_each(|operand| each_index(operand, visit));
-        }
+        node.operands.iter_mut().for_each(|operand| each_index(operand, visit));
     }
     let mut for_each = |mut visit: &mut dyn FnMut(&mut Expr)| {
         program.edit_blocks(&mut |block| {

@@ -59,10 +59,12 @@ impl Instrumenter<'_> {
     }
 
     pub(super) fn barrier(&mut self) {
-        match self.note.take().and_then(|note| self.b.func[note].args.first().copied()) {
-            Some(flags) => self.pause(PauseKind::Barrier, &[flags]),
-            None => self.pause(PauseKind::GroupCollective, &[]),
+        let note = self.note.take();
+        if let Some(&flags) = note.and_then(|note| self.b.func[note].args.first()) {
+            return self.pause(PauseKind::Barrier, &[flags]);
         }
+        let flags = self.b.int(Type::I32, if note.is_some() { 0 } else { -1 });
+        self.pause(PauseKind::GroupCollective, &[flags]);
     }
 
     pub(super) fn require_whole_sub_group(&mut self) {

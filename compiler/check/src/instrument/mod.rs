@@ -248,7 +248,9 @@ impl Instrumenter<'_> {
         let Inst { ty, args, .. } = self.b.func[inst].clone();
         match note {
             Note::Temporary => {}
+            Note::Member => unreachable!("flattening has taken it out"),
             Note::BarrierFlags | Note::Atomic | Note::LegacyAtomic | Note::Volatile => self.note = Some(inst),
+            Note::OnlyValues => self.note = Some(inst).filter(|_| self.strict),
             Note::WholeSubGroup => self.require_whole_sub_group(),
             Note::Variable => {
                 let object = self.object(args[0]);

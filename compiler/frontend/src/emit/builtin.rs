@@ -28,6 +28,7 @@ impl<'a> Emitter<'a, '_> {
             Action::Extended(ops, literal) => {
                 let mut operands = self.values(arguments)?;
                 operands.extend(literal);
+                self.clamp_vector_offset(scalar.choose(ops), &mut operands);
                 Ok(self.extended(scalar.choose(ops), ty, &operands))
             }
             Action::Instruction(instruction) => self.core_instruction(instruction, scalar, arguments, ty),

@@ -87,7 +87,7 @@ impl<'a> Emitter<'a, '_> {
         let ty = expr.ty;
         match expr.kind {
             ExprKind::Load(place) => self.target(place, true).map(|target| self.read(target)),
-            ExprKind::Address(place) => self.address_value(place, ty),
+            ExprKind::Address(place) => self.address_value(place, ty, None),
             ExprKind::Convert(operand) => self.conversion(operand, expr),
             ExprKind::Reinterpret(operand) => self.value(operand).map(|value| self.reinterpret(value, operand.ty, ty)),
             ExprKind::Splat(lane) => match lane.constant() {
@@ -111,7 +111,7 @@ impl<'a> Emitter<'a, '_> {
             ExprKind::Compare(..) | ExprKind::Logical(..) | ExprKind::Not(_) => {
                 self.truth(expr).map(|truth| self.integer_of_truth(truth, ty))
             }
-            ExprKind::Offset(pointer, index) => self.apply(Op::InBoundsPtrAccessChain, ty, &[pointer, index]),
+            ExprKind::Offset(pointer, index) => self.offset(pointer, index),
             ExprKind::Conditional(operands) => self.conditional(operands, ty),
             ExprKind::Comma(first, second) => self.discard(first).and_then(|()| self.value(second)),
             ExprKind::Assign(place, value) => {
@@ -146,8 +146,19 @@ impl<'a> Emitter<'a, '_> {
         self.instruction(Op::ExtInst, ty, &all)
     }
 
-    fn address_value(&mut self, place: &Expr<'a>, ty: Type<'a>) -> Result<Id> {
-        let address = self.address(place, false)?;
+    fn offset(&mut self, pointer: &Expr<'a>, index: &Expr<'a>) -> Result<Id> {
+        let base = match pointer.kind {
+            ExprKind::Address(place) => self.address_value(place, pointer.ty, Some(index))?,
+            _ => self.value(pointer)?,
+        };
+        let index = self.index(index, pointer.ty.pointee().map_or(Type::CHAR, |pointee| pointee.ty))?;
+        Ok(self.instruction(Op::InBoundsPtrAccessChain, pointer.ty, &[base, index]))
+    }
+
+    /// The address of `place` as a pointer of type `ty`, to which `index` is about to be added.
+    fn address_value(&mut self, place: &Expr<'a>, ty: Type<'a>, index: Option<&Expr<'a>>) -> Result<Id> {
+        let mut address = self.address(place, false)?;
+        address.pointer = self.confined(address, place, index);
         Ok(self.retyped(address, ty.pointee().map_or(place.ty, |pointee| pointee.ty)).pointer)
     }
 
@@ -190,7 +201,10 @@ impl<'a> Emitter<'a, '_> {
 
     pub(super) fn convert(&mut self, value: Id, from: Type<'a>, to: Type<'a>) -> Id {
         match (from, to) {
-            (Type::Pointer(from), Type::Pointer(to)) => self.convert_pointer(value, from, to),
+            (Type::Pointer(source), Type::Pointer(target)) => {
+                let pointer = self.convert_pointer(value, source, target);
+                if source.ty == target.ty { pointer } else { self.released(pointer, to) }
+            }
             (Type::Pointer(_), _) => self.instruction(Op::ConvertPtrToU, to, &[value]),
             (_, Type::Pointer(_)) => {
                 let address = self.convert(value, from, Type::ULONG);

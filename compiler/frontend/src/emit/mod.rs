@@ -5,6 +5,7 @@
 
 mod atomic;
 mod blocks;
+mod bounds;
 mod builtin;
 mod condition;
 mod copy;

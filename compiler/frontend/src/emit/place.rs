@@ -13,8 +13,8 @@ use weft_spirv::Id;
 #[derive(Clone, Copy)]
 pub struct Address<'a> {
     pub pointer: Id,
-    ty: Type<'a>,
-    space: AddressSpace,
+    pub ty: Type<'a>,
+    pub space: AddressSpace,
     align: u32,
     is_volatile: bool,
 }
@@ -131,7 +131,9 @@ impl<'a> Emitter<'a, '_> {
                 })
             }
             (ExprKind::Dereference(&Expr { kind: ExprKind::Offset(_, index), .. }), Some(array)) => {
-                let (whole, index) = (this.address(array, only_reads)?, this.value(index)?);
+                let mut whole = this.address(array, only_reads)?;
+                whole.pointer = this.confined(whole, array, Some(index));
+                let index = this.index(index, place.ty)?;
                 Ok(Address { align: place.align(), ..this.inside(whole, place.ty, index) })
             }
             (ExprKind::Dereference(pointer), _) => Ok(Address::new(this.value(pointer)?, object(place))),

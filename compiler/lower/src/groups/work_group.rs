@@ -1,12 +1,13 @@
 //! Work-group collectives, from those of sub-groups, barriers and a local variable that they all share.
 
-use super::{WHOLE, barrier, collective, when};
+use super::{WHOLE, collective, when};
 use crate::body::{Body, Operand};
 use crate::builtins::local_linear_id;
 use crate::memory::Pointer;
+use crate::notes;
 use crate::number::Number;
 use smallvec::smallvec;
-use weft_ir::{Axis, Binary, Collective, Compare, Fact, Op, Query, Space, Type, Value, Values};
+use weft_ir::{Axis, Binary, Builder, Collective, Compare, Fact, Op, Query, Space, Type, Value, Values};
 use weft_spirv::{Id, Result};
 
 /// The most sub-groups that a work-group may have if its kernel reduces or scans over it.
@@ -22,9 +23,19 @@ impl Body<'_, '_> {
         Pointer::new(self.b.inst(Op::Global(global), Type::I64, &[]), Space::Local)
     }
 
+    /// Emits the barriers between the steps of a collective.
+    fn step_barrier(&mut self) -> impl Fn(&mut Builder) + use<> {
+        let note = self.program.is_opencl_c.then(|| self.program.external(notes::ONLY_VALUES, Type::VOID));
+        move |b| {
+            note.into_iter().for_each(|note| _ = b.inst(Op::Call(note), Type::VOID, &[]));
+            super::barrier(b);
+        }
+    }
+
     /// Each sub-group leaves its total in a cell. One work-item replaces each total with the combination of those
     /// before it, and puts that of all in a last cell. The order is fixed, and so are the bits of a float sum.
     pub(super) fn combine_work_group(&mut self, op: Collective, combine: Binary, values: &mut [Value]) {
+        let barrier = self.step_barrier();
         let (cells, b) = (self.scratch("#totals", MAX_SUB_GROUPS + 1), &mut self.b);
         let [lane, own, count] =
             [Fact::SubGroupLocalId, Fact::SubGroupId, Fact::NumSubGroups].map(|f| b.query(Query::Fact(f)));
@@ -77,6 +88,7 @@ impl Body<'_, '_> {
 
     /// Gives every work-item the value of the one for which `is_source` holds.
     pub(super) fn share(&mut self, is_source: Value, value: Operand) -> Values {
+        let barrier = self.step_barrier();
         let (cells, b) = (self.scratch("#broadcast", value.values.len() as u64), &mut self.b);
         let places: Vec<Pointer> = (0..value.values.len() as u64).map(|index| cells.offset(b, index * CELL)).collect();
         when(b, is_source, |b| {

@@ -10,6 +10,18 @@ use crate::number::Scalar::{self, UInt};
 
 const WORD: usize = size_of::<u32>();
 
+/// The [reach](super::memory::Memory::atomic_reach) of a statement's accesses. Those under a lock or behind a flag count
+/// as atomic. Drivers differ in their sub-groups, so that scope gets the benefit of the doubt within a work-group.
+pub fn reach(statement: &Statement) -> [bool; 2] {
+    let scope = match statement.kind {
+        StatementKind::AtomicLoad(ordering)
+        | StatementKind::AtomicStore(ordering)
+        | StatementKind::Atomic(_, Means::Explicit(ordering) | Means::Retry(Retry::Weak(ordering))) => ordering.scope,
+        _ => MemoryScope::Device,
+    };
+    [matches!(scope, MemoryScope::Device | MemoryScope::AllDevices), true]
+}
+
 impl Machine<'_> {
     /// Performs a statement on the values of its operands, and returns its result.
     pub(super) fn synchronize(&mut self, statement: &Statement, operands: &[u64]) -> Option<u64> {

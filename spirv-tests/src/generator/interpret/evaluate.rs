@@ -129,7 +129,7 @@ impl<'a> Machine<'a> {
         .ok_or(None)
     }
 
-    /// The `size` bytes at an [index](Self::indexed).
+    /// The `size` bytes at an [index](Self::indexed). A pointer to them may move on within their array.
     fn accessed(
         &mut self,
         item: &WorkItem,
@@ -138,11 +138,9 @@ impl<'a> Machine<'a> {
         size: usize,
     ) -> Result<Pointer, Undefined<'a>> {
         let (pointer, bytes) = self.indexed(item, operands, stride)?;
-        let at = |bytes: i128| pointer.add(bytes)?.part(0, size);
-        // SPIR-V's indices are signed, so a huge `ulong` may wrap around to a valid address.
-        let is_outside = at((bytes as i64).into()).is_none();
-        self.memory.bug = (is_outside && !pointer.is_part).then_some(Bug::OutOfBounds);
-        at(bytes).ok_or(None)
+        let place = pointer.add(bytes).filter(|place| place.range(size).is_some());
+        self.memory.bug = place.is_none().then_some(Bug::OutOfBounds);
+        place.ok_or(None)
     }
 
     /// A pointer, and the bytes in an index that counts in `stride` elements.

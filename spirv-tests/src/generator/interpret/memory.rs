@@ -13,26 +13,24 @@ pub struct Pointer {
     start: usize,
     size: usize,
     offset: usize,
-    /// Whether the bounds are those of a member or an element, of which a checker knows nothing.
-    pub is_part: bool,
 }
 
-/// Bits for a pointer's size and for its offset. Its start has the rest, but for one.
+/// Bits for a pointer's size and for its offset. Its start has the rest.
 const FIELD_BITS: u32 = 20;
 
 impl Pointer {
     pub fn to(start: usize, size: usize) -> Self {
-        Self { start, size, offset: 0, is_part: false }
+        Self { start, size, offset: 0 }
     }
 
     pub fn to_bits(self) -> u64 {
-        (((self.start << 1 | usize::from(self.is_part)) << FIELD_BITS | self.size) << FIELD_BITS | self.offset) as u64
+        ((self.start << FIELD_BITS | self.size) << FIELD_BITS | self.offset) as u64
     }
 
     pub fn from_bits(bits: u64) -> Self {
         let field = |index: u32| (bits >> (index * FIELD_BITS)) as usize;
         let [offset, size] = [0, 1].map(|index| field(index) % (1 << FIELD_BITS));
-        Self { start: field(2) >> 1, size, offset, is_part: field(2) & 1 == 1 }
+        Self { start: field(2), size, offset }
     }
 
     /// As in C, a pointer may go one past the end and no further.
@@ -43,15 +41,10 @@ impl Pointer {
 
     /// A pointer confined to a part of the object.
     pub fn part(self, offset: usize, size: usize) -> Option<Self> {
-        Some(Self { is_part: true, ..Self::to(self.range(offset + size)?.start + offset, size) })
+        Some(Self::to(self.range(offset + size)?.start + offset, size))
     }
 
-    /// The same bounds, as those of a variable of its own.
-    pub fn whole(self) -> Self {
-        Self { is_part: false, ..self }
-    }
-
-    fn range(self, size: usize) -> Option<Range<usize>> {
+    pub fn range(self, size: usize) -> Option<Range<usize>> {
         let start = self.start + self.offset;
         (self.offset + size <= self.size).then_some(start..start + size)
     }
@@ -78,17 +71,46 @@ struct Sharing {
     user: Option<u32>,
     /// A mixture counts as a write.
     usage: Use,
+    /// By whether the use is atomic, and then by whether it writes.
+    users_by_kind: [[Users; 2]; 2],
+}
+
+#[derive(Clone, Copy, PartialEq, Default)]
+enum Users {
+    #[default]
+    Nobody,
+    One(u32),
+    Several,
+}
+
+/// What is wrong with the uses of a byte.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Conflict {
+    /// The result depends on the order of atomics. That is no data race, for which one access must be plain, or
+    /// their scopes not inclusive: see "Data race" in the glossary of the OpenCL API specification.
+    Order,
+    Race,
 }
 
 impl Sharing {
-    /// Returns whether the uses so far are free of races.
-    fn record(&mut self, span: u32, user: u32, usage: Use) -> bool {
+    fn record(&mut self, span: u32, user: u32, usage: Use, is_atomic: bool) -> Option<Conflict> {
         if self.span != span {
-            *self = Self { span, user: Some(user), usage };
+            *self = Self { span, user: Some(user), usage, ..Self::default() };
         }
         self.user = self.user.filter(|&earlier| earlier == user);
         self.usage = if self.usage == usage { usage } else { Use::Write };
-        self.user.is_some() || self.usage != Use::Write
+        let writes = usage != Use::Read;
+        let own = &mut self.users_by_kind[usize::from(is_atomic)][usize::from(writes)];
+        *own = if [Users::Nobody, Users::One(user)].contains(own) { Users::One(user) } else { Users::Several };
+        if self.user.is_some() || self.usage != Use::Write {
+            return None;
+        }
+        let races_with = |was_atomic: bool, wrote: bool| {
+            let users = self.users_by_kind[usize::from(was_atomic)][usize::from(wrote)];
+            (writes || wrote) && !(is_atomic && was_atomic) && ![Users::Nobody, Users::One(user)].contains(&users)
+        };
+        let is_race = [false, true].into_iter().any(|atomic| races_with(atomic, false) || races_with(atomic, true));
+        Some(if is_race { Conflict::Race } else { Conflict::Order })
     }
 }
 
@@ -103,6 +125,8 @@ pub struct Memory {
     phase: u32,
     group: u32,
     pub work_item: u32,
+    /// While an atomic runs: whether its scope includes other work-groups, and whether it includes the own one.
+    pub atomic_reach: [bool; 2],
     /// What was refused, if it is a bug.
     pub bug: Option<Bug>,
 }
@@ -169,8 +193,10 @@ impl Memory {
     fn access(&mut self, at: Pointer, size: usize, usage: Use) -> Option<&mut [Option<u8>]> {
         let range = at.range(size)?;
         for [groups, work_items] in self.sharing.get_mut(range.clone()).unwrap_or_default() {
-            if !groups.record(self.launch, self.group, usage) || !work_items.record(self.phase, self.work_item, usage) {
-                self.bug = Some(Bug::Race);
+            let between_groups = groups.record(self.launch, self.group, usage, self.atomic_reach[0]);
+            let within_group = work_items.record(self.phase, self.work_item, usage, self.atomic_reach[1]);
+            if let Some(conflict) = between_groups.max(within_group) {
+                self.bug = (conflict == Conflict::Race).then_some(Bug::Race);
                 return None;
             }
         }

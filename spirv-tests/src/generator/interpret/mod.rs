@@ -201,8 +201,7 @@ impl<'a> Machine<'a> {
             Type::Array(Space::Local, ..) => self.local_memory[variable],
             ty => self.private_memory[item.index]
                 .part(self.offsets[function][variable], self.program.size_of(ty))
-                .expect("private memory has room for every variable")
-                .whole(),
+                .expect("private memory has room for every variable"),
         }
     }
 
@@ -352,10 +351,9 @@ impl<'a> Machine<'a> {
             StatementKind::Return => self.leave(item, operands.first().copied().unwrap_or_default()),
             _ => {
                 let scalars: Vec<_> = operands.iter().map(|lanes| lanes[0]).collect();
-                let result = self.synchronize(statement, &scalars);
-                // Atomics whose order matters leave the result open, but are no race.
-                self.memory.bug.take_if(|bug| *bug == Bug::Race);
-                let result = result.ok_or(None)?;
+                self.memory.atomic_reach = atomic::reach(statement);
+                let result = self.synchronize(statement, &scalars).ok_or(None)?;
+                self.memory.atomic_reach = [false; 2];
                 self.finish(item, statement, [result; MAX_LANES])
             }
         }
