@@ -1,31 +1,48 @@
-// A sub-group's block of an image: one unconverted word for each work-item, from a column that is given in bytes.
+// A sub-group's block of an image: one unconverted integer of `size` bytes for each work-item, from a column that is
+// given in bytes. The size is a constant once these are inlined.
 
 #include "image.h"
 
 static int row_bytes(Image image) { return size_along(image, 0) * texel_bytes(image); }
-static int own_column(int x) { return x + 4 * (int)get_sub_group_local_id(); }
+static int own_column(int x, int size) { return x + size * (int)get_sub_group_local_id(); }
+
+static ulong load(global uchar *place, int size) {
+    if (size == 1) return *place;
+    if (size == 2) return as_ushort(vload2(0, place));
+    return size == 4 ? as_uint(vload4(0, place)) : as_ulong(vload8(0, place));
+}
+
+// A block that is written starts at a multiple of four bytes.
+static void store(global uchar *place, int size, ulong bits) {
+    if (size == 1) *place = bits;
+    else if (size == 2) *(global ushort *)place = bits;
+    else if (size == 4) *(global uint *)place = bits;
+    else vstore2(as_uint2(bits), 0, (global uint *)place);
+}
 
 // Outside the image, the texels at its edge repeat.
-uint __weft_image_block_read(Image image, int x, int y) {
+ulong __weft_image_block_read(Image image, int x, int y, int size) {
     global uchar *row = texel_address(image, 0, clamp(y, 0, size_along(image, 1) - 1), 0);
-    int column = own_column(x), width = row_bytes(image), texel = texel_bytes(image);
-    if (column >= 0 && column <= width - 4) return as_uint(vload4(0, row + column));
-    uint word = 0;
-    for (int byte = 0; byte < 4; byte++) {
+    int column = own_column(x, size), width = row_bytes(image), texel = texel_bytes(image);
+    if (column >= 0 && column <= width - size) return load(row + column, size);
+    ulong bits = 0;
+    for (int byte = 0; byte < size; byte++) {
         int within = (column + byte) & (texel - 1);
-        word |= (uint)row[clamp(column + byte - within, 0, width - texel) + within] << 8 * byte;
+        bits |= (ulong)row[clamp(column + byte - within, 0, width - texel) + within] << 8 * byte;
     }
-    return word;
+    return bits;
 }
 
 // Outside the image, nothing is written.
-void __weft_image_block_write(Image image, int x, int y, uint word) {
-    int column = own_column(x), width = row_bytes(image);
-    if (column < 0 || !is_inside(image, 1, y)) return;
+void __weft_image_block_write(Image image, int x, int y, int size, ulong bits) {
+    int column = own_column(x, size), width = row_bytes(image);
+    if (!is_inside(image, 1, y)) return;
     global uchar *place = texel_address(image, 0, y, 0) + column;
-    if (column <= width - 4) {
-        *(global uint *)place = word;
+    if (column >= 0 && column <= width - size) {
+        store(place, size, bits);
         return;
     }
-    for (int byte = 0; byte < width - column; byte++) place[byte] = word >> 8 * byte;
+    for (int byte = 0; byte < size; byte++) {
+        if (column + byte >= 0 && column + byte < width) place[byte] = bits >> 8 * byte;
+    }
 }

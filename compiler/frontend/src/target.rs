@@ -46,6 +46,8 @@ const EXTENSIONS: &str = "cl_khr_byte_addressable_store cl_khr_fp16 cl_khr_fp64 
     cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative \
     cl_khr_subgroup_clustered_reduce cl_khr_subgroup_rotate cl_khr_work_group_uniform_arithmetic \
     cl_khr_integer_dot_product cl_khr_extended_bit_ops cl_khr_expect_assume cl_ext_float_atomics \
+    cl_intel_subgroups_char cl_intel_subgroups_short cl_intel_subgroups_long cl_intel_subgroup_local_block_io \
+    cl_intel_bfloat16_conversions \
     cl_intel_subgroups cl_intel_required_subgroup_size cl_khr_kernel_clock cl_khr_extended_async_copies";
 
 const FEATURES: &str = "__opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst \

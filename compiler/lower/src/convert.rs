@@ -13,6 +13,11 @@ impl<'m> Body<'_, 'm> {
     pub fn conversion(&mut self, inst: Inst<'m>) -> Lowered {
         use Op::*;
         let Inst { op, id, args, .. } = inst;
+        match op {
+            ConvertFToBF16INTEL => return self.map(args, |b, _, [x]| to_bfloat16(b, x)).map(Some),
+            ConvertBF16ToFINTEL => return self.map(args, |b, from, [x]| from_bfloat16(b, x, from)).map(Some),
+            _ => {}
+        }
         if !(ConvertFToU as u32..=Bitcast as u32).contains(&(op as u32)) || op == QuantizeToF16 {
             return Ok(None);
         }
@@ -166,6 +171,28 @@ pub(crate) fn float_to_float(b: &mut Builder, x: Value, from: Number, to: Number
     let back = float_to_float(b, nearest, to, from, rounding);
     let sides = [b.compare(Compare::FLt, back, x), b.compare(Compare::FLt, x, back)];
     redirect(b, nearest, to, sides, rounding)
+}
+
+/// A `bfloat16` is the high half of a single. Adding just under half of the low half's range, and the last bit that is
+/// kept, rounds to the nearest with ties to even.
+fn to_bfloat16(b: &mut Builder, x: Value) -> Value {
+    const QUIET: i64 = 1 << 22;
+    let bits = Number::SINGLE.bits_of(b, x);
+    let kept = b.binary_imm(Binary::LShr, bits, 16);
+    let last = b.binary_imm(Binary::And, kept, 1);
+    let bias = b.binary_imm(Binary::Add, last, 0x7fff);
+    let rounded = b.binary(Binary::Add, bits, bias);
+    // Rounding could turn a NaN into an infinity or a zero.
+    let (nan, quiet) = (is_nan(b, x), b.binary_imm(Binary::Or, bits, QUIET));
+    let bits = b.select(nan, quiet, rounded);
+    let high = b.binary_imm(Binary::LShr, bits, 16);
+    Number::I32.resize(b, high, Number::Int(16), false)
+}
+
+fn from_bfloat16(b: &mut Builder, x: Value, from: Number) -> Value {
+    let word = from.resize(b, x, Number::I32, false);
+    let bits = b.binary_imm(Binary::Shl, word, 16);
+    Number::SINGLE.with_bits(b, bits)
 }
 
 /// A double as a single whose last bit records whether it is inexact, which a second rounding then respects.

@@ -126,6 +126,7 @@ fn origin(capability: Capability) -> (u8, Option<&'static str>) {
         | GroupNonUniformClustered => return (3, None),
         GroupNonUniformRotateKHR => return (3, Some("SPV_KHR_subgroup_rotate")),
         GroupUniformArithmeticKHR => "SPV_KHR_uniform_group_instructions",
+        BFloat16ConversionINTEL => "SPV_INTEL_bfloat16_conversion",
         BitInstructions => "SPV_KHR_bit_instructions",
         ShaderClockKHR => "SPV_KHR_shader_clock",
         DotProduct => "SPV_KHR_integer_dot_product",

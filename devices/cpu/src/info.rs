@@ -19,9 +19,11 @@ const EXTENSIONS: &str = "
     cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic
     cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative
     cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups cl_intel_subgroups
+    cl_intel_subgroups_char cl_intel_subgroups_long cl_intel_subgroup_local_block_io cl_intel_bfloat16_conversions
     cl_khr_extended_async_copies cl_khr_kernel_clock";
 
-const OTHER_EXTENSIONS: [Named; 1] = [("cl_khr_integer_dot_product", version(2, 0, 0))];
+const OTHER_EXTENSIONS: [Named; 2] =
+    [("cl_intel_subgroups_short", version(1, 1, 0)), ("cl_khr_integer_dot_product", version(2, 0, 0))];
 
 const FEATURES: &str = "
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst
@@ -43,6 +45,7 @@ const SPIRV_EXTENSIONS: &[&CStr] = &[
     c"SPV_EXT_shader_atomic_float16_add",
     c"SPV_EXT_shader_atomic_float_add",
     c"SPV_EXT_shader_atomic_float_min_max",
+    c"SPV_INTEL_bfloat16_conversion",
     c"SPV_INTEL_subgroups",
     c"SPV_KHR_bit_instructions",
     c"SPV_KHR_expect_assume",
@@ -66,7 +69,7 @@ const SPIRV_CAPABILITIES: &[Capability] = {
         DotProductInput4x8Bit, DotProductInput4x8BitPacked, AtomicFloat16AddEXT, AtomicFloat32AddEXT,
         AtomicFloat64AddEXT, AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT,
         SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL, Pipes, ShaderClockKHR,
-        UniformDecoration,
+        UniformDecoration, BFloat16ConversionINTEL,
     ]
 };
 

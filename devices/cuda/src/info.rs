@@ -20,6 +20,7 @@ const ALIGNED_LOCALS: usize = 24;
 /// The extensions at version 1.0.0.
 const EXTENSIONS: &str = "
     cl_ext_float_atomics cl_intel_required_subgroup_size cl_intel_spirv_subgroups cl_intel_subgroups
+    cl_intel_subgroups_char cl_intel_subgroups_long cl_intel_subgroup_local_block_io cl_intel_bfloat16_conversions
     cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_depth_images cl_khr_device_uuid cl_khr_expect_assume
     cl_khr_extended_bit_ops cl_khr_fp16 cl_khr_fp64 cl_khr_image2d_from_buffer cl_khr_pci_bus_info
     cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics cl_khr_int64_base_atomics
@@ -28,7 +29,8 @@ const EXTENSIONS: &str = "
     cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic
     cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
 
-const OTHER_EXTENSIONS: [Named; 1] = [("cl_khr_integer_dot_product", version(2, 0, 0))];
+const OTHER_EXTENSIONS: [Named; 2] =
+    [("cl_intel_subgroups_short", version(1, 1, 0)), ("cl_khr_integer_dot_product", version(2, 0, 0))];
 
 const FEATURES: &str = "
     __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_all_devices
@@ -51,6 +53,7 @@ const SPIRV_EXTENSIONS: &[(&CStr, &[Capability])] = {
         (c"SPV_EXT_shader_atomic_float16_add", &[AtomicFloat16AddEXT]),
         (c"SPV_EXT_shader_atomic_float_add", &[AtomicFloat32AddEXT, AtomicFloat64AddEXT]),
         (c"SPV_EXT_shader_atomic_float_min_max", &[AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]),
+        (c"SPV_INTEL_bfloat16_conversion", &[BFloat16ConversionINTEL]),
         (c"SPV_INTEL_subgroups", &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]),
         (c"SPV_KHR_bit_instructions", &[BitInstructions]),
         (c"SPV_KHR_expect_assume", &[ExpectAssumeKHR]),

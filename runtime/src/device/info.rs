@@ -92,11 +92,14 @@ impl DeviceInfo {
 
     /// The device as the front end sees it.
     pub fn target(&self) -> &Target {
-        let names = |list: &[Named]| list.iter().map(|&(name, _)| name.to_owned()).collect();
+        let names = |list: &[Named]| -> Vec<String> { list.iter().map(|&(name, _)| name.to_owned()).collect() };
+        // The conformance tests do not know this extension, and fail a device that lists it. Kernels get it all the same.
+        let has_uniform_arithmetic = self.spirv_extensions.contains(&c"SPV_KHR_uniform_group_instructions");
+        let unlisted = has_uniform_arithmetic.then(|| "cl_khr_work_group_uniform_arithmetic".to_owned());
         self.target.get_or_init(|| Target {
             opencl_version: self.opencl_version,
             language_versions: self.language_versions.clone(),
-            extensions: names(&self.extensions),
+            extensions: names(&self.extensions).into_iter().chain(unlisted).collect(),
             features: names(&self.features),
         })
     }

@@ -4,10 +4,10 @@ use super::overload::Parameter::*;
 use super::overload::*;
 use super::{Action, Builtin, Instruction, is_core};
 use crate::context::Dialect;
-use crate::types::{self, Scalar};
+use crate::types::Scalar;
 use spirv::{Capability, GroupOperation, Op, Scope};
 
-type Overloads = &'static [Overload];
+pub type Overloads = &'static [Overload];
 
 /// Narrower integers are promoted.
 const WIDE: u16 = INT32 | INT64 | FLOATS;
@@ -18,8 +18,6 @@ const BALLOT: Parameter = Is(Scalar::UInt, 4);
 pub fn lookup(name: &str, dialect: &Dialect) -> Option<Builtin> {
     if let Some(name) = name.strip_prefix("work_group_") {
         return work_group(name);
-    } else if let Some(name) = name.strip_prefix("intel_sub_group_") {
-        return Some(intel(name)?.needing("cl_intel_subgroups"));
     }
     let name = name.strip_prefix("sub_group_")?;
     let extension = "cl_khr_subgroup_extended_types";
@@ -27,7 +25,7 @@ pub fn lookup(name: &str, dialect: &Dialect) -> Option<Builtin> {
     sub_group(name, has_extended_types).or_else(|| non_uniform(name)).or_else(|| non_uniform_arithmetic(name))
 }
 
-fn in_scope(scope: Scope, op: Op, capability: Capability) -> Instruction {
+pub fn in_scope(scope: Scope, op: Op, capability: Capability) -> Instruction {
     Instruction { scope: Some(scope), ..Instruction::new(op).with(capability) }
 }
 
@@ -42,7 +40,7 @@ fn split_operation(name: &str) -> Option<(GroupOperation, &str)> {
 }
 
 /// What work-groups and sub-groups have in common.
-fn collective(name: &str, scope: Scope, numbers: Overloads) -> Option<Builtin> {
+pub fn collective(name: &str, scope: Scope, numbers: Overloads) -> Option<Builtin> {
     let base = |op| in_scope(scope, op, Capability::Groups);
     match name {
         "all" => return Some(Builtin::new(PREDICATE, base(Op::GroupAll).taking_truth().giving_truth())),
@@ -190,28 +188,4 @@ fn non_uniform_arithmetic(name: &str) -> Option<Builtin> {
         ..in_scope(Scope::Subgroup, Op::Nop, capability)
     };
     Some(Builtin::new(overloads, instruction).needing(extension))
-}
-
-fn intel(name: &str) -> Option<Builtin> {
-    const ONE: Overloads = overloads!(NUMBERS, ANY => (T, UINT) -> T);
-    const TWO: Overloads = overloads!(NUMBERS, ANY => (T, T, UINT) -> T);
-    const PLANE: Parameter = Image(|shape, _| shape.dimensions == 2 && !shape.is_array);
-    const AT: Parameter = Is(Scalar::Int, 2);
-    const WORDS: Parameter = To(&Element, &[crate::AddressSpace::Global, crate::AddressSpace::Local]);
-    const BLOCK: u16 = only(Scalar::UInt);
-    const READS: Overloads = overloads!(BLOCK, ANY => (WORDS) -> T; BLOCK, ANY => (PLANE, AT) -> T);
-    const WRITES: Overloads = overloads!(BLOCK, ANY => (WORDS, T) -> Void; BLOCK, ANY => (PLANE, AT, T) -> Void);
-    let shuffle =
-        |overloads, op| Some(Builtin::new(overloads, Instruction::new(op).with(Capability::SubgroupShuffleINTEL)));
-    let block = |prefix, overloads, action| match types::split_lanes(name.strip_prefix(prefix)?) {
-        (lanes @ (1 | 2 | 4 | 8), "") => Some(Builtin::new(overloads, action).with_lanes(lanes)),
-        _ => None,
-    };
-    match name {
-        "shuffle" => shuffle(ONE, Op::SubgroupShuffleINTEL),
-        "shuffle_xor" => shuffle(ONE, Op::SubgroupShuffleXorINTEL),
-        "shuffle_down" => shuffle(TWO, Op::SubgroupShuffleDownINTEL),
-        "shuffle_up" => shuffle(TWO, Op::SubgroupShuffleUpINTEL),
-        _ => block("block_read", READS, Action::BlockRead).or_else(|| block("block_write", WRITES, Action::BlockWrite)),
-    }
 }

@@ -6,6 +6,7 @@
 pub mod gnu;
 pub mod gnu_atomic;
 mod group;
+mod intel;
 mod math;
 mod memory;
 mod overload;
@@ -184,6 +185,7 @@ pub fn lookup(name: &str, dialect: &Dialect) -> Option<Builtin> {
     memory::lookup(name)
         .or_else(|| math::lookup(name))
         .or_else(|| group::lookup(name, dialect))
+        .or_else(|| intel::lookup(name))
         .or_else(|| pipe::lookup(name))
 }
 

@@ -110,24 +110,25 @@ impl<'m> Body<'_, 'm> {
         Ok((image.handles.into_iter().chain(shape).chain(coordinates).collect(), suffix))
     }
 
-    /// A sub-group's block of an image: a word for each work-item, and a row for each component.
+    /// A sub-group's block of an image: an integer for each work-item, and a row for each component.
     fn image_block(&mut self, inst: Inst) -> Result<Values> {
         let (image, (suffix, place)) = (self.image_operand(inst.args[0])?, self.padded(inst.args[1], 2)?);
         let data = inst.args.get(2).map(|&id| self.operand(id)).transpose()?;
         let (number, rows) =
             data.as_ref().map_or_else(|| self.shape(inst), |data| Ok((data.number, data.values.len())))?;
-        if number != Number::I32 || suffix != "i32" {
-            return Err(unsupported!("an image block of other than 32-bit integers"));
+        if !matches!(number, Number::Int(8 | 16 | 32 | 64)) || suffix != "i32" {
+            return Err(unsupported!("an image block of other than integers"));
         }
+        let size = self.b.int(Type::I32, number.bytes().into());
         let row = |row: usize| {
             let y = self.b.binary_imm(weft_ir::Binary::Add, place[1], row as i64);
-            let call: [Value; 3] = [image.handles[0], place[0], y];
-            match &data {
-                Some(data) => {
-                    self.call_library("image_block_write", Type::VOID, &[&call[..], &[data.values[row]]].concat())
-                }
-                None => self.call_library("image_block_read", Type::I32, &call),
+            let call: [Value; 4] = [image.handles[0], place[0], y, size];
+            if let Some(data) = &data {
+                let bits = number.resize(&mut self.b, data.values[row], Number::I64, false);
+                return self.call_library("image_block_write", Type::VOID, &[&call[..], &[bits]].concat());
             }
+            let bits = self.call_library("image_block_read", Type::I64, &call);
+            Number::I64.resize(&mut self.b, bits, number, false)
         };
         Ok((0..rows).map(row).collect())
     }
