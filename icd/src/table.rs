@@ -83,6 +83,8 @@ extension_table! {
     clFinalizeCommandBufferKHR, clGetCommandBufferInfoKHR, clGetMemAllocInfoINTEL, clGetMutableCommandInfoKHR,
     clHostMemAllocINTEL, clMemBlockingFreeINTEL, clMemFreeINTEL, clReleaseCommandBufferKHR, clRetainCommandBufferKHR,
     clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL, clSharedMemAllocINTEL, clUpdateMutableCommandsKHR,
+    clCreateSemaphoreWithPropertiesKHR, clEnqueueSignalSemaphoresKHR, clEnqueueWaitSemaphoresKHR, clGetSemaphoreInfoKHR,
+    clReleaseSemaphoreKHR, clRetainSemaphoreKHR, clRemapCommandBufferKHR, clGetImageRequirementsInfoEXT,
     clGetPlatformInfo = loader_platform_info,
     clIcdGetPlatformIDsKHR = clGetPlatformIDs,
     clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties,

@@ -155,5 +155,7 @@ codes! {
     InvalidSpecId = CL_INVALID_SPEC_ID,
     InvalidCommandBuffer = CL_INVALID_COMMAND_BUFFER_KHR,
     InvalidSyncPointWaitList = CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+    IncompatibleCommandQueue = CL_INCOMPATIBLE_COMMAND_QUEUE_KHR,
+    InvalidSemaphore = CL_INVALID_SEMAPHORE_KHR,
     InvalidMutableCommand = CL_INVALID_MUTABLE_COMMAND_KHR,
 }

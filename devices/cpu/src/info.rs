@@ -4,8 +4,8 @@ use opencl_sys::*;
 use std::ffi::CStr;
 use weft_jit::{Isa, MAX_GROUP_SIZE, SUB_GROUP_SIZES, builtins};
 use weft_runtime::{
-    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, ImageFormat, ImageLimits, Named, RUNTIME_EXTENSIONS,
-    UsmCapabilities, Version, version,
+    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, IMAGE_REQUIREMENTS, ImageFormat, ImageLimits, Named,
+    RUNTIME_EXTENSIONS, UsmCapabilities, Version, version,
 };
 use weft_spirv::Capability;
 
@@ -84,6 +84,9 @@ const ALL_USM: u64 = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
     | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
     | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
 
+/// What a device with [`image_limits`] gets for keeping its images in linear memory.
+pub const LINEAR_IMAGE_EXTENSIONS: [Named; 2] = [("cl_ext_image_from_buffer", version(1, 0, 0)), IMAGE_REQUIREMENTS];
+
 /// Those of the built-in library, which samples images in linear memory.
 pub fn image_limits() -> ImageLimits {
     let formats =
@@ -111,7 +114,11 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
         opencl_version: Version::new(3, 1),
         language_versions: languages.map(|(major, minor)| Version::new(major, minor)).into(),
         spirv_versions: (0..=6).map(|minor| Version::new(1, minor)).collect(),
-        extensions: named(EXTENSIONS, version(1, 0, 0)).chain(OTHER_EXTENSIONS).chain(RUNTIME_EXTENSIONS).collect(),
+        extensions: named(EXTENSIONS, version(1, 0, 0))
+            .chain(OTHER_EXTENSIONS)
+            .chain(LINEAR_IMAGE_EXTENSIONS)
+            .chain(RUNTIME_EXTENSIONS)
+            .collect(),
         features: named(FEATURES, version(3, 0, 0)).collect(),
         spirv_instruction_sets: vec![c"OpenCL.std"],
         spirv_extensions: SPIRV_EXTENSIONS.into(),

@@ -14,7 +14,7 @@ mod threads;
 mod transfer;
 
 pub use host::print;
-pub use info::image_limits;
+pub use info::{LINEAR_IMAGE_EXTENSIONS, image_limits};
 pub use kernel::{build_options, in_jit_terms};
 
 use std::sync::{Arc, OnceLock};

@@ -101,7 +101,11 @@ pub fn describe(gpu: &Gpu) -> Result<(DeviceInfo, DeviceDetails)> {
             .map(|(major, minor)| Version::new(major, minor))
             .into(),
         spirv_versions: (0..=5).map(|minor| Version::new(1, minor)).collect(),
-        extensions: named(EXTENSIONS, version(1, 0, 0)).chain(OTHER_EXTENSIONS).chain(RUNTIME_EXTENSIONS).collect(),
+        extensions: named(EXTENSIONS, version(1, 0, 0))
+            .chain(OTHER_EXTENSIONS)
+            .chain(weft_cpu::LINEAR_IMAGE_EXTENSIONS)
+            .chain(RUNTIME_EXTENSIONS)
+            .collect(),
         features: named(FEATURES, version(3, 0, 0)).collect(),
         spirv_instruction_sets: vec![c"OpenCL.std"],
         spirv_extensions: SPIRV_EXTENSIONS.iter().map(|&(name, _)| name).collect(),

@@ -4,8 +4,8 @@ use crate::properties::Properties;
 use crate::ze;
 use opencl_sys::*;
 use weft_runtime::{
-    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities, Version,
-    version,
+    DeviceDetails, DeviceInfo, FloatSupport, HOST_ALIGNMENT, IMAGE_REQUIREMENTS, ImageLimits, RUNTIME_EXTENSIONS,
+    UsmCapabilities, Version, version,
 };
 
 const ARITHMETIC: &[(u32, u64)] = &[
@@ -54,7 +54,10 @@ pub fn describe(properties: &Properties) -> DeviceInfo {
         opencl_version: Version::new(3, 0),
         language_versions: languages.map(|(major, minor)| Version::new(major, minor)).into(),
         spirv_versions: (0..=properties.spirv_version().minor).map(|minor| Version::new(1, minor)).collect(),
-        extensions: named(extensions, version(1, 0, 0)).chain(RUNTIME_EXTENSIONS).collect(),
+        extensions: named(extensions, version(1, 0, 0))
+            .chain(properties.has_images().then_some(IMAGE_REQUIREMENTS))
+            .chain(RUNTIME_EXTENSIONS)
+            .collect(),
         features: named(features, version(3, 0, 0)).collect(),
         spirv_instruction_sets: vec![c"OpenCL.std"],
         spirv_extensions: properties.spirv_extensions(),

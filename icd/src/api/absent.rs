@@ -76,3 +76,14 @@ pub fn clCreateFromEGLImageKHR(
 pub fn clCreateEventFromEGLSyncKHR(_: Handle<Context>, _: Out<c_void>, _: Out<c_void>) -> Result<Arc<Event>> {
     no_graphics()
 }
+
+/// It belongs to `cl_khr_external_semaphore`, but the conformance tests of plain semaphores do not start without it.
+pub fn clGetSemaphoreHandleForTypeKHR(
+    semaphore: Handle<Semaphore>,
+    device: Handle<DeviceNode>,
+    kind: u32,
+    _: Reply,
+) -> Result {
+    semaphore.get().and(device.get())?;
+    bail!(InvalidValue, "the semaphore has no handle of type {kind:#x}, since none can be exported")
+}

@@ -1,4 +1,4 @@
-//! `cl_khr_command_buffer` and its mutable dispatch.
+//! `cl_khr_command_buffer`, with mutable dispatch and several devices.
 
 use super::prelude::*;
 use super::{binding, nd_range, set_exec_info, sizes};
@@ -30,15 +30,39 @@ pub fn clCreateCommandBufferKHR(
     queues: In<Handle<Queue>>,
     properties: In<u64>,
 ) -> Result<Arc<CommandBuffer>> {
-    let [queue] = queues.list(count, "queues")? else {
-        bail!(InvalidValue, "a command buffer has 1 queue, not {count}")
-    };
-    let (queue, asserts) = (queue.owned()?, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
+    let (queues, asserts) =
+        (queues.non_empty_objects(count, "queues")?, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
     let properties = Properties::new(properties, &[CL_COMMAND_BUFFER_FLAGS_KHR, asserts], Code::InvalidValue)?;
-    let known = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR;
-    let mutable =
-        flags(&properties, CL_COMMAND_BUFFER_FLAGS_KHR, known)?.unwrap_or(0) & CL_COMMAND_BUFFER_MUTABLE_KHR != 0;
-    Ok(CommandBuffer::new(queue, mutable, asserts_fixed_groups(&properties, asserts)?, properties.to_vec()))
+    let (mutable, device_side_sync) = (CL_COMMAND_BUFFER_MUTABLE_KHR, CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR);
+    let known = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | mutable | device_side_sync;
+    let flags = flags(&properties, CL_COMMAND_BUFFER_FLAGS_KHR, known)?.unwrap_or(0);
+    let options = CommandBufferOptions {
+        mutable: flags & mutable != 0,
+        asserts_fixed_groups: asserts_fixed_groups(&properties, asserts)?,
+        device_side_sync: flags & device_side_sync != 0,
+        properties: properties.to_vec(),
+    };
+    CommandBuffer::new(queues, options)
+}
+
+pub fn clRemapCommandBufferKHR(
+    buffer: Handle<CommandBuffer>,
+    automatic: cl_bool,
+    count: u32,
+    queues: In<Handle<Queue>>,
+    command_count: u32,
+    commands: In<Handle<Dispatch>>,
+    counterparts: Out<Handle<Dispatch>>,
+) -> Result<Arc<CommandBuffer>> {
+    let (buffer, queues) = (buffer.get()?, queues.non_empty_objects(count, "queues")?);
+    ensure!(automatic == CL_FALSE, InvalidOperation, "the application must choose the queues for a remapping");
+    counterparts.input().list(command_count, "handles_ret")?;
+    let commands = commands.objects(command_count, "handles").map_err(|error| error.with_code(Code::InvalidValue))?;
+    let are_its_own = commands.iter().all(|command| command.belongs_to(&buffer));
+    ensure!(are_its_own, InvalidValue, "a command belongs to another command buffer");
+    let copy = buffer.remap(queues)?;
+    counterparts.write_handles(&Vec::from_iter(commands.iter().map(|command| copy.counterpart(command))));
+    Ok(copy)
 }
 
 pub fn clRetainCommandBufferKHR(buffer: Handle<CommandBuffer>) -> Result {
@@ -59,25 +83,20 @@ pub fn clEnqueueCommandBufferKHR(
     buffer: Handle<CommandBuffer>,
     events: Events,
 ) -> Result {
-    let buffer = buffer.get()?;
-    let command = buffer.command()?;
-    let queue = match queues.input().list(count, "queues")? {
-        [] => Handle::of(&buffer.queue).get()?,
-        [substitute] => substitute.get()?,
-        _ => bail!(InvalidValue, "a command buffer has 1 queue, not {count}"),
-    };
-    buffer.queue.context.check_owns(&queue.context, "queue")?;
-    ensure!(Arc::ptr_eq(&queue.device, &buffer.queue.device), InvalidDevice, "the queue is for another device");
-    events.enqueue(&queue, CL_COMMAND_COMMAND_BUFFER_KHR, command)
+    // A callback may release the buffer meanwhile.
+    let (buffer, substitutes) = (buffer.owned()?, queues.input().objects(count, "queues")?);
+    events.submit(CL_COMMAND_COMMAND_BUFFER_KHR, false, |how| buffer.enqueue(&substitutes, how))
 }
 
-fn recording<'call>(
-    buffer: Handle<'call, CommandBuffer>,
-    queue: Handle<Queue>,
-) -> Result<Borrowed<'call, CommandBuffer>> {
-    let buffer = buffer.get()?;
-    ensure!(queue.is_null(), InvalidCommandQueue, "a command cannot name a queue of its own");
-    Ok(buffer)
+/// The position of a command's queue in the buffer's list.
+fn queue_index(buffer: &CommandBuffer, queue: Handle<Queue>) -> Result<usize> {
+    let Some(queue) = queue.optional()? else {
+        ensure!(buffer.queues.len() == 1, InvalidCommandQueue, "the command must name one of the buffer's queues");
+        return Ok(0);
+    };
+    buffer.context().check_owns(&queue.context, "queue")?;
+    let index = buffer.queues.iter().position(|listed| Arc::ptr_eq(listed, &queue));
+    index.ok_or_else(|| error!(InvalidCommandQueue, "the command buffer was not made with this queue"))
 }
 
 /// Records a command that has no properties and cannot be updated.
@@ -88,7 +107,7 @@ pub fn record(
     sync: SyncPoints,
     make: impl FnOnce(&Queue) -> Result<Command>,
 ) -> Result {
-    record_with(buffer, queue, properties, sync, |buffer, after| buffer.record(make(&buffer.queue)?, after))
+    record_with(buffer, queue, properties, sync, |buffer, at| buffer.record(make(&buffer.queues[at.queue])?, at))
 }
 
 fn record_with(
@@ -96,12 +115,13 @@ fn record_with(
     queue: Handle<Queue>,
     properties: CommandProperties,
     sync: SyncPoints,
-    add: impl FnOnce(&CommandBuffer, &[u32]) -> Result<u32>,
+    add: impl FnOnce(&CommandBuffer, Position) -> Result<u32>,
 ) -> Result {
-    let buffer = recording(buffer, queue)?;
+    let buffer = buffer.get()?;
+    let queue = queue_index(&buffer, queue)?;
     Properties::new(properties, &[], Code::InvalidValue)?;
     ensure!(sync.mutable.is_null(), InvalidValue, "only a kernel's command can be mutable");
-    sync.sync_point.write(add(&buffer, sync.wait_list()?)?);
+    sync.sync_point.write(add(&buffer, Position { queue, after: sync.wait_list()? })?);
     Ok(())
 }
 
@@ -125,19 +145,20 @@ pub fn clCommandNDRangeKernelKHR(
     local: In<usize>,
     sync: SyncPoints,
 ) -> Result {
-    let (buffer, kernel) = (recording(buffer, queue)?, kernel.owned()?);
+    let buffer = buffer.get()?;
+    let (queue, kernel) = (queue_index(&buffer, queue)?, kernel.owned()?);
     let (fields, asserts) = (CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR, CL_MUTABLE_DISPATCH_ASSERTS_KHR);
     let properties = Properties::new(properties, &[fields, asserts], Code::InvalidValue)?;
     let updatable = flags(&properties, fields, UPDATABLE_FIELDS)?.unwrap_or(UPDATABLE_FIELDS);
-    let fixed_groups = asserts_fixed_groups(&properties, asserts)? || buffer.asserts_fixed_groups;
+    let fixed_groups = asserts_fixed_groups(&properties, asserts)? || buffer.options.asserts_fixed_groups;
     ensure!(
         !fixed_groups || !local.is_null(),
         InvalidValue,
         "the number of work-groups is asserted, with no local size"
     );
     let range = nd_range(dimensions, offset, global, local)?;
-    let (sync_point, dispatch) =
-        buffer.record_launch(kernel, range, updatable, properties.to_vec(), sync.wait_list()?)?;
+    let at = Position { queue, after: sync.wait_list()? };
+    let (sync_point, dispatch) = buffer.record_launch(kernel, range, updatable, properties.to_vec(), at)?;
     sync.sync_point.write(sync_point);
     sync.mutable.write_handles(&[dispatch]);
     Ok(())
@@ -217,12 +238,12 @@ pub fn clUpdateMutableCommandsKHR(
 pub fn clGetCommandBufferInfoKHR(handle: Handle<CommandBuffer>, name: u32, reply: Reply) -> Result {
     let buffer = handle.get()?;
     reply.give(match name {
-        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => 1u32.into(),
-        CL_COMMAND_BUFFER_QUEUES_KHR => Handle::of(&buffer.queue).into(),
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR => (buffer.queues.len() as u32).into(),
+        CL_COMMAND_BUFFER_QUEUES_KHR => Answer::list(buffer.queues.iter().map(Handle::of)),
         CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR => handle.count()?.into(),
         CL_COMMAND_BUFFER_STATE_KHR => (buffer.state() as u32).into(),
-        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => buffer.properties[..].into(),
-        CL_COMMAND_BUFFER_CONTEXT_KHR => Handle::of(&buffer.queue.context).into(),
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR => buffer.options.properties[..].into(),
+        CL_COMMAND_BUFFER_CONTEXT_KHR => Handle::of(buffer.context()).into(),
         _ => return Reply::unknown(name),
     })
 }
@@ -231,7 +252,7 @@ pub fn clGetMutableCommandInfoKHR(command: Handle<Dispatch>, name: u32, reply: R
     let dispatch = command.get()?;
     let (buffer, range) = dispatch.buffer_and_range()?;
     reply.give(match name {
-        CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => Handle::of(&buffer.queue).into(),
+        CL_MUTABLE_COMMAND_COMMAND_QUEUE_KHR => Handle::of(&buffer.queues[dispatch.queue]).into(),
         CL_MUTABLE_COMMAND_COMMAND_BUFFER_KHR => Handle::of(&buffer).into(),
         CL_MUTABLE_COMMAND_COMMAND_TYPE_KHR => CL_COMMAND_NDRANGE_KERNEL.into(),
         CL_MUTABLE_COMMAND_PROPERTIES_ARRAY_KHR => dispatch.properties[..].into(),

@@ -44,10 +44,10 @@ pub fn clSetEventCallback(
 pub fn clGetEventInfo(handle: Handle<Event>, name: cl_event_info, reply: Reply) -> Result {
     let event = handle.get()?;
     reply.give(match name {
-        CL_EVENT_COMMAND_QUEUE => event.queue().map_or(Handle::NULL, Handle::of).into(),
+        CL_EVENT_COMMAND_QUEUE => event.only_queue().map_or(Handle::NULL, Handle::of).into(),
         CL_EVENT_CONTEXT => Handle::of(event.context()).into(),
         CL_EVENT_COMMAND_TYPE => event.command_type.into(),
-        CL_EVENT_COMMAND_EXECUTION_STATUS => event.status().0.into(),
+        CL_EVENT_COMMAND_EXECUTION_STATUS => event.reported_status().0.into(),
         CL_EVENT_REFERENCE_COUNT => handle.count()?.into(),
         _ => return Reply::unknown(name),
     })

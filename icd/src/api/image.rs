@@ -6,21 +6,14 @@ fn image_kind(code: cl_mem_object_type) -> Result<ImageKind> {
     ImageKind::from_code(code).ok_or_else(|| error!(InvalidImageDescriptor, "{code:#x} is not a type of image"))
 }
 
-fn create(
-    context: Handle<Context>,
-    properties: In<cl_mem_properties>,
-    flags: u64,
-    format: In<cl_image_format>,
-    description: Result<cl_image_desc>,
-    host: Out<c_void>,
-) -> Result<Arc<Memory>> {
-    let (context, flags) = (context.get()?, MemoryFlags::parse(flags)?);
-    let properties = Properties::new(properties, &[], Code::InvalidProperty)?;
+fn image_format(format: In<cl_image_format>) -> Result<ImageFormat> {
     let format = format.read("image_format").map_err(|error| error.with_code(Code::InvalidImageFormatDescriptor))?;
-    let format = ImageFormat::new(format.image_channel_order, format.image_channel_data_type)?;
-    let invalid = |error: Error| error.with_code(Code::InvalidImageDescriptor);
-    let description = description.map_err(invalid)?;
-    let cl_image_desc { image_width: width, image_height: height, image_array_size: layers, .. } = description;
+    ImageFormat::new(format.image_channel_order, format.image_channel_data_type)
+}
+
+/// The kind and the extent that a descriptor gives.
+fn shape(description: &cl_image_desc) -> Result<(ImageKind, [usize; 3])> {
+    let &cl_image_desc { image_width: width, image_height: height, image_array_size: layers, .. } = description;
     let plain = description.num_mip_levels == 0 && description.num_samples == 0;
     ensure!(plain, InvalidImageDescriptor, "mipmaps and multisampling are not supported");
     let kind = image_kind(description.image_type)?;
@@ -31,6 +24,23 @@ fn create(
         ImageKind::PlaneArray => [width, height, layers],
         ImageKind::Volume => [width, height, description.image_depth],
     };
+    Ok((kind, extent))
+}
+
+fn create(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: u64,
+    format: In<cl_image_format>,
+    description: Result<cl_image_desc>,
+    host: Out<c_void>,
+) -> Result<Arc<Memory>> {
+    let (context, flags) = (context.get()?, MemoryFlags::parse(flags)?);
+    let properties = Properties::new(properties, &[], Code::InvalidProperty)?;
+    let format = image_format(format)?;
+    let invalid = |error: Error| error.with_code(Code::InvalidImageDescriptor);
+    let description = description.map_err(invalid)?;
+    let (kind, extent) = shape(&description)?;
     let (row_pitch, slice_pitch) = (description.image_row_pitch, description.image_slice_pitch);
     let request = ImageLayout { kind, format, extent, row_pitch, slice_pitch };
     // SAFETY: this field is a handle.
@@ -125,8 +135,7 @@ pub fn clGetSupportedImageFormats(
     let kind = image_kind(kind).map_err(|error| error.with_code(Code::InvalidValue))?;
     ensure!(room > 0 || formats.is_null(), InvalidValue, "the list has room for 0 formats");
     let mut supported = Vec::new();
-    let limits = context.devices.iter().filter_map(|device| device.info().images.as_ref());
-    for format in limits.flat_map(|limits| limits.formats(kind, flags)) {
+    for format in context.image_limits().flat_map(|limits| limits.formats(kind, flags)) {
         if !supported.contains(&format) {
             supported.push(format);
         }
@@ -137,6 +146,63 @@ pub fn clGetSupportedImageFormats(
         image_channel_data_type: format.channel_type(),
     }));
     Ok(())
+}
+
+/// The coordinate of a kind of image that a query asks for the limit of, if the kind has that.
+fn limited_axis(query: cl_image_requirements_info_ext, kind: ImageKind) -> Option<usize> {
+    use ImageKind::{LineArray, Plane, PlaneArray, Volume};
+    match (query, kind) {
+        (CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT, _) => Some(0),
+        (CL_IMAGE_REQUIREMENTS_MAX_HEIGHT_EXT, Plane | PlaneArray | Volume) => Some(1),
+        (CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT, LineArray) => Some(1),
+        (CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT, PlaneArray) => Some(2),
+        (CL_IMAGE_REQUIREMENTS_MAX_DEPTH_EXT, Volume) => Some(2),
+        _ => None,
+    }
+}
+
+/// The answers hold for every device of the context that has images, and for whatever the call leaves open.
+pub fn clGetImageRequirementsInfoEXT(
+    context: Handle<Context>,
+    properties: In<cl_mem_properties>,
+    flags: u64,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+    name: cl_image_requirements_info_ext,
+    reply: Reply,
+) -> Result {
+    let context = context.get()?;
+    ensure!(context.image_limits().next().is_some(), InvalidOperation, "no device supports images");
+    Properties::new(properties, &[], Code::InvalidProperty).and(MemoryFlags::parse(flags))?;
+    let format = (!format.is_null()).then(|| image_format(format)).transpose()?;
+    let description = description.read("image_desc").ok();
+    // A query for a limit may leave any field of the descriptor zero.
+    if (CL_IMAGE_REQUIREMENTS_MAX_WIDTH_EXT..=CL_IMAGE_REQUIREMENTS_MAX_ARRAY_SIZE_EXT).contains(&name) {
+        let given = description.filter(|given| given.image_type != 0).as_ref().map(shape).transpose()?;
+        let kinds = given.map_or(ImageKind::ALL.into(), |(kind, _)| vec![kind]);
+        let axes = kinds.into_iter().filter_map(|kind| Some((kind, limited_axis(name, kind)?)));
+        let limits = axes.flat_map(|(kind, axis)| context.image_limits().map(move |all| all.max_extent(kind)[axis]));
+        let least = limits.min().ok_or_else(|| error!(InvalidImageDescriptor, "the type of image lacks that size"))?;
+        return reply.give(u32::try_from(least).unwrap_or(u32::MAX).into());
+    }
+    let given = description.as_ref().map(shape).transpose()?;
+    if let Some((_, extent)) = given {
+        ensure!(!extent.contains(&0), InvalidImageDescriptor, "the image has a size of {extent:?}");
+    }
+    let alignments = context.image_alignments(given.map(|(kind, _)| kind), format);
+    reply.give(match (name, format.zip(given).zip(description)) {
+        (CL_IMAGE_REQUIREMENTS_BASE_ADDRESS_ALIGNMENT_EXT, _) => alignments.start.into(),
+        (CL_IMAGE_REQUIREMENTS_ROW_PITCH_ALIGNMENT_EXT | CL_IMAGE_REQUIREMENTS_SLICE_PITCH_ALIGNMENT_EXT, _) => {
+            alignments.pitch.into()
+        }
+        (CL_IMAGE_REQUIREMENTS_SIZE_EXT, Some(((format, (kind, extent)), description))) => {
+            let packed = ImageLayout { kind, format, extent, row_pitch: 0, slice_pitch: 0 };
+            let layout = packed.with_pitches(description.image_row_pitch, description.image_slice_pitch);
+            layout.map_err(|error| error.with_code(Code::InvalidImageDescriptor))?.size().into()
+        }
+        (CL_IMAGE_REQUIREMENTS_SIZE_EXT, None) => bail!(InvalidValue, "the size needs a format and a descriptor"),
+        _ => return Reply::unknown(name),
+    })
 }
 
 fn slice_pitch(layout: &ImageLayout) -> usize {

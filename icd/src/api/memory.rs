@@ -85,7 +85,7 @@ pub fn clEnqueueMigrateMemObjects(
     events: Events,
 ) -> Result {
     let queue = queue.get()?;
-    let objects = objects.non_empty(count, "mem_objects").and(objects.objects(count, "mem_objects"))?;
+    let objects = objects.non_empty_objects(count, "mem_objects")?;
     objects.iter().try_for_each(|memory| queue.check_memory(memory))?;
     let (to_host, keep_contents) = migration(flags)?;
     events.enqueue(&queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::migrate(objects, to_host, keep_contents))

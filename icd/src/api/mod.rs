@@ -14,6 +14,7 @@ mod platform;
 mod program;
 mod queue;
 mod sampler;
+mod semaphore;
 mod svm;
 mod transfer;
 mod usm;
@@ -21,7 +22,7 @@ mod variable;
 
 pub use {
     absent::*, command_buffer::*, context::*, device::*, event::*, image::*, kernel::*, launch::*, memory::*, pipe::*,
-    platform::*, program::*, queue::*, sampler::*, svm::*, transfer::*, usm::*, variable::*,
+    platform::*, program::*, queue::*, sampler::*, semaphore::*, svm::*, transfer::*, usm::*, variable::*,
 };
 
 /// What every chapter uses.

@@ -130,6 +130,10 @@ pub fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, rep
         CL_PLATFORM_ICD_SUFFIX_KHR => "WEFT".into(),
         CL_PLATFORM_EXTENSIONS => Answer::names(&Platform::extensions()),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::list(Platform::extensions()),
+        CL_PLATFORM_SEMAPHORE_TYPES_KHR => CL_SEMAPHORE_TYPE_BINARY_KHR.into(),
+        CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            (CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR | CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR).into()
+        }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         _ => return Reply::unknown(name),
     })

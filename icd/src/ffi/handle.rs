@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use weft_runtime::{
     Answer, CommandBuffer, Context, Error, Event, Header, Kernel, Memory, Object, Program, Queue, Result, Sampler,
+    Semaphore,
 };
 
 #[repr(transparent)]
@@ -172,6 +173,7 @@ impl<T: Object> FromC for Handle<'_, T> {
             .or_else(|| through::<Program>(self.0, |program| &program.context))
             .or_else(|| through::<Kernel>(self.0, |kernel| &kernel.program.context))
             .or_else(|| through::<Event>(self.0, |event| event.context()))
-            .or_else(|| through::<CommandBuffer>(self.0, |buffer| &buffer.queue.context))
+            .or_else(|| through::<CommandBuffer>(self.0, |buffer| buffer.context()))
+            .or_else(|| through::<Semaphore>(self.0, |semaphore| &semaphore.context))
     }
 }

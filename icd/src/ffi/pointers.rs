@@ -110,6 +110,10 @@ impl<T: Object> In<'_, Handle<'_, T>> {
     pub fn objects(self, count: u32, name: &str) -> Result<Vec<Arc<T>>> {
         self.list(count, name)?.iter().map(|handle| handle.owned()).collect()
     }
+
+    pub fn non_empty_objects(self, count: u32, name: &str) -> Result<Vec<Arc<T>>> {
+        self.non_empty(count, name).and_then(|_| self.objects(count, name))
+    }
 }
 
 impl<'call> In<'call, c_void> {

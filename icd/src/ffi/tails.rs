@@ -30,15 +30,25 @@ impl<'call> Events<'call> {
 
     /// Enqueues a command, and waits for it if `blocking` is true.
     pub fn run(self, queue: &Arc<Queue>, command_type: cl_command_type, command: Command, blocking: u32) -> Result {
+        self.submit(command_type, blocking != 0, |how| queue.enqueue(command, how))
+    }
+
+    /// Shows `enqueue` the wait list, and gives the application the event that it returns.
+    #[inline]
+    pub fn submit(
+        self,
+        command_type: cl_command_type,
+        blocking: bool,
+        enqueue: impl FnOnce(&Submission) -> Result<Option<Arc<Event>>>,
+    ) -> Result {
         let invalid = |error: weft_runtime::Error| error.with_code(Code::InvalidEventWaitList);
         let mut events = SmallVec::<[Borrowed<Event>; 4]>::new();
         for handle in self.wait_list.list(self.count, "the wait list").map_err(invalid)? {
             events.push(handle.get().map_err(invalid)?);
         }
         let wait_list: SmallVec<[&Event; 4]> = events.iter().map(|event| &***event).collect();
-        let (blocking, wants_event) = (blocking != 0, self.event.is_some());
-        let event =
-            queue.enqueue(command, &Submission { command_type, wait_list: &wait_list, blocking, wants_event })?;
+        let wants_event = self.event.is_some();
+        let event = enqueue(&Submission { command_type, wait_list: &wait_list, blocking, wants_event })?;
         if let Some((event, out)) = event.zip(self.event) {
             out.write(Handle::new(event));
         }

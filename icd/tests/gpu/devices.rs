@@ -48,6 +48,8 @@ fn the_cpu_alone_does_not_start_level_zero() {
     assert!(!has_loader());
     assert_eq!(devices_of(CL_DEVICE_TYPE_ALL), [rig.device, devices_of(CL_DEVICE_TYPE_GPU)[0]]);
     assert!(has_loader());
+    // Only the loader, as it opened the library, got the short list.
+    assert!(text!(clGetPlatformInfo(rig.platform, CL_PLATFORM_EXTENSIONS)).contains("cl_khr_fp64"));
 }
 
 fn a_loader_without_a_gpu_leaves_the_cpu() {
@@ -68,8 +70,8 @@ fn each_device_has_its_own_extensions() {
     assert!(lean.iter().all(|name| only_full.contains(name)) && lean.iter().any(|name| name == "cl_intel_subgroups"));
     only_full.retain(|name| !lean.contains(name));
     only_full.sort();
-    let expected = "cl_ext_float_atomics cl_khr_3d_image_writes cl_khr_fp16 cl_khr_fp64 cl_khr_int64_base_atomics \
-        cl_khr_int64_extended_atomics cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
+    let expected = "cl_ext_float_atomics cl_ext_image_requirements_info cl_khr_3d_image_writes cl_khr_fp16 \
+        cl_khr_fp64 cl_khr_int64_base_atomics cl_khr_int64_extended_atomics cl_khr_subgroup_ballot cl_khr_subgroup_clustered_reduce \
         cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_non_uniform_vote \
         cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
     assert_eq!(only_full.join(" "), expected);

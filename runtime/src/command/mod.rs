@@ -1,13 +1,17 @@
 //! Commands: validated work that holds everything it needs, knows nothing of events, and can run any number of times.
 
 mod buffer;
+mod segments;
 mod transfer;
 
-pub use buffer::{Batch, CommandBuffer, CommandBufferState, Dispatch, DispatchState, Step, Update};
+pub use buffer::{
+    Batch, CommandBuffer, CommandBufferOptions, CommandBufferState, Dispatch, DispatchState, Position, Step, Update,
+};
+pub(crate) use segments::Segment;
 pub use transfer::{Pattern, Place, Region};
 
 use crate::memory::Access;
-use crate::{Argument, Domain, Launch, Memory, Result};
+use crate::{Argument, Domain, Launch, Memory, Queue, Result};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -71,6 +75,11 @@ impl Command {
     /// Whether it runs a function, which may take any time.
     pub(crate) fn is_call(&self) -> bool {
         matches!(self, Self::Host(HostWork(Work::Call(_))))
+    }
+
+    /// Checks that the device of `queue` can use the command's memory objects.
+    fn check_memory_for(&self, queue: &Queue) -> Result {
+        self.for_each_use(queue.domain, &mut |used| queue.check_memory(used.memory))
     }
 
     /// Makes the memory that the command uses resident in `domain`.

@@ -7,19 +7,24 @@ use std::sync::OnceLock;
 use weft_frontend::{Target, Version};
 
 /// The extensions that the runtime provides on any device.
-pub const RUNTIME_EXTENSIONS: [Named; 11] = [
+pub const RUNTIME_EXTENSIONS: [Named; 13] = [
     ("cl_khr_create_command_queue", version(1, 0, 0)),
     ("cl_khr_extended_versioning", version(1, 0, 0)),
     ("cl_khr_icd", version(1, 0, 0)),
     ("cl_khr_il_program", version(1, 0, 0)),
+    ("cl_khr_semaphore", version(1, 0, 0)),
     ("cl_khr_spirv_queries", version(1, 0, 0)),
     ("cl_khr_suggested_local_work_size", version(1, 0, 0)),
     ("cl_khr_command_buffer", version(0, 9, 8)),
+    ("cl_khr_command_buffer_multi_device", version(0, 9, 2)),
     ("cl_khr_command_buffer_mutable_dispatch", version(0, 9, 5)),
     ("cl_ext_buffer_device_address", version(1, 0, 2)),
     ("cl_ext_immutable_memory_objects", version(1, 0, 0)),
     ("cl_intel_unified_shared_memory", version(1, 1, 0)),
 ];
+
+/// The one that it provides on any device with images.
+pub const IMAGE_REQUIREMENTS: Named = ("cl_ext_image_requirements_info", version(0, 5, 0));
 
 /// What the runtime checks commands against. What it only reports is in [`crate::DeviceDetails`].
 #[derive(Debug)]

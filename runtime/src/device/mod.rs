@@ -8,7 +8,7 @@ mod info;
 mod tree;
 
 pub use details::{DeviceDetails, FloatSupport};
-pub use info::{DeviceInfo, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities};
+pub use info::{DeviceInfo, IMAGE_REQUIREMENTS, ImageLimits, RUNTIME_EXTENSIONS, UsmCapabilities};
 pub use tree::{DeviceNode, Partition};
 
 use crate::{Command, Domain, ImageLayout, Job, NdRange, Result, SharedKind, Signature};

@@ -35,6 +35,13 @@ impl DeviceNode {
         std::iter::successors(Some(self), |device| device.origin.as_ref().map(|(parent, _)| &**parent))
     }
 
+    /// The root device that this one is a part of, or is.
+    pub fn whole(self: &Arc<Self>) -> &Arc<Self> {
+        std::iter::successors(Some(self), |device| device.origin.as_ref().map(|(parent, _)| parent))
+            .last()
+            .unwrap_or(self)
+    }
+
     /// The position in `devices` of this device, or else of its nearest ancestor, whose programs it can run.
     pub fn position_in(&self, devices: &[Arc<Self>]) -> Option<usize> {
         self.lineage().find_map(|device| devices.iter().position(|listed| std::ptr::eq(&**listed, device)))

@@ -1,7 +1,7 @@
 //! The shapes of images, and their creation.
 
 use super::{Memory, MemoryFlags, Storage};
-use crate::{Context, ImageFormat, ImageLimits, Pointer, Result, bail, ensure, error};
+use crate::{Context, ImageFormat, ImageLimits, Pointer, Result, bail, ensure};
 use opencl_sys as cl;
 use std::sync::Arc;
 
@@ -17,9 +17,11 @@ pub enum ImageKind {
 }
 
 impl ImageKind {
+    pub const ALL: [Self; 6] =
+        [Self::Line, Self::LineBuffer, Self::LineArray, Self::Plane, Self::PlaneArray, Self::Volume];
+
     pub fn from_code(code: cl::cl_mem_object_type) -> Option<Self> {
-        let kinds = [Self::Line, Self::LineBuffer, Self::LineArray, Self::Plane, Self::PlaneArray, Self::Volume];
-        kinds.into_iter().find(|&kind| kind as u32 == code)
+        Self::ALL.into_iter().find(|&kind| kind as u32 == code)
     }
 
     pub fn has_slices(self) -> bool {
@@ -68,16 +70,22 @@ impl ImageLayout {
         self.strides()[1].saturating_mul(self.extent[2])
     }
 
+    /// The layout of an image that is made from one with this layout.
+    fn viewed_as(&self, view: &Self) -> Result<Self> {
+        let same_shape = [self.kind, view.kind] == [ImageKind::Plane; 2] && self.extent == view.extent;
+        ensure!(same_shape, InvalidImageDescriptor, "only a 2D image of the same size can view an image");
+        let orders = [self.format.order(), view.format.order()];
+        let aliases =
+            orders[0] == orders[1] || ALIASES.iter().any(|pair| orders.iter().all(|order| pair.contains(order)));
+        let compatible = aliases && self.format.channel_type() == view.format.channel_type();
+        ensure!(compatible, InvalidImageFormatDescriptor, "{:x?} cannot view {:x?}", view.format, self.format);
+        Ok(Self { format: view.format, ..*self })
+    }
+
     /// Checks that a device with these limits can use the image as `flags` allow.
     pub(crate) fn check_support(&self, limits: Option<&ImageLimits>, flags: MemoryFlags) -> Result {
         let Some(limits) = limits else { bail!(InvalidOperation, "the device does not support images") };
-        let ([width, height], layers) = (limits.max_2d, limits.max_layers);
-        let most = match self.kind {
-            ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => [width, height, layers],
-            ImageKind::LineBuffer => [limits.max_buffer_pixels, 1, 1],
-            ImageKind::LineArray => [width, layers, 1],
-            ImageKind::Volume => limits.max_3d,
-        };
+        let most = limits.max_extent(self.kind);
         let fits = self.extent.iter().zip(most).all(|(&extent, most)| extent <= most);
         ensure!(fits, InvalidImageSize, "an image of {:?} pixels exceeds the limit of {most:?}", self.extent);
         let supported = limits.formats(self.kind, flags).any(|format| format == self.format);
@@ -87,12 +95,50 @@ impl ImageLayout {
 }
 
 impl ImageLimits {
+    /// The largest [`ImageLayout::extent`].
+    pub fn max_extent(&self, kind: ImageKind) -> [usize; 3] {
+        let ([width, height], layers) = (self.max_2d, self.max_layers);
+        match kind {
+            ImageKind::Line | ImageKind::Plane | ImageKind::PlaneArray => [width, height, layers],
+            ImageKind::LineBuffer => [self.max_buffer_pixels, 1, 1],
+            ImageKind::LineArray => [width, layers, 1],
+            ImageKind::Volume => self.max_3d,
+        }
+    }
+
     /// The formats that an image with these flags can have.
     pub fn formats(&self, kind: ImageKind, flags: MemoryFlags) -> impl Iterator<Item = ImageFormat> {
         self.readable.iter().copied().filter(move |format| {
             (format.order() != cl::CL_DEPTH || matches!(kind, ImageKind::Plane | ImageKind::PlaneArray))
                 && (!flags.kernels_write() || self.writable.contains(format))
         })
+    }
+}
+
+/// What an image that is made from a buffer needs its start and its pitches to be multiples of. Both are powers of two.
+pub struct ImageAlignments {
+    pub start: usize,
+    pub pitch: usize,
+}
+
+impl Context {
+    pub fn image_limits(&self) -> impl Iterator<Item = &ImageLimits> {
+        self.devices.iter().filter_map(|device| device.info().images.as_ref())
+    }
+
+    /// The alignments that suit all devices, and all kinds or formats where none is given.
+    pub fn image_alignments(&self, kind: Option<ImageKind>, format: Option<ImageFormat>) -> ImageAlignments {
+        const LARGEST_PIXEL: usize = 16;
+        let unit = format.map_or(LARGEST_PIXEL, |format| 1 << format.pixel_size().trailing_zeros());
+        let bytes = |pixels: fn(&ImageLimits) -> u32| self.image_limits().map(pixels).fold(1, u32::max) as usize * unit;
+        match kind {
+            // OpenCL lets this kind start anywhere, and it has only one row.
+            Some(ImageKind::LineBuffer) => ImageAlignments { start: 1, pitch: 1 },
+            _ => ImageAlignments {
+                start: bytes(|limits| limits.base_alignment),
+                pitch: bytes(|limits| limits.pitch_alignment),
+            },
+        }
     }
 }
 
@@ -118,6 +164,8 @@ impl Memory {
         flags.check_contents(parent.is_some())?;
         super::check_host_pointer(flags, host)?;
         if let Some(parent) = parent {
+            let foreign = context.check_owns(&parent.context, "image's parent");
+            foreign.map_err(|error| error.with_code(crate::Code::InvalidImageDescriptor))?;
             ensure!(parent.pipe.is_none(), InvalidImageDescriptor, "an image cannot be made from a pipe");
             let is_alike = flags.is_immutable() || !parent.flags.is_immutable();
             ensure!(is_alike, InvalidValue, "an image of an immutable object must be immutable too");
@@ -132,11 +180,14 @@ impl Memory {
         ensure!(!pitched || host.is_some() || parent.is_some(), InvalidImageDescriptor, "pitches need a host pointer");
         let given = request.with_pitches(row_pitch, slice_pitch);
         let given = given.map_err(|error| error.with_code(crate::Code::InvalidImageDescriptor))?;
+        if let Some(buffer) = parent.filter(|parent| parent.is_buffer()) {
+            buffer.check_can_hold(&given)?;
+        }
         let whole = given.row_pitch % given.format.pixel_size() == 0 && given.slice_pitch % given.row_pitch == 0;
         ensure!(whole, InvalidImageDescriptor, "pitches {row_pitch} and {slice_pitch} split pixels or rows");
 
         if let Some(parent) = parent {
-            let layout = parent.layout_of_view(context, given)?;
+            let layout = parent.image.as_ref().map_or(Ok(given.clone()), |own| own.viewed_as(&given))?;
             return Ok(parent.view(flags, 0, layout.size(), Some(layout), properties));
         }
         ensure!(given.kind != ImageKind::LineBuffer, InvalidImageDescriptor, "a 1D buffer image needs a buffer");
@@ -152,41 +203,30 @@ impl Memory {
         Ok(image)
     }
 
-    /// The layout of an image that is made from this buffer or image.
-    fn layout_of_view(&self, context: &Context, view: ImageLayout) -> Result<ImageLayout> {
-        let foreign = context.check_owns(&self.context, "image's parent");
-        foreign.map_err(|error| error.with_code(crate::Code::InvalidImageDescriptor))?;
-        if let Some(own) = &self.image {
-            let same_shape = [own.kind, view.kind] == [ImageKind::Plane; 2] && own.extent == view.extent;
-            ensure!(same_shape, InvalidImageDescriptor, "only a 2D image of the same size can view an image");
-            let orders = [own.format.order(), view.format.order()];
-            let aliases =
-                orders[0] == orders[1] || ALIASES.iter().any(|pair| orders.iter().all(|order| pair.contains(order)));
-            let compatible = aliases && own.format.channel_type() == view.format.channel_type();
-            ensure!(compatible, InvalidImageFormatDescriptor, "{:x?} cannot view {:x?}", view.format, own.format);
-            return Ok(ImageLayout { format: view.format, ..*own });
-        }
-        let flat = matches!(view.kind, ImageKind::LineBuffer | ImageKind::Plane);
-        ensure!(flat, InvalidImageDescriptor, "only a 1D buffer image or a 2D image can be made from a buffer");
-        let offered = view.kind != ImageKind::Plane
-            || context.any_device(|info| info.has_extension("cl_khr_image2d_from_buffer"));
-        ensure!(offered, InvalidOperation, "no device can make a 2D image from a buffer");
-        let (needed, size) = (view.size(), self.size);
-        ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes and the buffer has {size}");
-        let limits = context.devices.iter().filter_map(|device| device.info().images.as_ref());
-        for limits in limits.filter(|_| view.kind == ImageKind::Plane) {
-            let start = self.host_pointer().unwrap_or(0);
-            for (bytes, pixels) in [(view.row_pitch, limits.pitch_alignment), (start, limits.base_alignment)] {
-                bytes.is_multiple_of(pixels.max(1) as usize * view.format.pixel_size()).then_some(()).ok_or_else(
-                    || {
-                        error!(
-                            InvalidImageFormatDescriptor,
-                            "the pitch or the start is not a multiple of {pixels} pixels"
-                        )
-                    },
-                )?;
+    /// Checks that an image can be made from this buffer.
+    fn check_can_hold(&self, image: &ImageLayout) -> Result {
+        let is_offered = |extension| self.context.any_device(|info| info.has_extension(extension));
+        match image.kind {
+            ImageKind::LineBuffer => {}
+            ImageKind::Plane => {
+                let offered = is_offered("cl_khr_image2d_from_buffer");
+                ensure!(offered, InvalidOperation, "no device can make a 2D image from a buffer");
+            }
+            _ => {
+                let offered = is_offered("cl_ext_image_from_buffer");
+                ensure!(offered, InvalidImageDescriptor, "no device can make this type of image from a buffer");
             }
         }
-        Ok(view)
+        let ImageAlignments { start, pitch } = self.context.image_alignments(Some(image.kind), Some(image.format));
+        for (name, bytes, unit) in [
+            ("row pitch", image.row_pitch, pitch),
+            ("slice pitch", image.slice_pitch, pitch),
+            ("host pointer", self.host_pointer().unwrap_or(0), start),
+        ] {
+            ensure!(bytes % unit == 0, InvalidImageFormatDescriptor, "{name} {bytes:#x} is not a multiple of {unit}");
+        }
+        let (needed, size) = (image.size(), self.size);
+        ensure!(needed <= size, InvalidImageSize, "the image needs {needed} bytes and the buffer has {size}");
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ mod storage;
 pub use flags::MemoryFlags;
 pub use format::ImageFormat;
 pub use host::HOST_ALIGNMENT;
-pub use image::{ImageKind, ImageLayout};
+pub use image::{ImageAlignments, ImageKind, ImageLayout};
 pub use pipe::PipeLayout;
 pub use shared::{Allocation, Pointer, SharedKind};
 pub use storage::Location;

@@ -1,12 +1,13 @@
 //! Events: the status of a command, and who is waiting for it.
 
 use super::job::{self, Pending};
+use super::parts::Span;
 use super::queue::Queue;
 use crate::{Condition, Context, Fence, Guard, Header, Lock, Result, callback, ensure, error, object, rank};
 use opencl_sys as cl;
 use smallvec::SmallVec;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// An execution status. It only ever falls, and a negative one is the error that ended the command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +39,7 @@ pub struct Event {
     times: [AtomicU64; 4],
     pub(super) state: Lock<State, rank::Event>,
     finished: Condition,
+    pub(super) span: OnceLock<Box<Span>>,
 }
 
 object!(Event, "event", InvalidEvent);
@@ -79,6 +81,7 @@ impl Event {
             times: Default::default(),
             state: Lock::default(),
             finished: Condition::default(),
+            span: OnceLock::new(),
         })
     }
 
@@ -105,12 +108,27 @@ impl Event {
         Status(self.status.load(Ordering::Acquire))
     }
 
+    /// The queue that the application is told of. A command buffer on several queues has none.
+    pub fn only_queue(&self) -> Option<&Arc<Queue>> {
+        self.queue().filter(|_| self.span.get().is_none())
+    }
+
+    /// The status that the application is told. A command buffer on several queues is running once its commands may.
+    pub fn reported_status(&self) -> Status {
+        let has_started = self.span.get().is_some_and(|span| span.start.status() == Status::COMPLETE);
+        self.status().min(if has_started { Status::RUNNING } else { Status::QUEUED })
+    }
+
     /// When the command reached `status`, by its device's clock.
     pub fn time(&self, status: Status) -> Result<u64> {
         let profiled = self.queue().is_some_and(|queue| queue.flags & cl::CL_QUEUE_PROFILING_ENABLE != 0);
+        let profiled = profiled && self.span.get().is_none_or(|span| span.is_profiled);
         ensure!(profiled, ProfilingInfoNotAvailable, "the event is not from a queue with profiling");
         ensure!(self.status() == Status::COMPLETE, ProfilingInfoNotAvailable, "the command has not completed");
-        Ok(self.recorded(status))
+        let Some(Span { start, clock_offset, .. }) = self.span.get().map(Box::as_ref) else {
+            return Ok(self.recorded(status));
+        };
+        Ok(if status == Status::COMPLETE { self } else { start }.recorded(status).wrapping_add(*clock_offset))
     }
 
     pub(super) fn recorded(&self, status: Status) -> u64 {

@@ -4,8 +4,12 @@
 
 mod event;
 mod job;
+mod parts;
 mod queue;
+mod semaphore;
 
 pub use event::{Event, Status};
 pub use job::Job;
+pub(crate) use parts::enqueue_across;
 pub use queue::{Queue, Submission};
+pub use semaphore::Semaphore;

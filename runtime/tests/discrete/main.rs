@@ -227,12 +227,17 @@ fn a_pointer_to_system_memory_is_refused() {
 fn a_command_buffer_stages_its_memory_on_every_replay() {
     let rig = Rig::new(0);
     let (from, to) = (rig.buffer(vec![1; 4]), rig.buffer(vec![0; 4]));
-    let recorded = CommandBuffer::new(rig.queues[0].clone(), false, false, Vec::new());
-    recorded.record(Command::copy(rig.whole(&from), rig.whole(&to)).unwrap(), &[]).unwrap();
+    let recorded = CommandBuffer::new(vec![rig.queues[0].clone()], CommandBufferOptions::default()).unwrap();
+    recorded
+        .record(Command::copy(rig.whole(&from), rig.whole(&to)).unwrap(), Position { queue: 0, after: &[] })
+        .unwrap();
     recorded.finalize().unwrap();
     for value in [2, 3] {
         let filled = rig.enqueue(1, rig.fill(&from, value), &[]);
-        rig.enqueue(0, recorded.command().unwrap(), &[&filled]);
+        let command_type = cl::CL_COMMAND_COMMAND_BUFFER_KHR;
+        recorded
+            .enqueue(&[], &Submission { command_type, wait_list: &[&filled], blocking: false, wants_event: false })
+            .unwrap();
         assert_eq!(rig.contents(1, &to), [value; 4]);
     }
 }
