@@ -22,4 +22,5 @@ pub use system::{
     in_default_float_mode, last_level_cache_size, memory_size, processor_megahertz, processor_name, thread_id,
     with_signals_blocked, write_at, write_to_standard_error,
 };
-pub use threads::{ThreadPool, thread_pool, with_large_stack};
+pub use system::{Topology, allowed_cpus, confine_thread, current_cpu};
+pub use threads::{ThreadPool, thread_pool, thread_pool_on, with_large_stack};

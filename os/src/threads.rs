@@ -9,11 +9,16 @@ const STACK_SIZE: usize = 8 << 20;
 /// Starts threads named `name-0`, `name-1` and so on. They take none of the host's signals, and may run on all of the
 /// process's CPUs even if the calling thread is pinned to one.
 pub fn thread_pool(name: &'static str, threads: usize) -> std::io::Result<ThreadPool> {
+    thread_pool_on(name, threads, Vec::new())
+}
+
+/// The same, with threads that keep to `cpus`, if there are any.
+pub fn thread_pool_on(name: &'static str, threads: usize, cpus: Vec<usize>) -> std::io::Result<ThreadPool> {
     let builder = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .thread_name(move |index| format!("{name}-{index}"))
         .stack_size(STACK_SIZE)
-        .start_handler(|_| system::unpin_thread())
+        .start_handler(move |_| if cpus.is_empty() { system::unpin_thread() } else { system::confine_thread(&cpus) })
         // The panic hook has had the message, and without a handler rayon would abort.
         .panic_handler(drop);
     system::with_signals_blocked(|| builder.build()).map_err(std::io::Error::other)

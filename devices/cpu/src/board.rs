@@ -1,17 +1,13 @@
 //! The work that waits for a thread: jobs that nobody has started, and running jobs' teams that have free seats.
 
-use crate::queue::Executor;
+use crate::nodes::{Seat, Seats};
 use crate::team::Team;
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use weft_runtime::Job;
-
-/// How long workers leave a job to the thread that posted it. That thread is usually about to wait for the job, and
-/// then runs it with no hand-over.
-const GRACE: Duration = Duration::from_micros(15);
 
 /// Which job some work belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,9 +18,9 @@ pub struct Owner {
 
 pub enum Assignment {
     /// Start a job, and see it to its end.
-    Lead(Job, Executor),
+    Lead(Job, Owner),
     /// Take a seat in a team.
-    Help(Arc<Team>, usize),
+    Help(Arc<Team>, Seat),
 }
 
 #[derive(Default)]
@@ -40,7 +36,7 @@ pub struct Board {
 
 struct Posted {
     job: Job,
-    executor: Executor,
+    owner: Owner,
     by: ThreadId,
     grace_ends: Instant,
 }
@@ -48,20 +44,18 @@ struct Posted {
 struct Opening {
     team: Arc<Team>,
     owner: Owner,
-    seats: Range<usize>,
+    seats: Seats,
 }
 
 impl Board {
-    pub fn post(&mut self, job: Job, executor: Executor) {
+    /// Until `grace_ends`, other workers leave the job to this thread.
+    pub fn post(&mut self, job: Job, owner: Owner, grace_ends: Instant) {
         self.arrivals += 1;
-        self.by_owner.insert(executor.owner, self.arrivals);
-        self.jobs.insert(
-            self.arrivals,
-            Posted { job, executor, by: thread::current().id(), grace_ends: Instant::now() + GRACE },
-        );
+        self.by_owner.insert(owner, self.arrivals);
+        self.jobs.insert(self.arrivals, Posted { job, owner, by: thread::current().id(), grace_ends });
     }
 
-    pub fn offer_seats(&mut self, team: &Arc<Team>, owner: Owner, seats: Range<usize>) {
+    pub fn offer_seats(&mut self, team: &Arc<Team>, owner: Owner, seats: Seats) {
         self.openings.push(Opening { team: team.clone(), owner, seats });
     }
 
@@ -71,7 +65,7 @@ impl Board {
 
     /// How many threads there is work for.
     pub fn demand(&self) -> usize {
-        self.jobs.len() + self.openings.iter().map(|opening| opening.seats.len()).sum::<usize>()
+        self.jobs.len() + self.openings.iter().map(|opening| opening.seats.free()).sum::<usize>()
     }
 
     /// When any worker may take the oldest job.
@@ -79,32 +73,32 @@ impl Board {
         self.jobs.values().next().map(|posted| posted.grace_ends)
     }
 
-    pub fn take_for_worker(&mut self, worker: ThreadId, now: Instant) -> Option<Assignment> {
-        self.take_seat(|_| true).or_else(|| {
-            // This passes over only what has been posted within the last `GRACE`.
+    pub fn take_for_worker(&mut self, worker: ThreadId, node: usize, now: Instant) -> Option<Assignment> {
+        self.take_seat(node, |_| true).or_else(|| {
+            // This passes over only what has been posted within the last microseconds.
             let (&arrival, _) = self.jobs.iter().find(|(_, posted)| posted.by == worker || now >= posted.grace_ends)?;
             self.take_job(arrival)
         })
     }
 
-    pub fn take_for_waiter(&mut self, wanted: &RangeInclusive<Owner>) -> Option<Assignment> {
-        self.take_seat(|owner| wanted.contains(&owner)).or_else(|| {
+    pub fn take_for_waiter(&mut self, wanted: &RangeInclusive<Owner>, node: usize) -> Option<Assignment> {
+        self.take_seat(node, |owner| wanted.contains(&owner)).or_else(|| {
             let (_, &arrival) = self.by_owner.range(wanted.clone()).next()?;
             self.take_job(arrival)
         })
     }
 
-    fn take_seat(&mut self, is_wanted: impl Fn(Owner) -> bool) -> Option<Assignment> {
+    fn take_seat(&mut self, node: usize, is_wanted: impl Fn(Owner) -> bool) -> Option<Assignment> {
         self.openings.iter_mut().filter(|opening| is_wanted(opening.owner)).find_map(|opening| {
-            let seat = opening.seats.next()?;
+            let seat = opening.seats.take(node)?;
             opening.team.admit();
             Some(Assignment::Help(opening.team.clone(), seat))
         })
     }
 
     fn take_job(&mut self, arrival: u64) -> Option<Assignment> {
-        let Posted { job, executor, .. } = self.jobs.remove(&arrival)?;
-        self.by_owner.remove(&executor.owner);
-        Some(Assignment::Lead(job, executor))
+        let Posted { job, owner, .. } = self.jobs.remove(&arrival)?;
+        self.by_owner.remove(&owner);
+        Some(Assignment::Lead(job, owner))
     }
 }

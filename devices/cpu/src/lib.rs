@@ -6,9 +6,11 @@ mod board;
 mod host;
 mod info;
 mod kernel;
+mod nodes;
 mod observer;
 mod pool;
 mod queue;
+mod share;
 mod team;
 mod threads;
 mod transfer;
@@ -17,23 +19,36 @@ pub use host::print;
 pub use info::{LINEAR_IMAGE_EXTENSIONS, image_limits};
 pub use kernel::{build_options, in_jit_terms};
 
+use nodes::Nodes;
+use pool::Pool;
+use share::Share;
+use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 use weft_runtime::{Device, DeviceDetails, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result};
 
 /// The one root device.
 pub fn discover() -> Vec<Box<dyn Device>> {
-    vec![Box::new(Cpu { threads: threads::count() as u32, info: OnceLock::new() })]
+    vec![Box::new(Cpu { share: Share::whole(), is_root: true, info: OnceLock::new() })]
 }
 
 struct Cpu {
-    /// How many threads a command may use. A sub-device's are any of the pool's, not particular cores.
-    threads: u32,
+    share: Share,
+    is_root: bool,
     info: OnceLock<DeviceInfo>,
+}
+
+fn sub_devices(shares: Vec<Share>) -> Vec<Box<dyn Device>> {
+    shares.into_iter().map(|share| Box::new(Cpu { share, is_root: false, info: OnceLock::new() }) as _).collect()
+}
+
+/// Whether it matters where memory is.
+fn has_several_nodes() -> bool {
+    Pool::root().nodes().are_several()
 }
 
 impl Device for Cpu {
     fn info(&self) -> &DeviceInfo {
-        self.info.get_or_init(|| info::describe(self.threads))
+        self.info.get_or_init(|| info::describe(self.share.threads as u32))
     }
 
     fn details(&self) -> &DeviceDetails {
@@ -50,7 +65,17 @@ impl Device for Cpu {
     }
 
     fn partition(&self, compute_units: &[u32]) -> Result<Vec<Box<dyn Device>>> {
-        Ok(compute_units.iter().map(|&units| Box::new(Self { threads: units, info: OnceLock::new() }) as _).collect())
+        Ok(sub_devices(self.share.by_counts(compute_units)))
+    }
+
+    fn partition_by_affinity(&self, domain: u64) -> Vec<Box<dyn Device>> {
+        sub_devices(self.share.by_affinity(domain))
+    }
+
+    fn touch_first(&self, memory: &mut [MaybeUninit<u8>]) {
+        if has_several_nodes() {
+            Nodes::of(&self.share).touch(memory);
+        }
     }
 
     fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {
@@ -58,6 +83,9 @@ impl Device for Cpu {
     }
 
     fn create_queue(&self, _: Domain, _profiling: bool) -> Result<Box<dyn DeviceQueue>> {
-        Ok(Box::new(queue::Queue::new(self.info().compute_units as usize)))
+        if !self.is_root && has_several_nodes() {
+            weft_runtime::stop_recycling_memory();
+        }
+        Ok(Box::new(queue::Queue::new((!self.is_root).then(|| Pool::pinned(&self.share)))))
     }
 }

@@ -7,6 +7,7 @@ use crate::pool::{Owner, Pool};
 use crate::team::Work;
 use crate::{batch, kernel, transfer};
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 use weft_runtime::{Command, DeviceQueue, Domain, Fence, Job, Result, contain, on_large_stack};
@@ -19,19 +20,28 @@ pub const MAX_INLINE_INSTRUCTIONS: u64 = 1 << 22;
 /// The least work that is worth taking a chunk for.
 const GRAIN: Duration = Duration::from_micros(1);
 
-pub struct Queue(Executor);
+pub struct Queue {
+    id: u64,
+    /// A sub-device's. The root device's is looked up each time, since a forked child has another.
+    own_pool: Option<Arc<Pool>>,
+}
 
-/// Runs commands for one job, on at most `threads`.
+/// Runs commands for one job, on at most `threads` of a pool.
 #[derive(Clone, Copy)]
-pub struct Executor {
+pub struct Executor<'a> {
     pub owner: Owner,
     pub threads: usize,
+    pub pool: &'a Arc<Pool>,
 }
 
 impl Queue {
-    pub fn new(threads: usize) -> Self {
+    pub fn new(own_pool: Option<Arc<Pool>>) -> Self {
         static QUEUES: AtomicU64 = AtomicU64::new(0);
-        Self(Executor { owner: Owner { queue: QUEUES.fetch_add(1, Ordering::Relaxed), sequence: 0 }, threads })
+        Self { id: QUEUES.fetch_add(1, Ordering::Relaxed), own_pool }
+    }
+
+    fn pool(&self) -> &Arc<Pool> {
+        self.own_pool.as_ref().unwrap_or_else(|| Pool::root())
     }
 }
 
@@ -40,25 +50,26 @@ impl DeviceQueue for Queue {
         if expected_time(command)? > BRIEF {
             return None;
         }
+        let executor = self.pool().executor(Owner { queue: self.id, sequence: 0 });
         let run_if_bounded = |launch| {
             let prepared = kernel::prepare_if_bounded(launch)?;
-            (prepared.worst_case()? <= MAX_INLINE_INSTRUCTIONS).then(|| kernel::run(self.0, launch, &prepared))
+            (prepared.worst_case()? <= MAX_INLINE_INSTRUCTIONS).then(|| kernel::run(executor, launch, &prepared))
         };
         match command {
             Command::Launch(launch) => on_large_stack(|| run_if_bounded(launch).transpose()).transpose(),
-            Command::Batch(batch) => on_large_stack(|| batch::run_if_bounded(self.0, batch).transpose()).transpose(),
-            _ => Some(self.0.run(command)),
+            Command::Batch(batch) => on_large_stack(|| batch::run_if_bounded(executor, batch).transpose()).transpose(),
+            _ => Some(executor.run(command)),
         }
     }
 
     fn submit(&self, job: Job) -> Option<Fence> {
-        let owner = Owner { sequence: job.sequence(), ..self.0.owner };
-        Pool::get().post(job, Executor { owner, ..self.0 });
+        let owner = Owner { queue: self.id, sequence: job.sequence() };
+        self.pool().post(job, owner);
         None
     }
 
     fn lend_thread(&self, jobs: RangeInclusive<u64>, is_done: &dyn Fn() -> bool) {
-        Pool::get().lend_thread(self.0.owner.queue, &jobs, is_done);
+        self.pool().lend_thread(self.id, &jobs, is_done);
     }
 }
 
@@ -73,7 +84,7 @@ pub fn expected_time(command: &Command) -> Option<Duration> {
     }
 }
 
-impl Executor {
+impl Executor<'_> {
     pub fn lead(self, job: Job) {
         job.mark_running();
         let result = contain(|| self.run(job.command()));
@@ -108,6 +119,6 @@ impl Executor {
             return work(tasks).map(|()| start.elapsed());
         }
         let grain = count / pieces(GRAIN).max(seats * 4);
-        Pool::get().share(self.owner, tasks, seats as usize, grain.max(1), work)
+        self.pool.share(self.owner, tasks, seats as usize, grain.max(1), work)
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! Each seat of a team has a contiguous part of the range, so that it finds its data in its cache from one launch to
 //! the next, and a cursor on a cache line of its own. A member takes ever smaller chunks from its part, then from
-//! the others', which evens out uneven tasks and members that come late or never.
+//! the others', nearest first, which evens out uneven tasks and members that come late or never.
 
+use crate::nodes::Seat;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
@@ -62,7 +63,7 @@ impl Team {
         self.helpers.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub fn help(&self, seat: usize) {
+    pub fn help(&self, seat: &Seat) {
         self.work_from(seat);
         if self.helpers.fetch_sub(1, Ordering::Release) == 1 {
             self.leader.unpark();
@@ -70,12 +71,12 @@ impl Team {
     }
 
     /// Works until every task has been taken.
-    pub fn work_from(&self, seat: usize) {
+    pub fn work_from(&self, seat: &Seat) {
         let start = Instant::now();
         // SAFETY: the leader has not disbanded the team, since this is the leader or an admitted helper.
         let work = unsafe { &*self.work };
-        let (before, after) = self.parts.split_at(seat);
-        let mut chunks = after.iter().chain(before).flat_map(|part| std::iter::from_fn(|| self.take(part)));
+        let parts = seat.tour(self.parts.len()).map(|index| &self.parts[index]);
+        let mut chunks = parts.flat_map(|part| std::iter::from_fn(|| self.take(part)));
         if let Err(error) = on_large_stack(|| chunks.try_for_each(work)) {
             self.error.get_or_init(|| error);
             self.parts.iter().for_each(|part| part.next.store(part.end, Ordering::Relaxed));

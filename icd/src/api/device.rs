@@ -13,10 +13,9 @@ const ABSENT_32: [cl_device_info; 4] = [
     CL_DEVICE_MAX_ON_DEVICE_QUEUES,
     CL_DEVICE_MAX_ON_DEVICE_EVENTS,
 ];
-const ABSENT_64: [cl_device_info; 4] = [
+const ABSENT_64: [cl_device_info; 3] = [
     CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
     CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
-    CL_DEVICE_PARTITION_AFFINITY_DOMAIN,
     CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR,
 ];
 
@@ -100,7 +99,11 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
         CL_DEVICE_PARENT_DEVICE => device.origin.as_ref().map_or(Handle::NULL, |(parent, _)| Handle::of(parent)).into(),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => info.max_sub_devices.into(),
         CL_DEVICE_PARTITION_PROPERTIES if info.max_sub_devices == 0 => 0usize.into(),
-        CL_DEVICE_PARTITION_PROPERTIES => Answer::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
+        CL_DEVICE_PARTITION_PROPERTIES => {
+            let by_affinity = (device.affinity_domains() != 0).then_some(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
+            Answer::list([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(by_affinity))
+        }
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => device.affinity_domains().into(),
         CL_DEVICE_PARTITION_TYPE => {
             Answer::list(device.origin.iter().flat_map(|(_, partition)| to_properties(partition)))
         }
@@ -118,6 +121,7 @@ fn to_properties(partition: &Partition) -> Vec<usize> {
     match partition {
         Partition::Equally(each) => vec![CL_DEVICE_PARTITION_EQUALLY as usize, *each, 0],
         Partition::ByCounts(counts) => [&[CL_DEVICE_PARTITION_BY_COUNTS as usize], &counts[..], &[0, 0]].concat(),
+        Partition::ByAffinity(domain) => vec![CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN as usize, *domain as usize, 0],
     }
 }
 
@@ -135,12 +139,14 @@ pub fn clCreateSubDevices(
         [CL_DEVICE_PARTITION_BY_COUNTS, ref counts @ .., 0] => {
             Partition::ByCounts(counts.iter().map(|&count| count as usize).collect())
         }
+        [CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain, 0] => Partition::ByAffinity(domain as u64),
         ref other => bail!(InvalidValue, "the device cannot be partitioned by {other:x?}"),
     };
-    let made = device.shares(&partition)?.len();
+    let sub_devices = device.partition(partition)?;
+    let made = sub_devices.len();
     if !devices.is_null() {
         ensure!(made <= room as usize, InvalidValue, "there is room for {room} of {made} sub-devices");
-        devices.write_each(device.partition(&partition)?.into_iter().map(Handle::new));
+        devices.write_each(sub_devices.into_iter().map(Handle::new));
     }
     count.write(made as u32);
     Ok(())

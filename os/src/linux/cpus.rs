@@ -40,10 +40,20 @@ pub fn cpu_count() -> usize {
 
 /// Lets one of Weft's threads run on any of the process's CPUs, whatever mask it has inherited.
 pub fn unpin_thread() {
+    confine_thread(&allowed_cpus());
+}
+
+/// The numbers of the process's CPUs, ascending. It is empty if the system does not tell.
+pub fn allowed_cpus() -> Vec<usize> {
+    CPUS.get().allowed.iter().copied().collect()
+}
+
+/// Keeps one of Weft's threads on these CPUs.
+pub fn confine_thread(cpus: &[usize]) {
     let mut mask = empty_mask();
     // SAFETY: each number is within the mask, whose size is given. An empty mask is refused, and changes nothing.
     unsafe {
-        CPUS.get().allowed.range(..MASK_BITS).for_each(|&cpu| libc::CPU_SET(cpu, &mut mask));
+        cpus.iter().filter(|&&cpu| cpu < MASK_BITS).for_each(|&cpu| libc::CPU_SET(cpu, &mut mask));
         libc::sched_setaffinity(0, size_of_val(&mask), &mask);
     }
 }

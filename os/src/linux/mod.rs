@@ -8,5 +8,6 @@ mod machine;
 mod mappings;
 mod output;
 mod process;
+mod topology;
 
-pub use {cpus::*, float::*, fork::*, machine::*, mappings::*, output::*, process::*};
+pub use {cpus::*, float::*, fork::*, machine::*, mappings::*, output::*, process::*, topology::*};

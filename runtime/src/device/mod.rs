@@ -33,6 +33,15 @@ pub trait Device: Send + Sync {
     /// Sub-devices with these numbers of compute units, which together are no more than this device has.
     fn partition(&self, compute_units: &[u32]) -> Result<Vec<Box<dyn Device>>>;
 
+    /// A sub-device for each NUMA node, or for each cache of a level, that the device's compute units are in.
+    fn partition_by_affinity(&self, _domain: opencl_sys::cl_device_affinity_domain) -> Vec<Box<dyn Device>> {
+        Vec::new()
+    }
+
+    /// Shows the device some large new host memory that it alone will use, before the runtime fills that. It may write to
+    /// the pages, to have them put near its threads.
+    fn touch_first(&self, _memory: &mut [MaybeUninit<u8>]) {}
+
     /// Builds a linked and specialized module. The reason of an error becomes the build log.
     fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>>;
 

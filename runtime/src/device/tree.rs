@@ -2,7 +2,8 @@
 
 use super::{Device, DeviceInfo};
 use crate::object::drop_ancestors;
-use crate::{Header, Result, ensure, object};
+use crate::{Header, Result, ensure, error, object};
+use opencl_sys as cl;
 use std::sync::Arc;
 
 pub struct DeviceNode {
@@ -19,7 +20,17 @@ object!(DeviceNode, "device", InvalidDevice);
 pub enum Partition {
     Equally(usize),
     ByCounts(Vec<usize>),
+    ByAffinity(cl::cl_device_affinity_domain),
 }
+
+/// From the widest.
+const AFFINITY_DOMAINS: [cl::cl_device_affinity_domain; 5] = [
+    cl::CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+    cl::CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE,
+    cl::CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
+    cl::CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE,
+    cl::CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE,
+];
 
 impl DeviceNode {
     pub fn root(driver: Box<dyn Device>) -> Arc<Self> {
@@ -47,11 +58,20 @@ impl DeviceNode {
         self.lineage().find_map(|device| devices.iter().position(|listed| std::ptr::eq(&**listed, device)))
     }
 
-    /// The compute units of each sub-device that `partition` makes.
-    pub fn shares(&self, partition: &Partition) -> Result<Vec<u32>> {
+    /// The affinity domains that cut the device in two or more, from the widest.
+    fn dividing_domains(&self) -> impl Iterator<Item = cl::cl_device_affinity_domain> {
+        AFFINITY_DOMAINS.into_iter().filter(|&domain| self.driver.partition_by_affinity(domain).len() > 1)
+    }
+
+    /// What [`Partition::ByAffinity`] can be given.
+    pub fn affinity_domains(&self) -> cl::cl_device_affinity_domain {
+        self.dividing_domains().fold(0, |all, domain| all | domain | cl::CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+    }
+
+    pub fn partition(self: &Arc<Self>, mut partition: Partition) -> Result<Vec<Arc<Self>>> {
         let (units, most) = (self.info().compute_units as usize, self.info().max_sub_devices as usize);
         ensure!(most > 0, InvalidValue, "the device cannot be partitioned");
-        let shares = match *partition {
+        let drivers = match partition {
             Partition::Equally(each) => {
                 ensure!(each > 0, InvalidValue, "a sub-device cannot have 0 compute units");
                 ensure!(each <= units, InvalidDevicePartitionCount, "the device has {units} compute units, not {each}");
@@ -60,23 +80,27 @@ impl DeviceNode {
                     DevicePartitionFailed,
                     "a sub-device of {each} compute units is the whole device"
                 );
-                vec![each; (units / each).min(most)]
+                self.driver.partition(&vec![each as u32; (units / each).min(most)])?
             }
             Partition::ByCounts(ref counts) => {
                 let total = counts.iter().fold(0, |total: usize, &count| total.saturating_add(count));
                 let fits = (1..=most).contains(&counts.len()) && total <= units;
                 ensure!(fits, InvalidDevicePartitionCount, "{units} compute units cannot be shared out as {counts:?}");
-                counts.clone()
+                self.driver.partition(&Vec::from_iter(counts.iter().map(|&count| count as u32)))?
+            }
+            // The sub-devices tell which domain was the next.
+            Partition::ByAffinity(ref mut domain) => {
+                let wanted = *domain;
+                let is_wanted = |&own: &u64| [own, cl::CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE].contains(&wanted);
+                let refusal = || error!(InvalidValue, "affinity domain {wanted:#x} does not divide the device");
+                *domain = self.dividing_domains().find(is_wanted).ok_or_else(refusal)?;
+                self.driver.partition_by_affinity(*domain)
             }
         };
-        Ok(shares.into_iter().map(|share| share as u32).collect())
-    }
-
-    pub fn partition(self: &Arc<Self>, partition: &Partition) -> Result<Vec<Arc<Self>>> {
         let node = |driver| {
             Arc::new(Self { header: Header::new::<Self>(), driver, origin: Some((self.clone(), partition.clone())) })
         };
-        Ok(self.driver.partition(&self.shares(partition)?)?.into_iter().map(node).collect())
+        Ok(drivers.into_iter().map(node).collect())
     }
 }
 

@@ -33,9 +33,18 @@ struct Recycler {
     /// Oldest first.
     kept: VecDeque<MmapMut>,
     made: usize,
+    is_stopped: bool,
 }
 
 static RECYCLER: PerProcess<Lock<Recycler>> = PerProcess::new();
+
+/// Has every large block mapped afresh from now on. Recycled pages stay on the NUMA node of their first user, which is
+/// wrong for the next once there are sub-devices on different nodes.
+pub fn stop_recycling_memory() {
+    let mut recycler = RECYCLER.get().lock();
+    recycler.is_stopped = true;
+    recycler.kept.clear();
+}
 
 impl HostBlock {
     /// `size` is not zero, and `alignment` is a power of two.
@@ -91,7 +100,8 @@ impl Drop for HostBlock {
             Backing::Heap(layout) => unsafe { std::alloc::dealloc(self.address as *mut u8, *layout) },
             Backing::Mapping(mapping) => {
                 let Some(mapping) = mapping.take().filter(|mapping| mapping.len() <= MOST_KEPT_BYTES) else { return };
-                let kept = &mut RECYCLER.get().lock().kept;
+                let mut recycler = RECYCLER.get().lock();
+                let Recycler { kept, is_stopped: false, .. } = &mut *recycler else { return };
                 kept.push_back(mapping);
                 while kept.len() > MOST_KEPT_MAPPINGS
                     || kept.iter().map(|map| map.len()).sum::<usize>() > MOST_KEPT_BYTES

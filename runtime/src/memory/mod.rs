@@ -12,7 +12,7 @@ mod storage;
 
 pub use flags::MemoryFlags;
 pub use format::ImageFormat;
-pub use host::HOST_ALIGNMENT;
+pub use host::{HOST_ALIGNMENT, stop_recycling_memory};
 pub use image::{ImageAlignments, ImageKind, ImageLayout};
 pub use pipe::PipeLayout;
 pub use shared::{Allocation, Pointer, SharedKind};
@@ -26,6 +26,9 @@ use maps::OpenMaps;
 use std::ops::Range;
 use std::sync::Arc;
 use storage::Storage;
+
+/// Smaller objects stay in the caches, wherever their pages are.
+const WORTH_PLACING: usize = 4 << 20;
 
 pub struct Memory {
     destructors: Destructors,
@@ -136,6 +139,12 @@ impl Memory {
     fn initialize(&self, host: Pointer, from: [usize; 2], to: [usize; 2], [bytes, rows, slices]: [usize; 3]) -> Result {
         self.stage(Domain::HOST, 0..self.size, Access::Replace)?;
         let own = self.locate(Domain::HOST, 0).address();
+        if let [device] = &self.context.devices[..]
+            && self.size >= WORTH_PLACING
+        {
+            // SAFETY: nobody else has the new object.
+            device.driver.touch_first(unsafe { std::slice::from_raw_parts_mut(own as _, self.size) });
+        }
         for (row, slice) in (0..slices).flat_map(|slice| (0..rows).map(move |row| (row, slice))) {
             let at = |start: usize, strides: [usize; 2]| (start + row * strides[0] + slice * strides[1]) as *mut u8;
             // SAFETY: the application vouches for `host`, and nobody else has the new object.
