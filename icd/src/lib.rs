@@ -23,7 +23,7 @@ unsafe extern "C" fn clIcdGetPlatformIDsKHR(
     count: *mut cl_uint,
 ) -> cl_int {
     // SAFETY: the contract is the same.
-    unsafe { shim(api::clGetPlatformIDs)(room, platforms, count) }
+    unsafe { shim(api::clIcdGetPlatformIDsKHR)(room, platforms, count) }
 }
 
 /// # Safety
@@ -37,7 +37,7 @@ unsafe extern "C" fn clGetPlatformInfo(
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: the contract is the same.
-    unsafe { shim(api::loader_platform_info)(platform, name, room, value, size) }
+    unsafe { shim(api::clGetPlatformInfo)(platform, name, room, value, size) }
 }
 
 /// # Safety

@@ -15,11 +15,18 @@ macro_rules! c_function {
 
 macro_rules! dispatch_table {
     ($($name:ident $(= $same:ident)?,)*) => {
-        pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
+        pub const ENTRY_POINTS: cl_icd_dispatch = cl_icd_dispatch {
             $($name: Some(c_function!($name $($same)?)),)*
             // SAFETY: the rest, which are for Windows, are optional function pointers.
             ..unsafe { std::mem::zeroed() }
         };
+
+        pub fn entry_point(name: &[u8]) -> Option<usize> {
+            match str::from_utf8(name).ok()? {
+                $(stringify!($name) => ENTRY_POINTS.$name.map(|function| function as usize),)*
+                _ => None,
+            }
+        }
     };
 }
 
@@ -85,8 +92,9 @@ extension_table! {
     clSetKernelArgDevicePointerEXT, clSetKernelArgMemPointerINTEL, clSharedMemAllocINTEL, clUpdateMutableCommandsKHR,
     clCreateSemaphoreWithPropertiesKHR, clEnqueueSignalSemaphoresKHR, clEnqueueWaitSemaphoresKHR, clGetSemaphoreInfoKHR,
     clReleaseSemaphoreKHR, clRetainSemaphoreKHR, clRemapCommandBufferKHR, clGetImageRequirementsInfoEXT,
-    clGetPlatformInfo = loader_platform_info,
-    clIcdGetPlatformIDsKHR = clGetPlatformIDs,
+    clGetSemaphoreHandleForTypeKHR,
+    clIcdGetFunctionAddressForPlatformKHR, clIcdSetPlatformDispatchDataKHR,
+    clGetPlatformInfo, clIcdGetPlatformIDsKHR,
     clCreateCommandQueueWithPropertiesKHR = clCreateCommandQueueWithProperties,
     clCreateProgramWithILKHR = clCreateProgramWithIL,
     clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,

@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 pub struct Header {
     /// The table that the ICD loader calls through. Null until a handle is given out.
     pub dispatch: AtomicPtr<c_void>,
+    /// The loader's own table, if it keeps one.
+    pub dispatch_data: AtomicPtr<c_void>,
     /// The object's [`Object::INVALID`], which is different for each type, or zero once it is destroyed.
     pub tag: i32,
     /// The application's reference count. The runtime's own references are not in it.
@@ -19,7 +21,12 @@ pub struct Header {
 
 impl Header {
     pub const fn new<T: Object>() -> Self {
-        Self { dispatch: AtomicPtr::new(std::ptr::null_mut()), tag: T::INVALID as i32, count: AtomicU32::new(0) }
+        Self {
+            dispatch: AtomicPtr::new(std::ptr::null_mut()),
+            dispatch_data: AtomicPtr::new(std::ptr::null_mut()),
+            tag: T::INVALID as i32,
+            count: AtomicU32::new(0),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The platform and its root devices.
 
 use super::prelude::*;
+use std::cell::Cell;
 use std::sync::{LazyLock, OnceLock};
 
 pub struct Platform {
@@ -12,6 +13,7 @@ object!(Platform, "platform", InvalidPlatform);
 static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     log_panics();
     trace::start();
+    dispatch::offer();
     Arc::new(Platform { header: Header::new::<Platform>() })
 });
 
@@ -109,6 +111,18 @@ pub fn clGetPlatformIDs(room: u32, platforms: Out<Handle<Platform>>, count: Out<
     give_all(std::slice::from_ref(&PLATFORM), room, platforms, count)
 }
 
+thread_local! {
+    /// Whether a loader is opening the library. `cl_khr_icd` has that list the platforms, look for its own name among their
+    /// extensions, and then ask for their suffix. It does so in every program, which must not start every driver as the
+    /// full list of extensions does.
+    static IS_BEING_OPENED: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn clIcdGetPlatformIDsKHR(room: u32, platforms: Out<Handle<Platform>>, count: Out<u32>) -> Result {
+    IS_BEING_OPENED.set(true);
+    clGetPlatformIDs(room, platforms, count)
+}
+
 pub fn clGetDeviceIDs(
     platform: Handle<Platform>,
     kinds: cl_device_type,
@@ -127,7 +141,11 @@ pub fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, rep
         CL_PLATFORM_VERSION => concat!("OpenCL 3.1 Weft ", env!("CARGO_PKG_VERSION")).into(),
         CL_PLATFORM_NUMERIC_VERSION => version(3, 1, 0).into(),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => "Weft".into(),
-        CL_PLATFORM_ICD_SUFFIX_KHR => "WEFT".into(),
+        CL_PLATFORM_ICD_SUFFIX_KHR => {
+            IS_BEING_OPENED.set(false);
+            "WEFT".into()
+        }
+        CL_PLATFORM_EXTENSIONS if IS_BEING_OPENED.get() => Answer::names(&RUNTIME_EXTENSIONS),
         CL_PLATFORM_EXTENSIONS => Answer::names(&Platform::extensions()),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::list(Platform::extensions()),
         CL_PLATFORM_SEMAPHORE_TYPES_KHR => CL_SEMAPHORE_TYPE_BINARY_KHR.into(),
@@ -139,15 +157,18 @@ pub fn clGetPlatformInfo(platform: Handle<Platform>, name: cl_platform_info, rep
     })
 }
 
-/// What a loader is told as it opens the library. It looks for `cl_khr_icd` in every program, which must not start
-/// every driver as the full list of extensions does.
-pub fn loader_platform_info(platform: Handle<Platform>, name: cl_platform_info, reply: Reply) -> Result {
-    match name {
-        CL_PLATFORM_EXTENSIONS => {
-            Platform::check(platform).and_then(|()| reply.give(Answer::names(&RUNTIME_EXTENSIONS)))
-        }
-        _ => clGetPlatformInfo(platform, name, reply),
-    }
+pub fn clIcdGetFunctionAddressForPlatformKHR(platform: Handle<Platform>, name: In<c_char>) -> Result<Silent<Address>> {
+    platform.get()?;
+    Ok(Silent(Address(name.text().and_then(crate::table::entry_point).unwrap_or(0))))
+}
+
+pub fn clIcdSetPlatformDispatchDataKHR(platform: Handle<Platform>, data: Out<c_void>) -> Result {
+    platform.get()?;
+    // Every object but the platform comes from a device.
+    dispatch::adopt(data.opaque().raw(), DRIVERS.iter().any(|driver| driver.devices.get().is_some()));
+    // The platform's handle is out already, and gets the table by being given out again.
+    Platform::handle();
+    Ok(())
 }
 
 pub fn clUnloadCompiler() -> Result {

@@ -1,7 +1,6 @@
 //! Handles. Each is the address of an object's [`Header`], and each of the application's references owns one `Arc`.
 
-use super::{FromC, Opaque};
-use crate::table::DISPATCH;
+use super::{FromC, Opaque, dispatch};
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -41,10 +40,6 @@ unsafe impl<T> Send for Handle<'_, T> {}
 // SAFETY: as above.
 unsafe impl<T> Sync for Handle<'_, T> {}
 
-fn dispatch() -> *mut c_void {
-    (&raw const DISPATCH).cast_mut().cast()
-}
-
 impl<'call, T: Object> Handle<'call, T> {
     pub const NULL: Self = Self(std::ptr::null_mut(), PhantomData, PhantomData);
 
@@ -55,7 +50,7 @@ impl<'call, T: Object> Handle<'call, T> {
 
     fn publish(object: &Arc<T>) -> Self {
         let handle = Self(Arc::as_ptr(object).cast_mut().wrapping_byte_add(T::HEADER).cast(), PhantomData, PhantomData);
-        handle.header().dispatch.store(dispatch(), Relaxed);
+        dispatch::stamp(handle.header());
         handle
     }
 
@@ -97,7 +92,7 @@ impl<'call, T: Object> Handle<'call, T> {
         !header.is_null()
             && header.is_aligned()
             // SAFETY: it is an object of some driver, all of which start with a dispatch pointer.
-            && unsafe { &(*header).dispatch }.load(Relaxed) == dispatch()
+            && unsafe { &(*header).dispatch }.load(Relaxed) == dispatch::table()
             && self.header().tag == T::INVALID as i32
     }
 

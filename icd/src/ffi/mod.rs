@@ -7,6 +7,7 @@
 //! and therefore cannot outlive. What is kept for later has a type that says so: an `Arc` of an object, a
 //! [`weft_runtime::Pointer`] for a command, or an [`Opaque`] that is only ever handed back.
 
+pub mod dispatch;
 mod handle;
 mod pointers;
 mod shim;

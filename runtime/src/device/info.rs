@@ -10,7 +10,7 @@ use weft_frontend::{Target, Version};
 pub const RUNTIME_EXTENSIONS: [Named; 13] = [
     ("cl_khr_create_command_queue", version(1, 0, 0)),
     ("cl_khr_extended_versioning", version(1, 0, 0)),
-    ("cl_khr_icd", version(1, 0, 0)),
+    ("cl_khr_icd", version(2, 0, 0)),
     ("cl_khr_il_program", version(1, 0, 0)),
     ("cl_khr_semaphore", version(1, 0, 0)),
     ("cl_khr_spirv_queries", version(1, 0, 0)),
