@@ -13,6 +13,8 @@ mod headers;
 mod intel;
 mod memory;
 mod order;
+#[path = "../host/portable.rs"]
+mod portable;
 #[expect(dead_code, reason = "it is shared with the CPU's tests")]
 #[path = "../host/rig.rs"]
 mod rig;

@@ -3,6 +3,7 @@
 use crate::*;
 
 pub const SCENARIOS: Scenarios = scenarios![
+    kernels_see_a_buffer_as_any_type_of_image: AnyCuda,
     fills_take_any_pattern: Portable,
     rectangles_are_copied: Portable,
     the_cpu_and_a_gpu_share_a_buffer: Portable,
@@ -198,4 +199,8 @@ fn an_image_may_lie_in_a_buffer() {
     rig.add(kernel, image(&rig, CL_MEM_OBJECT_IMAGE1D_BUFFER, [4, 1], buffer, CL_SUCCESS), 10, 3);
     assert!(rig.read(buffer) == [20, 30, 40, 5] || intel::runs_nothing());
     image(&rig, CL_MEM_OBJECT_IMAGE2D, [2, 2], buffer, CL_INVALID_OPERATION);
+}
+
+fn kernels_see_a_buffer_as_any_type_of_image() {
+    portable::kernels_see_a_buffer_as_any_type_of_image(&gpu(0));
 }

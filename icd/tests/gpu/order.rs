@@ -1,5 +1,6 @@
 //! Dependencies, command buffers, profiling and output.
 
+pub use crate::portable::{SCRAMBLE, scrambled};
 use crate::*;
 use opencl_sys as khr;
 
@@ -10,6 +11,9 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_command_buffer_may_be_under_way_many_times: Portable,
     a_command_buffer_is_recorded_once: Test("full"),
     a_command_buffer_becomes_a_graph_when_it_is_used_again: Cuda(""),
+    a_command_buffer_spans_the_cpu_and_a_gpu: Portable,
+    a_command_buffer_spans_two_queues_of_a_gpu: Portable,
+    queues_take_turns_by_semaphores: Portable,
     profiled_commands_follow_each_other: Portable,
     no_enqueue_waits_for_a_busy_device: Test("full"),
     no_enqueue_waits_for_a_busy_device: Cuda(""),
@@ -17,18 +21,28 @@ pub const SCENARIOS: Scenarios = scenarios![
     output_appears_when_its_command_ends: AnyCuda,
 ];
 
-/// Any two of its launches give another result in the other order.
-pub const SCRAMBLE: &str = "kernel void k(global uint *p, uint n) { p += get_global_id(0); *p = *p * 3 + n; }";
-
-pub fn scrambled(steps: impl IntoIterator<Item = i32>) -> i32 {
-    steps.into_iter().fold(0, |value: i32, step| value.wrapping_mul(3).wrapping_add(step))
-}
-
 /// Holds a queue back until the event is set, so that the device gets all its work at once.
 pub fn hold(rig: &Rig) -> cl_event {
     let gate = create!(clCreateUserEvent(rig.context));
     call!(clEnqueueBarrierWithWaitList(rig.queue, 1, &gate, null_mut()));
     gate
+}
+
+fn a_command_buffer_spans_the_cpu_and_a_gpu() {
+    let rigs = rigs(&devices_of(CL_DEVICE_TYPE_ALL)[..2], 0);
+    portable::a_command_buffer_spans_queues_and_is_remapped(&rigs[0], &rigs[1]);
+    let (make, queues) = (entry!(rigs[0], clCreateCommandBufferKHR_t), [rigs[0].queue, rigs[1].queue]);
+    let properties = [khr::CL_COMMAND_BUFFER_FLAGS_KHR, khr::CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR, 0];
+    create!(make(2, queues.as_ptr(), properties.as_ptr()) => khr::CL_INCOMPATIBLE_COMMAND_QUEUE_KHR);
+}
+
+fn a_command_buffer_spans_two_queues_of_a_gpu() {
+    let rig = gpu(0);
+    portable::a_command_buffer_spans_queues_and_is_remapped(&rig, &rig.beside(rig.device, 0));
+}
+
+fn queues_take_turns_by_semaphores() {
+    portable::queues_take_turns_by_semaphores(&gpu(0));
 }
 
 fn chains_keep_their_order_across_queues() {

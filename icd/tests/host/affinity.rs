@@ -14,15 +14,19 @@ pub const SCENARIOS_FOR_TWO_CPUS: crate::Tests = tests![
 /// How many threads can run at once, and on which CPUs.
 type Share = (usize, Vec<usize>);
 
-fn cpus_of_this_thread() -> Vec<usize> {
+pub fn cpus_of_this_thread() -> Vec<usize> {
     let mut mask = unsafe { std::mem::zeroed() };
     assert_eq!(unsafe { libc::sched_getaffinity(0, size_of_val(&mask), &mut mask) }, 0);
     (0..libc::CPU_SETSIZE as usize).filter(|&cpu| unsafe { libc::CPU_ISSET(cpu, &mask) }).collect()
 }
 
 fn pin_this_thread() {
+    confine_this_thread(&cpus_of_this_thread()[..1]);
+}
+
+pub fn confine_this_thread(cpus: &[usize]) {
     let mut mask = unsafe { std::mem::zeroed() };
-    unsafe { libc::CPU_SET(cpus_of_this_thread()[0], &mut mask) };
+    cpus.iter().for_each(|&cpu| unsafe { libc::CPU_SET(cpu, &mut mask) });
     assert_eq!(unsafe { libc::sched_setaffinity(0, size_of_val(&mask), &mask) }, 0);
 }
 

@@ -3,7 +3,7 @@
 //! Each scenario runs at two sizes under Valgrind, which counts the instructions of the calling thread. Unlike a time,
 //! that does not depend on what else the machine is doing.
 
-use crate::command_buffers::Recorder;
+use crate::portable::Graph;
 use crate::rig::*;
 use crate::{call, create};
 use libtest_mimic::Trial;
@@ -113,9 +113,9 @@ fn live_maps(size: usize) {
 
 fn updates_of_a_command_buffer(size: usize) {
     let rig = Rig::new(0);
-    let (recorder, kernel) = (Recorder::new(&rig), rig.kernel(ADD));
+    let (graph, kernel) = (Graph::new(&rig, &[rig.queue]), rig.kernel(ADD));
     set(kernel, 0, &rig.buffer(&[0; 64]));
-    let commands = Vec::from_iter((0..size).map(|_| recorder.launch(kernel, None).1));
-    recorder.finalize();
-    counted(&mut || commands.iter().for_each(|&command| assert_eq!(recorder.update(command, 1, 4), CL_SUCCESS)));
+    let commands = Vec::from_iter((0..size).map(|_| graph.launch(null_mut(), kernel, &[]).1));
+    graph.finalize();
+    counted(&mut || commands.iter().for_each(|&command| assert_eq!(graph.update(command, 1, 4), CL_SUCCESS)));
 }

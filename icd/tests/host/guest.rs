@@ -1,6 +1,5 @@
 //! Weft as a guest in another program. Each scenario is a process of its own, which must succeed and print nothing.
 
-use crate::affinity::SCENARIOS_FOR_TWO_CPUS;
 use crate::rig::*;
 use crate::{call, create, tests};
 use libtest_mimic::Trial;
@@ -29,7 +28,12 @@ const SCENARIOS: crate::Tests = tests![
     a_queue_may_be_released_during_a_wait_for_it,
     a_build_callback_may_release_its_program,
     a_long_chain_runs_where_no_thread_can_start,
+    the_runtimes_extensions_work_in_checked_mode,
 ];
+
+fn scenarios_for_two_cpus() -> impl Iterator<Item = &'static (&'static str, fn())> {
+    crate::affinity::SCENARIOS_FOR_TWO_CPUS.iter().chain(crate::sub_devices::SCENARIOS_FOR_TWO_CPUS)
+}
 
 const ITEMS: usize = 1 << 18;
 
@@ -44,14 +48,20 @@ pub fn trials() -> impl Iterator<Item = Trial> {
             Ok(())
         })
     };
-    let with_two_cpus =
-        SCENARIOS_FOR_TWO_CPUS.iter().map(trial).map(|trial| trial.with_ignored_flag(crate::has_one_cpu()));
+    let with_two_cpus = scenarios_for_two_cpus().map(trial).map(|trial| trial.with_ignored_flag(crate::has_one_cpu()));
     SCENARIOS.iter().map(trial).chain(with_two_cpus)
 }
 
 pub fn play(scenario: &str) {
     unsafe { libc::alarm(120) };
-    SCENARIOS.iter().chain(SCENARIOS_FOR_TWO_CPUS).find(|(name, _)| *name == scenario).unwrap().1();
+    SCENARIOS.iter().chain(scenarios_for_two_cpus()).find(|(name, _)| *name == scenario).unwrap().1();
+}
+
+fn the_runtimes_extensions_work_in_checked_mode() {
+    unsafe { std::env::set_var("WEFT_CHECK", "1") };
+    crate::semaphores::queues_take_turns_by_semaphores();
+    crate::images::kernels_see_a_buffer_as_any_type_of_image();
+    crate::command_buffers::a_command_buffer_spans_queues_and_is_remapped();
 }
 
 fn run_on_every_thread() {

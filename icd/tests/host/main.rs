@@ -10,10 +10,14 @@ mod endurance;
 mod events;
 mod growth;
 mod guest;
+mod images;
 mod memory;
 mod pipes;
+mod portable;
 mod programs;
 mod rig;
+mod semaphores;
+mod sub_devices;
 
 use libtest_mimic::{Arguments, Trial};
 
@@ -49,9 +53,17 @@ fn main() {
     } else if let Ok(scenario) = std::env::var(growth::SCENARIO) {
         return growth::run(&scenario);
     }
-    let anywhere =
-        [callbacks::TESTS, command_buffers::TESTS, events::TESTS, memory::TESTS, pipes::TESTS, programs::TESTS]
-            .concat();
+    let anywhere = [
+        callbacks::TESTS,
+        command_buffers::TESTS,
+        events::TESTS,
+        images::TESTS,
+        memory::TESTS,
+        pipes::TESTS,
+        programs::TESTS,
+        semaphores::TESTS,
+    ]
+    .concat();
     let with_two_cpus = [callbacks::TESTS_FOR_TWO_CPUS, programs::TESTS_FOR_TWO_CPUS].concat();
     let mut trials = Vec::from_iter(anywhere.iter().map(trial));
     trials.extend(with_two_cpus.iter().map(|test| trial(test).with_ignored_flag(has_one_cpu())));
