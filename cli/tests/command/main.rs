@@ -5,6 +5,8 @@ mod cache;
 mod check;
 mod debuggers;
 mod install;
+mod loaders;
+mod mpi;
 mod packages;
 mod sandbox;
 mod saved;
