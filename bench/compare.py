@@ -22,7 +22,7 @@ from table import WEFT, Table
 
 HERE = Path(__file__).resolve().parent
 KERNEL_SETS = ("tuned", "held_out", "cpu_tuned", "cpu_held_out")
-PARTS = (*KERNEL_SETS, "host", "sycl", "huge", "checked")
+PARTS = (*KERNEL_SETS, "host", "enqueue", "sycl", "huge", "checked")
 GPU_PARTS = ("gpu", "host")
 
 
@@ -100,10 +100,12 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def compare_built(drivers: list[Driver], title: str, build: Sequence[str | Path], rounds: int) -> Table:
+def compare_built(
+    drivers: list[Driver], title: str, build: Sequence[str | Path], rounds: int, *arguments: Path
+) -> Table:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*build, "-O2", "-o", f"{folder}/program"], check=True)
-        return compare_program(drivers, title, [f"{folder}/program"], rounds)
+        return compare_program(drivers, title, [f"{folder}/program", *arguments], rounds)
 
 
 def main() -> int:
@@ -115,6 +117,9 @@ def main() -> int:
     for part in arguments.parts:
         if part == "host":
             tables = [compare_built(drivers, "host API", ["cc", HERE / "host.c", "-lOpenCL"], rounds)]
+        elif part == "enqueue":
+            source, kernels = HERE / "subdivision.c", HERE / "subdivision.cl"
+            tables = [compare_built(drivers, "subdivision, ms", ["cc", source, "-lOpenCL"], rounds, kernels)]
         elif part == "sycl":
             dpcpp = arguments.peers.parent / "weft-tests/dpcpp"
             build = [dpcpp / "bin/icpx", "-fsycl", f"-Wl,-rpath,{dpcpp}/lib", HERE / "sycl/bench.cpp"]

@@ -21,6 +21,7 @@ pub struct Context {
     pub(crate) heaps: Vec<Arc<dyn Heap>>,
     pub(crate) deferred_frees: DeferredFrees,
     pub(crate) unset_user_events: AtomicUsize,
+    pub(crate) on_device_queues: crate::OnDeviceRegistry,
 }
 
 object!(Context, "context", InvalidContext);
@@ -48,6 +49,7 @@ impl Context {
             heaps,
             deferred_frees: DeferredFrees::default(),
             unset_user_events: AtomicUsize::new(0),
+            on_device_queues: Default::default(),
         }))
     }
 

@@ -152,6 +152,7 @@ codes! {
     InvalidLinkerOptions = CL_INVALID_LINKER_OPTIONS,
     InvalidDevicePartitionCount = CL_INVALID_DEVICE_PARTITION_COUNT,
     InvalidPipeSize = CL_INVALID_PIPE_SIZE,
+    InvalidDeviceQueue = CL_INVALID_DEVICE_QUEUE,
     InvalidSpecId = CL_INVALID_SPEC_ID,
     InvalidCommandBuffer = CL_INVALID_COMMAND_BUFFER_KHR,
     InvalidSyncPointWaitList = CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,

@@ -41,7 +41,7 @@ macro_rules! host_functions {
                 "report" => Some(crate::printf::print::<true> as *const () as usize),
                 "flush" => Some(crate::printf::flush as *const () as usize),
                 "clock" => Some(clock as *const () as usize),
-                _ => None,
+                other => crate::enqueue::function(other.strip_prefix("device_")?),
             }
         }
     };

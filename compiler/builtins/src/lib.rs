@@ -4,6 +4,7 @@
 //! the functions that it still calls after pruning: [`define`] parses one on demand, and [`host_function`] gives
 //! the address of the few that run in Rust.
 
+pub mod enqueue;
 mod float_mode;
 mod host;
 mod image;

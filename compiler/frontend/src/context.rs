@@ -21,6 +21,7 @@ pub struct Dialect<'a> {
     pub has_double: bool,
     pub has_generic_space: bool,
     pub has_global_variables: bool,
+    pub has_device_enqueue: bool,
 }
 
 impl<'a> Dialect<'a> {
@@ -42,6 +43,7 @@ impl<'a> Dialect<'a> {
             has_double: target.has("cl_khr_fp64"),
             has_generic_space: has_feature("__opencl_c_generic_address_space"),
             has_global_variables: has_feature("__opencl_c_program_scope_global_variables"),
+            has_device_enqueue: has_feature("__opencl_c_device_enqueue"),
         })
     }
 

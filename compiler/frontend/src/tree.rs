@@ -92,6 +92,7 @@ impl FunctionAttributes<'_> {
     }
 }
 
+#[derive(Clone)]
 pub struct Function<'a> {
     /// Counts from 0 across the unit.
     pub index: usize,
@@ -113,6 +114,15 @@ pub struct Body<'a> {
     pub parameters: &'a [&'a Variable<'a>],
     pub statements: &'a [Stmt<'a>],
     pub label_count: u32,
+}
+
+/// A block. Its function takes the address of its captures, and then the block's own parameters.
+pub struct Closure<'a> {
+    pub function: &'a Function<'a>,
+    /// A place that holds a structure.
+    pub captures: &'a Expr<'a>,
+    /// A captured pointer to private or local memory, which no other kernel can follow.
+    pub unshared: Option<&'a Variable<'a>>,
 }
 
 /// The target of a `goto` or a `switch`. Counts from 0 in each function.
@@ -242,6 +252,8 @@ pub enum ExprKind<'a> {
     Call(&'a Function<'a>, &'a [&'a Expr<'a>]),
     /// The scalar is the element of the generic type that overload resolution chose.
     Builtin(&'a Action, Scalar, &'a [&'a Expr<'a>]),
+    /// As an operand of a built-in function, it stands for the closure's function.
+    Block(&'a Closure<'a>),
     /// GNU's `({ ... })`.
     Statements(&'a [Stmt<'a>], Option<&'a Expr<'a>>),
 }

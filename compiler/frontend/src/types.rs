@@ -110,6 +110,10 @@ pub enum Type<'a> {
     /// With the type of its packets.
     Pipe(&'a Type<'a>, AccessQualifier),
     ReserveId,
+    Block(&'a Signature<'a>),
+    Queue,
+    /// `clk_event_t`.
+    DeviceEvent,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -165,7 +169,7 @@ pub struct Array<'a> {
     pub length: Option<u64>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Signature<'a> {
     pub result: Type<'a>,
     pub parameters: &'a [Type<'a>],
@@ -330,9 +334,9 @@ impl<'a> Type<'a> {
         self.lanes() > 1
     }
 
-    /// Whether it stands for an object of the host's. There can be no pointer to such a type, nor an array of it.
+    /// Whether it is a block, or stands for an object of the host's. There can be no pointer to it, nor an array of it.
     pub fn is_handle(self) -> bool {
-        matches!(self, Self::Image(..) | Self::Sampler | Self::Pipe(..))
+        matches!(self, Self::Image(..) | Self::Sampler | Self::Pipe(..) | Self::Block(_))
     }
 
     pub fn is_aggregate(self) -> bool {
@@ -346,7 +350,7 @@ impl<'a> Type<'a> {
 
     pub fn is_complete(self) -> bool {
         match self {
-            Self::Void | Self::Function(_) => false,
+            Self::Void | Self::Function(_) | Self::Block(_) => false,
             Self::Array(array) => array.length.is_some(),
             Self::Record(record) => record.layout.get().is_some(),
             _ => true,
@@ -459,6 +463,9 @@ impl fmt::Display for Type<'_> {
             Self::Event => f.write_str("event_t"),
             Self::Pipe(packet, access) => write!(f, "{} pipe {packet}", access.keyword()),
             Self::ReserveId => f.write_str("reserve_id_t"),
+            Self::Block(signature) => write!(f, "{} (^)({})", signature.result, list(signature.parameters)),
+            Self::Queue => f.write_str("queue_t"),
+            Self::DeviceEvent => f.write_str("clk_event_t"),
         }
     }
 }

@@ -33,6 +33,8 @@ use weft_vectorize::Range;
 
 /// How many classes of a family get code at their first launch.
 const EAGER_CLASSES: usize = 12;
+/// The same for a block, whose first tree of launches may have every size.
+const EAGER_BLOCK_CLASSES: usize = 1;
 /// A global size is rounded down to one of these, or to 1, so that similar ranges share code.
 const EXTENTS: [&[u32]; 3] = [&[4096, 512, 64, 16, 8], &[256, 16, 4], &[16]];
 /// A thread's share of dimension 0 bounds the tiles if it is less than this, which is the widest of them.
@@ -46,6 +48,7 @@ pub(crate) struct Signature {
     /// Each with its size in bytes.
     pub parameters: Vec<(ArgumentKind, u32)>,
     pub sub_group_size: u32,
+    pub is_block: bool,
 }
 
 /// What the vectorizer is told of a launch.
@@ -77,7 +80,7 @@ impl Class {
 pub(crate) type Borrowed = Arc<Lock<Duration>>;
 
 pub(crate) struct Family {
-    key: FamilyKey,
+    pub key: FamilyKey,
     /// It assumes no more than the key says.
     pub general: Arc<Surveyed>,
     signature: Arc<Signature>,
@@ -114,7 +117,7 @@ impl Family {
             let observed = || Assumptions::of(inputs, &self.general.survey.usage);
             self.tuners.get_or_make(&class, compiling, || Tuner::new(self.generator(class), observed()))
         };
-        if self.tuners.len() >= EAGER_CLASSES {
+        if self.tuners.len() >= if self.signature.is_block { EAGER_BLOCK_CLASSES } else { EAGER_CLASSES } {
             let lender = tuner_of(class.of_any_size())?;
             let borrowed = self.borrowers.lock().entry(class).or_default().clone();
             if *borrowed.lock() < lender.first_compile_time {
@@ -124,7 +127,7 @@ impl Family {
         Ok((tuner_of(class)?, None))
     }
 
-    fn classify(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Class, Error> {
+    pub fn classify(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Class, Error> {
         let needs = self.general.survey.needs;
         let takes_local_memory = self.signature.parameters.iter().any(|(kind, _)| *kind == ArgumentKind::Local);
         let cooperates = needs.cooperation || takes_local_memory;

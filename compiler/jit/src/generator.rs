@@ -118,7 +118,7 @@ impl Generator {
     fn with_request<T>(&self, recipe: &Recipe, use_it: impl FnOnce(&Request<'_>) -> T) -> T {
         let class = self.class;
         let host = &self.general.program.host;
-        let Signature { parameters, sub_group_size } = &*self.signature;
+        let Signature { parameters, sub_group_size, .. } = &*self.signature;
         let is_small_field =
             |field: &Field| class.small_fields && parameters[field.argument as usize].0 == ArgumentKind::Value;
         let pointers = self.general.survey.usage.pointers.iter().copied();

@@ -63,6 +63,7 @@ impl Kernel {
         let signature = Arc::new(Signature {
             parameters: interface.arguments.iter().map(parameter).collect(),
             sub_group_size: interface.required_sub_group_size.unwrap_or(program.host.isa.sub_group_size()),
+            is_block: interface.is_block,
         });
         Self { program, entry, signature, variable_bytes, strides: OnceLock::new(), families: Memo::new() }
     }
@@ -79,6 +80,11 @@ impl Kernel {
 
     pub fn sub_group_size(&self) -> u32 {
         self.signature.sub_group_size
+    }
+
+    /// Whether it needs a [`DeviceSide`](weft_builtins::enqueue::DeviceSide) to run. This looks through all its code.
+    pub fn enqueues(&self) -> bool {
+        self.program.lowered.enqueues(self.entry)
     }
 
     /// Its IR as it was lowered, with the functions that it calls.
@@ -146,7 +152,12 @@ impl Kernel {
         self.family(range, &[], Compiling::Allowed)?.tuner(range, &Inputs::default(), Compiling::Allowed).map(drop)
     }
 
-    fn family(&self, range: &NdRange, arguments: &[Argument<'_>], compiling: Compiling) -> Result<Arc<Family>, Error> {
+    pub(crate) fn family(
+        &self,
+        range: &NdRange,
+        arguments: &[Argument<'_>],
+        compiling: Compiling,
+    ) -> Result<Arc<Family>, Error> {
         let find = |strides: &[GridStride]| {
             let key = self.key(range, arguments, strides);
             let make = || {
@@ -163,6 +174,10 @@ impl Kernel {
                 find(self.strides.get_or_init(|| strides))
             }
         }
+    }
+
+    pub(crate) fn key_if_surveyed(&self, range: &NdRange, arguments: &[Argument<'_>]) -> Option<FamilyKey> {
+        Some(self.key(range, arguments, self.strides.get()?))
     }
 
     fn key(&self, range: &NdRange, arguments: &[Argument<'_>], strides: &[GridStride]) -> FamilyKey {

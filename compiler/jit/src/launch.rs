@@ -99,44 +99,62 @@ impl Launch {
             let (name, traits) = (variant.source.ir.name(), variant.traits.join("; "));
             variant.source.program.host.observer.show(format_args!("{name}: {traits}\n"));
         }
-        let groups = range.groups();
+        let mut launch = Box::new(Self {
+            run_number: next_run_number(&variant.frame).into(),
+            output: Output::new(OUTPUT_BYTES, variant.source.program.host.print),
+            counters: PrivateCounters::new(&variant.frame.counters, arguments),
+            prefix: variant.prefix.clone(),
+            choice,
+            tuner,
+            borrowed,
+            range: *range,
+            grid: Grid::default(),
+            header: Header::default(),
+            locals: SmallVec::new(),
+            local_bytes: 0,
+        });
+        launch.bind(range, arguments).map(|()| launch)
+    }
+
+    /// Takes a range and arguments that its code is right for.
+    pub(crate) fn bind(&mut self, range: &NdRange, arguments: &[Argument<'_>]) -> Result<(), Error> {
+        let (variant, groups) = (&self.choice.variant, range.groups());
         let (first, size) = if variant.runs_groups { ([0; 3], groups) } else { (range.offset, range.global) };
-        let grid = Grid::new(first, size, variant.block, variant.nesting)
+        self.grid = Grid::new(first, size, variant.block, variant.nesting)
             .ok_or_else(|| Error::OutOfResources(format!("a range of {:?} work-items is too large", range.global)))?;
         let [global_offset, global_size, enqueued_local_size, num_groups] =
             [range.offset, range.global, range.local, groups].map(|sizes| sizes.map(|size| size as u64));
         let work_dim = range.dimensions.into();
-        let header =
+        self.range = *range;
+        self.header =
             Header { global_offset, global_size, enqueued_local_size, num_groups, work_dim, ..Header::default() };
 
-        let (mut prefix, mut locals) = (variant.prefix.clone(), SmallVec::new());
-        let mut local_bytes = variant.frame.local_bytes;
+        self.locals.clear();
+        self.local_bytes = variant.frame.local_bytes;
         for (argument, &offset) in arguments.iter().zip(&variant.frame.argument_offsets) {
-            let mut write = |bytes: &[u8]| prefix[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+            let mut write = |bytes: &[u8]| self.prefix[offset as usize..][..bytes.len()].copy_from_slice(bytes);
             match *argument {
                 Argument::Bytes(bytes) => write(bytes),
                 Argument::Image(image) => write(image.as_bytes()),
                 Argument::Pointer { address, .. } => write(&address.to_ne_bytes()),
                 Argument::Local(bytes) => {
-                    local_bytes = (local_bytes + bytes as u64).next_multiple_of(LOCAL_ALIGN);
-                    locals.push((offset, local_bytes));
+                    self.local_bytes = (self.local_bytes + bytes as u64).next_multiple_of(LOCAL_ALIGN);
+                    self.locals.push((offset, self.local_bytes));
                 }
             }
         }
-        Ok(Box::new(Self {
-            run_number: next_run_number(&variant.frame).into(),
-            output: Output::new(OUTPUT_BYTES, variant.source.program.host.print),
-            counters: PrivateCounters::new(&variant.frame.counters, arguments),
-            choice,
-            tuner,
-            borrowed,
-            range: *range,
-            grid,
-            header,
-            prefix,
-            locals,
-            local_bytes,
-        }))
+        Ok(())
+    }
+
+    /// Forgets what holds only for its first range, and tells the tuner nothing from now on.
+    pub(crate) fn leave_untuned(&mut self) {
+        self.choice.wants_time = false;
+        self.choice.worst_case = None;
+    }
+
+    /// Whether its class is yet to get code of its own, which it earns by the times that are [recorded](Self::record).
+    pub fn borrows_code(&self) -> bool {
+        self.borrowed.is_some()
     }
 
     /// Each is one work-group, or one tile of work-items. Neighbours tend to share memory.

@@ -13,6 +13,7 @@
 //! | `tuner` | Picks one of the class's *variants*, and has new ones made while the kernel is hot. |
 //! | `generator`, `compile`, `variant` | Make a variant: a request to the vectorizer, the passes down to machine code, and its pages. |
 //! | `launch` | Binds the variant to the arguments and the range, and runs it. |
+//! | `relaunch` | Binds a launch anew, for the children of device-side enqueue. |
 
 mod argument;
 mod artifact;
@@ -29,6 +30,7 @@ mod memo;
 mod observer;
 mod program;
 mod range;
+mod relaunch;
 mod survey;
 mod tuner;
 mod usage;
@@ -45,6 +47,7 @@ pub use launch::{Call, Launch, Timing};
 pub use observer::{MachineCode, VariantObserver};
 pub use program::Program;
 pub use range::{NdRange, suggest_local_size};
+pub use relaunch::KeptLaunches;
 pub use tuner::Steering;
 pub use usage::Usage;
 pub use weft_builtins as builtins;

@@ -37,7 +37,7 @@ impl Program {
         options.unoptimized |= tools.services.stepping;
         let lowered = Arc::new(weft_pipeline::Program::lower(spirv, options, consumer(&host, tools))?);
         let mut kernels = HashMap::new();
-        for kernel in spirv.kernels() {
+        for kernel in spirv.kernels_and_blocks() {
             if let Some(size) = kernel.required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
                 let name = &kernel.name;
                 return Err(Error::Build(format!(

@@ -52,6 +52,7 @@ pub fn suggest_local_size(global: [usize; 3]) -> [usize; 3] {
 ///
 /// Threads share out the numbers, which are the *tasks*, but compiled code takes a box. In a plane that is four blocks
 /// wide, tasks 2..13 are three boxes: the rest of row 0, rows 1 and 2, and the first block of row 3.
+#[derive(Default)]
 pub(crate) struct Grid {
     first: [u64; 3],
     size: [u64; 3],

@@ -133,6 +133,7 @@ impl<'p, 'm> Body<'p, 'm> {
             Self::group,
             Self::pipe,
             Self::clock,
+            Self::device_enqueue,
         ];
         for family in families {
             if let Some(values) = family(self, inst)? {

@@ -15,6 +15,9 @@ fn needs_result_pointer(ty: &weft_spirv::Type) -> bool {
 
 impl<'m> Body<'_, 'm> {
     pub fn kernel(&mut self, kernel: &Kernel) -> Result<()> {
+        if kernel.is_block {
+            return self.block_kernel(kernel);
+        }
         for ((index, parameter), argument) in (0..).zip(self.spirv.parameters(kernel.function)).zip(&kernel.arguments) {
             let ty = self.spirv.ty(parameter.ty)?;
             let bytes = Pointer::new(self.b.inst(Op::Argument(index), Type::I64, &[]), Space::Launch);

@@ -25,6 +25,7 @@ pub mod notes;
 mod number;
 mod program;
 
+pub use builtins::DEVICE_SIDE_PREFIX;
 pub use groups::MAX_SUB_GROUPS;
 pub use weft_spirv::Error;
 

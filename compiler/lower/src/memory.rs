@@ -163,8 +163,10 @@ impl<'m> Body<'_, 'm> {
             }
             AccessChain | InBoundsAccessChain => self.access_chain(args[0], None, &args[1..])?,
             PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(args[0], Some(args[1]), &args[2..])?,
-            // llvm-spirv writes CLK_NULL_RESERVE_ID as if a reservation were a pointer.
-            GenericCastToPtr if self.spirv.ty(inst.ty)?.kind == Kind::Opaque(TypeReserveId) => {
+            // llvm-spirv writes CLK_NULL_RESERVE_ID and CLK_NULL_EVENT as if they were pointers.
+            GenericCastToPtr
+                if matches!(self.spirv.ty(inst.ty)?.kind, Kind::Opaque(TypeReserveId | TypeDeviceEvent)) =>
+            {
                 (self.values(args[0])?, Origin::Unknown)
             }
             PtrCastToGeneric | GenericCastToPtr => self.cast(args[0], space(self.spirv.ty(inst.ty)?)?)?,

@@ -26,6 +26,7 @@ impl Number {
             Kind::Float(bits) => Ok(Self::Float(bits)),
             Kind::Pointer { .. } | Kind::Image(_) | Kind::Event => Ok(Self::I64),
             Kind::Opaque(spirv::Op::TypePipe | spirv::Op::TypeReserveId) => Ok(Self::I64),
+            Kind::Opaque(spirv::Op::TypeQueue | spirv::Op::TypeDeviceEvent) => Ok(Self::I64),
             Kind::Sampler => Ok(Self::I32),
             Kind::Opaque(op) => Err(unsupported!("a value of Op{op:?}")),
             _ => Err(invalid!("an operand is neither a scalar nor a vector")),

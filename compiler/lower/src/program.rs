@@ -66,7 +66,7 @@ impl<'m> Program<'m> {
         } else {
             spirv.host_variables().iter().try_for_each(|variable| self.variable(variable.id).map(drop))?;
         }
-        for kernel in spirv.kernels() {
+        for kernel in spirv.kernels_and_blocks() {
             if kernel.name.starts_with("__weft_") || kernel.name.contains('#') {
                 return Err(unsupported!("the kernel name `{}`", kernel.name));
             }

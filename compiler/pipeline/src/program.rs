@@ -5,6 +5,7 @@ use std::hash::Hash;
 use weft_builtins::FloatMode;
 use weft_cache::{Cache, Key};
 use weft_ir::{EntitySet, Form, Func, Function, Module, Op, Space, Type};
+use weft_lower::DEVICE_SIDE_PREFIX;
 
 #[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct BuildOptions {
@@ -111,6 +112,14 @@ impl Program {
             }
         }
         bytes
+    }
+
+    /// Whether a kernel or a callee uses a built-in function of device-side enqueue.
+    pub fn enqueues(&self, kernel: Func) -> bool {
+        let module = &self.module;
+        let is_device_side = |op| matches!(op, Op::Call(callee) if module[callee].name.starts_with(DEVICE_SIDE_PREFIX));
+        let uses_one = |function: &Function| function.insts().any(|inst| is_device_side(function[inst].op));
+        module.reachable(kernel).into_iter().any(|func| uses_one(&module[func]))
     }
 
     /// The type of each instruction of a kernel and its callees.

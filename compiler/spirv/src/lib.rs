@@ -5,6 +5,7 @@
 //! widely used compilers emit modules that validators reject; whoever follows an id must expect it to be wrong.
 
 mod adapt;
+mod blocks;
 pub mod debug;
 mod evaluate;
 mod grammar;
@@ -18,6 +19,7 @@ mod variables;
 mod write;
 
 pub use adapt::{Adaptation, IntegerPointers, adapt};
+pub use blocks::BlockOperands;
 pub use grammar::Inst;
 pub use link::link;
 pub use module::{Linkage, Module};

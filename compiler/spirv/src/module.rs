@@ -32,6 +32,7 @@ pub struct Module {
     extensions: Vec<String>,
     pub(crate) debug_sets: Vec<(Id, DebugSet)>,
     kernels: Vec<Kernel>,
+    blocks: Vec<Kernel>,
 }
 
 /// How other modules see a function or a variable.
@@ -81,10 +82,17 @@ impl Module {
             extensions: Vec::new(),
             debug_sets: Vec::new(),
             kernels: Vec::new(),
+            blocks: Vec::new(),
         };
         module.index()?;
         module.read_declarations()?;
-        module.kernels = crate::reflect::kernels(&module)?;
+        let mut kernels = crate::reflect::kernels(&module)?;
+        let enqueues = module.capabilities.contains(&Capability::DeviceEnqueue);
+        kernels.retain(|kernel| !(enqueues && crate::blocks::is_block_entry(&module, kernel)));
+        module.kernels = kernels;
+        if enqueues {
+            module.blocks = crate::blocks::blocks(&module)?;
+        }
         Ok(module)
     }
 
@@ -183,6 +191,15 @@ impl Module {
 
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
+    }
+
+    /// The kernels that only other kernels can launch, in the order of their functions' ids.
+    pub fn blocks(&self) -> &[Kernel] {
+        &self.blocks
+    }
+
+    pub fn kernels_and_blocks(&self) -> impl Iterator<Item = &Kernel> {
+        self.kernels.iter().chain(&self.blocks)
     }
 
     /// One more than the largest id that is defined.

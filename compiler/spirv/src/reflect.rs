@@ -15,6 +15,10 @@ pub struct Kernel {
     pub required_sub_group_count: Option<u32>,
     /// Whether a multiplication and an addition must each be rounded.
     pub contraction_off: bool,
+    /// Whether it is one of the module's [blocks](Module::blocks).
+    pub is_block: bool,
+    /// Where a block's first argument has the images that its next ones describe.
+    pub captured_images: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +45,8 @@ pub enum ArgumentKind {
     Image(Image),
     Sampler,
     Pipe,
+    /// An on-device queue.
+    Queue,
 }
 
 /// llvm-spirv records the arguments' types in strings of the form `kernel_arg_type.KERNEL.int*,float,`.
@@ -122,7 +128,11 @@ impl Kernel {
 }
 
 impl Argument {
-    fn read(module: &Module, parameter: Inst, type_name: Option<String>, qualifiers: &str) -> Result<Self> {
+    pub(crate) fn unnamed(kind: ArgumentKind, size: u64, align: u32) -> Self {
+        Self { kind, size, align, name: None, type_name: None, is_const: false, is_restrict: false, is_volatile: false }
+    }
+
+    pub(crate) fn read(module: &Module, parameter: Inst, type_name: Option<String>, qualifiers: &str) -> Result<Self> {
         let mut ty = module.ty(parameter.ty)?;
         let kind = match ty.kind {
             Kind::Pointer { class: StorageClass::Function, pointee } => {
@@ -135,6 +145,7 @@ impl Argument {
             Kind::Image(image) => ArgumentKind::Image(image),
             Kind::Sampler => ArgumentKind::Sampler,
             Kind::Opaque(Op::TypePipe) => ArgumentKind::Pipe,
+            Kind::Opaque(Op::TypeQueue) => ArgumentKind::Queue,
             Kind::Opaque(op) => return Err(unsupported!("a kernel argument of Op{op:?}")),
             Kind::Void | Kind::Event | Kind::SampledImage(_) => {
                 return Err(invalid!("%{} is no argument", parameter.id));

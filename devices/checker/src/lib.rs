@@ -64,7 +64,7 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 
 impl Program {
     pub fn new(module: &weft_spirv::Module, settings: &'static Settings) -> Self {
-        let interfaces = module.kernels().iter().map(|kernel| (kernel.name.clone(), kernel.clone())).collect();
+        let interfaces = module.kernels_and_blocks().map(|kernel| (kernel.name.clone(), kernel.clone())).collect();
         Self { settings, interfaces, quotes: Arc::new(Quotes::of(module)) }
     }
 

@@ -1,7 +1,7 @@
 //! The objects that a launch can reach, by their numbers and by their addresses.
 //!
-//! Those that the kernel names come first. Others are added when a pointer to them turns up in memory: SVM and USM from
-//! the runtime's ledger, and last of all the host's own memory, of which only its pages are known.
+//! Those that the kernel names come first. Others are added when a pointer to them turns up in memory: the launch's
+//! indirect buffers, then what is in the runtime's ledger, and last of all the host's own memory, of which only its pages are known.
 
 use crate::Kernel;
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use std::ops::Range;
 use weft_check::interface::{self, Place, Registers, Tables, Tag, Window};
 use weft_os::Mapping;
 use weft_runtime::check::{self, Allocated, Map};
-use weft_runtime::{Argument, Domain, ImageLayout, Launch, SharedKind};
+use weft_runtime::{Argument, Domain, ImageLayout, Launch, Memory, SharedKind};
 
 /// Lookups are remembered for lines of this many bytes. No two allocations share one.
 const LINE: u64 = 128;
@@ -69,6 +69,7 @@ pub enum Kind {
     Private,
 }
 
+#[derive(Clone)]
 pub struct Object {
     pub kind: Kind,
     pub size: u64,
@@ -88,6 +89,8 @@ pub struct Objects {
     /// The global memory that the kernel may write to, unless that is all of it.
     written: Option<Vec<Range<u64>>>,
     maps: check::Maps,
+    /// The launch's [indirect](Launch::indirect) buffers, with their starts.
+    indirect: Vec<(u64, Object)>,
     /// Local memory, and then private memory.
     own_memory: Range<u64>,
     /// The objects that were added, by their addresses.
@@ -114,19 +117,22 @@ impl Object {
         )
     }
 
+    /// With its start.
+    fn of_memory(memory: &Memory, writable: bool) -> (u64, Self) {
+        let kind = match (&memory.image, &memory.parent) {
+            (Some(_), _) => Kind::Image,
+            (None, Some(_)) => Kind::SubBuffer,
+            (None, None) => Kind::Buffer,
+        };
+        let is_read_only = !(writable && memory.flags.kernels_write());
+        let object = Self { is_read_only, image: memory.image.clone(), ..Self::new(kind, memory.size as u64) };
+        (memory.locate(Domain::HOST, 0).address() as u64, object)
+    }
+
     /// With its start, which is `local_start` for local memory.
     fn of_argument(argument: &Argument, local_start: u64) -> (u64, Self) {
         match *argument {
-            Argument::Memory { ref memory, writable } => {
-                let kind = match (&memory.image, &memory.parent) {
-                    (Some(_), _) => Kind::Image,
-                    (None, Some(_)) => Kind::SubBuffer,
-                    (None, None) => Kind::Buffer,
-                };
-                let is_read_only = !(writable && memory.flags.kernels_write());
-                let object = Self { is_read_only, image: memory.image.clone(), ..Self::new(kind, memory.size as u64) };
-                (memory.locate(Domain::HOST, 0).address() as u64, object)
-            }
+            Argument::Memory { ref memory, writable } => Self::of_memory(memory, writable),
             Argument::Pointer { address: 0, .. } => (0, Self::new(Kind::Null, 0)),
             Argument::Pointer { address, .. } if let Some(found) = check::allocation_around(address) => {
                 Self::allocated(found)
@@ -166,6 +172,7 @@ impl Objects {
             named: named.len(),
             written: (!writes_anywhere).then(|| ranges.collect()),
             maps: launch.maps.clone().unwrap_or_default(),
+            indirect: launch.indirect.iter().map(|memory| Object::of_memory(memory, true)).collect(),
             own_memory: registers.local_start..registers.private_end,
             added: FxHashMap::default(),
             remembered: Box::new([(0, 0); REMEMBERED_LINES]),
@@ -254,14 +261,17 @@ impl Objects {
         if named.is_some() || address == 0 || self.own_memory.contains(&address) {
             return named;
         }
-        let (start, object) = match check::allocation_around(address as usize) {
-            Some(allocation) => Object::allocated(allocation),
-            None => {
-                let Mapping { addresses, is_writable } = self.mapping_at(address as usize)?;
-                let object = Object::new(Kind::HostMemory, addresses.len() as u64);
-                (addresses.start as u64, Object { is_read_only: !is_writable, ..object })
-            }
-        };
+        let indirect = self.indirect.iter().filter(|(start, object)| (*start..=start + object.size).contains(&address));
+        let indirect = indirect.max_by_key(|(start, object)| (address < start + object.size, object.size)).cloned();
+        let (start, object) =
+            match indirect.or_else(|| check::allocation_around(address as usize).map(Object::allocated)) {
+                Some(found) => found,
+                None => {
+                    let Mapping { addresses, is_writable } = self.mapping_at(address as usize)?;
+                    let object = Object::new(Kind::HostMemory, addresses.len() as u64);
+                    (addresses.start as u64, Object { is_read_only: !is_writable, ..object })
+                }
+            };
         let range = start..start + object.size;
         if !self.added.contains_key(&range) {
             let added = self.add(start, object);

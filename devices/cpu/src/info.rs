@@ -11,7 +11,8 @@ use weft_spirv::Capability;
 
 /// The extensions at version 1.0.0.
 const EXTENSIONS: &str = "
-    cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_depth_images cl_khr_device_uuid cl_khr_expect_assume
+    cl_khr_3d_image_writes cl_khr_byte_addressable_store cl_khr_depth_images cl_khr_device_enqueue_local_arg_types
+    cl_khr_device_uuid cl_khr_expect_assume
     cl_khr_extended_bit_ops cl_khr_fp16 cl_khr_fp64 cl_khr_global_int32_base_atomics
     cl_khr_global_int32_extended_atomics cl_khr_image2d_from_buffer cl_khr_int64_base_atomics
     cl_khr_int64_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
@@ -28,6 +29,7 @@ const OTHER_EXTENSIONS: [Named; 2] =
 const FEATURES: &str = "
     __opencl_c_3d_image_writes __opencl_c_atomic_order_acq_rel __opencl_c_atomic_order_seq_cst
     __opencl_c_atomic_scope_all_devices __opencl_c_atomic_scope_device __opencl_c_fp64 __opencl_c_generic_address_space
+    __opencl_c_device_enqueue
     __opencl_c_images __opencl_c_int64 __opencl_c_integer_dot_product_input_4x8bit
     __opencl_c_integer_dot_product_input_4x8bit_packed __opencl_c_program_scope_global_variables
     __opencl_c_read_write_images __opencl_c_subgroups __opencl_c_work_group_collective_functions
@@ -63,6 +65,7 @@ const SPIRV_CAPABILITIES: &[Capability] = {
     &[
         Addresses, Linkage, Kernel, Vector16, Float16Buffer, Float16, Float64, Int8, Int16, Int64, Int64Atomics,
         GenericPointer, ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer,
+        DeviceEnqueue,
         Groups, SubgroupDispatch, GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic,
         GroupNonUniformBallot, GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
         GroupNonUniformRotateKHR, GroupUniformArithmeticKHR, BitInstructions, ExpectAssumeKHR, DotProduct,
@@ -72,6 +75,8 @@ const SPIRV_CAPABILITIES: &[Capability] = {
         UniformDecoration, BFloat16ConversionINTEL,
     ]
 };
+
+pub const LOCAL_MEMORY: usize = 256 << 10;
 
 /// Load and store, add, and min and max, in global and in local memory.
 const ALL_FLOAT_ATOMICS: u64 = 0b111 | 0b111 << 16;
@@ -129,7 +134,7 @@ pub fn describe(compute_units: u32) -> DeviceInfo {
         non_uniform_work_groups: true,
         native_kernels: true,
         max_allocation: weft_os::memory_size() >> 21 << 20,
-        local_memory: 256 << 10,
+        local_memory: LOCAL_MEMORY,
         base_alignment: HOST_ALIGNMENT,
         images: Some(image_limits()),
         svm: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER

@@ -1,7 +1,9 @@
 //! Programs and kernels, as the JIT compiles them, and their launches.
 
+use crate::nested::{Block, Blocks};
 use crate::observer::Profilers;
 use crate::queue::{BRIEF, Executor};
+use crate::team::Work;
 use crate::{background, host, threads};
 use smallvec::SmallVec;
 use std::any::Any;
@@ -25,17 +27,21 @@ const SURELY_BRIEF: u64 = 1 << 15;
 pub struct Program {
     code: jit::Program,
     checked: Option<weft_checker::Program>,
+    /// Present if the module uses device-side enqueue.
+    blocks: Option<Arc<Blocks>>,
 }
 
-struct Kernel {
-    code: Arc<jit::Kernel>,
+pub struct Kernel {
+    pub code: Arc<jit::Kernel>,
     checked: Option<weft_checker::Kernel>,
     facts: KernelFacts,
+    /// Its program's, if it enqueues and is no block itself.
+    pub blocks: Option<Arc<Blocks>>,
     /// What a work-item took in the last two launches, in [`TICKS`]; zero before the first.
     item_times: [AtomicU64; 2],
 }
 
-fn failure(cause: jit::Error) -> Error {
+pub fn failure(cause: jit::Error) -> Error {
     Error::new(Code::OutOfResources, cause)
 }
 
@@ -61,7 +67,29 @@ impl Program {
         };
         let checked = check::settings().map(|settings| weft_checker::Program::new(module, settings));
         let options = jit::BuildOptions { checked: checked.is_some(), ..build_options(flags) };
-        Ok(Self { code: jit::Program::build_for(host, module, options).map_err(failure)?, checked })
+        let program =
+            Self { code: jit::Program::build_for(host, module, options).map_err(failure)?, checked, blocks: None };
+        let block = |block: &weft_spirv::Kernel| {
+            let kernel = Arc::new(program.kernel_named(&block.name)?);
+            Ok(Block { kernel, captured_images: block.captured_images.clone() })
+        };
+        let all = module.blocks().iter().map(block).collect::<Result<_>>()?;
+        let enqueues = module.capabilities().contains(&weft_spirv::Capability::DeviceEnqueue);
+        Ok(Self { blocks: enqueues.then(|| Arc::new(Blocks { all, flags })), ..program })
+    }
+
+    fn kernel_named(&self, name: &str) -> Result<Kernel> {
+        let code =
+            self.code.kernel(name).ok_or_else(|| error!(InvalidKernelName, "the program has no kernel {name:?}"))?;
+        let facts = KernelFacts {
+            max_work_group_size: jit::MAX_GROUP_SIZE,
+            preferred_size_multiple: code.sub_group_size() as usize,
+            local_memory: code.local_bytes(),
+            private_memory: code.private_bytes(),
+            spill_memory: 0,
+        };
+        let checked = self.checked.as_ref().and_then(|program| program.kernel(name, code.clone()));
+        Ok(Kernel { code, checked, facts, blocks: None, item_times: Default::default() })
     }
 }
 
@@ -79,17 +107,8 @@ impl DeviceProgram for Program {
     }
 
     fn kernel(&self, Signature { name, .. }: &Signature) -> Result<Arc<dyn DeviceKernel>> {
-        let code =
-            self.code.kernel(name).ok_or_else(|| error!(InvalidKernelName, "the program has no kernel {name:?}"))?;
-        let facts = KernelFacts {
-            max_work_group_size: jit::MAX_GROUP_SIZE,
-            preferred_size_multiple: code.sub_group_size() as usize,
-            local_memory: code.local_bytes(),
-            private_memory: code.private_bytes(),
-            spill_memory: 0,
-        };
-        let checked = self.checked.as_ref().and_then(|program| program.kernel(name, code.clone()));
-        Ok(Arc::new(Kernel { code, checked, facts, item_times: Default::default() }))
+        let kernel = self.kernel_named(name)?;
+        Ok(Arc::new(Kernel { blocks: self.blocks.clone().filter(|_| kernel.code.enqueues()), ..kernel }))
     }
 }
 
@@ -105,22 +124,55 @@ impl DeviceKernel for Kernel {
     fn choose_local_size(&self, range: &NdRange) -> [usize; 3] {
         jit::suggest_local_size(range.global)
     }
+
+    fn enqueues(&self) -> bool {
+        self.blocks.is_some()
+    }
 }
 
-fn kernel_of(launch: &Launch) -> &Kernel {
+impl Kernel {
+    pub fn is_checked(&self) -> bool {
+        self.checked.is_some()
+    }
+
+    /// A guess from the kernel's last launches, which other arguments can prove wrong by any factor.
+    pub fn expected_time(&self, global_size: [usize; 3]) -> Option<Duration> {
+        // A launch that was preempted says little, so it takes two to raise the estimate.
+        let [last, before] = self.item_times.each_ref().map(|time| time.load(Ordering::Relaxed));
+        let item_time = if before == 0 { last } else { last.min(before) };
+        (item_time > 0).then(|| Duration::from_nanos(item_time.saturating_mul(items(global_size)) / TICKS))
+    }
+
+    /// Has `work` run a prepared launch's tasks on as many threads as it is worth, and learns from its time.
+    pub fn run_and_learn(
+        &self,
+        executor: Executor,
+        global_size: [usize; 3],
+        prepared: &jit::Launch,
+        work: &Work,
+    ) -> Result<Timing> {
+        let timing = run_timed(executor, prepared, self.expected_time(global_size), work);
+        finish(prepared);
+        let timing = timing?;
+        let item_time = (timing.processor.as_nanos() as u64).saturating_mul(TICKS) / items(global_size);
+        let [last, before] = &self.item_times;
+        before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);
+        last.store(item_time.max(1), Ordering::Relaxed);
+        Ok(timing)
+    }
+}
+
+pub fn kernel_of(launch: &Launch) -> &Kernel {
     (&*launch.kernel as &dyn Any).downcast_ref().expect("a launch has the kernel of its queue's device")
 }
 
-fn items(launch: &Launch) -> u64 {
-    launch.global_size.iter().product::<usize>() as u64
+fn items(global_size: [usize; 3]) -> u64 {
+    global_size.iter().product::<usize>() as u64
 }
 
-/// A guess from the kernel's last launches, which other arguments can prove wrong by any factor.
+/// A launch that enqueues may leave any amount of work, so it is never taken to be brief.
 pub fn expected_time(launch: &Launch) -> Option<Duration> {
-    // A launch that was preempted says little, so it takes two to raise the estimate.
-    let [last, before] = kernel_of(launch).item_times.each_ref().map(|time| time.load(Ordering::Relaxed));
-    let item_time = if before == 0 { last } else { last.min(before) };
-    (item_time > 0).then(|| Duration::from_nanos(item_time.saturating_mul(items(launch)) / TICKS))
+    kernel_of(launch).expected_time(launch.global_size).filter(|_| launch.on_device_queues.is_none())
 }
 
 fn describe_image(address: usize, layout: &ImageLayout) -> Result<ImageDescriptor> {
@@ -191,7 +243,7 @@ pub fn in_jit_terms<T>(
     Ok(prepare(&range, &arguments.collect::<SmallVec<[_; 12]>>()))
 }
 
-fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
+pub fn run_tasks(prepared: &jit::Launch, tasks: Range<u64>) -> Result {
     thread_local!(static WORKER: RefCell<WorkerMemory> = RefCell::default());
     // SAFETY: the command keeps its memory objects alive, and the application answers for its pointers.
     let run = |worker: &mut WorkerMemory| unsafe { prepared.run(tasks.clone(), worker) };
@@ -226,25 +278,17 @@ fn finish(prepared: &jit::Launch) {
     unsafe { prepared.finish() };
 }
 
-/// Runs a prepared launch on as many threads as it is worth, and learns from its time.
+/// Runs a prepared launch on as many threads as it is worth, and tells its tuner the time.
 pub fn run(executor: Executor, launch: &Launch, prepared: &jit::Launch) -> Result {
-    let timing = run_timed(executor, prepared, expected_time(launch));
-    finish(prepared);
-    let timing = timing?;
-    prepared.record(timing);
-    let item_time = (timing.processor.as_nanos() as u64).saturating_mul(TICKS) / items(launch);
-    let [last, before] = &kernel_of(launch).item_times;
-    before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);
-    last.store(item_time.max(1), Ordering::Relaxed);
-    Ok(())
+    let work = |tasks| run_tasks(prepared, tasks);
+    kernel_of(launch).run_and_learn(executor, launch.global_size, prepared, &work).map(|timing| prepared.record(timing))
 }
 
-fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Duration>) -> Result<Timing> {
-    let work = |tasks| run_tasks(prepared, tasks);
+fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Duration>, work: &Work) -> Result<Timing> {
     let tasks = prepared.tasks();
     let start = Instant::now();
     if expected.is_none_or(|time| time > BRIEF) && !prepared.is_serial() {
-        let processor = executor.share(0..tasks, expected, &work)?;
+        let processor = executor.share(0..tasks, expected, work)?;
         return Ok(Timing { processor, wall: start.elapsed() });
     }
     // Other arguments can make a brief kernel long, so a sample comes first.
@@ -254,7 +298,7 @@ fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Durati
         work(0..sample)?;
         let sampled = start.elapsed();
         if sampled > BRIEF {
-            let processor = sampled + executor.share(sample..tasks, None, &work)?;
+            let processor = sampled + executor.share(sample..tasks, None, work)?;
             return Ok(Timing { processor, wall: start.elapsed() });
         }
     }

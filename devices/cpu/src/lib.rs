@@ -6,6 +6,7 @@ mod board;
 mod host;
 mod info;
 mod kernel;
+mod nested;
 mod nodes;
 mod observer;
 mod pool;

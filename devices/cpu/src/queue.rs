@@ -5,7 +5,7 @@
 
 use crate::pool::{Owner, Pool};
 use crate::team::Work;
-use crate::{batch, kernel, transfer};
+use crate::{batch, kernel, nested, transfer};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -87,7 +87,12 @@ pub fn expected_time(command: &Command) -> Option<Duration> {
 impl Executor<'_> {
     pub fn lead(self, job: Job) {
         job.mark_running();
-        let result = contain(|| self.run(job.command()));
+        let result = contain(|| match job.command() {
+            Command::Launch(launch) if launch.on_device_queues.is_some() => {
+                on_large_stack(|| nested::run(self, launch, &|| job.mark_parent_ended()))
+            }
+            command => self.run(command),
+        });
         job.complete(result, None);
     }
 
@@ -96,6 +101,9 @@ impl Executor<'_> {
             Command::Nothing | Command::Prefetch { .. } | Command::Host(_) => Ok(()),
             Command::Copy { from, to, extent } => transfer::copy(self, from, to, *extent),
             Command::Fill { to, extent, pattern } => transfer::fill(self, to, *extent, pattern),
+            Command::Launch(launch) if launch.on_device_queues.is_some() => {
+                on_large_stack(|| nested::run(self, launch, &|| {}))
+            }
             Command::Launch(launch) if let Some(result) = kernel::run_if_checked(launch) => result,
             Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch, &*kernel::prepare(launch)?)),
             Command::Batch(batch) => on_large_stack(|| batch::run(self, batch)),

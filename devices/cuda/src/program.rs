@@ -49,7 +49,11 @@ impl Observer for Tracer {
 
 impl Program {
     pub fn build(gpu: &'static Gpu, source: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Self> {
-        for (capability, what) in [(Capability::Pipes, "pipes"), (Capability::ShaderClockKHR, "clocks")] {
+        for (capability, what) in [
+            (Capability::Pipes, "pipes"),
+            (Capability::ShaderClockKHR, "clocks"),
+            (Capability::DeviceEnqueue, "device-side enqueue"),
+        ] {
             let is_needed = source.capabilities().contains(&capability);
             ensure!(!is_needed, BuildProgramFailure, "the program needs {what}, which the device lacks");
         }

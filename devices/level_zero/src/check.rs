@@ -15,6 +15,8 @@ const LATER_OPS: [(Op, u8); 5] =
 pub fn check(module: &Module, device: &Properties) -> Result {
     let has_pipes = module.capabilities().contains(&weft_spirv::Capability::Pipes);
     ensure!(!has_pipes, BuildProgramFailure, "the program needs pipes, which the device lacks");
+    let enqueues = module.capabilities().contains(&weft_spirv::Capability::DeviceEnqueue);
+    ensure!(!enqueues, BuildProgramFailure, "the program needs device-side enqueue, which the device lacks");
     for capability in module.capabilities() {
         if let Some(offer) =
             OFFERS.iter().find(|offer| offer.capabilities.contains(capability) && !(offer.when)(device))

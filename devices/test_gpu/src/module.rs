@@ -182,7 +182,7 @@ pub extern "C" fn set_argument(kernel: Handle<Kernel>, index: u32, size: usize, 
             }
             address => Value::Pointer(address),
         },
-        ArgumentKind::Pipe => return RESULT_ERROR_UNSUPPORTED_FEATURE,
+        ArgumentKind::Pipe | ArgumentKind::Queue => return RESULT_ERROR_UNSUPPORTED_FEATURE,
         ArgumentKind::Local => Value::Local(size),
         ArgumentKind::Image(image) => {
             let takes_buffer = image.dim == weft_spirv::Dim::DimBuffer;

@@ -2,15 +2,6 @@
 
 use super::prelude::*;
 
-pub fn clSetDefaultDeviceCommandQueue(
-    context: Handle<Context>,
-    device: Handle<DeviceNode>,
-    _: Handle<Queue>,
-) -> Result {
-    context.get()?.domain_of(&*device.get()?)?;
-    bail!(InvalidOperation, "on-device queues are not supported")
-}
-
 pub fn clSetCommandQueueProperty(queue: Handle<Queue>, _: u64, _: cl_bool, _: Out<u64>) -> Result {
     queue.get()?;
     bail!(InvalidOperation, "since OpenCL 1.1, a queue's properties cannot be changed")

@@ -6,19 +6,6 @@ use super::prelude::*;
 /// The queue properties that the runtime provides on any device.
 pub const QUEUE_FLAGS: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 
-/// The limits of features that no device has, by their sizes.
-const ABSENT_32: [cl_device_info; 4] = [
-    CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE,
-    CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
-    CL_DEVICE_MAX_ON_DEVICE_QUEUES,
-    CL_DEVICE_MAX_ON_DEVICE_EVENTS,
-];
-const ABSENT_64: [cl_device_info; 3] = [
-    CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
-    CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
-    CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR,
-];
-
 pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: Reply) -> Result {
     let device = handle.get()?;
     let info = device.info();
@@ -40,8 +27,9 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
         CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 Weft".into(),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => version(1, 2, 0).into(),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            // A device that lists OpenCL C 2.0 must have device-side enqueue. It is compiled all the same.
-            let listed = info.language_versions.iter().filter(|version| version.major != 2);
+            // A device that lists OpenCL C 2.0 must have device-side enqueue. The others compile it all the same.
+            let listed =
+                info.language_versions.iter().filter(|version| version.major != 2 || info.has_device_enqueue());
             Answer::list(listed.map(|&version| ("OpenCL C", version)))
         }
         CL_DEVICE_OPENCL_C_FEATURES => Answer::list(info.features.iter().copied()),
@@ -90,11 +78,20 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
         }
         CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => (CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
             | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
-            | CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR)
-            .into(),
+            | CL_COMMAND_BUFFER_CAPABILITY_MULTIPLE_QUEUE_KHR
+            | if_enqueues(info, CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR))
+        .into(),
         CL_DEVICE_COMMAND_BUFFER_NUM_SYNC_DEVICES_KHR => 1u32.into(),
         CL_DEVICE_COMMAND_BUFFER_SYNC_DEVICES_KHR => Handle::of(device.whole()).into(),
         CL_DEVICE_SEMAPHORE_TYPES_KHR => CL_SEMAPHORE_TYPE_BINARY_KHR.into(),
+        CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+            if_enqueues(info, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT).into()
+        }
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => if_enqueues(info, QUEUE_FLAGS).into(),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE => if_enqueues(info, OnDeviceQueue::PREFERRED_SIZE).into(),
+        CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => if_enqueues(info, OnDeviceQueue::MAX_SIZE).into(),
+        CL_DEVICE_MAX_ON_DEVICE_QUEUES => if_enqueues(info, OnDeviceQueue::MAX_COUNT).into(),
+        CL_DEVICE_MAX_ON_DEVICE_EVENTS => if_enqueues(info, OnDeviceQueue::MAX_EVENTS).into(),
         CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => super::UPDATABLE_FIELDS.into(),
         CL_DEVICE_PARENT_DEVICE => device.origin.as_ref().map_or(Handle::NULL, |(parent, _)| Handle::of(parent)).into(),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => info.max_sub_devices.into(),
@@ -108,13 +105,17 @@ pub fn clGetDeviceInfo(handle: Handle<DeviceNode>, name: cl_device_info, reply: 
             Answer::list(device.origin.iter().flat_map(|(_, partition)| to_properties(partition)))
         }
         CL_DEVICE_REFERENCE_COUNT => if device.origin.is_some() { handle.count()? } else { 1 }.into(),
-        _ if ABSENT_32.contains(&name) => 0u32.into(),
-        _ if ABSENT_64.contains(&name) => 0u64.into(),
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => 0u64.into(),
         _ => match device.driver.details().answer(info, name) {
             Some(answer) => answer,
             None => return Reply::unknown(name),
         },
     })
+}
+
+/// Zero on a device without device-side enqueue.
+fn if_enqueues<T: Default>(info: &DeviceInfo, answer: T) -> T {
+    if info.has_device_enqueue() { answer } else { T::default() }
 }
 
 fn to_properties(partition: &Partition) -> Vec<usize> {

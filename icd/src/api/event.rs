@@ -59,7 +59,8 @@ pub fn clGetEventProfilingInfo(event: Handle<Event>, name: cl_profiling_info, re
         CL_PROFILING_COMMAND_QUEUED => Status::QUEUED,
         CL_PROFILING_COMMAND_SUBMIT => Status::SUBMITTED,
         CL_PROFILING_COMMAND_START => Status::RUNNING,
-        CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => Status::COMPLETE,
+        CL_PROFILING_COMMAND_END => return reply.give(event.end_time()?.into()),
+        CL_PROFILING_COMMAND_COMPLETE => Status::COMPLETE,
         _ => return Reply::unknown(name),
     };
     reply.give(event.time(status)?.into())

@@ -56,6 +56,9 @@ pub fn binding(kernel: &Kernel, index: u32, size: usize, value: In<c_void>) -> R
             value.bytes(size, "the value").map_err(|error| error.with_code(Code::InvalidArgValue))?.into(),
         )),
         ArgumentKind::Sampler => kernel.sampler_binding(&*handle_at(value).get()?),
+        ArgumentKind::Queue => {
+            kernel.queue_binding(&*handle_at(value).get().map_err(|error| error.with_code(Code::InvalidDeviceQueue))?)
+        }
         ArgumentKind::Global | ArgumentKind::Constant if handle_at::<Memory>(value).is_null() => Ok(Binding::NULL),
         _ => kernel.memory_binding(index, &*handle_at(value).get()?),
     }

@@ -7,6 +7,7 @@ fn create(
     context: Handle<Context>,
     device: Handle<DeviceNode>,
     flags: u64,
+    size: Option<u64>,
     properties: Vec<u64>,
 ) -> Result<Arc<Queue>> {
     let (context, device) = (context.get()?, device.get()?);
@@ -15,12 +16,15 @@ fn create(
         && (has(CL_QUEUE_ON_DEVICE) || !has(CL_QUEUE_ON_DEVICE_DEFAULT))
         && (has(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) || !has(CL_QUEUE_ON_DEVICE));
     ensure!(valid, InvalidValue, "queue properties {flags:#x} are not valid");
-    ensure!(!has(CL_QUEUE_ON_DEVICE), InvalidQueueProperties, "on-device queues are not supported");
+    if has(CL_QUEUE_ON_DEVICE) {
+        return Queue::new_on_device(&context, &device, flags, size, properties);
+    }
+    ensure!(size.is_none(), InvalidValue, "only an on-device queue has a size");
     Queue::new(&context, &device, flags, properties)
 }
 
 pub fn clCreateCommandQueue(context: Handle<Context>, device: Handle<DeviceNode>, flags: u64) -> Result<Arc<Queue>> {
-    create(context, device, flags, Vec::new())
+    create(context, device, flags, None, Vec::new())
 }
 
 pub fn clCreateCommandQueueWithProperties(
@@ -30,9 +34,19 @@ pub fn clCreateCommandQueueWithProperties(
 ) -> Result<Arc<Queue>> {
     let properties =
         Properties::new(properties, &[CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], Code::InvalidValue)?;
-    let queue = create(context, device, properties.get(CL_QUEUE_PROPERTIES.into()).unwrap_or(0), properties.to_vec())?;
-    ensure!(properties.get(CL_QUEUE_SIZE.into()).is_none(), InvalidValue, "only an on-device queue has a size");
-    Ok(queue)
+    let flags = properties.get(CL_QUEUE_PROPERTIES.into()).unwrap_or(0);
+    create(context, device, flags, properties.get(CL_QUEUE_SIZE.into()), properties.to_vec())
+}
+
+pub fn clSetDefaultDeviceCommandQueue(
+    context: Handle<Context>,
+    device: Handle<DeviceNode>,
+    queue: Handle<Queue>,
+) -> Result {
+    let (context, device) = (context.get()?, device.get()?);
+    context.domain_of(&device)?;
+    ensure!(device.info().has_device_enqueue(), InvalidOperation, "the device has no on-device queues");
+    context.set_default_on_device_queue(&device, &*queue.get()?)
 }
 
 pub fn clRetainCommandQueue(queue: Handle<Queue>) -> Result {
@@ -51,7 +65,10 @@ pub fn clGetCommandQueueInfo(handle: Handle<Queue>, name: cl_command_queue_info,
         CL_QUEUE_REFERENCE_COUNT => handle.count()?.into(),
         CL_QUEUE_PROPERTIES => queue.flags.into(),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties[..].into(),
-        CL_QUEUE_DEVICE_DEFAULT => Handle::<Queue>::NULL.into(),
+        CL_QUEUE_DEVICE_DEFAULT => {
+            queue.context.default_on_device_queue(&queue.device).as_ref().map_or(Handle::NULL, Handle::of).into()
+        }
+        CL_QUEUE_SIZE if let Some(own) = &queue.on_device => own.size.into(),
         CL_QUEUE_SIZE => bail!(InvalidCommandQueue, "only an on-device queue has a size"),
         _ => return Reply::unknown(name),
     })
@@ -59,7 +76,7 @@ pub fn clGetCommandQueueInfo(handle: Handle<Queue>, name: cl_command_queue_info,
 
 /// Commands start as soon as they can, so there is nothing to flush.
 pub fn clFlush(queue: Handle<Queue>) -> Result {
-    queue.get().map(drop)
+    queue.get()?.check_is_on_host()
 }
 
 pub fn clFinish(queue: Handle<Queue>) -> Result {

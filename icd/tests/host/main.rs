@@ -6,6 +6,7 @@
 mod affinity;
 mod callbacks;
 mod command_buffers;
+mod device_enqueue;
 mod endurance;
 mod events;
 mod growth;
@@ -56,6 +57,7 @@ fn main() {
     let anywhere = [
         callbacks::TESTS,
         command_buffers::TESTS,
+        device_enqueue::TESTS,
         events::TESTS,
         images::TESTS,
         memory::TESTS,

@@ -101,6 +101,11 @@ pub trait DeviceKernel: Any + Send + Sync {
     /// A local size that divides `range.global`, for a launch that names none.
     fn choose_local_size(&self, range: &NdRange) -> [usize; 3];
 
+    /// Whether it uses device-side enqueue, so that its launches need [on-device queues](crate::Launch::on_device_queues).
+    fn enqueues(&self) -> bool {
+        false
+    }
+
     /// Refuses a range that is valid in OpenCL but beyond the device.
     fn check_range(&self, _range: &NdRange, _local_size: [usize; 3]) -> Result {
         Ok(())

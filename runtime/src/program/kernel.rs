@@ -195,6 +195,13 @@ impl Kernel {
         Ok(Binding::Sampler(sampler.mode))
     }
 
+    pub fn queue_binding(&self, queue: &crate::Queue) -> Result<Binding> {
+        let own = queue.on_device.as_ref().filter(|_| Arc::ptr_eq(&queue.context, &self.program.context));
+        let own =
+            own.ok_or_else(|| error!(InvalidDeviceQueue, "the queue is no on-device queue of the kernel's context"))?;
+        Ok(Binding::Bytes(SmallVec::from_slice(&own.id.to_ne_bytes())))
+    }
+
     /// For SVM, USM, system memory or a buffer's device address.
     pub fn pointer_binding(&self, index: u32, address: usize) -> Result<Binding> {
         let is_pointer = matches!(self.parameter(index)?.kind, ArgumentKind::Global | ArgumentKind::Constant);

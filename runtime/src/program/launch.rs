@@ -2,7 +2,7 @@
 
 use super::{Argument, Bindings, Compiled, Kernel, UsmKinds};
 use crate::trace::Label;
-use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, Queue, Result, bail, check, ensure};
+use crate::{Command, Context, DeviceInfo, DeviceKernel, Memory, OnDeviceQueues, Queue, Result, bail, check, ensure};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ pub struct Launch {
     pub global_size: [usize; 3],
     pub local_size: [usize; 3],
     pub arguments: Vec<Argument>,
-    /// Buffers that the kernel reaches by their device addresses.
+    /// Buffers that the kernel reaches by their device addresses, or by pointers that it has captured.
     pub indirect: Vec<Arc<Memory>>,
     /// The SVM and USM that it reaches by pointers in memory. Only a context that has a heap lists them.
     pub indirect_allocations: Vec<Range<usize>>,
@@ -33,6 +33,8 @@ pub struct Launch {
     pub indirect_usm: UsmKinds,
     /// In checked mode, what the host had mapped when the launch was enqueued.
     pub maps: Option<check::Maps>,
+    /// Present if the kernel [enqueues](DeviceKernel::enqueues).
+    pub on_device_queues: Option<Arc<OnDeviceQueues>>,
     pub(crate) label: Option<Label>,
 }
 
@@ -71,6 +73,7 @@ impl Kernel {
             indirect_allocations.extend(listed.filter_map(|&address| queue.context.allocation_around(address)));
         }
         let (kernel, label) = (compiled.code.clone(), compiled.label.clone());
+        let on_device_queues = kernel.enqueues().then(|| Arc::new(queue.context.on_device_queues_of(&queue.device)));
         Ok(Command::Launch(Launch {
             kernel,
             context: queue.context.clone(),
@@ -83,6 +86,7 @@ impl Kernel {
             indirect_allocations,
             indirect_usm: bindings.any_usm,
             maps: check::open_maps(),
+            on_device_queues,
             label,
         }))
     }

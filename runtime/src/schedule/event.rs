@@ -37,6 +37,8 @@ pub struct Event {
     status: AtomicI32,
     /// When each status was reached, by its number.
     times: [AtomicU64; 4],
+    /// When a kernel that enqueues had run its own work-items. Zero for any other command.
+    pub(super) parent_ended: AtomicU64,
     pub(super) state: Lock<State, rank::Event>,
     finished: Condition,
     pub(super) span: OnceLock<Box<Span>>,
@@ -79,6 +81,7 @@ impl Event {
             sequence,
             status: AtomicI32::new(status.0),
             times: Default::default(),
+            parent_ended: AtomicU64::new(0),
             state: Lock::default(),
             finished: Condition::default(),
             span: OnceLock::new(),
@@ -129,6 +132,12 @@ impl Event {
             return Ok(self.recorded(status));
         };
         Ok(if status == Status::COMPLETE { self } else { start }.recorded(status).wrapping_add(*clock_offset))
+    }
+
+    /// When the command ended, which for a kernel is before its children have completed.
+    pub fn end_time(&self) -> Result<u64> {
+        let completed = self.time(Status::COMPLETE)?;
+        Ok(Some(self.parent_ended.load(Ordering::Relaxed)).filter(|&time| time != 0).unwrap_or(completed))
     }
 
     pub(super) fn recorded(&self, status: Status) -> u64 {

@@ -72,6 +72,11 @@ impl Job {
         self.advance(Status::RUNNING);
     }
 
+    /// Notes that a kernel's own work-items have ended, and only its children are left.
+    pub fn mark_parent_ended(&self) {
+        self.event.parent_ended.store(self.queue().profiling_time().unwrap_or(0), std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// Ends the job and starts its dependents. `times` are its start and end, if the driver measured them.
     /// This may call the application and [`crate::DeviceQueue::submit`], so no lock may be held.
     pub fn complete(mut self, result: Result, times: Option<Range<u64>>) {

@@ -4,12 +4,15 @@
 
 mod event;
 mod job;
+mod on_device;
 mod parts;
 mod queue;
 mod semaphore;
 
 pub use event::{Event, Status};
 pub use job::Job;
+pub(crate) use on_device::Registry as OnDeviceRegistry;
+pub use on_device::{OnDeviceQueue, OnDeviceQueues};
 pub(crate) use parts::enqueue_across;
 pub use queue::{Queue, Submission};
 pub use semaphore::Semaphore;

@@ -20,6 +20,7 @@ pub struct Queue {
     pub(super) track: Option<Box<Track>>,
     /// As the application gave them.
     pub properties: Vec<u64>,
+    pub on_device: Option<Arc<super::OnDeviceQueue>>,
     pub(crate) domain: Domain,
     pub(super) driver: Box<dyn DeviceQueue>,
     pub(super) order: Lock<Order, rank::Queue>,
@@ -82,6 +83,7 @@ impl Queue {
             profiling,
             track,
             properties,
+            on_device: None,
             domain,
             driver: device.driver.create_queue(domain, profiling)?,
             order: Lock::default(),
@@ -105,6 +107,7 @@ impl Queue {
 
     /// Enqueues a command, and returns its event if that is wanted.
     pub fn enqueue(self: &Arc<Self>, command: Command, how: &Submission) -> Result<Option<Arc<Event>>> {
+        self.check_is_on_host()?;
         how.wait_list.iter().try_for_each(|event| self.context.check_owns(event.context(), "event"))?;
         let queued = self.profiling_time();
         let is_barrier = how.command_type == cl::CL_COMMAND_BARRIER;
@@ -201,6 +204,7 @@ impl Queue {
 
     /// Waits for every command enqueued so far. It fails if one that has no event did, so that none fails unseen.
     pub fn finish(self: &Arc<Self>) -> Result {
+        self.check_is_on_host()?;
         let mut order = self.order.lock();
         if order.unfinished.is_empty() {
             return order.take_unreported();

@@ -79,6 +79,8 @@ impl Host {
     /// back for each expectation.
     pub fn run(&self, case: &Case, spirv: &[u8]) -> Result<Vec<Vec<u8>>> {
         let program = self.build(case, spirv)?;
+        let enqueues = case.needs.iter().any(|need| need == "__opencl_c_device_enqueue");
+        let _default_queue = enqueues.then(|| self.default_device_queue()).transpose()?;
         let storage = case.memory.iter().map(|memory| Guarded::new(&memory.bytes, memory.follows_guard));
         let mut storage = storage.collect::<Result<Vec<_>>>()?;
         let objects = case.memory.iter().zip(&mut storage).map(|(memory, storage)| self.memory_object(memory, storage));
@@ -115,6 +117,18 @@ impl Host {
             ensure!(storage.is_intact(), "memory beside `{}` was overwritten", memory.name);
         }
         Ok(outputs)
+    }
+
+    fn default_device_queue(&self) -> Result<Object> {
+        let flags = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        let (context, properties) = (self.context.handle, [CL_QUEUE_PROPERTIES.into(), flags, 0]);
+        // SAFETY: the list of properties is terminated.
+        Ok(unsafe {
+            create!(
+                clCreateCommandQueueWithProperties(context, self.device, properties.as_ptr()),
+                clReleaseCommandQueue
+            )
+        })
     }
 
     fn build(&self, case: &Case, spirv: &[u8]) -> Result<Object> {

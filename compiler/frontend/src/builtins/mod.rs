@@ -14,6 +14,7 @@ mod pipe;
 
 pub use overload::{Instance, Parameter, Wanted};
 
+use crate::check::EnqueueFunction;
 use crate::constant::Bits;
 use crate::context::Dialect;
 use crate::types::Scalar;
@@ -216,18 +217,10 @@ pub fn enumerator(name: &str) -> Option<Bits> {
 pub fn unsupported_feature(name: &str) -> Option<&'static str> {
     Some(match name {
         "pipe" => "pipes without -cl-std=CL2.0 or later",
-        "queue_t"
-        | "ndrange_t"
-        | "clk_event_t"
-        | "enqueue_kernel"
-        | "enqueue_marker"
-        | "get_default_queue"
-        | "ndrange_1D"
-        | "ndrange_2D"
-        | "ndrange_3D"
-        | "create_user_event"
-        | "get_kernel_work_group_size" => "device-side enqueue",
-        "__block" => "blocks",
+        _ if matches!(name, "queue_t" | "ndrange_t" | "clk_event_t") || EnqueueFunction::named(name).is_some() => {
+            "device-side enqueue without -cl-std=CL2.0 or later and __opencl_c_device_enqueue"
+        }
+        "__block" => "variables that a block can change",
         "__atomic_test_and_set" | "__atomic_clear" => "atomic operations on bytes",
         "_Complex" | "__complex__" => "complex types",
         "__int128" | "__int128_t" | "__uint128_t" => "128-bit integers",

@@ -5,7 +5,7 @@
 
 use super::candidates::count_arguments;
 use super::convert::is_null;
-use super::{Checker, Node};
+use super::{Checker, EnqueueFunction, Node};
 use crate::builtins::{Action, Builtin, Instance, Parameter, Wanted};
 use crate::diagnostics::{Note, Result, error_at, fail};
 use crate::source::Pos;
@@ -54,7 +54,7 @@ pub(super) fn conversion_cost<'a>(value: &Expr<'a>, to: Type<'a>) -> Option<Cost
         (from, _) if from == to => Some(0),
         (Type::Arithmetic(from, 1), Type::Arithmetic(to, 1)) => Some(scalar_cost(from, to)),
         (Type::Arithmetic(from, 1), Type::Arithmetic(to, _)) => Some(SPREAD + scalar_cost(from, to) / 8),
-        (_, Type::Pointer(_) | Type::Event) if is_null(value) => Some(CONVERSION),
+        (_, Type::Pointer(_) | Type::Event | Type::Queue | Type::DeviceEvent) if is_null(value) => Some(CONVERSION),
         (Type::Pointer(_), Type::BOOL) => Some(SPREAD),
         (Type::Pointer(from), Type::Pointer(to)) => {
             let (had, has) = (from.qualifiers, to.qualifiers);
@@ -105,6 +105,9 @@ impl<'a> Checker<'a, '_> {
                 self.call_builtin(name, builtin, instance, arguments, pos)
             }
             (_, _, Some(function)) => self.call_function(function, arguments, pos),
+            _ if let Some(function) = EnqueueFunction::named(name).filter(|_| self.cx.dialect.has_device_enqueue) => {
+                self.call_enqueue_function(function, name, arguments, pos)
+            }
             _ => match (name.strip_prefix("as_").and_then(Type::predefined), &*arguments) {
                 (Some(ty), [value]) if declared.is_none() => self.reinterpret(value, ty, pos),
                 _ => Err(self.no_match(callee, arguments, pos)),
@@ -112,7 +115,7 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    fn call_function(
+    pub(super) fn call_function(
         &mut self,
         function: &'a Function<'a>,
         arguments: &'a mut [Node<'a>],

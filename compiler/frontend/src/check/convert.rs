@@ -100,7 +100,8 @@ impl<'a> Checker<'a, '_> {
                 }
             }
             (Type::Pointer(_), Type::BOOL) => {}
-            (_, Type::Pointer(_) | Type::Event | Type::ReserveId) if is_null(value) => {}
+            (_, Type::Pointer(_) | Type::Event | Type::ReserveId | Type::Queue | Type::DeviceEvent)
+                if is_null(value) => {}
             (Type::Pointer(source), Type::Pointer(target))
                 if target.qualifiers.space().encloses(source.qualifiers.space()) =>
             {

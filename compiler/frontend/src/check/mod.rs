@@ -7,11 +7,13 @@ mod call;
 mod candidates;
 mod constants;
 mod convert;
+mod enqueue;
 mod flow;
 mod format;
 mod operators;
 
 pub use call::Callee;
+pub use enqueue::EnqueueFunction;
 pub use flow::{Arm, Flow};
 pub use operators::known_truth;
 
@@ -24,7 +26,7 @@ use crate::source::Pos;
 use crate::tree::{Expr, ExprKind, Linkage, Storage, Variable};
 use crate::types::{Array, Qualified, Qualifiers, Scalar, Type};
 use rustc_hash::FxHashMap;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 pub type Node<'a> = &'a Expr<'a>;
 
@@ -39,6 +41,8 @@ pub struct Checker<'a, 'c> {
     pub float_literal: Option<Node<'a>>,
     /// The elements whose constant indices are out of range, each with that index and its array's type.
     bad_indices: FxHashMap<*const Expr<'a>, (i128, Type<'a>)>,
+    /// `ndrange_t`, once it has been named.
+    range_type: OnceCell<Type<'a>>,
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
@@ -51,6 +55,7 @@ impl<'a, 'c> Checker<'a, 'c> {
             flow: Flow::default(),
             float_literal: None,
             bad_indices: FxHashMap::default(),
+            range_type: OnceCell::new(),
         }
     }
 

@@ -165,7 +165,10 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn compare(&mut self, comparison: Comparison, left: Node<'a>, right: Node<'a>, pos: Pos) -> Result<Node<'a>> {
-        let [left, right] = if left.ty.pointee().or(right.ty.pointee()).is_some() {
+        let handle = [left.ty, right.ty].into_iter().find(|ty| matches!(ty, Type::Queue | Type::DeviceEvent));
+        let [left, right] = if let (Some(ty), Comparison::Equal | Comparison::NotEqual) = (handle, comparison) {
+            [self.handle_bits(left, ty)?, self.handle_bits(right, ty)?]
+        } else if left.ty.pointee().or(right.ty.pointee()).is_some() {
             let ty = self.common_pointer(left, right, pos)?;
             [left, right].map(|pointer| self.convert(self.convert(pointer, ty), Type::ULONG))
         } else {
@@ -205,6 +208,7 @@ impl<'a> Checker<'a, '_> {
                 Type::Arithmetic(a.max(b).max(Scalar::Char), test.ty.lanes())
             }
             (Type::Arithmetic(..), Type::Arithmetic(..)) => common_type(then, otherwise, pos)?,
+            (Type::Block(_), _) | (_, Type::Block(_)) => fail!(pos, "a block cannot be an operand of '?:'"),
             (Type::Void, _) | (_, Type::Void) => Type::Void,
             (a, b) if a == b => a,
             _ => self.common_pointer(then, otherwise, pos)?,
@@ -266,6 +270,9 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn require_assignable(&mut self, place: Node<'a>, pos: Pos) -> Result<()> {
+        if let Type::Block(_) = place.ty {
+            fail!(pos, "a block variable cannot be assigned to");
+        }
         let Some(qualifiers) = place.place else { fail!(pos, "this expression cannot be assigned to") };
         if qualifiers.is_read_only() {
             fail!(pos, "cannot assign to something that is const or in the constant address space");

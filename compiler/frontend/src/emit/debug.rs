@@ -231,10 +231,12 @@ impl<'a> Emitter<'a, '_> {
             return known;
         }
         let id = match ty {
-            Type::Void | Type::Function(_) => self.describe(DebugInfoNone, &[]),
+            Type::Void | Type::Function(_) | Type::Block(_) => self.describe(DebugInfoNone, &[]),
             Type::Arithmetic(scalar, 1) | Type::Atomic(scalar) => self.basic_type(ty, scalar),
             Type::Sampler => self.basic_type(ty, Scalar::UInt),
-            Type::Image(..) | Type::Event | Type::Pipe(..) | Type::ReserveId => self.basic_type(ty, Scalar::ULong),
+            Type::Image(..) | Type::Event | Type::Pipe(..) | Type::ReserveId | Type::Queue | Type::DeviceEvent => {
+                self.basic_type(ty, Scalar::ULong)
+            }
             Type::Arithmetic(scalar, lanes) => {
                 let operands = [self.source_type(Type::of(scalar), pos), self.word(lanes.into())];
                 // The set's vectors have at most four components.

@@ -127,6 +127,7 @@ impl<'a> Emitter<'a, '_> {
             }
             ExprKind::Call(function, arguments) => self.call(function, arguments),
             ExprKind::Builtin(action, scalar, arguments) => self.builtin(action, scalar, arguments, expr),
+            ExprKind::Block(closure) => Ok(self.function_id(closure.function)),
             ExprKind::Statements(statements, last) => {
                 self.statements(statements)?;
                 last.map_or(Ok(0), |last| self.value(last))

@@ -37,7 +37,7 @@ impl<'a> Emitter<'a, '_> {
         match ty {
             Type::Arithmetic(scalar, lanes) => self.arithmetic_type(scalar, lanes),
             Type::Atomic(scalar) => self.arithmetic_type(scalar, 1),
-            Type::Void | Type::Function(_) => self.module.ty(Op::TypeVoid, &[]),
+            Type::Void | Type::Function(_) | Type::Block(_) => self.module.ty(Op::TypeVoid, &[]),
             Type::Pointer(pointee) => self.pointer_type(pointee.ty, pointee.qualifiers.space()),
             Type::Array(array) => {
                 let element = self.with_stack(|this| this.type_id(array.element));
@@ -57,6 +57,10 @@ impl<'a> Emitter<'a, '_> {
             Type::ReserveId => {
                 self.module.require(Capability::Pipes);
                 self.module.ty(Op::TypeReserveId, &[])
+            }
+            Type::Queue | Type::DeviceEvent => {
+                self.module.require(Capability::DeviceEnqueue);
+                self.module.ty(if ty == Type::Queue { Op::TypeQueue } else { Op::TypeDeviceEvent }, &[])
             }
         }
     }

@@ -69,12 +69,19 @@ impl<'a> Parser<'a, '_> {
         specifiers: &Specifiers<'a>,
         mut declarator: Declarator<'a>,
     ) -> Result<Option<Stmt<'a>>> {
+        if let Type::Block(_) = declarator.ty.ty {
+            let value = self.block_initializer(specifiers.class, declarator.pos)?;
+            return self.block_variable(specifiers.class, &declarator, value);
+        }
         let has_initializer = self.eat(Kind::Assign);
         let mut parts = None;
         if specifiers.is_inferred && has_initializer {
             let value = self.assignment()?;
             let value = self.check.value(value)?;
             declarator.ty.ty = value.ty;
+            if let Type::Block(_) = value.ty {
+                return self.block_variable(specifiers.class, &declarator, value);
+            }
             parts = Some(self.slice(&[Part { offset: 0, value }]));
         }
         let storage = self.choose_storage(specifiers.class, &mut declarator, has_initializer)?;
@@ -131,6 +138,7 @@ impl<'a> Parser<'a, '_> {
         match space {
             AddressSpace::Private if !is_static => return Ok(Storage::Automatic),
             _ if ty.without_arrays() == Type::Event => fail!(pos, "an event must be a private variable"),
+            _ if ty.without_arrays() == Type::DeviceEvent && is_static => fail!(pos, "an event cannot be static"),
             _ if ty.without_arrays() == Type::ReserveId && space != AddressSpace::Local => {
                 fail!(pos, "a reservation cannot outlive its kernel")
             }

@@ -40,6 +40,7 @@ pub struct Parameter<'a> {
 
 enum Derivation<'a> {
     Pointer(Qualifiers),
+    Block(Qualifiers),
     Array(Option<u64>, Qualifiers),
     Function(&'a [Parameter<'a>]),
 }
@@ -63,7 +64,7 @@ impl<'a> Parser<'a, '_> {
         if declarator.name == Name::NONE { self.expected("an identifier") } else { Ok(declarator) }
     }
 
-    fn declarator(&mut self, specifiers: &Specifiers<'a>) -> Result<Declarator<'a>> {
+    pub(super) fn declarator(&mut self, specifiers: &Specifiers<'a>) -> Result<Declarator<'a>> {
         let mut declarator = Declarator {
             name: Name::NONE,
             pos: self.pos(),
@@ -89,6 +90,8 @@ impl<'a> Parser<'a, '_> {
     fn derive(&self, declarator: &mut Declarator<'a>, derivation: Derivation<'a>) -> Result<()> {
         let Declarator { ty: inner, pos, .. } = *declarator;
         declarator.ty = match (derivation, inner.ty) {
+            (Derivation::Block(qualifiers), Type::Function(signature)) => Type::Block(signature).qualified(qualifiers),
+            (Derivation::Block(_), _) => fail!(pos, "a block's type needs a parameter list"),
             (_, Type::Function(_)) => fail!(pos, "pointers to functions are not allowed"),
             (_, ty) if ty.depth() >= limits::TYPE_DEPTH => {
                 fail!(pos, "types are nested deeper than the limit of {} levels", limits::TYPE_DEPTH)
@@ -103,6 +106,7 @@ impl<'a> Parser<'a, '_> {
             }
             (Derivation::Function(_), Type::Array(_)) => fail!(pos, "a function cannot return an array"),
             (Derivation::Function(_), Type::Pipe(..)) => fail!(pos, "a function cannot return a pipe"),
+            (Derivation::Function(_), Type::Block(_)) => fail!(pos, "a block cannot be returned"),
             (Derivation::Function(parameters), result) => {
                 declarator.parameters = parameters;
                 let types = parameters.iter().map(|parameter| parameter.variable.ty.get().ty);
@@ -114,18 +118,22 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn derivations(&mut self, declarator: &mut Declarator<'a>, into: &mut Derivations<'a>) -> Result<()> {
-        let mut pointers = SmallVec::<[Qualifiers; 2]>::new();
+        let mut pointers = Derivations::new();
         self.attributes(&mut declarator.attributes)?;
-        while self.eat(Kind::Star) {
+        while let Kind::Star | Kind::Caret = self.kind() {
+            let token = self.advance();
+            let derivation = match token.kind {
+                Kind::Star => Derivation::Pointer,
+                _ => self.require_blocks(token.pos).map(|()| Derivation::Block)?,
+            };
             let mut qualifiers = Qualifiers::default();
             while self.kind() == Kind::Keyword(Keyword::Attribute) || self.qualifier(&mut qualifiers)? {
                 self.attributes(&mut declarator.attributes)?;
             }
-            pointers.push(qualifiers);
+            pointers.push(derivation(qualifiers));
         }
         match (self.kind(), self.ahead(1).kind) {
             (Kind::Identifier, _) => (declarator.pos, declarator.name) = (self.pos(), self.advance().name),
-            (Kind::OpenParen, Kind::Caret) => fail!(self.ahead(1).pos, "blocks are not supported"),
             (Kind::OpenParen, next) if next != Kind::CloseParen && !self.starts_type(1) => {
                 self.parenthesized(|this| this.derivations(declarator, into))?;
             }
@@ -141,7 +149,7 @@ impl<'a> Parser<'a, '_> {
                 _ => break,
             });
         }
-        into.extend(pointers.into_iter().rev().map(Derivation::Pointer));
+        into.extend(pointers.into_iter().rev());
         Ok(())
     }
 
@@ -201,7 +209,9 @@ impl<'a> Parser<'a, '_> {
                     .pointer_to(array.element.qualified(ty.qualifiers))
                     .qualified(declarator.bracket_qualifiers);
             }
-            (Type::Void | Type::Function(_), _) => fail!(pos, "a parameter cannot have type '{}'", ty.ty),
+            (Type::Void | Type::Function(_) | Type::Block(_), _) => {
+                fail!(pos, "a parameter cannot have type '{}'", ty.ty)
+            }
             (_, AddressSpace::Private) | (Type::Image(..) | Type::Pipe(..), AddressSpace::Global) => {}
             (_, space) => fail!(pos, "a parameter cannot be in the {} address space", space.keyword()),
         }

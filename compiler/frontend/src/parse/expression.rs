@@ -225,6 +225,10 @@ impl<'a> Parser<'a, '_> {
                     self.advance();
                     self.increment(kind, expr, true, pos)?
                 }
+                Kind::OpenParen if let Type::Block(_) = expr.ty => {
+                    let arguments = self.arguments()?;
+                    self.check.call_block(expr, &arguments, pos)?
+                }
                 Kind::OpenParen => fail!(pos, "a value of type '{}' cannot be called", expr.ty),
                 _ => return Ok(expr),
             };
@@ -271,6 +275,7 @@ impl<'a> Parser<'a, '_> {
             Kind::Identifier => return self.name_expression(),
             Kind::Keyword(Keyword::Generic) => return self.generic_selection(),
             Kind::OpenParen => return self.group(),
+            Kind::Caret => return self.block_literal(),
             Kind::String => {
                 let bytes = self.string_bytes()?;
                 return self.check.string(&bytes, token.pos);
@@ -324,7 +329,7 @@ impl<'a> Parser<'a, '_> {
         let declared = match symbol {
             Some(Symbol::Variable(variable)) => {
                 self.advance();
-                return Ok(self.check.place(ExprKind::Variable(variable), variable.ty.get(), pos));
+                return self.variable_expression(name, variable, pos);
             }
             Some(Symbol::Enumerator(scalar, bits)) => {
                 self.advance();

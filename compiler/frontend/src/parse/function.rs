@@ -1,7 +1,7 @@
 //! Declarations and definitions of functions.
 
 use super::Parser;
-use super::declarator::Declarator;
+use super::declarator::{Declarator, Parameter};
 use super::labels::Cases;
 use super::labels::NamedLabel;
 use super::scope::Symbol;
@@ -10,17 +10,22 @@ use crate::check::Flow;
 use crate::diagnostics::{Result, fail};
 use crate::limits;
 use crate::names::Name;
+use crate::source::Pos;
 use crate::token::{Keyword, Kind};
-use crate::tree::{Body, Function, Label, Linkage};
+use crate::tree::{Body, Function, Label, Linkage, Stmt};
 use crate::types::{Signature, Type};
 use crate::warnings::Warning;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
+use std::fmt::Display;
 
 /// What the statements of the function being parsed need to know.
 #[derive(Default)]
 pub struct FunctionState<'a> {
     pub current: Option<&'a Function<'a>>,
+    /// That of a block which does not state it is absent until its first `return`.
+    pub result: Option<Type<'a>>,
+    pub infers_result: bool,
     pub labels: FxHashMap<Name, NamedLabel>,
     pub label_count: u32,
     pub switches: Vec<Cases>,
@@ -31,7 +36,11 @@ pub struct FunctionState<'a> {
     pub earlier_failures: usize,
 }
 
-impl FunctionState<'_> {
+impl<'a> FunctionState<'a> {
+    pub fn new(function: &'a Function<'a>, result: Option<Type<'a>>, earlier_failures: usize) -> Self {
+        Self { current: Some(function), result, infers_result: result.is_none(), earlier_failures, ..Self::default() }
+    }
+
     pub fn is_kernel(&self) -> bool {
         self.current.is_some_and(|function| function.attributes.get().is_kernel)
     }
@@ -42,7 +51,7 @@ impl FunctionState<'_> {
     }
 }
 
-fn have_same_parameters<'a>(a: &Signature<'a>, b: &Signature<'a>) -> bool {
+pub fn have_same_parameters<'a>(a: &Signature<'a>, b: &Signature<'a>) -> bool {
     a.parameters.len() == b.parameters.len() && a.parameters.iter().zip(b.parameters).all(|(a, b)| a.is_compatible(*b))
 }
 
@@ -110,12 +119,7 @@ impl<'a> Parser<'a, '_> {
         } else if types.len() != parameters.len() {
             fail!(pos, "a function's definition needs a parameter list");
         }
-        for &ty in types.iter().chain([&result]).filter(|&&ty| ty != Type::Void) {
-            self.check.require_arithmetic(ty, pos)?;
-            if !ty.is_complete() {
-                fail!(pos, "'{}' cannot take or return the incomplete type '{ty}'", function.name);
-            }
-        }
+        self.require_complete(function.signature, format_args!("'{}'", function.name), pos)?;
         if function.attributes.get().is_kernel {
             match self.describe_kernel(function, parameters, pos) {
                 Ok(kernel) => self.unit.kernels.push(kernel),
@@ -123,21 +127,8 @@ impl<'a> Parser<'a, '_> {
                 Err(error) => self.report(error)?,
             }
         }
-        let earlier_failures = self.recovery.failures;
-        self.function = FunctionState { current: Some(function), earlier_failures, ..FunctionState::default() };
-        self.expect(Kind::OpenBrace)?;
-        let statements = self.scoped(|this| {
-            for parameter in parameters.iter().filter(|parameter| parameter.name != Name::NONE) {
-                this.scopes.symbols.set(parameter.name, Symbol::Variable(parameter.variable));
-            }
-            this.block_items()
-        })?;
-        let labels = std::mem::take(&mut self.function.labels);
-        self.require_defined(labels)?;
-        if result != Type::Void && !self.check.flow.is_unreachable && self.recovery.failures == earlier_failures {
-            let message = format_args!("'{}' can reach its end without returning a value", function.name);
-            self.check.cx.warn(Warning::ReturnType, self.tokens[self.at - 1].pos, message);
-        }
+        self.function = FunctionState::new(function, Some(result), self.recovery.failures);
+        let statements = self.function_body(function.name, parameters)?;
         let label_count = std::mem::take(&mut self.function).label_count;
         self.check.flow = Flow::default();
         self.recovery.leave_function();
@@ -151,5 +142,34 @@ impl<'a> Parser<'a, '_> {
         })));
         self.unit.functions.push(function);
         Ok(())
+    }
+
+    pub(super) fn require_complete(&self, signature: &Signature<'a>, owner: impl Display, pos: Pos) -> Result<()> {
+        for &ty in signature.parameters.iter().chain([&signature.result]).filter(|&&ty| ty != Type::Void) {
+            self.check.require_arithmetic(ty, pos)?;
+            if !ty.is_complete() {
+                fail!(pos, "{owner} cannot take or return the incomplete type '{ty}'");
+            }
+        }
+        Ok(())
+    }
+
+    /// The braces of the current function or block.
+    pub(super) fn function_body(&mut self, name: &str, parameters: &[Parameter<'a>]) -> Result<&'a [Stmt<'a>]> {
+        self.expect(Kind::OpenBrace)?;
+        let statements = self.scoped(|this| {
+            for parameter in parameters.iter().filter(|parameter| parameter.name != Name::NONE) {
+                this.scopes.symbols.set(parameter.name, Symbol::Variable(parameter.variable));
+            }
+            this.block_items()
+        })?;
+        let labels = std::mem::take(&mut self.function.labels);
+        self.require_defined(labels)?;
+        let needs_value = self.function.result.is_some_and(|result| result != Type::Void);
+        if needs_value && !self.check.flow.is_unreachable && self.recovery.failures == self.function.earlier_failures {
+            let message = format_args!("'{name}' can reach its end without returning a value");
+            self.check.cx.warn(Warning::ReturnType, self.tokens[self.at - 1].pos, message);
+        }
+        Ok(statements)
     }
 }

@@ -9,11 +9,11 @@ use crate::tree::{Function, FunctionAttributes};
 use crate::types::{Qualified, Qualifiers, Type};
 use crate::{AddressSpace, ArgumentSource, KernelSource};
 
-impl Parser<'_, '_> {
+impl<'a> Parser<'a, '_> {
     pub(super) fn describe_kernel(
         &self,
         kernel: &Function,
-        parameters: &[Parameter],
+        parameters: &[Parameter<'a>],
         pos: Pos,
     ) -> Result<KernelSource> {
         if kernel.signature.result != Type::Void {
@@ -25,7 +25,7 @@ impl Parser<'_, '_> {
         Ok(KernelSource { name: kernel.name.into(), attributes: describe_attributes(kernel.attributes.get()), args })
     }
 
-    fn describe_argument(&self, parameter: &Parameter) -> Result<ArgumentSource> {
+    fn describe_argument(&self, parameter: &Parameter<'a>) -> Result<ArgumentSource> {
         let (Qualified { ty, qualifiers: own }, pos) = (parameter.variable.ty.get(), parameter.variable.pos);
         let (qualifiers, access) = match ty {
             Type::Pointer(pointee) => match pointee.qualifiers.space() {
@@ -37,7 +37,11 @@ impl Parser<'_, '_> {
             Type::Image(_, access) | Type::Pipe(_, access) => {
                 (Qualifiers::in_space(AddressSpace::Global), Some(access))
             }
-            Type::BOOL | Type::Event | Type::ReserveId => fail!(pos, "a kernel's parameter cannot have type '{ty}'"),
+            _ if matches!(ty, Type::BOOL | Type::Event | Type::ReserveId | Type::DeviceEvent)
+                || self.check.is_range_type(ty) =>
+            {
+                fail!(pos, "a kernel's parameter cannot have type '{ty}'")
+            }
             _ => (Qualifiers::default(), None),
         };
         let base = match parameter.spelling {

@@ -1,6 +1,7 @@
 //! A recursive-descent parser that resolves names and checks types as it goes, so each token is read once.
 
 mod attributes;
+mod closure;
 mod declaration;
 mod declarator;
 mod expression;
@@ -30,6 +31,7 @@ use crate::source::Pos;
 use crate::token::{Keyword, Kind, Token};
 use crate::tree::{Unit, Unroll};
 use crate::types::Scalar;
+use closure::Closures;
 use function::FunctionState;
 use recovery::Recovery;
 use scope::Scopes;
@@ -43,6 +45,7 @@ struct Parser<'a, 'c> {
     check: Checker<'a, 'c>,
     scopes: Scopes<'a>,
     function: FunctionState<'a>,
+    closures: Closures<'a>,
     unit: Unit<'a>,
     /// The state of `#pragma pack`.
     packing: Option<u32>,
@@ -77,6 +80,7 @@ pub fn run<'a>(cx: &mut Context<'a>, Tokens { tokens, pragmas }: Tokens) -> Resu
         check: Checker::new(cx),
         scopes: Scopes::default(),
         function: FunctionState::default(),
+        closures: Closures::default(),
         unit,
         packing: None,
         range_values: 0,
@@ -140,7 +144,6 @@ impl<'a> Parser<'a, '_> {
         let token = self.token();
         match (token.kind, token.spelling(&self.check.cx.names)) {
             (Kind::Stray, [b'"' | b'\'', ..]) => fail!(token.pos, "this quotation mark is not closed"),
-            (Kind::Caret, _) => fail!(token.pos, "expected {what}, but found '^'; blocks are not supported"),
             _ => fail!(token.pos, "expected {what}, but found {}", token.describe(&self.check.cx.names)),
         }
     }

@@ -98,7 +98,8 @@ impl<'a> Parser<'a, '_> {
             (last, symbol) if last == name => symbol,
             _ => {
                 let text = self.text(name);
-                let ty = Type::predefined(text).map(|ty| Symbol::Typedef(ty.unqualified()));
+                let ty = Type::predefined(text).or_else(|| self.check.enqueue_type(text));
+                let ty = ty.map(|ty| Symbol::Typedef(ty.unqualified()));
                 let symbol =
                     ty.or_else(|| builtins::enumerator(text).map(|value| Symbol::Enumerator(Scalar::Int, value)));
                 self.scopes.last_predefined.set((name, symbol));

@@ -23,6 +23,19 @@ pub struct Specifiers<'a> {
     pub attributes: Attributes<'a>,
 }
 
+impl Specifiers<'_> {
+    pub fn of_void() -> Self {
+        Self {
+            ty: Type::Void.unqualified(),
+            class: None,
+            is_inline: false,
+            is_inferred: false,
+            spelling: Spelling::Canonical,
+            attributes: Attributes::default(),
+        }
+    }
+}
+
 /// How the source named a type, for `clGetKernelArgInfo`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spelling {
@@ -107,14 +120,7 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn specifiers(&mut self) -> Result<Specifiers<'a>> {
         let pos = self.pos();
-        let mut found = Specifiers {
-            ty: Type::Void.unqualified(),
-            class: None,
-            is_inline: false,
-            is_inferred: false,
-            spelling: Spelling::Canonical,
-            attributes: Attributes::default(),
-        };
+        let mut found = Specifiers::of_void();
         let (mut words, mut named, mut access) = (BasicWords::default(), None, None);
         let mut is_pipe = false;
         loop {

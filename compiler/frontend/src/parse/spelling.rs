@@ -3,6 +3,7 @@
 use super::Parser;
 use super::scope::Symbol;
 use crate::builtins;
+use crate::check::EnqueueFunction;
 use crate::diagnostics::{Cause, Error, consequence, error_at};
 use crate::names::Name;
 use crate::spelling::{self, hint};
@@ -28,6 +29,7 @@ impl<'a> Parser<'a, '_> {
         builtins::lookup(text, &self.check.cx.dialect).is_some()
             || text.strip_prefix("as_").and_then(Type::predefined).is_some()
             || parse::is_special_form(text)
+            || (self.check.cx.dialect.has_device_enqueue && EnqueueFunction::named(text).is_some())
     }
 
     /// Whether the language itself has `text` in this role.

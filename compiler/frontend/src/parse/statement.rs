@@ -270,9 +270,14 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn return_statement(&mut self, pos: Pos) -> Result<Stmt<'a>> {
-        let result = self.function.current.map_or(Type::Void, |function| function.signature.result);
         let value = (self.kind() != Kind::Semicolon).then(|| self.evaluated()).transpose()?;
+        let given = value.map_or(Type::Void, |value| value.ty);
+        let result = *self.function.result.get_or_insert(given);
         match value {
+            _ if matches!(given, Type::Block(_)) => fail!(pos, "a block cannot be returned"),
+            _ if self.function.infers_result && !given.is_compatible(result) => {
+                fail!(pos, "the block returns '{given}' here, and '{result}' earlier")
+            }
             None if result != Type::Void => fail!(pos, "the function must return a value"),
             Some(value) if result == Type::Void && value.ty != result => fail!(pos, "the function returns no value"),
             _ => Ok(Stmt::Return(value.map(|value| self.check.coerce(value, result)).transpose()?)),

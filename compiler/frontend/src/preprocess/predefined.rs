@@ -20,6 +20,7 @@ pub fn definition(name: &str, dialect: &Dialect) -> Option<String> {
         _ if is_offered(name, dialect) => "1".into(),
         _ if name.starts_with("M_") => mathematical(name, dialect)?,
         _ if let Some(value) = name.strip_prefix("CLK_").and_then(enumerated) => value.to_string(),
+        _ if let Some(value) = for_device_enqueue(name).filter(|_| dialect.has_device_enqueue) => value.into(),
         _ => fixed(name, dialect).or_else(|| underscored(name, dialect))?.into(),
     };
     Some(format!(" {body}"))
@@ -95,6 +96,26 @@ fn enumerated(name: &str) -> Option<u32> {
         "FILTER_LINEAR" => Some(0x20),
         _ => listed(CHANNEL_ORDERS, FIRST_CHANNEL_ORDER).or_else(|| listed(CHANNEL_TYPES, FIRST_CHANNEL_TYPE)),
     }
+}
+
+fn for_device_enqueue(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "CL_COMPLETE" | "CLK_SUCCESS" | "CLK_ENQUEUE_FLAGS_NO_WAIT" => "0",
+        "CL_RUNNING" | "CLK_PROFILING_COMMAND_EXEC_TIME" | "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" => "1",
+        "CL_SUBMITTED" | "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => "2",
+        "CL_QUEUED" => "3",
+        "CLK_OUT_OF_RESOURCES" => "(-5)",
+        "CLK_INVALID_ARG_SIZE" => "(-51)",
+        "CLK_INVALID_EVENT_WAIT_LIST" => "(-57)",
+        "CLK_EVENT_ALLOCATION_FAILURE" => "(-100)",
+        "CLK_ENQUEUE_FAILURE" => "(-101)",
+        "CLK_INVALID_QUEUE" => "(-102)",
+        "CLK_INVALID_NDRANGE" => "(-160)",
+        "CLK_DEVICE_QUEUE_FULL" => "(-161)",
+        "CLK_NULL_QUEUE" => "((queue_t)0)",
+        "CLK_NULL_EVENT" => "((clk_event_t)0)",
+        _ => return None,
+    })
 }
 
 /// GNU C's names for limits and exact types, such as `__FLT_MAX__` and `__UINT32_TYPE__`.

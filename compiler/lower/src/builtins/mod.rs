@@ -1,6 +1,7 @@
 //! OpenCL C's built-in functions: the `OpenCL.std` instructions, and the core instructions that stand for others.
 
 mod atomic;
+mod enqueue;
 mod estimate;
 mod float;
 mod geometric;
@@ -11,6 +12,7 @@ mod vector;
 mod work_item;
 
 pub(crate) use atomic::{order_of, scope_of};
+pub use enqueue::DEVICE_SIDE_PREFIX;
 pub(crate) use estimate::divide_loosely;
 pub(crate) use integer::multiply_high;
 pub(crate) use work_item::{fact, local_linear_id, local_linear_size, sub_group_mask};

@@ -57,7 +57,7 @@ fn barrier(b: &mut Builder) {
     b.inst(weft_ir::Op::Barrier, Type::VOID, &[]);
 }
 
-fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
+pub(crate) fn when(b: &mut Builder, condition: Value, then: impl FnOnce(&mut Builder)) {
     let (inside, after) = (b.func.add_block(), b.func.add_block());
     b.branch(condition, inside, after);
     b.block = inside;

@@ -53,12 +53,6 @@ void g(pipe int *p);
 
 kernel void k(read_only pipe int p) {}
 
-// options: -cl-std=CL2.0
-kernel void k() { void (^block)(void) = ^{}; }
-
-// options: -cl-std=CL2.0
-kernel void k() { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }
-
 void f() { asm("nop"); }
 
 void f(const int *c, float *x) { int *p = c; p = x; }
