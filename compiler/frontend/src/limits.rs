@@ -22,6 +22,8 @@ pub const TREE_HEIGHT: u32 = 100_000;
 pub const TYPE_DEPTH: u32 = 128;
 pub const ARGUMENTS: usize = 4096;
 pub const MEMBERS: usize = 8000;
+/// Over all blocks. A variable counts in each block that passes it on to one inside.
+pub const CAPTURES: usize = 1 << 18;
 pub const OVERLOADS: usize = 1024;
 pub const OBJECT_BYTES: u64 = 1 << 40;
 /// Bytes of static data up to the last one that is initialized explicitly, over all variables.

@@ -33,6 +33,7 @@ pub struct Closures<'a> {
     open: Vec<OpenLiteral<'a>>,
     /// What each block variable stands for, by the variable's index.
     named: FxHashMap<usize, &'a Closure<'a>>,
+    capture_count: usize,
 }
 
 struct OpenLiteral<'a> {
@@ -86,10 +87,13 @@ impl<'a> Parser<'a, '_> {
             let copy = check.variable(original.name, constant_private(ty), Storage::Automatic, pos);
             copy.constant.set(original.constant.get().filter(|_| !is_array));
             captures.push(Capture { name, original, copy });
+            self.closures.capture_count += 1;
             copy
         });
         if captures.len() > limits::MEMBERS {
             fail!(pos, "the block captures more than the limit of {} variables", limits::MEMBERS);
+        } else if self.closures.capture_count > limits::CAPTURES {
+            fail!(pos, "blocks capture more than the limit of {} variables in all", limits::CAPTURES);
         }
         let place = check.place(ExprKind::Variable(copy), copy.ty.get(), pos);
         if is_array { check.dereference(place, pos) } else { Ok(place) }

@@ -87,6 +87,14 @@ fn small_sources_cannot_ask_for_endless_work() {
 }
 
 #[test]
+fn nested_blocks_cannot_multiply_their_captures() {
+    let names = Vec::from_iter((0..1000).map(|n| format!("v{n}"))).join(", ");
+    let source =
+        format!("void f({}) {{ {}{names};{} }}", names.replace('v', "int v"), "^{".repeat(1000), "};".repeat(1000));
+    assert!(crate::compile(&source, "-cl-std=CL2.0").unwrap_err().log.contains("blocks capture more than the limit"));
+}
+
+#[test]
 fn a_build_gives_up_after_many_errors() {
     let log = failure(function((0..100_000).map(|n| format!("p[0] = unknown_{n};")).collect())).unwrap();
     assert_eq!(log.matches("is not declared").count(), 20);
