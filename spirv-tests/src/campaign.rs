@@ -97,11 +97,15 @@ impl Campaign<'_> {
     fn run_batch(&self, seeds: &[u64], summary: &Summary) -> Result<()> {
         let kernels = seeds.iter().filter_map(|&seed| self.kernel(seed).context(format!("seed {seed}")).transpose());
         let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
+        // Each variant starts from the kernel's first code, which a cache of the batch's own then compiles only once.
+        let cache = tempfile::tempdir()?;
+        let mut driver = self.driver.clone();
+        driver.environment.extend([("WEFT_CACHE", "all".into()), ("XDG_CACHE_HOME", cache.path().into())]);
         for &back_end in self.back_ends {
             // Each copy learns its stable values from this back end's first variant.
             let mut cases: Vec<Case> = kernels.iter().map(|kernel| kernel.case.clone()).collect();
             for configuration in Configuration::each(back_end, self.variants) {
-                let mut worker = self.driver.worker(configuration);
+                let mut worker = driver.worker(configuration);
                 for (kernel, case) in iter::zip(&mut kernels, &mut cases).filter(|pair| !pair.0.has_failed) {
                     let outcome = worker.check(case, &kernel.spirv);
                     summary.record(configuration, &outcome);
@@ -119,7 +123,9 @@ impl Campaign<'_> {
         let path = self.options.output.join(format!("{}.cl", kernel.seed));
         println!("FAILED seed {} with {configuration}: {error:#}\n  shrinking to {}", kernel.seed, path.display());
         let time_limit = self.driver.time_limit.min(TIME_LIMIT_WHILE_SHRINKING);
-        let driver = Driver { time_limit, ..self.driver.clone() };
+        let mut driver = Driver { time_limit, ..self.driver.clone() };
+        // Thousands of kernels that never come again would push everything else out of the user's cache.
+        driver.environment.push(("WEFT_CACHE", "off".into()));
         let mut failing = driver.worker(configuration);
         let mut reference = driver.worker(Configuration { variant: self.variants[0], ..configuration });
         let mut still_fails = |case: &Case| {

@@ -64,13 +64,11 @@ fn main() -> Result<ExitCode> {
     let Arguments { action, library, isa: back_ends, variant: variants, producer, time_limit } = Arguments::parse();
     let server = env::current_exe()?;
     let library = library.unwrap_or_else(|| server.with_file_name("libweftcl.so"));
-    let mut driver = Driver { server, library, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
+    let driver = Driver { server, library, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
     match action {
         Action::Run { files } => return run(&driver, &back_ends, &variants, &files, producer),
         Action::Bless { files } => bless(&driver, back_ends[0], &files, producer)?,
         Action::Generate(options) => {
-            // Thousands of kernels that never come again would push everything else out of the cache.
-            driver.environment.push(("WEFT_CACHE", "off".into()));
             let producer = producer.unwrap_or(Producer::Source);
             return Campaign { options, driver: &driver, back_ends: &back_ends, variants: &variants, producer }.run();
         }
