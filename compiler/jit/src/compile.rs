@@ -115,6 +115,7 @@ fn finish(ir: &Optimized, code: &mut Vectorized, func: Func, request: &Request<'
     if request.range.has_few_items() || style.allows_large_tiles {
         weft_opt::step_addresses(function, &|function, pointer| frame.is_small(function, pointer, request));
     }
+    weft_opt::split_exit_tests(function);
     weft_opt::sink(function);
     weft_opt::relieve_pressure(function, target.description().vector_registers as usize - 2);
     if style.streams && target.description().has_streaming_stores {

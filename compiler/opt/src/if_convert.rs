@@ -19,7 +19,8 @@ pub fn if_convert(func: &mut Function) -> bool {
     let cfg = Cfg::new(func);
     let mut entries = SecondaryMap::new();
     cfg.order.iter().for_each(|&block| entries[block] = cfg.incoming(block).len());
-    let mut converter = Converter { b: Builder::new(func, Function::ENTRY), entries, renames: Renames::default() };
+    let mut converter =
+        Converter { b: Builder::new(func, Function::ENTRY), cfg: &cfg, entries, renames: Renames::default() };
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
         converter.b.block = block;
@@ -57,6 +58,8 @@ fn cost(func: &Function, inst: Value) -> Option<usize> {
 
 struct Converter<'f> {
     b: Builder<'f>,
+    /// As it was before any conversion.
+    cfg: &'f Cfg,
     /// The number of edges into each block.
     entries: SecondaryMap<Block, usize>,
     renames: Renames,
@@ -161,7 +164,10 @@ impl Converter<'_> {
             let Terminator::Branch(second, inner) = &self.b.func[edges[side].to].terminator else { return None };
             let other = &edges[1 - side];
             let shared = inner.iter().position(|edge| edge.to == other.to)?;
-            let fits = self.arm_cost(&edges[side])? + selects(other, &inner[shared]) <= MAX_COST;
+            let selects = selects(other, &inner[shared]);
+            // Every iteration of a loop would pay for choosing what only the last one leaves with.
+            let repeats = self.cfg.is_back_edge(edges[side].to, inner[1 - shared].to);
+            let fits = self.arm_cost(&edges[side])? + selects <= MAX_COST && !(repeats && selects > 0);
             fits.then(|| (side, *second, inner.clone(), shared))
         })?;
         self.take_arm(edges[side].to);

@@ -58,7 +58,15 @@ fn outcome(func: &Function, edge: &Edge) -> Option<bool> {
     };
     for &inst in insts {
         let Inst { op, ty, ref args, .. } = func[inst];
-        if let Some(operands) = args.iter().map(|&arg| bits(&known, arg)).collect::<Option<SmallVec<[u64; 3]>>>()
+        // One operand can decide a chain of tests.
+        let decisive = match op {
+            Op::Binary(Binary::And) => Some(0),
+            Op::Binary(Binary::Or) => Some(ty.ones()),
+            _ => None,
+        };
+        if let Some(result) = decisive.filter(|&result| args.iter().any(|&arg| bits(&known, arg) == Some(result))) {
+            known.push((inst, result));
+        } else if let Some(operands) = args.iter().map(|&arg| bits(&known, arg)).collect::<Option<SmallVec<[u64; 3]>>>()
             && let Some(result) = args.first().and_then(|&first| eval::fold(op, ty, func.ty(first), &operands))
         {
             known.push((inst, result));

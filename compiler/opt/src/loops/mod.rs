@@ -3,6 +3,7 @@
 mod accesses;
 mod accumulate;
 mod addresses;
+mod exits;
 mod grid_stride;
 mod hoist;
 mod indexing;
@@ -15,6 +16,7 @@ mod trip_count;
 mod unroll;
 
 pub use addresses::step_addresses;
+pub use exits::split_exit_tests;
 pub use grid_stride::{GridStride, Limit, end_covered_loops, grid_strides, rotate_covered_loops};
 pub use reroll::reroll;
 pub use retry::fold_retries;

@@ -45,6 +45,7 @@ fn outcome(text: &str) -> String {
             "count_shifts" => _ = count_shifts(func),
             "step_addresses" => step_addresses(func, &|func, pointer| pointer != func.params()[0]),
             "narrow_lanes" => narrow_lanes(func, &EIGHT_LANES),
+            "split_exit_tests" => split_exit_tests(func),
             "sink" => sink(func),
             "stream_stores" => stream_stores(&mut module, entry, 32),
             "make_reducible" => make_reducible(func),
