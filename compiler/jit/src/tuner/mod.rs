@@ -6,12 +6,12 @@
 //!
 //! 1. The champion runs until its time, the *credit*, is a few times what it took to compile.
 //! 2. A background thread compiles the next change that gives other code, the *challenger*. Launches do not wait.
-//! 3. The two take turns in a [`Duel`]. A challenger that wins is the new champion. One that loses doubles the credit
+//! 3. The two take turns in a [`Duel`]. A challenger that wins is the new champion. One that loses raises the credit
 //!    that the next needs.
 //!
 //! A specialized variant is right only while its [`Assumptions`] hold, so every launch is checked against them. One that
-//! breaks them brings back the last champion that had none, and the changes that specialize are tried again on what
-//! still holds. That is less each time, so the tuning ends.
+//! breaks them brings back the last champion that had none, and the changes from the first that specializes are tried
+//! again on what still holds. That is less each time, so the tuning ends.
 //!
 //! A [script](steering) can take the clock's place. `tests/jit/tuner.rs` drives both.
 
@@ -37,7 +37,7 @@ use steering::Step;
 use weft_os::{Lock, rank};
 use weft_vectorize::Preference;
 
-/// How many compile times of credit earn the first challenger.
+/// How many compile times of credit earn the first challenger, and how many more each one that loses adds.
 const PATIENCE: u32 = 3;
 /// A compile takes one thread however many the launches have, so credit counts the time of at most this many.
 const CREDITED_THREADS: u32 = 2;
@@ -320,7 +320,7 @@ impl Search {
         self.phase = Phase::Earning;
         self.untried.retain(|&other| other != change);
         match verdict {
-            Verdict::Lose => self.patience = self.patience.saturating_mul(2),
+            Verdict::Lose => self.patience = self.patience.saturating_add(PATIENCE),
             // Vector code has just been beaten.
             Verdict::Win if challenger_has_fewer_vectors => self.untried.retain(|&other| other != Change::Vector),
             Verdict::Win => {}

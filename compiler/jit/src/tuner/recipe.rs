@@ -35,11 +35,11 @@ pub(crate) enum Change {
 }
 
 impl Change {
-    /// In the order in which they are tried. The likeliest gains come first, except that what every launch gains
-    /// from comes before what needs assumptions.
+    /// In the order in which they are tried. The likeliest gains come first, except that the size of a tile waits for
+    /// what decides its contents.
     pub const TIMED: [Self; 11] = {
         use Change::*;
-        [Streaming, Scalar, Vector, Components, Narrow, Prefetching, Specialized, Iterations, Unrolled, Larger, Smaller]
+        [Streaming, Components, Specialized, Scalar, Vector, Narrow, Prefetching, Iterations, Unrolled, Larger, Smaller]
     };
 
     /// As a script spells it.
