@@ -5,6 +5,8 @@
 //! limit, since the original loop stays behind to run whatever is left.
 
 use super::nest::{Iteration, Nest};
+use std::ops::RangeInclusive;
+use weft_ir::analysis::Affine;
 use weft_ir::*;
 
 pub struct Counted {
@@ -55,7 +57,8 @@ impl Counted {
             Op::Convert(extension @ (Convert::SExt | Convert::ZExt)) => Some(extension),
             _ => None,
         };
-        let (_, step) = nest.progression(func, extension.map_or(moving, |_| func[moving].args[0]))?;
+        let unextended = extension.map_or(moving, |_| func[moving].args[0]);
+        let step = nest.growth(func, &Nest::sum(func, unextended), func.ty(unextended))?;
         let approaches = match test {
             Test::Differs => step != 0 && extension.is_none(),
             Test::Ordered { .. } if moving == low => step > 0,
@@ -100,6 +103,25 @@ impl Counted {
         let rounded_up = b.binary_imm(Binary::Add, distance, step.wrapping_sub(1));
         let passed_tests = b.binary_imm(Binary::UDiv, rounded_up, step);
         b.binary_imm(Binary::Add, passed_tests, self.tests_last.into())
+    }
+
+    /// The most times that the test can let the loop go on. `range` bounds a sum in the first iteration.
+    pub fn most_passed_tests(
+        &self,
+        func: &Function,
+        range: impl Fn(Affine, Type) -> Option<RangeInclusive<i64>>,
+    ) -> Option<i64> {
+        let (ty, direction, step) = (func.ty(self.limit), self.step.signum(), self.step.checked_abs()?);
+        let mut distance = Affine::default();
+        Nest::add_to(&mut distance, func, self.limit, direction, ty);
+        Nest::add_to(&mut distance, func, self.moving, -direction, ty);
+        let distance = range(distance, ty)?;
+        let meets_the_limit = step == 1 && *distance.start() >= 0;
+        let Test::Ordered { signed, inclusive } = self.test else { return meets_the_limit.then_some(*distance.end()) };
+        // A counter that can step over its limit, or start beyond it, must be far from wrapping.
+        let is_clear = |limit: RangeInclusive<i64>| signed || (direction > 0 && *limit.start() >= 0);
+        let cannot_wrap = meets_the_limit || range(Nest::sum(func, self.limit), ty).is_some_and(is_clear);
+        cannot_wrap.then(|| ((distance.end() + i64::from(inclusive)).max(0) as u64).div_ceil(step as u64) as i64)
     }
 
     pub fn constant_trips(&self, scratch: &mut Function, nest: &Nest) -> Option<u64> {

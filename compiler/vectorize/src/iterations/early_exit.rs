@@ -1,12 +1,13 @@
 //! Loops that read until they find something, such as `while (text[i] != '\n') i++`.
 //!
 //! Their iterations cannot be counted, but they can be skipped a vector at a time for as long as none of them would
-//! leave. If one would, the loop runs a single iteration as it was written, and then tries again:
+//! leave. The first one that would is run as it was written, and so is one near the end of a page:
 //!
 //! ```text
 //! round:     if a load would cross a page, go to the original
-//!            for each exit in turn: if any lane would take it, go to the original
-//!            advance by a vector's iterations; repeat
+//!            for each exit that a load follows: if the first lane would take it, go to the original
+//!            if no lane would take any, advance by a vector's iterations, and repeat
+//!            advance to the first lane that would, and go to the original
 //! original:  run one iteration; unless it leaves, go to round
 //! ```
 //!
@@ -15,6 +16,7 @@
 //! So the loop must be one chain of blocks, store nothing, and walk through memory by small constant strides. The text
 //! case `loops/searches.cl` ends such searches at the last byte before an unmapped page.
 
+use super::footprint::Counters;
 use super::independent::{Walk, address};
 use super::nest::{Duplicate, Iteration, Nest, advanced};
 use super::{Trips, lane_id};
@@ -32,7 +34,7 @@ pub struct EarlyExit {
 }
 
 impl EarlyExit {
-    pub fn of(func: &Function, nest: &Nest) -> Option<Self> {
+    pub fn of(func: &Function, nest: &Nest, counters: &Counters<'_>) -> Option<Self> {
         let stays_on_one_path = |&block: &Block| {
             let exits = nest.exits.iter().filter(|exit| exit.0 == block).count();
             nest.own_blocks.contains(block) && func.successors(block).count() == 1 + exits
@@ -41,10 +43,11 @@ impl EarlyExit {
             return None;
         }
         let mut walks = Vec::new();
-        for (_, inst) in nest.insts(func).filter(|&(_, inst)| func[inst].op.effect() != Effect::Pure) {
+        for (block, inst) in nest.insts(func).filter(|&(_, inst)| func[inst].op.effect() != Effect::Pure) {
             let site = Site::of(func, inst).filter(|_| func[inst].op.effect() == Effect::Reads)?;
             if !func[inst].args.iter().all(|&arg| nest.is_invariant(arg)) {
-                walks.push((site, Walk::of(func, nest, &site).filter(|walk| walk.stride.abs() <= MAX_STRIDE)?.stride));
+                let stride = Walk::of(func, nest, counters, &site, block)?.stride;
+                walks.push((site, Some(stride).filter(|stride| (1..=MAX_STRIDE).contains(&stride.abs()))?));
             }
         }
         (!walks.is_empty()).then_some(Self { walks })
@@ -69,21 +72,35 @@ impl EarlyExit {
         let own = advanced(b, nest, &state, &steps, lane);
         let copy = Duplicate::of(b.func, nest);
         unless(b, crosses, Edge::new(copy.blocks[&nest.header], &own));
+        let mut leaving = b.int(Type::I64, 0);
         for &(block, exit) in &nest.exits {
             b.block = copy.blocks[&block];
             let Terminator::Branch(condition, edges) = b.func[b.block].terminator.clone() else { continue };
             let leaves = if exit == 0 { condition } else { b.not(condition) };
-            let leaving = b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[leaves]);
-            let any_leaves = b.compare_imm(Compare::Ne, leaving, 0);
-            unless(b, any_leaves, edges[1 - exit].clone());
+            let own = b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[leaves]);
+            leaving = b.binary(Binary::Or, leaving, own);
+            let onward = edges[1 - exit].clone();
+            let later_blocks = nest.blocks.iter().skip_while(|&&other| other != block).skip(1);
+            let mut later = later_blocks.flat_map(|&other| &b.func[other].insts);
+            if later.any(|&inst| b.func[inst].op.effect() != Effect::Pure) {
+                let first_lane = b.binary_imm(Binary::And, own, 1);
+                let first_leaves = b.compare_imm(Compare::Ne, first_lane, 0);
+                unless(b, first_leaves, onward);
+            } else {
+                b.terminate(Terminator::Jump(onward));
+            }
         }
         b.block = copy.blocks[&nest.latch];
         let width = b.int(Type::I64, lanes.into());
-        let next = advanced(b, nest, &state, &steps, width);
-        b.jump(round, &next);
+        let (next, found) = (advanced(b, nest, &state, &steps, width), b.func.add_block());
+        let all_stay = b.compare_imm(Compare::Eq, leaving, 0);
+        b.branch(all_stay, Edge::new(round, &next), found);
 
-        // The rounds that give way to the last iterations count too.
-        trips.insert(round, trips[&nest.header] / f32::from(lanes) + f32::from(lanes) / 2.0);
+        b.block = found;
+        let staying = b.unary(Unary::Ctz, leaving);
+        let last = advanced(b, nest, &state, &steps, staying);
+        b.jump(nest.header, &last);
+        trips.insert(round, trips[&nest.header] / f32::from(lanes) + 1.0);
     }
 
     fn crosses_a_page(&self, b: &mut Builder<'_>, first: &mut Iteration<'_>, lanes: u16) -> Value {

@@ -8,12 +8,15 @@
 //! | They reach different objects. | `out[i] = in[j]` | the launch, which says that the buffers do not overlap |
 //! | They walk in step, a constant apart. | `a[i + 16] = a[i]` | the distance, which bounds the lanes |
 //! | They walk in step, any distance apart. | `a[i + n] = a[i]` | a test ahead of the loop |
+//! | They walk in step, and inner loops move them on. | `a[y * 640 + i] = 0`, for each `y` | their [footprints](super::footprint), which bound the lanes |
+//! | They walk at different speeds. | `a[i] = a[n - i] * a[k]` | a test ahead of the loop that their paths do not meet |
 //! | They are one store, in no inner loop. | `out[key[i]] = i` | a scatter, in which the last lane wins |
 //! | Both keep their order. | `bins[key[i]]++` | [scalar steps](super::serial) |
 //!
 //! `tests/vectorize/cases/iterations.cl` shows each case fire and stand down, and the text case
 //! `loops/overlapping_iterations.cl` runs them at every small distance.
 
+use super::footprint::{Counters, Footprint};
 use super::nest::{Iteration, Nest};
 use crate::prepare::index::{Site, locate};
 use crate::tile::MAX_LANES;
@@ -26,6 +29,8 @@ const MAX_PAIRS: usize = 1 << 14;
 const MAX_TESTS: usize = 12;
 /// A longer stride times the lanes might wrap an index.
 const MAX_STRIDE: u64 = 1 << 20;
+/// An index that moves less than this many bytes cannot wrap on its way to or from a small object.
+const MAX_PATH: i64 = 1 << 29;
 /// No machine has fewer.
 const FEWEST_LANES: u16 = 4;
 const MAX_IN_ORDER: usize = 16;
@@ -36,8 +41,8 @@ pub struct Independence {
     pub rereads: Vec<Value>,
     /// The accesses that must run for one iteration after another.
     pub in_order: Vec<Value>,
-    /// The pairs whose distance must be tested, each with the bytes that both advance by.
-    tests: Vec<([Site; 2], i64)>,
+    /// The pairs of a store and an access whose distance must be tested, each with its stride.
+    tests: Vec<[(Site, i64); 2]>,
 }
 
 /// An access that advances by the same number of bytes in each iteration.
@@ -46,25 +51,35 @@ pub struct Walk {
     line: ([Affine; 2], u8),
     offset: i64,
     pub stride: i64,
+    /// In bytes, if it is in an inner loop whose counters it uses.
+    footprint: Option<Footprint>,
 }
 
 impl Walk {
-    pub fn of(func: &Function, nest: &Nest, site: &Site) -> Option<Self> {
-        let (mut base, base_growth) = nest.progression(func, site.base)?;
-        let ((mut index, index_growth), scale) = match site.index {
-            Some((index, scale)) => (nest.progression(func, index)?, scale),
+    pub fn of(func: &Function, nest: &Nest, counters: &Counters<'_>, site: &Site, block: Block) -> Option<Self> {
+        let (mut footprint, mut stride, mut uses_inner_counters) = (Footprint::default(), 0i64, false);
+        let mut take_apart = |value: Value, bytes: i64| {
+            let (own, mut sum) = counters.split(value, block, nest)?;
+            uses_inner_counters |= !nest.own_blocks.contains(block) && sum != Nest::sum(func, value);
+            footprint = footprint.plus(bytes, &own);
+            stride = stride.checked_add(nest.growth(func, &sum, func.ty(value))?.checked_mul(bytes)?)?;
+            let constant = func.ty(value).signed(std::mem::take(&mut sum.constant) as u64);
+            Some((sum, constant.checked_mul(bytes)?))
+        };
+        let (base, base_offset) = take_apart(site.base, 1)?;
+        let ((index, index_offset), scale) = match site.index {
+            Some((index, scale)) => (take_apart(index, scale.into())?, scale),
             None => Default::default(),
         };
-        let elements = Type::I32.signed(std::mem::take(&mut index.constant) as u64);
-        let offset = std::mem::take(&mut base.constant).checked_add(site.offset + elements * i64::from(scale))?;
-        let stride = base_growth.checked_add(index_growth * i64::from(scale))?;
-        let is_near = (1..MAX_STRIDE).contains(&stride.unsigned_abs()) && offset.unsigned_abs() < 1 << 30;
-        is_near.then_some(Self { line: ([base, index], scale), offset, stride })
+        let offset = base_offset.checked_add(site.offset + index_offset)?;
+        let is_near = stride.unsigned_abs() < MAX_STRIDE && offset.unsigned_abs() < 1 << 30;
+        let footprint = uses_inner_counters.then_some(footprint);
+        is_near.then_some(Self { line: ([base, index], scale), offset, stride, footprint })
     }
 }
 
 impl Independence {
-    pub fn of(func: &Function, nest: &Nest, known: &Known) -> Result<Self, &'static str> {
+    pub fn of(func: &Function, nest: &Nest, counters: &Counters<'_>, known: &Known) -> Result<Self, &'static str> {
         let mut accesses = Vec::new();
         for (block, inst) in nest.insts(func) {
             let Inst { op, ref args, .. } = func[inst];
@@ -74,7 +89,7 @@ impl Independence {
             let site = Site::of_any_type(func, inst).filter(|site| !site.access.volatile);
             let site = site.ok_or("it has an atomic, a call or a volatile access")?;
             let object = Region::accessed(func, known, op, site.ty, args[0]).whole_object();
-            accesses.push((site, block, object, Walk::of(func, nest, &site)));
+            accesses.push((site, block, object, Walk::of(func, nest, counters, &site, block)));
         }
         let stores = accesses.iter().enumerate().filter(|(_, (site, ..))| site.stored.is_some());
         if stores.clone().count() * accesses.len() > MAX_PAIRS {
@@ -88,11 +103,12 @@ impl Independence {
                 if other.stored.is_none() && (other_place > place || is_in_inner_loop) {
                     this.rereads.push(other.inst);
                 }
+                let is_one_scatter = other.inst == store.inst && !is_in_inner_loop;
                 let is_settled = match (walk, other_walk) {
-                    (Some(walk), Some(other_walk)) if walk.stride == other_walk.stride => {
+                    (Some(walk), Some(other_walk)) if walk.stride != 0 || other_walk.stride != 0 => {
                         this.settle([store, other], [walk, other_walk])
                     }
-                    _ => other.inst == store.inst && !is_in_inner_loop,
+                    _ => is_one_scatter,
                 };
                 if !is_settled && !this.in_order.contains(&store.inst) {
                     this.in_order.push(store.inst);
@@ -112,14 +128,14 @@ impl Independence {
                 return Err("an iteration may touch memory that another writes");
             }
         }
-        this.tests.retain(|([store, _], _)| !this.in_order.contains(&store.inst));
+        this.tests.retain(|[(store, _), _]| !this.in_order.contains(&store.inst));
         if this.tests.len() > MAX_TESTS { Err("too many of its pointers may overlap") } else { Ok(this) }
     }
 
-    /// For a store and an access that walk in step: bounds the lanes, or notes a test. Returns whether either will do.
+    /// For a store and an access that both walk: bounds the lanes, or notes a test. Returns whether either will do.
     fn settle(&mut self, [store, other]: [&Site; 2], [walk, other_walk]: [&Walk; 2]) -> bool {
         if walk.line == other_walk.line {
-            let lanes = first_conflict([store, other], other_walk.offset - walk.offset, walk.stride);
+            let lanes = first_conflict([store, other], [walk, other_walk]);
             if lanes < FEWEST_LANES {
                 return false;
             }
@@ -127,39 +143,72 @@ impl Independence {
         } else if store.ty.is_vector() || other.ty.is_vector() {
             // Their indices may wrap, which would change the distance after it had been tested.
             return false;
+        } else if walk.footprint.is_some() || other_walk.footprint.is_some() {
+            return false;
         } else if other.stored.is_none() || other.inst < store.inst {
-            self.tests.push(([*store, *other], walk.stride));
+            self.tests.push([(*store, walk.stride), (*other, other_walk.stride)]);
         }
         true
     }
 
-    /// Emits the test that this many iterations can run at once, from `first` to the loop's end.
-    pub fn test(&self, b: &mut Builder<'_>, first: &mut Iteration<'_>, lanes: u16) -> Value {
+    /// Emits the test that an `i64` number of `iterations`, from `first` on, can run with this many at once.
+    pub fn test(&self, b: &mut Builder<'_>, first: &mut Iteration<'_>, lanes: u16, iterations: Value) -> Value {
         let mut is_safe = b.bool(true);
-        for &(sites, stride) in &self.tests {
-            let [from, to] = sites.map(|site| address(b, first, &site));
+        for pair in &self.tests {
+            let [from, to] = pair.map(|(site, _)| address(b, first, &site));
             let distance = b.binary(Binary::Sub, to, from);
-            let longer = sites[0].bytes().max(sites[1].bytes());
-            // The bytes that one of them covers in a vector's iterations.
-            let span = stride.abs() * i64::from(lanes - 1) + longer;
-            let shifted = b.binary_imm(Binary::Add, distance, span - 1);
-            let is_near = b.compare_imm(Compare::ULt, shifted, 2 * span - 1);
-            let mut is_apart = b.not(is_near);
-            if longer <= stride.abs() {
-                let is_in_place = b.compare_imm(Compare::Eq, distance, 0);
-                is_apart = b.binary(Binary::Or, is_apart, is_in_place);
-            }
+            let is_apart = match pair[0].1 == pair[1].1 {
+                true => keep_their_distance(b, pair, distance, lanes),
+                false => never_meet(b, pair, distance, iterations),
+            };
             is_safe = b.binary(Binary::And, is_safe, is_apart);
         }
         is_safe
     }
 }
 
-/// The fewest iterations apart at which two accesses share a byte, given the second's distance from the first.
-fn first_conflict(sites: [&Site; 2], distance: i64, stride: i64) -> u16 {
-    let share_a_byte = |distance: i64| (1 - sites[1].bytes()..sites[0].bytes()).contains(&distance);
-    let conflicts =
-        |&apart: &u16| [stride, -stride].iter().any(|step| share_a_byte(distance + step * i64::from(apart)));
+/// For accesses with one stride, of which the second starts at `distance` from the first.
+fn keep_their_distance(b: &mut Builder<'_>, pair: &[(Site, i64); 2], distance: Value, lanes: u16) -> Value {
+    let [(first, stride), (second, _)] = pair;
+    let longer = first.bytes().max(second.bytes());
+    // The bytes that one of them covers in a vector's iterations.
+    let span = stride.abs() * i64::from(lanes - 1) + longer;
+    let shifted = b.binary_imm(Binary::Add, distance, span - 1);
+    let is_near = b.compare_imm(Compare::ULt, shifted, 2 * span - 1);
+    let is_apart = b.not(is_near);
+    if longer > stride.abs() {
+        return is_apart;
+    }
+    let is_in_place = b.compare_imm(Compare::Eq, distance, 0);
+    b.binary(Binary::Or, is_apart, is_in_place)
+}
+
+/// The same for different strides: all that one touches lies below all that the other does.
+fn never_meet(b: &mut Builder<'_>, pair: &[(Site, i64); 2], distance: Value, iterations: Value) -> Value {
+    let steps = b.binary_imm(Binary::Sub, iterations, 1);
+    let is_short = b.compare_imm(Compare::ULt, steps, MAX_PATH / pair[0].1.abs().max(pair[1].1.abs()));
+    let reversed = b.binary_imm(Binary::Mul, distance, -1);
+    let mut lies_below = |(lower, lower_stride): (Site, i64), upper_stride: i64, gap: Value| {
+        let closed = b.binary_imm(Binary::Mul, steps, lower_stride.max(0) - upper_stride.min(0));
+        let needed = b.binary_imm(Binary::Add, closed, lower.bytes());
+        b.compare(Compare::SLe, needed, gap)
+    };
+    let first_is_lower = lies_below(pair[0], pair[1].1, distance);
+    let second_is_lower = lies_below(pair[1], pair[0].1, reversed);
+    let is_apart = b.binary(Binary::Or, first_is_lower, second_is_lower);
+    b.binary(Binary::And, is_short, is_apart)
+}
+
+/// The fewest iterations apart at which two accesses on one line may share a byte.
+fn first_conflict(sites: [&Site; 2], [first, second]: [&Walk; 2]) -> u16 {
+    let [from, to] = [first, second].map(|walk| walk.footprint.clone().unwrap_or_default());
+    let differences = to.plus(-1, &from);
+    let share_a_byte =
+        |distance: i64| differences.reaches(1 - sites[1].bytes() - distance..=sites[0].bytes() - 1 - distance);
+    let conflicts = |&apart: &u16| {
+        let moved = first.stride * i64::from(apart);
+        [moved, -moved].iter().any(|moved| share_a_byte(second.offset - first.offset + moved))
+    };
     (1..MAX_LANES).find(conflicts).unwrap_or(u16::MAX)
 }
 

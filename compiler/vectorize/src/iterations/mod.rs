@@ -36,6 +36,7 @@ mod counted;
 mod dataflow;
 mod early_exit;
 mod flags;
+mod footprint;
 mod independent;
 mod lookahead;
 mod nest;
@@ -51,6 +52,7 @@ use crate::Tile;
 use crate::analysis::Body;
 use counted::Counted;
 use early_exit::EarlyExit;
+use footprint::Counters;
 use independent::Independence;
 use nest::Nest;
 use recurrence::Recurrences;
@@ -110,6 +112,10 @@ impl Candidate {
             && accesses.all(|(block, inst)| is_narrow_load(func[inst].op) && self.nest.own_blocks.contains(block))
     }
 
+    pub fn has_inner_loops(&self) -> bool {
+        !self.nest.blocks.iter().all(|&block| self.nest.own_blocks.contains(block))
+    }
+
     /// The instructions in it.
     pub fn size(&self, func: &Function) -> usize {
         self.nest.insts(func).count()
@@ -140,26 +146,31 @@ pub fn survey(body: &Body, known: &Known) -> Survey {
     // Counting emits instructions, which fold to a number if all that they need is constant.
     let mut scratch = func.clone();
     let mut survey = Survey { candidates: Vec::new(), obstacles: Vec::new(), trips: Trips::default() };
-    for (id, data) in &body.flow.loops.loops {
-        let nest = Nest::new(body, id);
-        let counted = Counted::of(func, &nest);
-        let trips = counted.as_ref().ok().and_then(|counted| counted.constant_trips(&mut scratch, &nest));
+    let loops = &body.flow.loops;
+    let nests: PrimaryMap<Loop, Nest> = loops.loops.keys().map(|id| Nest::new(body, id)).collect();
+    let counters = Counters::of(func, loops, &nests);
+    let mut kinds = Vec::new();
+    for (data, nest) in loops.loops.values().zip(nests.values()) {
+        let counted = Counted::of(func, nest);
+        let trips = counted.as_ref().ok().and_then(|counted| counted.constant_trips(&mut scratch, nest));
         let guess = match (data.parent, &counted) {
             (None, _) => OUTER_TRIPS,
             (_, Ok(_)) => INNER_TRIPS,
             (_, Err(_)) => UNCOUNTED_TRIPS,
         };
         survey.trips.insert(data.header, trips.map_or(guess, |trips| trips as f32));
-        let kind = match counted {
-            Ok(counted) => Independence::of(func, &nest, known).and_then(|independence| {
-                let recurrences = Recurrences::of(func, &nest, &independence)?;
+        kinds.push(match counted {
+            Ok(counted) => Independence::of(func, nest, &counters, known).and_then(|independence| {
+                let recurrences = Recurrences::of(func, nest, &independence)?;
                 Ok(Kind::Parallel(Box::new(Parallel { counted, recurrences, independence, trips })))
             }),
-            Err(obstacle) => EarlyExit::of(func, &nest).map(Kind::EarlyExit).ok_or(obstacle),
-        };
+            Err(obstacle) => EarlyExit::of(func, nest, &counters).map(Kind::EarlyExit).ok_or(obstacle),
+        });
+    }
+    for ((id, nest), kind) in nests.into_iter().zip(kinds) {
         match kind {
             Ok(kind) => survey.candidates.push(Candidate { id, nest, kind }),
-            Err(obstacle) => survey.obstacles.push((data.header, obstacle)),
+            Err(obstacle) => survey.obstacles.push((nest.header, obstacle)),
         }
     }
     survey

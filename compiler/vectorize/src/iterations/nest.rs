@@ -125,7 +125,13 @@ impl Nest {
 
     /// `value` as a sum of multiples of others, modulo the range of its type.
     pub fn sum(func: &Function, value: Value) -> Affine {
-        let ty = func.ty(value);
+        let mut sum = Affine::default();
+        Self::add_to(&mut sum, func, value, 1, func.ty(value));
+        sum
+    }
+
+    /// Adds `factor * value` to such a sum of type `ty`.
+    pub fn add_to(sum: &mut Affine, func: &Function, value: Value, factor: i64, ty: Type) {
         let parts = |part: Value| match func[part].op {
             // Modulo 2³², converting between 32 and 64 bits changes nothing.
             Op::Convert(Convert::Wrap | Convert::SExt | Convert::ZExt) if ty == Type::I32 => {
@@ -133,18 +139,18 @@ impl Nest {
             }
             _ => Linear::of(func, part),
         };
-        Affine::expanding(func, value, DEPTH, &parts)
+        sum.add(func, value, factor, DEPTH, &parts);
     }
 
-    /// The same if those are invariants and induction variables, with what it grows by in each iteration.
-    pub fn progression(&self, func: &Function, value: Value) -> Option<(Affine, i64)> {
-        let (sum, ty) = (Self::sum(func, value), func.ty(value));
+    /// What a sum of type `ty` grows by in each iteration, if it is a *progression*: one of invariants and induction
+    /// variables.
+    pub fn growth(&self, func: &Function, sum: &Affine, ty: Type) -> Option<i64> {
         let mut growth = 0i64;
         for &(term, factor) in sum.terms.iter().filter(|&&(term, _)| !self.is_invariant(term)) {
             let step = self.inductions.iter().find(|induction| induction.param == term)?.constant_step(func)?;
             growth = growth.wrapping_add(step.wrapping_mul(factor));
         }
-        Some((sum, ty.signed(growth as u64)))
+        Some(ty.signed(growth as u64))
     }
 }
 
@@ -199,7 +205,7 @@ impl Duplicate {
     }
 }
 
-/// Computes, outside a loop, what its invariants and [progressions](Nest::progression) are in one iteration.
+/// Computes, outside a loop, what its invariants and [progressions](Nest::growth) are in one iteration.
 pub struct Iteration<'n> {
     nest: &'n Nest,
     copies: FxHashMap<Value, Value>,

@@ -85,7 +85,7 @@ impl Miner<'_, '_> {
         }
         let in_lanes = b.binary_imm(Binary::And, iterations, -i64::from(self.lanes));
         let fills_a_vector = b.compare_imm(Compare::Ne, in_lanes, 0);
-        let is_safe = independence.test(b, &mut first, self.lanes);
+        let is_safe = independence.test(b, &mut first, self.lanes, in_lanes);
         let goes_ahead = b.binary(Binary::And, fills_a_vector, is_safe);
         let steps = nest.steps(b);
 

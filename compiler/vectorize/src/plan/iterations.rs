@@ -124,9 +124,13 @@ impl Planner<'_> {
         let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(tile_of(fewest)));
         let mut gains = SecondaryMap::<Loop, Option<(f32, &Candidate)>>::new();
         let tolerance = if style.preference == Preference::Iterations { MODEL_ERROR } else { 1.0 };
+        // A few work-items have had the cheapest choice already. The model rates an outer loop before its inner ones
+        // are cut into strips, so it is the outer loop that may be better than it seems.
+        let favours_outer = style.preference == Preference::Iterations && self.geometry.range.has_few_items();
         for candidate in usable.take(MAX_WORK / scalar.size) {
             let share = try_out(&[candidate], fewest).share;
-            gains[candidate.id] = (share < tolerance).then_some(((1.0 - share).max(f32::EPSILON), candidate));
+            let hoped_for = if favours_outer && candidate.has_inner_loops() { share / MODEL_ERROR } else { share };
+            gains[candidate.id] = (share < tolerance).then_some(((1.0 - hoped_for).max(f32::EPSILON), candidate));
         }
         let chosen = best_choice(&scalar, &gains);
         if chosen.is_empty() {

@@ -15,7 +15,7 @@
 //!
 //! The loads form a cluster only if their indices visibly differ by constants. They do if the counter is the whole
 //! index, as in `row[j]`, or if one strip with a constant start is the whole loop. The example's do not:
-//! `id * n + (j + 1)` must first be *regrouped* as `(id * n + j) + 1`.
+//! `id * n + (j + 1)` must first be *regrouped* as `(id * n + j) + 1`. Stores are regrouped in the same way.
 //!
 //! A strip reads ahead, so **all its iterations must be certain to run**: the loop counts by one up to a limit that is
 //! computed before it, and has no other branch. Nor may it have a sub-group operation, since lanes that shared an
@@ -51,8 +51,10 @@ pub fn unroll_strips(body: &Body, divergence: &Divergence, machine: &Description
         let clusters = body.clusters[body.flow.positions[simple.body_block] as usize].iter();
         let gathers =
             clusters.filter(|cluster| AccessPattern::of(cluster, divergence, machine) == AccessPattern::Scattered);
-        let walks: Vec<&Site> =
-            gathers.map(|cluster| &cluster.sites[0]).filter(|site| simple.walks_along(&body.func, site)).collect();
+        // Bytes and shorts are stored one by one in any case.
+        let gains = |site: &&Site| site.stored.is_none() || (regroups && site.bytes() >= 4);
+        let sites = gathers.map(|cluster| &cluster.sites[0]).filter(gains);
+        let walks: Vec<&Site> = sites.filter(|site| simple.walks_along(&body.func, site)).collect();
         let Some(bytes) = walks.iter().map(|site| site.bytes() as usize).max() else { continue };
 
         let size = body.func[simple.header].insts.len() + body.func[simple.body_block].insts.len();
@@ -120,9 +122,9 @@ impl<'a> SimpleLoop<'a> {
         Some(Self { data, preheader, header, body_block, counter, less_than, limit, trips })
     }
 
-    /// Whether `site` loads the next element in each iteration.
+    /// Whether `site` accesses the next element in each iteration.
     fn walks_along(&self, func: &Function, site: &Site) -> bool {
-        let Some((index, scale)) = site.index.filter(|_| site.stored.is_none()) else { return false };
+        let Some((index, scale)) = site.index else { return false };
         let parts = |value: Value| match func[value].op {
             _ if is_defined_outside(func, value, self.data) => None,
             Op::Convert(Convert::Wrap) => Some(Linear { terms: [(func[value].args[0], 1)][..].into(), constant: 0 }),

@@ -67,6 +67,11 @@ kernel void any_distance_apart(global int *a, int n, int distance) {
         a[i + distance] = 3 * a[i];
 }
 
+kernel void different_speeds(global int *a, int n, int k) {
+    for (int i = 0; i < n; i++)
+        a[i] = a[2 * n - i] * a[k];
+}
+
 // And each reason why one cannot.
 
 kernel void seven_apart(global int *a, int n) {

@@ -9,7 +9,7 @@ kernel void seamless(global float *out, global const float *in, int width) {
         EACH out[3 * x + c] = exp(in[3 * x + c]);
 }
 
-// These two stay nests.
+// These two stay nests, whose outer loops have the lanes.
 
 kernel void with_gaps(global float *out, global const float *in, int width) {
     for (int x = 0; x < width; x++)
