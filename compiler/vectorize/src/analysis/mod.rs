@@ -6,6 +6,7 @@
 mod bulk;
 mod cluster;
 mod divergence;
+mod drift;
 mod flow;
 mod pattern;
 mod progress;
@@ -18,6 +19,7 @@ mod waits;
 pub use bulk::{Bulk, Interleaving, Method, Side};
 pub use cluster::{Cluster, adjacent_runs, clusters};
 pub use divergence::Divergence;
+pub use drift::lies_nearby;
 pub use flow::{Flow, MANY_EDGES};
 pub use pattern::AccessPattern;
 pub use slope::{Product, Slope};

@@ -36,15 +36,21 @@ impl Transfer<'_> {
         self.each(|site, _| {
             let element = b.binary_imm(Binary::Add, elements, (site.offset - table.start) / site.bytes());
             let position = b.binary_imm(Binary::LShr, element, (entry_bytes / site.bytes()).ilog2().into());
-            let mut value = pick(b, contents, position);
-            if site.bytes() < entry_bytes {
-                // A shift takes its count modulo 32, which leaves the element's place in its word.
-                let bits = 8 * site.bytes();
-                let count = b.binary_imm(Binary::Shl, element, bits.ilog2().into());
-                let lowered = b.binary(Binary::LShr, value, count);
-                value = b.binary_imm(Binary::And, lowered, (1 << bits) - 1);
-            }
+            let entry = pick(b, contents, position);
+            let value = element_of_word(b, entry, element, site.bytes());
             Some(b.convert(Convert::Bitcast, site.ty.scalar, value))
         })
     }
+}
+
+/// Takes elements of this many `bytes` out of the `words` that hold them. Their `numbers` count from the start of any word.
+pub(super) fn element_of_word(b: &mut Builder<'_>, words: Value, numbers: Value, bytes: i64) -> Value {
+    if bytes >= 4 {
+        return words;
+    }
+    // A shift takes its count modulo 32, which leaves the element's place in its word.
+    let bits = 8 * bytes;
+    let count = b.binary_imm(Binary::Shl, numbers, bits.ilog2().into());
+    let lowered = b.binary(Binary::LShr, words, count);
+    b.binary_imm(Binary::And, lowered, (1 << bits) - 1)
 }

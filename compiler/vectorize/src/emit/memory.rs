@@ -4,12 +4,12 @@
 //! |---|---|
 //! | exact | The first lane's address alone is computed, for a [regular transfer](super::transfer). |
 //! | likely | All indices are computed and compared with an evenly spaced vector. If the active lanes match, the same transfer runs. If not, a [butterfly](super::butterfly) is tried, and then the next row's code. |
-//! | unknown | A [window](super::window), a [table lookup](super::lookup), or a [gather or scatter](super::scattered). |
+//! | unknown | A [window](super::window), a [table lookup](super::lookup), a test for [nearby lanes](super::nearby), or a [gather or scatter](super::scattered). |
 
 use super::butterfly::{Butterfly, Records};
 use super::transfer::Transfer;
 use super::{Emitter, any, ramp};
-use crate::analysis::{AccessPattern, Cluster, Product, Slope, Stride};
+use crate::analysis::{AccessPattern, Cluster, Product, Slope, Stride, lies_nearby};
 use crate::prepare::index::locate;
 use weft_ir::*;
 
@@ -111,6 +111,9 @@ impl Emitter<'_, '_> {
         let positions = self.vector(first.position(), row);
         if let Some(loaded) = base.and_then(|base| transfer.load_window(self.b, base, positions)) {
             return loaded;
+        }
+        if let Some(base) = base.filter(|_| lies_nearby(self.func, cluster, self.divergence, machine)) {
+            return transfer.load_nearby(self.b, base, positions);
         }
         let access = Unsure { cluster, transfer, base, positions };
         match step.filter(|_| pattern != AccessPattern::Scattered) {

@@ -21,6 +21,7 @@ mod guess;
 mod joined;
 mod lookup;
 mod memory;
+mod nearby;
 mod prefetch;
 mod scattered;
 mod serial;

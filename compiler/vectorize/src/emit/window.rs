@@ -32,13 +32,12 @@ impl Transfer<'_> {
         if !self.stored.is_empty() || first.access.volatile || !may_read_gaps || first.unit() != first.bytes() {
             return None;
         }
-        let Affine { terms, constant } = Affine::of(b.func, indices, MAX_DEPTH);
-        let (splats, others): (Vec<_>, Vec<_>) = terms.into_iter().partition(|&(term, _)| b.func[term].op == Op::Splat);
+        let (shared, own) = separate(b.func, indices);
         let distance = |lane: usize| {
             let add = |sum: i64, &(term, factor): &(Value, i64)| {
                 Some(sum.wrapping_add(factor.wrapping_mul(b.func.const_lane(term, lane)? as i64)))
             };
-            others.iter().try_fold(constant, add).map(|sum| i64::from(sum as i32))
+            own.terms.iter().try_fold(0, add).map(|sum| i64::from(sum as i32))
         };
         let distances: Vec<i64> = (0..self.lanes.into()).map(distance).collect::<Option<_>>()?;
         let lowest = *distances.iter().min()?;
@@ -47,10 +46,7 @@ impl Transfer<'_> {
             return None;
         }
 
-        let start = splats.into_iter().fold(b.int(Type::I32, lowest), |sum, (splat, factor)| {
-            let term = b.binary_imm(Binary::Mul, b.func[splat].args[0], factor);
-            b.binary(Binary::Add, sum, term)
-        });
+        let start = evaluate(b, &Affine { constant: shared.constant.wrapping_add(lowest), ..shared }, Type::I32);
         let address = locate(b, Some(base), start, first.unit());
         let lanes = (length as u16).next_power_of_two().max(self.lanes);
         let within = b.func.lane_constant(Type::BOOL.by(lanes), |lane| (lane < length as u64).into());
@@ -61,4 +57,24 @@ impl Transfer<'_> {
             Some(b.shuffle(window, window, &places))
         }))
     }
+}
+
+/// A vector of indices as two sums: one of scalars, which all lanes share, and one of vectors.
+pub(super) fn separate(func: &Function, indices: Value) -> (Affine, Affine) {
+    let Affine { terms, constant } = Affine::of(func, indices, MAX_DEPTH);
+    let (mut shared, mut own) = (Affine { constant, ..Affine::default() }, Affine::default());
+    for (term, factor) in terms {
+        match func[term].op {
+            Op::Splat => shared.terms.push((func[term].args[0], factor)),
+            _ => own.terms.push((term, factor)),
+        }
+    }
+    (shared, own)
+}
+
+pub(super) fn evaluate(b: &mut Builder<'_>, sum: &Affine, ty: Type) -> Value {
+    sum.terms.iter().fold(b.int(ty, sum.constant), |sum, &(term, factor)| {
+        let term = b.binary_imm(Binary::Mul, term, factor);
+        b.binary(Binary::Add, sum, term)
+    })
 }

@@ -12,7 +12,9 @@
 
 use super::dependencies::{Level, level_of, levels};
 use crate::Tile;
-use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, Side, Stride, adjacent_runs};
+use crate::analysis::{
+    AccessPattern, Body, Bulk, Cluster, Divergence, Method, Side, Stride, adjacent_runs, lies_nearby,
+};
 use crate::components::rows_to_join;
 use crate::iterations::Trips;
 use crate::prepare::index::Site;
@@ -290,6 +292,10 @@ impl Estimate<'_> {
                 (access.vector + costs.shuffle * members.log2() + costs.shuffle) * stride as f32 * registers
             }
             AccessPattern::Table(size) => (costs.table_lookup + costs.shuffle * size as f32) * members * registers,
+            AccessPattern::Scattered if lies_nearby(&self.body.func, cluster, self.divergence, self.machine) => {
+                let per_register = costs.stride_test + (costs.table_lookup + access.vector) * members;
+                scattered.min(per_register * self.registers_for(site.ty) + STRIDE_MISS_RATE * scattered)
+            }
             AccessPattern::Scattered => scattered,
         };
         match self.divergence.stride(site.position()) {

@@ -2,7 +2,7 @@
 
 use super::{Plan, Planner};
 use crate::Remark;
-use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, View};
+use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, View, lies_nearby};
 use crate::regions::Busy;
 use weft_ir::*;
 
@@ -64,7 +64,7 @@ fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Ve
     let mut remark = |inst: Value, text: String| remarks.push(Remark { location: func[inst].location, text });
     for (position, &block) in body.flow.order.iter().enumerate() {
         for cluster in body.clusters[position].iter().filter(|_| func[block].hint != Hint::Cold) {
-            if let Some(text) = describe_access(cluster, divergence, machine) {
+            if let Some(text) = describe_access(func, cluster, divergence, machine) {
                 remark(cluster.at, text);
             }
         }
@@ -97,7 +97,12 @@ fn lane_name(divergence: &Divergence) -> &'static str {
 }
 
 /// Nothing for an access that is one plain instruction.
-fn describe_access(cluster: &Cluster, divergence: &Divergence, machine: &Description) -> Option<String> {
+fn describe_access(
+    func: &Function,
+    cluster: &Cluster,
+    divergence: &Divergence,
+    machine: &Description,
+) -> Option<String> {
     let site = &cluster.sites[0];
     let (access, slow_way) = if site.stored.is_some() { ("store", "scatter") } else { ("load", "gather") };
     Some(match AccessPattern::of(cluster, divergence, machine) {
@@ -108,6 +113,9 @@ fn describe_access(cluster: &Cluster, divergence: &Divergence, machine: &Descrip
         AccessPattern::Reversed => format!("{access} runs backwards, and is shuffled"),
         AccessPattern::Strided(stride) => format!("{access} has a stride of {stride}, and is shuffled"),
         AccessPattern::Table(_) => "load is from a small table, which is held in registers".into(),
+        AccessPattern::Scattered if lies_nearby(func, cluster, divergence, machine) => {
+            "load is tested for nearby addresses, and then permuted, or is a gather".into()
+        }
         AccessPattern::Scattered => {
             format!("{access} is a {slow_way}, as neighbouring {}s use distant addresses", lane_name(divergence))
         }

@@ -32,19 +32,26 @@ pub fn pack_narrow_accesses(func: &mut Function, known: &Known) {
         return;
     }
     let mut renames = Renames::default();
+    // The word that each list of loads has become. A copy of a `uchar4` stores that as it is.
+    let mut loaded = FxHashMap::<Vec<Value>, Value>::default();
     rewrite(func, |b, inst| {
         for word in words.remove(&inst).unwrap_or_default() {
             let whole = Site { access: Access { width: Width::Full, ..word[0].access }, ..word[0] };
             let bits = 8 * word[0].bytes();
             let shifts = (0..).step_by(bits as usize);
-            let stored = whole.stored.map(|_| {
+            let copied = loaded.get(&Vec::from_iter(word.iter().filter_map(|site| site.stored))).copied();
+            let join = |_| {
                 word.iter().zip(shifts.clone()).fold(b.int(Type::I32, 0), |low, (site, shift)| {
                     let part = b.binary_imm(Binary::And, site.stored.unwrap_or(low), (1 << bits) - 1);
                     let part = b.binary_imm(Binary::Shl, part, shift);
                     b.binary(Binary::Or, low, part)
                 })
-            });
+            };
+            let stored = copied.or_else(|| whole.stored.map(join));
             let value = Site { stored, ..whole }.emit(b);
+            if stored.is_none() {
+                loaded.insert(word.iter().map(|site| site.inst).collect(), value);
+            }
             for (site, shift) in word.iter().zip(shifts).filter(|_| stored.is_none()) {
                 let part = b.binary_imm(Binary::LShr, value, shift);
                 renames.insert(site.inst, b.binary_imm(Binary::And, part, (1 << bits) - 1));

@@ -104,7 +104,7 @@ impl Builder {
         })
     }
 
-    fn constant_or_parameter(&mut self, scalar: Scalar, first: usize, in_encore: usize) -> Expr {
+    pub(super) fn constant_or_parameter(&mut self, scalar: Scalar, first: usize, in_encore: usize) -> Expr {
         if self.chance(40) {
             Expr::number(scalar, first as u64)
         } else {

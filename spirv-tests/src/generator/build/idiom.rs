@@ -14,7 +14,7 @@ pub(super) type Idiom = Box<dyn FnOnce(&mut Builder, Context) -> Block>;
 type Prepare = fn(&mut Builder) -> Option<Idiom>;
 
 /// The idioms that any kernel may have, each with the percentage of kernels that try.
-const IDIOMS: [(usize, Prepare); 12] = [
+const IDIOMS: [(usize, Prepare); 13] = [
     (22, Builder::histogram),
     (7, Builder::own_counters),
     (4, Builder::critical_section),
@@ -25,6 +25,7 @@ const IDIOMS: [(usize, Prepare); 12] = [
     (10, Builder::records),
     (10, Builder::grid_stride),
     (6, Builder::map),
+    (8, Builder::resampling),
     (3, Builder::chunks),
     (2, Builder::scan_until_found),
 ];
@@ -38,12 +39,13 @@ pub(super) fn idiom(build: impl FnOnce(&mut Builder, Context) -> Block + 'static
 
 impl Builder {
     pub(super) fn idiom_parameters(&mut self) {
-        let needed: [(bool, Prepare); 8] = [
+        let needed: [(bool, Prepare); 9] = [
             (self.shape == Shape::FewItems && self.chance(50), Self::chunks),
             (self.shape == Shape::Regular && self.chance(40), Self::records),
             (self.shape == Shape::FewItems, Self::chunks),
             (self.shape == Shape::FewItems && self.chance(25), Self::scan_until_found),
             (self.shape == Shape::FewItems && self.chance(20), Self::channels),
+            (self.shape == Shape::FewItems && self.chance(50), Self::nest),
             (self.shape == Shape::Huge, Self::long_hash),
             (self.shape == Shape::Regular && self.numbers != Numbers::Mixed, Self::map),
             (self.program.flushes_denormals, Self::denormals),

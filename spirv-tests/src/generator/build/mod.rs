@@ -11,6 +11,7 @@ mod idiom;
 mod index;
 mod iteration;
 mod kernel;
+mod nest;
 mod pointer;
 mod regular;
 mod statement;

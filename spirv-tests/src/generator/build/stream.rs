@@ -1,4 +1,4 @@
-//! Builds the idioms that pass over whole buffers: maps, grid-stride loops and records.
+//! Builds the idioms that pass over whole buffers: maps, resampling, grid-stride loops and records.
 //!
 //! Their buffers are no longer than their accesses need, and lie against an inaccessible page. So a load that was
 //! widened or moved too boldly crashes.
@@ -90,6 +90,25 @@ impl Builder {
         idiom(move |builder, _| {
             let id = builder.global_id();
             builder.with_inputs(&streams, &id, |builder| builder.store_output(&streams, &id))
+        })
+    }
+
+    /// Reads `in[id * a / b]`, or the same from the end, and often the element after it.
+    pub(super) fn resampling(&mut self) -> Option<Idiom> {
+        let (own, divisor) = (self.scalar(), self.pick(&[2, 3, 4, 8]));
+        let (scalar, factor) = (self.pick(&[own, own, UChar, Short, Float]), 1 + self.below(divisor * 3));
+        let (last, taps) = ((self.work_items() - 1) * factor / divisor, self.pick(&[1, 1, 2, 3]));
+        let (buffer, padding) = self.tight_buffer(scalar, Some(last + taps).filter(|&all| all <= LARGEST_INPUT)?);
+        let pointer = advanced(self.parameter(Type::Pointer(Space::Global, scalar), buffer), padding);
+        let later = self.below(factor + 1);
+        let factor = self.constant_or_parameter(Int, factor, later);
+        idiom(move |builder, _| {
+            let mut index = builder.global_id().cast(Int).op(Op::Mul, factor).by(Op::Div, divisor as u64);
+            if builder.chance(30) {
+                index = Expr::number(Int, last as u64).op(Op::Sub, index);
+            }
+            let read = |tap: usize| builder.traced(pointer.clone().element(index.clone().by(Op::Add, tap as u64)));
+            (0..taps).flat_map(read).collect()
         })
     }
 
