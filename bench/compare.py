@@ -22,7 +22,7 @@ from table import WEFT, Table
 
 HERE = Path(__file__).resolve().parent
 KERNEL_SETS = ("tuned", "held_out", "cpu_tuned", "cpu_held_out")
-PARTS = (*KERNEL_SETS, "host", "enqueue", "sycl", "huge", "checked")
+PARTS = (*KERNEL_SETS, "host", "enqueue", "pipes", "sycl", "huge", "checked")
 GPU_PARTS = ("gpu", "host")
 
 
@@ -124,6 +124,8 @@ def main() -> int:
             dpcpp = arguments.peers.parent / "weft-tests/dpcpp"
             build = [dpcpp / "bin/icpx", "-fsycl", f"-Wl,-rpath,{dpcpp}/lib", HERE / "sycl/bench.cpp"]
             tables = [compare_built(drivers, "SYCL, ms", build, rounds)]
+        elif part == "pipes":
+            tables = [compare_program(drivers, "pipes, ms", [sys.executable, HERE / "pipes.py"], rounds)]
         elif part == "checked":
             tables, wrong = compare_checked(Driver(WEFT, arguments.library.resolve()), arguments.only)
             all_wrong |= wrong

@@ -7,9 +7,13 @@
 //
 // The other end goes by `released` alone. It catches up whenever a commit leaves no reservation open, which is so at
 // the latest when a kernel ends. With A and B reserved in that order, B's commit releases nothing, and A's then both.
+//
+// Before it reserves, a work-item claims room in a fourth count, which says nothing of where that room is. So a claim
+// that went too far can be taken back, and a single packet needs only additions, not a compare-exchange. The vectorizer
+// makes one addition of those of all its lanes.
 
 typedef struct __attribute__((aligned(128))) {
-    atomic_ulong reserved, committed, released;
+    atomic_ulong claimed, reserved, committed, released;
 } End;
 
 enum { WRITER, READER };
@@ -29,27 +33,49 @@ static ulong read(global atomic_ulong *count) {
 
 static bool is_valid(Pipe *ring, Reservation id) { return id >> 32 != 0 && (uint)id < ring->capacity; }
 
+static ulong add(global atomic_ulong *count, ulong amount) {
+    return atomic_fetch_add_explicit(count, amount, memory_order_acq_rel, memory_scope_device);
+}
+
+// How far an end may claim.
+static ulong limit_of(Pipe *ring, uint end) {
+    return read(&ring->ends[1 - end].released) + (end == WRITER ? ring->capacity : 0);
+}
+
+static Reservation reserve_claimed(Pipe *ring, uint end, ulong count) {
+    return count << 32 | add(&ring->ends[end].reserved, count) % ring->capacity;
+}
+
 // `size` is that of the kernel's packets. If the pipe's are smaller, nothing is ever reserved.
+Reservation __weft_pipe_reserve_one(Pipe *ring, uint end, uint size) {
+    global atomic_ulong *claimed = &ring->ends[end].claimed;
+    ulong limit = limit_of(ring, end);
+    // Those who poll a full pipe must not keep the count too high for each other.
+    if (size > ring->packet_size || read(claimed) >= limit) return 0;
+    if (add(claimed, 1) < limit) return reserve_claimed(ring, end, 1);
+    add(claimed, -1);
+    return 0;
+}
+
+// A large claim never goes too far, since it would hide the room that is left from smaller ones.
 Reservation __weft_pipe_reserve(Pipe *ring, uint end, uint count, uint size) {
     if (count == 0 || size > ring->packet_size) return 0;
-    global atomic_ulong *reserved = &ring->ends[end].reserved;
-    ulong first = read(reserved);
-    // Read again in the loop, this would make the vectorizer take that for a wait.
-    ulong limit = read(&ring->ends[1 - end].released) + (end == WRITER ? ring->capacity : 0);
+    global atomic_ulong *claimed = &ring->ends[end].claimed;
+    // Read again in the loop, the limit would make the vectorizer take that for a wait.
+    ulong before = read(claimed), limit = limit_of(ring, end);
     do {
-        if (first + count > limit) return 0;
+        if (before + count > limit) return 0;
     } while (!atomic_compare_exchange_strong_explicit(
-        reserved, &first, first + count, memory_order_acq_rel, memory_order_acquire, memory_scope_device));
-    return (ulong)count << 32 | first % ring->capacity;
+        claimed, &before, before + count, memory_order_acq_rel, memory_order_acquire, memory_scope_device));
+    return reserve_claimed(ring, end, count);
 }
 
 void __weft_pipe_commit(Pipe *ring, uint end, Reservation id) {
     if (!is_valid(ring, id)) return;
     global End *own = &ring->ends[end];
-    ulong count = id >> 32;
-    ulong before = atomic_fetch_add_explicit(&own->committed, count, memory_order_acq_rel, memory_scope_device);
-    if (before + count == read(&own->reserved)) {
-        atomic_fetch_max_explicit(&own->released, before + count, memory_order_release, memory_scope_device);
+    ulong count = id >> 32, committed = add(&own->committed, count) + count;
+    if (committed == read(&own->reserved)) {
+        atomic_fetch_max_explicit(&own->released, committed, memory_order_release, memory_scope_device);
     }
 }
 

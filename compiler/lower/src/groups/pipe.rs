@@ -28,8 +28,9 @@ impl<'m> Body<'_, 'm> {
         let value = match op {
             ReadPipe | WritePipe => {
                 let end = self.end(args, op == ReadPipe)?;
-                let (first, one) = (self.b.int(Type::I32, 0), self.b.int(Type::I32, 1));
-                let reservation = self.reserve(end, one);
+                let [first, side, size] =
+                    [0, end.reads.into(), end.packet_size.into()].map(|number| self.b.int(Type::I32, number));
+                let reservation = self.call_library("pipe_reserve_one", Type::I64, &[end.pipe, side, size]);
                 let status = self.transfer(end, reservation, first, args[1])?;
                 self.commit(end, reservation);
                 status
