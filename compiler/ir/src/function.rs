@@ -69,7 +69,10 @@ impl From<Block> for Edge {
 
 named_enum! {
     /// Why a work-item stopped early. All but `exit` fail its launch.
-    Fault { Unreachable = "unreachable", Assertion = "assertion", DeviceBarrier = "device_barrier", Exit = "exit" }
+    Fault {
+        Unreachable = "unreachable", Assertion = "assertion", DeviceBarrier = "device_barrier", Exit = "exit",
+        NoFunction = "no_function", Nesting = "nesting"
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -75,6 +75,8 @@ pub enum Error {
         weft_ir::Fault::Assertion => "a failed assertion",
         weft_ir::Fault::DeviceBarrier => "a barrier across work-groups, which this device does not have",
         weft_ir::Fault::Exit => "its own request",
+        weft_ir::Fault::NoFunction => "a call through a pointer that leads to no function of that type",
+        weft_ir::Fault::Nesting => "a call through a pointer that is nested too deep in others; kernels cannot recurse",
     })]
     Fault(weft_ir::Fault),
 }

@@ -52,6 +52,8 @@ pub(crate) enum Origin {
     Space(Space),
     /// The pointer is an offset into this variable, which is not in memory.
     BuiltIn(BuiltIn),
+    /// It is a function's [number](crate::indirect), which no cast changes.
+    Code,
 }
 
 /// A scalar, or a vector that has been taken apart. It has at least one value.
@@ -178,7 +180,9 @@ impl<'p, 'm> Body<'p, 'm> {
             return Ok(entry);
         }
         let inst = self.spirv.definition(id)?;
-        if self.spirv.is_declaration(id) && (inst.op.is_constant() || matches!(inst.op, Op::Variable | Op::Undef)) {
+        if self.spirv.is_declaration(id)
+            && (inst.op.is_constant() || matches!(inst.op, Op::Variable | Op::Undef | Op::ConstantFunctionPointerINTEL))
+        {
             if self.constant_depth == CONSTANT_NESTING_LIMIT {
                 return Err(unsupported!("a constant that is nested more than {CONSTANT_NESTING_LIMIT} deep"));
             }

@@ -1,6 +1,6 @@
 //! Parameters, results and calls.
 
-use crate::body::{Body, Lowered, Origin, is_large};
+use crate::body::{Body, Lowered, Origin, first, is_large};
 use crate::memory::Pointer;
 use crate::number::Number;
 use smallvec::smallvec;
@@ -77,11 +77,15 @@ impl<'m> Body<'_, 'm> {
     }
 
     pub fn call(&mut self, inst: Inst<'m>) -> Lowered {
-        if inst.op != spirv::Op::FunctionCall {
+        let is_indirect = inst.op == spirv::Op::FunctionPointerCallINTEL;
+        if inst.op != spirv::Op::FunctionCall && !is_indirect {
             return Ok(None);
         }
-        let (callee, result) = (inst.args[0], self.spirv.ty(inst.ty)?);
+        let ([callee], result) = (first(inst.args)?, self.spirv.ty(inst.ty)?);
         let mut args = Values::new();
+        if is_indirect {
+            args.push(self.address_of_code(callee)?);
+        }
         for &id in &inst.args[1..] {
             args.extend(self.values(id)?);
         }
@@ -90,6 +94,7 @@ impl<'m> Body<'_, 'm> {
         let ty = if destination.is_none() { self.registers(result)?.pop() } else { None }.unwrap_or(Type::VOID);
 
         let func = match self.program.functions.get(&callee) {
+            _ if is_indirect => self.dispatcher(inst, &args, ty)?,
             Some(&func) => func,
             None if self.spirv.definition(callee)?.op != spirv::Op::Function => {
                 return Err(invalid!("%{callee} is called but is no function"));

@@ -21,10 +21,10 @@ pub(crate) struct Blocks {
 }
 
 /// The values from `first` to `last` of a switch's selector, and where they lead.
-struct Case {
-    first: u64,
-    last: u64,
-    edge: Edge,
+pub(crate) struct Case {
+    pub first: u64,
+    pub last: u64,
+    pub edge: Edge,
 }
 
 impl<'m> Body<'_, 'm> {
@@ -190,7 +190,7 @@ impl<'m> Body<'_, 'm> {
 }
 
 /// An edge into a balanced tree of tests, for a selector that is known to lie within `bounds`.
-fn decide(b: &mut Builder, selector: Value, cases: &[Case], default: &Edge, bounds: (u64, u64)) -> Edge {
+pub(crate) fn decide(b: &mut Builder, selector: Value, cases: &[Case], default: &Edge, bounds: (u64, u64)) -> Edge {
     let edges = match cases {
         [] => return default.clone(),
         [case] if (case.first, case.last) == bounds => return case.edge.clone(),

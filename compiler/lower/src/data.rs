@@ -84,6 +84,7 @@ impl<'m> Body<'_, 'm> {
                 let filter = if inst.args[2] == SamplerFilterMode::Linear as u32 { 0x20 } else { 0x10 };
                 (inst.args[0] << 1 & 0xe | inst.args[1] & 1 | filter).into()
             }
+            Op::ConstantFunctionPointerINTEL => self.function_number(inst.args[0])?,
             Op::ConstantNull | Op::Undef | Op::ConstantComposite | Op::SpecConstantComposite => {
                 return self.composite_constant(inst).map(Some);
             }

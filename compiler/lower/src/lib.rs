@@ -6,6 +6,7 @@
 //! - Small structs and arrays come apart into their scalars and vectors. A large aggregate is the address of a private
 //!   copy that never changes. A function that returns more than one scalar takes a result pointer last.
 //! - An integer of a width that the IR lacks, such as the `i24` that LLVM may leave, is zero-extended to 32 or 64 bits.
+//! - A call through a pointer becomes a switch over the functions that it may reach.
 //! - Math functions and image accesses become calls to declarations named `__weft_*`, which the library defines.
 //!
 //! The input is not trusted, and the output has passed the IR's verifier.
@@ -20,6 +21,7 @@ mod convert;
 mod data;
 mod debug;
 mod groups;
+mod indirect;
 mod memory;
 pub mod notes;
 mod number;

@@ -24,7 +24,7 @@ pub(crate) fn space(pointer: &Type) -> Result<Space> {
         StorageClass::Workgroup => Space::Local,
         StorageClass::CrossWorkgroup | StorageClass::DeviceOnlyINTEL | StorageClass::HostOnlyINTEL => Space::Global,
         StorageClass::UniformConstant | StorageClass::Input => Space::Constant,
-        StorageClass::Generic => Space::Generic,
+        StorageClass::Generic | StorageClass::CodeSectionINTEL => Space::Generic,
         _ => return Err(unsupported!("the storage class {class:?}")),
     })
 }
@@ -252,8 +252,10 @@ impl<'m> Body<'_, 'm> {
     /// A pointer's address and origin, for a result that points into the same object.
     fn same_pointer(&mut self, id: Id) -> Result<(Values, Origin)> {
         let entry = self.entry(id)?;
+        let is_code = |pointee| self.spirv.ty(pointee).is_ok_and(|ty| ty.kind == Kind::Opaque(spirv::Op::TypeFunction));
         let origin = match (space(entry.ty)?, entry.origin) {
-            (Space::Generic, origin) | (_, origin @ Origin::BuiltIn(_)) => origin,
+            _ if matches!(entry.ty.kind, Kind::Pointer { pointee, .. } if is_code(pointee)) => Origin::Code,
+            (Space::Generic, origin) | (_, origin @ (Origin::BuiltIn(_) | Origin::Code)) => origin,
             (space, _) => Origin::Space(space),
         };
         Ok((self.held(entry).into(), origin))
@@ -272,8 +274,14 @@ impl<'m> Body<'_, 'm> {
         match self.same_pointer(id)? {
             (values, Origin::Space(space)) => Ok(Pointer::new(values[0], space)),
             (values, Origin::Unknown) => Ok(Pointer::new(values[0], Space::Generic)),
+            (_, Origin::Code) => Err(invalid!("%{id} points to a function, and is used as a pointer to data")),
             (_, Origin::BuiltIn(built_in)) => Err(unsupported!("this use of the built-in variable {built_in:?}")),
         }
+    }
+
+    /// The pointer that a call goes through.
+    pub fn address_of_code(&mut self, id: Id) -> Result<Value> {
+        Ok(self.same_pointer(id)?.0[0])
     }
 
     fn is_in(&mut self, pointer: Pointer, space: Space) -> Value {

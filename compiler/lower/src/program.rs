@@ -4,6 +4,7 @@ use crate::Options;
 use crate::body::Body;
 use crate::data::Budget;
 use crate::debug::Described;
+use crate::indirect::Indirect;
 use rustc_hash::FxHashMap;
 use weft_ir::{Builder, Func, Function, Global, GlobalData, Op, SecondaryMap, Space, Type};
 use weft_spirv::spirv::LinkageType;
@@ -25,6 +26,7 @@ pub(crate) struct Program<'m> {
     pub uninitialized: Vec<(Global, Id)>,
     pub budget: Budget,
     pub debug: Described,
+    pub indirect: Indirect,
     /// By the id of the name.
     pub files: FxHashMap<Id, u32>,
     undefined: Vec<(Func, Id)>,
@@ -48,6 +50,7 @@ impl<'m> Program<'m> {
             uninitialized: Vec::new(),
             budget: Budget::new(spirv),
             debug: Described::default(),
+            indirect: Indirect::default(),
             files: FxHashMap::default(),
             undefined: Vec::new(),
         }
@@ -80,6 +83,7 @@ impl<'m> Program<'m> {
         if spirv.has_debug_info() {
             self.describe_module();
         }
+        self.unroll_dispatch();
         self.refuse_recursion()?;
         // The verifier's first line names the problem, and the rest is IR that means nothing to the user.
         let problem = |error: weft_ir::VerifyError| error.to_string().lines().take(2).collect::<Vec<_>>().join(" ");
@@ -140,28 +144,46 @@ impl<'m> Program<'m> {
         })
     }
 
-    /// Peels off functions that nothing left calls. What remains is in a cycle or is called from one.
+    pub fn callees(&self, func: Func) -> impl Iterator<Item = Func> {
+        let function = &self.ir[func];
+        function.insts().filter_map(|inst| if let Op::Call(callee) = function[inst].op { Some(callee) } else { None })
+    }
+
+    /// Those that are in a cycle of calls, or on the way from one cycle to another.
+    pub fn functions_on_cycles(&self) -> Vec<Func> {
+        let all = self.ir.functions.keys();
+        let calls: Vec<_> = all.flat_map(|func| self.callees(func).map(move |callee| (func, callee))).collect();
+        let from_cycles = without_sources(calls);
+        let reversed = without_sources(from_cycles.into_iter().map(|(func, callee)| (callee, func)).collect());
+        let mut functions: Vec<Func> = reversed.into_iter().map(|(callee, _)| callee).collect();
+        functions.sort_unstable();
+        functions.dedup();
+        functions
+    }
+
     fn refuse_recursion(&self) -> Result<()> {
-        let callees = |func: Func| {
-            let function = &self.ir[func];
-            function
-                .insts()
-                .filter_map(|inst| if let Op::Call(callee) = function[inst].op { Some(callee) } else { None })
-        };
-        let mut callers = SecondaryMap::<Func, u32>::new();
-        self.ir.functions.keys().flat_map(callees).for_each(|callee| callers[callee] += 1);
-        let mut uncalled: Vec<Func> = self.ir.functions.keys().filter(|&func| callers[func] == 0).collect();
-        while let Some(func) = uncalled.pop() {
-            for callee in callees(func) {
-                callers[callee] -= 1;
-                uncalled.extend((callers[callee] == 0).then_some(callee));
-            }
-        }
-        match self.ir.functions.iter().find(|&(func, _)| callers[func] != 0) {
-            Some((_, function)) => {
-                Err(unsupported!("recursion (through `{}`)", function.name.split('#').next().unwrap_or_default()))
-            }
+        let names = self.functions_on_cycles().into_iter().map(|func| &self.ir[func].name);
+        match names.filter_map(|name| name.split('#').next()).min_by_key(|name| name.is_empty()) {
+            Some(name) => Err(unsupported!("recursion (through `{name}`)")),
             None => Ok(()),
         }
     }
+}
+
+/// Peels off the nodes that no edge leads to, with their edges, for as long as there are any.
+fn without_sources(mut edges: Vec<(Func, Func)>) -> Vec<(Func, Func)> {
+    edges.sort_by_key(|&(from, _)| from);
+    let mut incoming = SecondaryMap::<Func, u32>::new();
+    edges.iter().for_each(|&(_, to)| incoming[to] += 1);
+    let mut sources: Vec<Func> = edges.iter().map(|&(from, _)| from).filter(|&from| incoming[from] == 0).collect();
+    sources.dedup();
+    while let Some(source) = sources.pop() {
+        let outgoing = &edges[edges.partition_point(|&(from, _)| from < source)..];
+        for &(_, to) in outgoing.iter().take_while(|&&(from, _)| from == source) {
+            incoming[to] -= 1;
+            sources.extend((incoming[to] == 0).then_some(to));
+        }
+    }
+    edges.retain(|&(from, _)| incoming[from] != 0);
+    edges
 }

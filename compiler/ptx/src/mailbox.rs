@@ -14,7 +14,8 @@ pub const HEADER_WORDS: usize = 2;
 const CLAIMED: usize = 1;
 const WORDS_BEFORE_LIST: usize = 2;
 
-const FAULTS: [Fault; 3] = [Fault::Unreachable, Fault::Assertion, Fault::DeviceBarrier];
+const FAULTS: [Fault; 5] =
+    [Fault::Unreachable, Fault::Assertion, Fault::DeviceBarrier, Fault::NoFunction, Fault::Nesting];
 
 pub struct Record<'m> {
     pub is_report: bool,

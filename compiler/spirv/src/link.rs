@@ -94,9 +94,12 @@ impl Linker {
             if module.is_decorated(id, Decoration::BuiltIn) {
                 continue;
             }
+            // DPC++ exports each `device_global` from every module, and links several of those for virtual functions.
+            let may_repeat = linkage.kind != LinkageType::Export
+                || module.host_variable(id).is_some_and(|variable| variable.host_name.is_some());
             match chosen.entry(linkage.name) {
                 Entry::Vacant(entry) => drop(entry.insert((base + id, op))),
-                Entry::Occupied(entry) if linkage.kind == LinkageType::Export || entry.get().1 != op => {
+                Entry::Occupied(entry) if !may_repeat || entry.get().1 != op => {
                     return Err(Error::Duplicate(entry.key().clone()));
                 }
                 Entry::Occupied(entry) => {

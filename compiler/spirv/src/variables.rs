@@ -25,7 +25,7 @@ impl Module {
         variables
     }
 
-    fn host_variable(&self, id: Id) -> Option<HostVariable> {
+    pub(crate) fn host_variable(&self, id: Id) -> Option<HostVariable> {
         let variable = self.definition(id).ok().filter(|inst| inst.op == Op::Variable && self.is_declaration(id))?;
         let Kind::Pointer { class: StorageClass::CrossWorkgroup, pointee } = self.ty(variable.ty).ok()?.kind else {
             return None;

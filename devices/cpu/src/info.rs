@@ -48,6 +48,7 @@ const SPIRV_EXTENSIONS: &[&CStr] = &[
     c"SPV_EXT_shader_atomic_float_add",
     c"SPV_EXT_shader_atomic_float_min_max",
     c"SPV_INTEL_bfloat16_conversion",
+    c"SPV_INTEL_function_pointers",
     c"SPV_INTEL_subgroups",
     c"SPV_KHR_bit_instructions",
     c"SPV_KHR_expect_assume",
@@ -72,7 +73,7 @@ const SPIRV_CAPABILITIES: &[Capability] = {
         DotProductInput4x8Bit, DotProductInput4x8BitPacked, AtomicFloat16AddEXT, AtomicFloat32AddEXT,
         AtomicFloat64AddEXT, AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT,
         SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL, Pipes, ShaderClockKHR,
-        UniformDecoration, BFloat16ConversionINTEL,
+        UniformDecoration, BFloat16ConversionINTEL, FunctionPointersINTEL, IndirectReferencesINTEL,
     ]
 };
 

@@ -54,6 +54,7 @@ const SPIRV_EXTENSIONS: &[(&CStr, &[Capability])] = {
         (c"SPV_EXT_shader_atomic_float_add", &[AtomicFloat32AddEXT, AtomicFloat64AddEXT]),
         (c"SPV_EXT_shader_atomic_float_min_max", &[AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT]),
         (c"SPV_INTEL_bfloat16_conversion", &[BFloat16ConversionINTEL]),
+        (c"SPV_INTEL_function_pointers", &[FunctionPointersINTEL, IndirectReferencesINTEL]),
         (c"SPV_INTEL_subgroups", &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL]),
         (c"SPV_KHR_bit_instructions", &[BitInstructions]),
         (c"SPV_KHR_expect_assume", &[ExpectAssumeKHR]),

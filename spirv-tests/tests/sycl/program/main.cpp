@@ -17,6 +17,7 @@
 #include "reductions.hpp"
 #include "sub_groups.hpp"
 #include "usm.hpp"
+#include "virtual.hpp"
 
 int main(int argc, char **argv) {
     sycl::queue queue([](sycl::exception_list errors) {
