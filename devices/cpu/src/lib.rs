@@ -87,6 +87,6 @@ impl Device for Cpu {
         if !self.is_root && has_several_nodes() {
             weft_runtime::stop_recycling_memory();
         }
-        Ok(Box::new(queue::Queue::new((!self.is_root).then(|| Pool::pinned(&self.share)))))
+        Ok(Box::new(queue::Queue::new(self.share.threads, (!self.is_root).then(|| Pool::pinned(&self.share)))))
     }
 }

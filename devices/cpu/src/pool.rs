@@ -97,8 +97,8 @@ impl Pool {
     }
 
     /// What runs the commands of one job.
-    pub fn executor(self: &Arc<Self>, owner: Owner) -> Executor<'_> {
-        Executor { owner, threads: self.share.threads, pool: self }
+    fn executor(self: &Arc<Self>, owner: Owner) -> Executor<'_> {
+        Executor { owner, threads: self.share.threads, own_pool: Some(self) }
     }
 
     pub fn nodes(&self) -> &Nodes {

@@ -22,7 +22,8 @@ const GRAIN: Duration = Duration::from_micros(1);
 
 pub struct Queue {
     id: u64,
-    /// A sub-device's. The root device's is looked up each time, since a forked child has another.
+    threads: usize,
+    /// A sub-device's.
     own_pool: Option<Arc<Pool>>,
 }
 
@@ -31,17 +32,18 @@ pub struct Queue {
 pub struct Executor<'a> {
     pub owner: Owner,
     pub threads: usize,
-    pub pool: &'a Arc<Pool>,
+    /// The pool, unless it is the root device's. That is looked up when it is needed, since a forked child has another.
+    pub own_pool: Option<&'a Arc<Pool>>,
 }
 
 impl Queue {
-    pub fn new(own_pool: Option<Arc<Pool>>) -> Self {
+    pub fn new(threads: usize, own_pool: Option<Arc<Pool>>) -> Self {
         static QUEUES: AtomicU64 = AtomicU64::new(0);
-        Self { id: QUEUES.fetch_add(1, Ordering::Relaxed), own_pool }
+        Self { id: QUEUES.fetch_add(1, Ordering::Relaxed), threads, own_pool }
     }
 
-    fn pool(&self) -> &Arc<Pool> {
-        self.own_pool.as_ref().unwrap_or_else(|| Pool::root())
+    fn executor(&self, sequence: u64) -> Executor<'_> {
+        Executor { owner: Owner { queue: self.id, sequence }, threads: self.threads, own_pool: self.own_pool.as_ref() }
     }
 }
 
@@ -50,7 +52,7 @@ impl DeviceQueue for Queue {
         if expected_time(command)? > BRIEF {
             return None;
         }
-        let executor = self.pool().executor(Owner { queue: self.id, sequence: 0 });
+        let executor = self.executor(0);
         let run_if_bounded = |launch| {
             let prepared = kernel::prepare_if_bounded(launch)?;
             (prepared.worst_case()? <= MAX_INLINE_INSTRUCTIONS).then(|| kernel::run(executor, launch, &prepared))
@@ -63,13 +65,13 @@ impl DeviceQueue for Queue {
     }
 
     fn submit(&self, job: Job) -> Option<Fence> {
-        let owner = Owner { queue: self.id, sequence: job.sequence() };
-        self.pool().post(job, owner);
+        let executor = self.executor(job.sequence());
+        executor.pool().post(job, executor.owner);
         None
     }
 
     fn lend_thread(&self, jobs: RangeInclusive<u64>, is_done: &dyn Fn() -> bool) {
-        self.pool().lend_thread(self.id, &jobs, is_done);
+        self.executor(0).pool().lend_thread(self.id, &jobs, is_done);
     }
 }
 
@@ -84,7 +86,11 @@ pub fn expected_time(command: &Command) -> Option<Duration> {
     }
 }
 
-impl Executor<'_> {
+impl<'a> Executor<'a> {
+    pub fn pool(self) -> &'a Arc<Pool> {
+        self.own_pool.unwrap_or_else(|| Pool::root())
+    }
+
     pub fn lead(self, job: Job) {
         job.mark_running();
         let result = contain(|| match job.command() {
@@ -127,6 +133,6 @@ impl Executor<'_> {
             return work(tasks).map(|()| start.elapsed());
         }
         let grain = count / pieces(GRAIN).max(seats * 4);
-        self.pool.share(self.owner, tasks, seats as usize, grain.max(1), work)
+        self.pool().share(self.owner, tasks, seats as usize, grain.max(1), work)
     }
 }

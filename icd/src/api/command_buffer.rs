@@ -86,7 +86,7 @@ pub fn clEnqueueCommandBufferKHR(
 ) -> Result {
     // A callback may release the buffer meanwhile.
     let (buffer, substitutes) = (buffer.owned()?, queues.input().objects(count, "queues")?);
-    events.submit(CL_COMMAND_COMMAND_BUFFER_KHR, false, |how| buffer.enqueue(&substitutes, how))
+    events.submit(CL_COMMAND_COMMAND_BUFFER_KHR, |how| buffer.enqueue(&substitutes, how))
 }
 
 /// The position of a command's queue in the buffer's list.

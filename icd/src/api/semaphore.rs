@@ -50,7 +50,7 @@ pub fn clEnqueueSignalSemaphoresKHR(
     events: Events,
 ) -> Result {
     let (queue, semaphores) = (queue.owned()?, semaphores.non_empty_objects(count, "sema_objects")?);
-    events.submit(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, false, |how| queue.signal(&semaphores, how))
+    events.submit(CL_COMMAND_SEMAPHORE_SIGNAL_KHR, |how| queue.signal(&semaphores, how))
 }
 
 pub fn clEnqueueWaitSemaphoresKHR(
@@ -61,7 +61,7 @@ pub fn clEnqueueWaitSemaphoresKHR(
     events: Events,
 ) -> Result {
     let (queue, semaphores) = (queue.owned()?, semaphores.non_empty_objects(count, "sema_objects")?);
-    events.submit(CL_COMMAND_SEMAPHORE_WAIT_KHR, false, |how| queue.wait_for(&semaphores, how))
+    events.submit(CL_COMMAND_SEMAPHORE_WAIT_KHR, |how| queue.wait_for(&semaphores, how))
 }
 
 pub fn clGetSemaphoreInfoKHR(handle: Handle<Semaphore>, name: cl_semaphore_info_khr, reply: Reply) -> Result {

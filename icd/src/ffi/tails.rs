@@ -30,29 +30,45 @@ impl<'call> Events<'call> {
 
     /// Enqueues a command, and waits for it if `blocking` is true.
     pub fn run(self, queue: &Arc<Queue>, command_type: cl_command_type, command: Command, blocking: u32) -> Result {
-        self.submit(command_type, blocking != 0, |how| queue.enqueue(command, how))
+        let mut events = SmallVec::new();
+        let wait_list = self.borrow_into(&mut events)?;
+        let (blocking, wants_event) = (blocking != 0, self.event.is_some());
+        let event =
+            queue.enqueue(command, &Submission { command_type, wait_list: &wait_list, blocking, wants_event })?;
+        self.give(event);
+        Ok(())
     }
 
-    /// Shows `enqueue` the wait list, and gives the application the event that it returns.
-    #[inline]
+    /// The same for a non-blocking call that is not one command. `enqueue` returns the event, if that is wanted.
     pub fn submit(
         self,
         command_type: cl_command_type,
-        blocking: bool,
         enqueue: impl FnOnce(&Submission) -> Result<Option<Arc<Event>>>,
     ) -> Result {
+        let mut events = SmallVec::new();
+        let (wait_list, wants_event) = (self.borrow_into(&mut events)?, self.event.is_some());
+        self.give(enqueue(&Submission { command_type, wait_list: &wait_list, blocking: false, wants_event })?);
+        Ok(())
+    }
+
+    /// The wait list, whose events are kept in `events`.
+    #[inline(always)]
+    fn borrow_into<'a>(
+        &self,
+        events: &'a mut SmallVec<[Borrowed<'call, Event>; 4]>,
+    ) -> Result<SmallVec<[&'a Event; 4]>> {
         let invalid = |error: weft_runtime::Error| error.with_code(Code::InvalidEventWaitList);
-        let mut events = SmallVec::<[Borrowed<Event>; 4]>::new();
         for handle in self.wait_list.list(self.count, "the wait list").map_err(invalid)? {
             events.push(handle.get().map_err(invalid)?);
         }
-        let wait_list: SmallVec<[&Event; 4]> = events.iter().map(|event| &***event).collect();
-        let wants_event = self.event.is_some();
-        let event = enqueue(&Submission { command_type, wait_list: &wait_list, blocking, wants_event })?;
+        Ok(events.iter().map(|event| &***event).collect())
+    }
+
+    #[inline]
+    fn give(&self, event: Option<Arc<Event>>) {
         if let Some((event, out)) = event.zip(self.event) {
             out.write(Handle::new(event));
         }
-        Ok(())
     }
 }
 

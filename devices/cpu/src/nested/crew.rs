@@ -125,7 +125,7 @@ impl Crew<'_> {
                 continue;
             }
             let Owner { queue, sequence } = executor.owner;
-            executor.pool.lend_thread(queue, &(sequence..=sequence), &has_news);
+            executor.pool().lend_thread(queue, &(sequence..=sequence), &has_news);
             if !has_news() {
                 let asleep = self.sleep.lock();
                 self.has_sleepers.store(true, SeqCst);
