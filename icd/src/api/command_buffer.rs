@@ -32,7 +32,6 @@ pub fn clCreateCommandBufferKHR(
 ) -> Result<Arc<CommandBuffer>> {
     let (queues, asserts) =
         (queues.non_empty_objects(count, "queues")?, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
-    queues.iter().try_for_each(|queue| queue.check_is_on_host())?;
     let properties = Properties::new(properties, &[CL_COMMAND_BUFFER_FLAGS_KHR, asserts], Code::InvalidValue)?;
     let (mutable, device_side_sync) = (CL_COMMAND_BUFFER_MUTABLE_KHR, CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR);
     let known = CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | mutable | device_side_sync;

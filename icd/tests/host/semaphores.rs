@@ -77,6 +77,8 @@ fn a_refused_wait_takes_no_signal() {
     rig.signal(both[0], &[]);
     call!(wait(rig.queue, 2, both.as_ptr(), null(), 0, null(), null_mut()) => CL_INVALID_CONTEXT);
     call!(wait(rig.queue, 1, both.as_ptr(), null(), 1, &foreign, null_mut()) => CL_INVALID_CONTEXT);
+    let on_device = rig.beside(rig.device, OUT_OF_ORDER | CL_QUEUE_ON_DEVICE);
+    call!(wait(on_device.queue, 1, both.as_ptr(), null(), 0, null(), null_mut()) => CL_INVALID_COMMAND_QUEUE);
     rig.wait(both[0], null_mut());
     call!(clFinish(rig.queue));
     assert_eq!(payload(&rig, both[0]), 0);

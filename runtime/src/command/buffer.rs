@@ -152,7 +152,8 @@ pub struct Position<'a> {
 impl CommandBuffer {
     /// There is at least one queue.
     pub fn new(queues: Vec<Arc<Queue>>, options: CommandBufferOptions) -> Result<Arc<Self>> {
-        for queue in &queues[1..] {
+        for queue in &queues {
+            queue.check_is_on_host()?;
             queues[0].context.check_owns(&queue.context, "queue")?;
             let is_allowed = !options.device_side_sync || Arc::ptr_eq(queue.device.whole(), queues[0].device.whole());
             ensure!(is_allowed, IncompatibleCommandQueue, "the queues' devices can synchronize only through the host");
@@ -235,6 +236,7 @@ impl CommandBuffer {
         let queues = if substitutes.is_empty() { &self.queues } else { substitutes };
         self.check_count(queues)?;
         for (substitute, own) in substitutes.iter().zip(&self.queues) {
+            substitute.check_is_on_host()?;
             self.context().check_owns(&substitute.context, "queue")?;
             ensure!(Arc::ptr_eq(&substitute.device, &own.device), InvalidDevice, "the queue is for another device");
         }

@@ -115,6 +115,7 @@ impl Drop for Semaphore {
 impl Queue {
     /// Finds every error ahead of the enqueue, so that a call which fails takes no turn.
     fn check_semaphores(&self, semaphores: &[Arc<Semaphore>], wait_list: &[&Event]) -> Result {
+        self.check_is_on_host()?;
         for semaphore in semaphores {
             self.context.check_owns(&semaphore.context, "semaphore")?;
             let is_allowed = semaphore.device.as_ref().is_none_or(|device| Arc::ptr_eq(device, &self.device));
