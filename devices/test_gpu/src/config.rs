@@ -19,6 +19,8 @@ pub struct Config {
     pub spirv: u32,
     /// Whether it has `half`, `double`, 64-bit atomics, images, and host memory that it can share while it runs.
     pub rich: bool,
+    /// Whether it claims to reach any of the host's memory.
+    pub system: bool,
     /// The flags of atomics on each type of float.
     pub float_atomics: u32,
     /// In MiB. One allocation takes a quarter at most.
@@ -46,6 +48,7 @@ impl Config {
             intel: false,
             spirv: 5,
             rich: true,
+            system: false,
             float_atomics: 0b111
                 * (ze::DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ze::DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE),
             memory: 512,
@@ -69,6 +72,7 @@ impl Config {
                 "intel" => config.intel = number != 0,
                 "spirv" => config.spirv = number,
                 "rich" => config.rich = number != 0,
+                "system" => config.system = number != 0,
                 "float_atomics" => config.float_atomics = number,
                 "memory" => config.memory = number,
                 "fill" => config.fill = number,

@@ -205,6 +205,7 @@ pub extern "C" fn memory_access(device: Handle<Device>, properties: &mut DeviceM
     let alone = MEMORY_ACCESS_CAP_FLAG_RW | MEMORY_ACCESS_CAP_FLAG_ATOMIC;
     let together = device.if_rich(MEMORY_ACCESS_CAP_FLAG_CONCURRENT | MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC);
     properties.host_alloc_capabilities = alone | together;
+    properties.shared_system_alloc_capabilities = if device.config.system { alone | together } else { 0 };
     properties.device_alloc_capabilities = alone;
     properties.shared_single_device_alloc_capabilities = alone;
     RESULT_SUCCESS

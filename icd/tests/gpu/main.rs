@@ -8,6 +8,7 @@
 
 mod cuda;
 mod devices;
+mod extensions;
 mod faults;
 mod headers;
 mod intel;
@@ -149,6 +150,7 @@ fn main() {
     let all = [
         cuda::SCENARIOS,
         devices::SCENARIOS,
+        extensions::SCENARIOS,
         faults::SCENARIOS,
         intel::SCENARIOS,
         memory::SCENARIOS,
