@@ -63,6 +63,7 @@ pub fn queues_take_turns_by_semaphores(first: &Rig) {
         second.signal(back, &[]);
     }
     assert_eq!(first.read(buffer), [scrambled(0..200); 64]);
+    call!(clFinish(second.queue));
 }
 
 /// A mutable command buffer.
@@ -148,6 +149,7 @@ pub fn a_command_buffer_spans_queues_and_is_remapped(first: &Rig, second: &Rig) 
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     let round = [0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 50];
     assert_eq!(second.read(buffer), [scrambled([7].into_iter().chain(round.repeat(3))); 64]);
+    call!(clFinish(first.queue));
 }
 
 pub const INTEGERS: cl_image_format =
