@@ -167,6 +167,12 @@ impl Launch {
         self.choice.variant.source.program.tools.is_serial
     }
 
+    /// Whether its threads may fight over the memory of atomics, and one thread alone could not wait forever.
+    pub fn may_contend(&self) -> bool {
+        let survey = &self.choice.variant.source.survey;
+        survey.has_shared_atomics && !survey.needs.waits
+    }
+
     /// The most instructions that it can run, whatever memory holds, beside loops that have been timed for the same
     /// trip counts and were quick. Absent if there is no such bound.
     pub fn worst_case(&self) -> Option<u64> {

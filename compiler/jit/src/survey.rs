@@ -25,6 +25,8 @@ pub(crate) struct Survey {
     pub may_precompute: bool,
     /// Whether it has a loop such as `for (i = id; i < n; i += get_global_size(0))`.
     pub steps_by_global_size: bool,
+    /// Whether it has an atomic on memory that other work-groups reach.
+    pub has_shared_atomics: bool,
     pub usage: Usage,
     /// Absent if it has no bound.
     pub work: Option<Work>,
@@ -49,6 +51,7 @@ impl Surveyed {
             needs: Needs::of(module, &module[ir.entry]),
             may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             steps_by_global_size: steps_by_global_size(&module[ir.entry]),
+            has_shared_atomics: has_shared_atomics(&module[ir.entry]),
             usage: Usage::of(&module[ir.entry]),
             work: Work::of(module, ir.entry),
             largest_vector: ir.program.types(ir.entry).filter(could_stay_whole).map(Type::bytes).max(),
@@ -75,6 +78,10 @@ impl Surveyed {
         let find_out = || Ok(weft_vectorize::is_flat(&self.ir.module()?[self.ir.entry], group));
         self.ir.cached(("flat", group), find_out)
     }
+}
+
+fn has_shared_atomics(kernel: &Function) -> bool {
+    kernel.insts().any(|inst| matches!(kernel[inst].op, Op::Atomic(_, space, _) if !space.is_unshared()))
 }
 
 fn steps_by_global_size(kernel: &Function) -> bool {

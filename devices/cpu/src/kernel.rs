@@ -1,5 +1,6 @@
 //! Programs and kernels, as the JIT compiles them, and their launches.
 
+use crate::contention::{Contention, Size};
 use crate::nested::{Block, Blocks};
 use crate::observer::Profilers;
 use crate::queue::{BRIEF, Executor};
@@ -39,6 +40,7 @@ pub struct Kernel {
     pub blocks: Option<Arc<Blocks>>,
     /// What a work-item took in the last two launches, in [`TICKS`]; zero before the first.
     item_times: [AtomicU64; 2],
+    contention: Contention,
 }
 
 pub fn failure(cause: jit::Error) -> Error {
@@ -89,7 +91,14 @@ impl Program {
             spill_memory: 0,
         };
         let checked = self.checked.as_ref().and_then(|program| program.kernel(name, code.clone()));
-        Ok(Kernel { code, checked, facts, blocks: None, item_times: Default::default() })
+        Ok(Kernel {
+            code,
+            checked,
+            facts,
+            blocks: None,
+            item_times: Default::default(),
+            contention: Contention::default(),
+        })
     }
 }
 
@@ -151,7 +160,11 @@ impl Kernel {
         prepared: &jit::Launch,
         work: &Work,
     ) -> Result<Timing> {
-        let timing = run_timed(executor, prepared, self.expected_time(global_size), work);
+        let expected = self.expected_time(global_size);
+        let timing = match expected.is_none_or(|time| time > BRIEF) && !prepared.is_serial() {
+            true => self.run_long(executor, global_size, prepared, expected, work),
+            false => run_brief(executor, prepared, work),
+        };
         finish(prepared);
         let timing = timing?;
         let item_time = (timing.processor.as_nanos() as u64).saturating_mul(TICKS) / items(global_size);
@@ -159,6 +172,27 @@ impl Kernel {
         before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);
         last.store(item_time.max(1), Ordering::Relaxed);
         Ok(timing)
+    }
+
+    fn run_long(
+        &self,
+        executor: Executor,
+        global_size: [usize; 3],
+        prepared: &jit::Launch,
+        expected: Option<Duration>,
+        work: &Work,
+    ) -> Result<Timing> {
+        let size = Size { items: items(global_size), tasks: prepared.tasks(), threads: executor.threads as u64 };
+        let start = Instant::now();
+        let run_piece = |tasks| work(tasks).map(|()| start.elapsed());
+        let done = if prepared.may_contend() { self.contention.start_alone(size, run_piece)? } else { 0 };
+        let alone = start.elapsed();
+        let processor = alone + executor.share(done..size.tasks, expected, work)?;
+        let wall = start.elapsed();
+        if done == 0 {
+            self.contention.set_pace(size, wall);
+        }
+        Ok(Timing { processor, wall })
     }
 }
 
@@ -284,13 +318,9 @@ pub fn run(executor: Executor, launch: &Launch, prepared: &jit::Launch) -> Resul
     kernel_of(launch).run_and_learn(executor, launch.global_size, prepared, &work).map(|timing| prepared.record(timing))
 }
 
-fn run_timed(executor: Executor, prepared: &jit::Launch, expected: Option<Duration>, work: &Work) -> Result<Timing> {
+fn run_brief(executor: Executor, prepared: &jit::Launch, work: &Work) -> Result<Timing> {
     let tasks = prepared.tasks();
     let start = Instant::now();
-    if expected.is_none_or(|time| time > BRIEF) && !prepared.is_serial() {
-        let processor = executor.share(0..tasks, expected, work)?;
-        return Ok(Timing { processor, wall: start.elapsed() });
-    }
     // Other arguments can make a brief kernel long, so a sample comes first.
     let is_surely_brief = prepared.worst_case().is_some_and(|instructions| instructions <= SURELY_BRIEF);
     let sample = if is_surely_brief || prepared.is_serial() { 0 } else { tasks.div_ceil(16) };

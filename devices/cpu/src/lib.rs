@@ -3,6 +3,7 @@
 mod background;
 mod batch;
 mod board;
+mod contention;
 mod host;
 mod info;
 mod kernel;

@@ -214,3 +214,15 @@ fn counts_show_at_once_in_an_image_on_their_buffer() {
         assert_eq!(seen, [count; 64]);
     }
 }
+
+/// A kernel that waits might wait for a later work-group, which only another thread can run.
+#[test]
+fn only_a_kernel_with_shared_atomics_and_no_wait_may_start_alone() {
+    let may_contend = |body: &str| {
+        let kernel = Rig::new("").kernel(&format!("kernel void k(global int *a) {{ local int own; {body} }}"));
+        kernel.prepare(&line(64, 8), &[buffer(&mut [0u32; 64])]).unwrap().may_contend()
+    };
+    assert!(may_contend("atomic_add(a + a[get_global_id(0)], 2);"));
+    assert!(!may_contend("a[get_global_id(0)] = atomic_add(&own, 2);"));
+    assert!(!may_contend("atomic_inc(a); while (atomic_add(a, 0) < 64);"));
+}
