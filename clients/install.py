@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "weft-clients"
+CONDA_CREATE = Path(__file__).resolve().parent.parent / "scripts/conda-create"
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ def install(name: str, packages: Packages) -> None:
         subprocess.run(command, cwd=folder, stdout=sys.stderr, check=True)
 
     if packages.conda:
-        create: list[str | Path] = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder]
-        subprocess.run([*create, "--channel", "conda-forge", *packages.conda], stdout=sys.stderr, check=True)
+        subprocess.run([CONDA_CREATE, folder, *packages.conda], stdout=sys.stderr, check=True)
     venv.create(folder, symlinks=True, with_pip=bool(packages.pypi or packages.sources))
     if packages.pypi:
         call(folder / "bin/pip", "install", "--quiet", *packages.pypi)

@@ -101,8 +101,8 @@ fn a_pyopencl_program_shows_its_kernels() {
 #[test]
 fn a_sycl_program_shows_its_kernels_and_filters_take_commas() {
     let (sandbox, dpcpp) = (Sandbox::new(), installed("dpcpp"));
-    let mut compiler = std::process::Command::new("micromamba");
-    compiler.args(["run", "--prefix"]).arg(&dpcpp).args(["icpx", "-fsycl", "-O0", &format!("{PROGRAMS}/host.cpp")]);
+    let mut compiler = std::process::Command::new(dpcpp.join("bin/icpx"));
+    compiler.args(["-fsycl", "-O0", &format!("{PROGRAMS}/host.cpp")]);
     compiler.args(["-o", "program"]).current_dir(sandbox.path("")).succeeds();
     sandbox.write("list", "\u{feff}fill\r\n\"<int, 2>\"\r\n");
     let [fill, replayed, by_two, by_three] = [("fill", 1), ("replayed", 5), ("scale<int, 2>", 2), ("scale<int, 3>", 1)];
