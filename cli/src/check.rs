@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, ensure};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, ExitCode};
 use tempfile::TempPath;
@@ -70,19 +69,7 @@ fn make_way(path: &Path) -> Result<()> {
 impl Findings {
     /// Runs the program to its end. The status is its own if it failed, and else 1 if there are findings.
     pub fn watch(self, command: &mut Command) -> io::Result<ExitCode> {
-        let die_with_parent = || {
-            // SAFETY: it takes no pointer.
-            unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM) };
-            Ok(())
-        };
-        // SAFETY: the hook makes one system call, which is safe after a fork.
-        let mut child = unsafe { command.pre_exec(die_with_parent) }.spawn()?;
-        for signal in [libc::SIGINT, libc::SIGQUIT] {
-            // SAFETY: it installs no handler. The terminal sends these to the program too, which decides what follows.
-            unsafe { libc::signal(signal, libc::SIG_IGN) };
-        }
-        let status = child.wait()?;
-        let own = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
+        let own = crate::system::process::run_to_end(command)?;
         let count = match fs::read(&self.path) {
             Ok(lines) => lines.iter().filter(|&&byte| byte == b'\n').count(),
             Err(cause) => {

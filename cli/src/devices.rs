@@ -1,9 +1,10 @@
-//! `weftcl devices`: what a program that links `libOpenCL.so.1` is offered.
+//! `weftcl devices`: what a program that links the ICD loader is offered.
 
+use crate::system::vendors;
 use anyhow::{Context, Result, ensure};
-use libloading::Library;
 use opencl_sys::*;
 use std::ffi::{CStr, c_void};
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 /// The loader's entry points have these shapes.
@@ -31,15 +32,18 @@ unsafe fn text(get: GetInfo, object: Handle, name: u32) -> String {
     crate::printable(CStr::from_bytes_until_nul(&bytes).unwrap_or_default().to_string_lossy().trim())
 }
 
-pub fn list() -> Result<()> {
+pub fn list(chosen: Option<PathBuf>) -> Result<()> {
+    let name = chosen.clone().unwrap_or(weft_os::OPENCL_LOADER.into());
     // SAFETY: the library is an ICD loader, which is called as OpenCL specifies, and which stays loaded.
     unsafe {
-        let loader = Library::new("libOpenCL.so.1");
-        let loader = Box::leak(Box::new(loader.context("no OpenCL loader (Debian's is ocl-icd-libopencl1)")?));
+        let loader = Box::leak(Box::new(weft_os::open_library(name).context(vendors::MISSING_LOADER)?));
         let get_platforms: GetPlatforms = *loader.get(b"clGetPlatformIDs")?;
         let get_devices: GetDevices = *loader.get(b"clGetDeviceIDs")?;
         let platform_info: GetInfo = *loader.get(b"clGetPlatformInfo")?;
         let device_info: GetInfo = *loader.get(b"clGetDeviceInfo")?;
+        if let Some(file) = chosen.and_then(|_| weft_os::library_holding(get_platforms as usize)) {
+            println!("{}", crate::printable(&file.to_string_lossy()));
+        }
         let platforms = handles(|room, list, count| get_platforms(room, list, count));
         ensure!(!platforms.is_empty(), "the loader finds no platform");
         for platform in platforms {

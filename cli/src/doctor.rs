@@ -2,15 +2,13 @@
 //!
 //! Drivers are loaded only in child processes, so that one which crashes is a finding.
 
-use crate::{run, setting, vendors};
+use crate::system::vendors::{self, INSTALL_COMMAND, LOADER_SETTINGS, MISSING_LOADER};
+use crate::{loaders, run, setting};
 use anyhow::{Result, anyhow, bail};
 use std::fmt::Display;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use weft_cache::Cache;
-
-const LOADER_SETTINGS: [&str; 3] = ["OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"];
 
 fn section(title: &str, text: impl Display) {
     println!("{title}");
@@ -20,11 +18,25 @@ fn section(title: &str, text: impl Display) {
 pub fn examine() -> Result<()> {
     let driver = crate::driver_path()?;
     section("Driver", format_args!("Weft {} at {}", env!("CARGO_PKG_VERSION"), driver.display()));
-    section("Where the loader looks", registrations().join("\n"));
-    let offered = devices(&mut Command::new(std::env::current_exe()?))?;
-    section("What it offers", &offered);
+    let settings = LOADER_SETTINGS.iter().filter_map(|name| Some(format!("{name}={}", setting(name)?.display())));
+    section("Where loaders look", settings.chain(vendors::registrations()).collect::<Vec<_>>().join("\n"));
+    let from_wheel = match loaders::site_packages() {
+        Some(_) => {
+            section("Python", "the wheel adds Weft to those drivers when PyOpenCL, dpctl or dpnp is imported");
+            vendors::weft_as_well()?
+        }
+        None => None,
+    };
+    let loaders = loaders::all();
+    let mut offers = Vec::new();
+    for loader in &loaders {
+        let offered = devices(Command::new(std::env::current_exe()?).envs(from_wheel.clone()), &loader.library)?;
+        section(&format!("The loader of {}, and what it offers", loader.users), &offered);
+        offers.push(offered);
+    }
     section("Weft's devices, and why others are missing", {
-        let listing = devices(run::on_weft(&mut Command::new(std::env::current_exe()?))?.env("WEFT_LOG", "1"))?;
+        let mut weftcl = Command::new(std::env::current_exe()?);
+        let listing = devices(run::on_weft(&mut weftcl)?.env("WEFT_LOG", "1"), &loaders[0].library)?;
         // Asking for a kind of device that is absent is an error too, which tells nothing new.
         listing.lines().filter(|line| !line.contains("CL_DEVICE_NOT_FOUND")).collect::<Vec<_>>().join("\n")
     });
@@ -34,60 +46,32 @@ pub fn examine() -> Result<()> {
     if setting("SYCL_DEVICE_ALLOWLIST").is_none() {
         section("SYCL", "DPC++ hides Weft unless SYCL_DEVICE_ALLOWLIST=BackendName:opencl, which `weftcl run` sets");
     }
-    let is_in_wheel = driver.with_file_name("../pyopencl/.libs").join(vendors::FILE).is_file();
-    if is_in_wheel {
-        section("PyOpenCL", "its wheel from PyPI finds Weft in this Python environment, through a loader of its own");
-    }
     compiler.map_err(|_| anyhow!("the CPU device cannot compile kernels"))?;
-    match LOADER_SETTINGS.into_iter().find(|name| setting(name).is_some()) {
-        _ if is_in_wheel || offered.lines().any(|line| line.starts_with("Weft: ")) => Ok(()),
-        _ if offered.contains("no OpenCL loader") => bail!("programs need an OpenCL loader to find Weft"),
+    // Where an environment has loaders of its own, the system's need not know of Weft.
+    offers.truncate(loaders.len().max(2) - 1);
+    match LOADER_SETTINGS.iter().find(|name| setting(name).is_some()) {
+        _ if offers.iter().all(|offered| offered.lines().any(|line| line.starts_with("Weft: "))) => Ok(()),
+        _ if offers[0].contains(MISSING_LOADER) => bail!("programs need an OpenCL loader to find Weft"),
         Some(name) => bail!("the loader does not offer Weft: unset {name}, or use `weftcl run`"),
-        None => bail!("the loader does not offer Weft: run `sudo weftcl install`, or use `weftcl run`"),
+        None if loaders.len() > 1 => bail!("the loader does not offer Weft: install it in this environment"),
+        None => bail!("the loader does not offer Weft: run {INSTALL_COMMAND}, or use `weftcl run`"),
     }
 }
 
 /// All that `weftcl devices` has to say.
-fn devices(weftcl: &mut Command) -> Result<String> {
-    let output = weftcl.arg("devices").output()?;
+fn devices(weftcl: &mut Command, loader: &Path) -> Result<String> {
+    // Intel's loader needs libraries from its own folder, which its clients have loaded by then.
+    if let Some(folder) = loader.parent().filter(|folder| folder.is_absolute()) {
+        let others = setting("LD_LIBRARY_PATH");
+        let folders = others.iter().flat_map(std::env::split_paths).chain([folder.to_owned()]);
+        weftcl.env("LD_LIBRARY_PATH", std::env::join_paths(folders)?);
+    }
+    let output = weftcl.args(["devices", "--loader"]).arg(loader).output()?;
     let mut text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("weftcl: ", "");
-    if output.status.code().is_none() {
+    if !matches!(output.status.code(), Some(0 | 1)) {
         text += &format!("a driver crashed the process ({})", output.status);
     }
     Ok(text)
-}
-
-/// The settings and the files that name drivers.
-fn registrations() -> Vec<String> {
-    let shown = |name| Some(format!("{name}={}", setting(name)?.display()));
-    let mut lines: Vec<_> = LOADER_SETTINGS.into_iter().filter_map(shown).collect();
-    let chosen = setting("OCL_ICD_VENDORS").or(setting("OPENCL_VENDOR_PATH"));
-    let place = PathBuf::from(chosen.unwrap_or(vendors::SYSTEM_FOLDER.into()));
-    let is_icd = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "icd");
-    let mut files: Vec<_> = fs::read_dir(&place).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.push(place.clone());
-    files.retain(is_icd);
-    files.sort();
-    if files.is_empty() && !place.is_file() {
-        lines.push(format!("{} has no .icd file", place.display()));
-    }
-    lines.extend(files.iter().map(|file| format!("{}: {}", file.display(), registration(file))));
-    lines
-}
-
-fn registration(file: &Path) -> String {
-    let text = match fs::read_to_string(file) {
-        Ok(text) => text,
-        Err(error) => return format!("cannot be read: {error}"),
-    };
-    let library = text.strip_suffix('\n').unwrap_or(&text);
-    if library.is_empty() || library.trim().trim_start_matches('\u{feff}') != library {
-        format!("{library:?} is not just a library's name")
-    } else if library.contains('/') && !Path::new(library).exists() {
-        format!("{library}, which does not exist")
-    } else {
-        library.into()
-    }
 }
 
 /// Goes as far as executable memory, which a sandbox may refuse.

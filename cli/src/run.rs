@@ -1,10 +1,10 @@
 //! `weftcl run`: becomes another program, in an environment where Weft is the only OpenCL driver.
 
+use crate::system::{process, vendors};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::ErrorKind;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, ExitCode};
 
@@ -48,7 +48,7 @@ pub struct Run {
 pub fn on_weft(command: &mut Command) -> Result<&mut Command> {
     // DPC++ hides CPU devices that are not Intel's unless it is given a list.
     let allowed = crate::setting("SYCL_DEVICE_ALLOWLIST").unwrap_or("BackendName:opencl".into());
-    command.env("OCL_ICD_VENDORS", crate::vendors::private_folder()?).env_remove("OCL_ICD_FILENAMES");
+    command.env_remove("OCL_ICD_FILENAMES").envs([vendors::weft_alone()?]);
     Ok(command.env("SYCL_DEVICE_ALLOWLIST", allowed))
 }
 
@@ -56,7 +56,7 @@ impl Run {
     /// Unless it checks the program, it returns only on failure, with the status that `env` would have.
     pub fn exec(&self) -> ExitCode {
         let error = match self.prepare().and_then(|mut command| Ok((self.check.prepare(&mut command)?, command))) {
-            Ok((None, mut command)) => command.exec(),
+            Ok((None, mut command)) => process::become_program(&mut command),
             Ok((Some(findings), mut command)) => match findings.watch(&mut command) {
                 Ok(status) => return status,
                 Err(error) => error,

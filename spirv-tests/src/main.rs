@@ -26,6 +26,9 @@ struct Arguments {
     /// The driver [default: libweftcl.so beside this program]
     #[arg(long, short, global = true)]
     library: Option<PathBuf>,
+    /// What to run cases in, such as a script that starts `weft-test` under an emulator [default: this program]
+    #[arg(long, global = true)]
+    server: Option<PathBuf>,
     /// The back ends to run on
     #[arg(long, short, global = true, value_delimiter = ',', default_values_t = BackEnd::CPU)]
     isa: Vec<BackEnd>,
@@ -61,8 +64,9 @@ enum Action {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { action, library, isa: back_ends, variant: variants, producer, time_limit } = Arguments::parse();
-    let server = env::current_exe()?;
+    let Arguments { action, library, server, isa: back_ends, variant: variants, producer, time_limit } =
+        Arguments::parse();
+    let server = server.map_or_else(env::current_exe, Ok)?;
     let library = library.unwrap_or_else(|| server.with_file_name("libweftcl.so"));
     let driver = Driver { server, library, environment: Vec::new(), time_limit: Duration::from_secs(time_limit) };
     match action {

@@ -1,15 +1,15 @@
 //! Runs cases in a child process, so that each configuration has its own settings, and a crash or a hang fails one
 //! case.
 //!
-//! The child is `weft-test serve`. Its standard input is a socket, over which it takes cases and gives a [`Reply`] to
-//! each. It lives from case to case, and is replaced after a failure.
+//! The child is `weft-test serve`. It takes cases on its standard input, and gives a [`Reply`] to each on its standard
+//! output. It lives from case to case, and is replaced after a failure.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Child, Command};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -58,7 +58,9 @@ pub struct Worker {
 
 struct Process {
     child: Child,
-    socket: UnixStream,
+    cases: ChildStdin,
+    /// From a thread that reads them, since a pipe has no time limit.
+    replies: Receiver<Reply>,
 }
 
 impl Drop for Process {
@@ -87,12 +89,12 @@ impl Worker {
         let stepping = (self.configuration.variant == Variant::Stepping).then(with_debug_info);
         let case = stepping.as_ref().unwrap_or(case);
         let mut process = self.process.take().map_or_else(|| self.start(), Ok)?;
-        let reply: Reply = match send(&process.socket, &(case, spirv)).and_then(|()| receive(&process.socket)) {
+        // If the child is gone, the lack of a reply shows that.
+        _ = send(&process.cases, &(case, spirv));
+        let reply = match process.replies.recv_timeout(self.driver.time_limit) {
             Ok(reply) => reply,
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                bail!("no result in {} seconds", self.driver.time_limit.as_secs());
-            }
-            Err(_) => bail!("the process died: {}", process.child.wait()?),
+            Err(RecvTimeoutError::Timeout) => bail!("no result in {} seconds", self.driver.time_limit.as_secs()),
+            Err(RecvTimeoutError::Disconnected) => bail!("the process died: {}", process.child.wait()?),
         };
         self.process = reply.is_ok().then_some(process);
         reply.map_err(anyhow::Error::msg)
@@ -101,44 +103,57 @@ impl Worker {
     fn start(&self) -> Result<Process> {
         let library = &self.driver.library;
         let library = library.canonicalize().with_context(|| format!("no driver at {}", library.display()))?;
-        let (socket, theirs) = UnixStream::pair()?;
-        socket.set_read_timeout(Some(self.driver.time_limit))?;
-        let child = Command::new(&self.driver.server)
+        let mut child = Command::new(&self.driver.server)
             .args(["serve", "--isa", &self.configuration.back_end.to_string()])
             .envs(self.driver.environment.clone())
             .env("OCL_ICD_VENDORS", library)
             .env_remove("OCL_ICD_FILENAMES")
             .envs(self.configuration.environment())
-            .stdin(OwnedFd::from(theirs))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
             .spawn()?;
-        Ok(Process { child, socket })
+        let (cases, mut output) = child.stdin.take().zip(child.stdout.take()).context("the child has no pipes")?;
+        let (sender, replies) = mpsc::channel();
+        std::thread::spawn(move || std::iter::from_fn(|| receive(&mut output).ok()).try_for_each(|it| sender.send(it)));
+        Ok(Process { child, cases, replies })
     }
 }
 
 /// The child's side.
 pub fn serve(back_end: BackEnd) -> Result<()> {
-    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let replies = take_standard_output()?;
     let host = Host::open(back_end.is_gpu())?;
-    while let Ok((case, spirv)) = receive::<(Case, Vec<u8>)>(&socket) {
+    while let Ok((case, spirv)) = receive::<(Case, Vec<u8>)>(io::stdin()) {
         let reply: Reply = match host.obstacle(&case) {
             Some(reason) => Ok(Outcome::Skipped(reason)),
             None => host.run(&case, &spirv).map(Outcome::Ran).map_err(|error| format!("{error:#}")),
         };
-        send(&socket, &reply)?;
+        send(&replies, &reply)?;
     }
     Ok(())
 }
 
-fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
-    let bytes = postcard::to_allocvec(message).map_err(io::Error::other)?;
-    socket.write_all(&[&bytes.len().to_ne_bytes()[..], &bytes].concat())
+/// What kernels print goes to standard error from then on.
+fn take_standard_output() -> io::Result<File> {
+    #[cfg(unix)]
+    let output = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned()?;
+    #[cfg(windows)]
+    let output = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned()?;
+    // SAFETY: both descriptors are open.
+    unsafe { libc::dup2(2, 1) };
+    Ok(output.into())
 }
 
-fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let bytes = postcard::to_allocvec(message).map_err(io::Error::other)?;
+    pipe.write_all(&[&bytes.len().to_ne_bytes()[..], &bytes].concat())
+}
+
+fn receive<T: DeserializeOwned>(mut pipe: impl Read) -> io::Result<T> {
     let mut length = [0; size_of::<usize>()];
-    socket.read_exact(&mut length)?;
+    pipe.read_exact(&mut length)?;
     let mut bytes = vec![0; usize::from_ne_bytes(length)];
-    socket.read_exact(&mut bytes)?;
+    pipe.read_exact(&mut bytes)?;
     postcard::from_bytes(&bytes).map_err(io::Error::other)
 }
 

@@ -17,7 +17,7 @@ fn the_doctor_follows_an_installation_and_its_removal() {
     let findings = doctor().succeeds().out;
     assert_has(
         &findings,
-        &["What it offers\n  Weft: OpenCL", "/gone/libother.so, which does not exist", "works, with"],
+        &["libOpenCL.so.1\n  Weft: OpenCL", "/gone/libother.so, which does not exist", "works, with"],
     );
     let findings = doctor().env("WEFT_ISA", "z80").env("WEFT_CACHE_SIZE", "1 GB").ends_with(Some(1)).out;
     assert_has(&findings, &["WEFT_ISA is \"z80\"", "WEFT_CACHE_SIZE is \"1 GB\", not a number of MiB"]);

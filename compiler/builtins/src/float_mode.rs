@@ -60,23 +60,24 @@ mod mxcsr {
 #[cfg(target_arch = "aarch64")]
 use fpcr::*;
 
+/// The control register FPCR is in the low half of the bits, and the status register FPSR in the high half.
 #[cfg(target_arch = "aarch64")]
 mod fpcr {
     use super::asm;
 
     pub const STANDARD: u64 = 0;
     pub const FLUSH: u64 = 1 << 24;
-    pub const STATUS: u64 = 0;
+    pub const STATUS: u64 = !0 << 32;
 
     pub fn read() -> u64 {
-        let bits;
-        // SAFETY: it only reads a register.
-        unsafe { asm!("mrs {}, fpcr", out(reg) bits, options(nostack)) };
-        bits
+        let (control, status): (u64, u64);
+        // SAFETY: it only reads registers.
+        unsafe { asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status, options(nostack)) };
+        status << 32 | control
     }
 
     pub fn write(bits: u64) {
-        // SAFETY: the bits are ones that the register held, or the constants above.
-        unsafe { asm!("msr fpcr, {}", in(reg) bits, options(nostack)) };
+        // SAFETY: the bits are ones that the registers held, or the constants above.
+        unsafe { asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) bits & !STATUS, in(reg) bits >> 32, options(nostack)) };
     }
 }

@@ -6,6 +6,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, PoisonError};
+use weft_os::Printable;
 
 const INTEGER: u64 = 0;
 const FLOAT: u64 = 1;
@@ -197,52 +198,22 @@ impl Text {
         };
         let format = ["%", layout, modifier, conversion.encode_utf8(&mut [0; 4]), "\0"].concat();
         let format = CStr::from_bytes_with_nul(format.as_bytes()).ok()?;
-        let _locale = PlainLocale::enter();
-        // SAFETY: the format has one conversion, which takes an argument of the type that is passed, and no more than
-        // the buffer's length is written.
-        let write = |buffer: &mut [u8]| unsafe {
-            let (start, room) = (buffer.as_mut_ptr().cast(), buffer.len());
-            usize::try_from(match integer {
-                Some(character) if conversion == 'c' => libc::snprintf(start, room, format.as_ptr(), character as i32),
-                Some(integer) => libc::snprintf(start, room, format.as_ptr(), integer),
-                None => libc::snprintf(start, room, format.as_ptr(), f64::from_bits(value)),
-            })
+        let argument = match integer {
+            Some(character) if conversion == 'c' => Printable::Int(character as i32),
+            Some(integer) => Printable::Word(integer),
+            None => Printable::Double(f64::from_bits(value)),
         };
+        // SAFETY: the format has one conversion, which takes an argument of that type.
+        let write = |buffer: &mut [u8]| unsafe { weft_os::format_plainly(buffer, format, argument) };
         let start = self.bytes.len();
         self.bytes.resize(start + USUAL_FIELD_BYTES, 0);
-        let end = write(&mut self.bytes[start..]).ok().map(|length| start + length).filter(|&end| end <= self.limit)?;
+        let end = write(&mut self.bytes[start..]).map(|length| start + length).filter(|&end| end <= self.limit)?;
         if end >= self.bytes.len() {
             self.bytes.resize(end + 1, 0);
-            write(&mut self.bytes[start..]).ok()?;
+            write(&mut self.bytes[start..])?;
         }
         self.bytes.truncate(end);
         Some(())
-    }
-}
-
-/// Keeps this thread in the "C" locale, since the host's may write a decimal comma.
-struct PlainLocale {
-    plain: libc::locale_t,
-    previous: libc::locale_t,
-}
-
-impl PlainLocale {
-    fn enter() -> Option<Self> {
-        // SAFETY: the name is a C string, and the locale is used only if it was made.
-        unsafe {
-            let plain = libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), std::ptr::null_mut());
-            (!plain.is_null()).then(|| Self { plain, previous: libc::uselocale(plain) })
-        }
-    }
-}
-
-impl Drop for PlainLocale {
-    fn drop(&mut self) {
-        // SAFETY: both locales are live, and ours is freed only once it is out of use.
-        unsafe {
-            libc::uselocale(self.previous);
-            libc::freelocale(self.plain);
-        }
     }
 }
 

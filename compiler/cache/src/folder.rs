@@ -2,9 +2,8 @@
 //! making room means listing only one.
 
 use crate::Key;
-use std::fs::{self, DirBuilder, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -43,8 +42,7 @@ impl Folder {
     }
 
     pub fn read(&self, name: Key) -> io::Result<Vec<u8>> {
-        let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-        let file = File::options().read(true).custom_flags(flags).open(self.entry(name).0)?;
+        let file = weft_os::read_own_file(&self.entry(name).0)?;
         ensure_private(&fs::metadata(&self.path)?)?;
         ensure_private(&file.metadata()?)?;
         let mut bytes = Vec::new();
@@ -56,7 +54,7 @@ impl Folder {
 
     pub fn write(&self, name: Key, parts: &[&[u8]]) -> io::Result<()> {
         let bytes = parts.iter().map(|part| part.len() as u64).sum::<u64>().next_multiple_of(BLOCK);
-        if bytes > self.share().min(largest_file()) {
+        if bytes > self.share().min(weft_os::largest_file()) {
             return Err(ErrorKind::FileTooLarge.into());
         }
         let (entry, shard) = self.entry(name);
@@ -90,23 +88,14 @@ impl Folder {
 }
 
 fn create(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    weft_os::create_private_folder(folder)?;
     ensure_private(&fs::metadata(folder)?)
 }
 
 /// Entries hold code that will run, so nobody else may have had a hand in them.
 fn ensure_private(metadata: &Metadata) -> io::Result<()> {
-    // SAFETY: it has no precondition.
-    let is_private = metadata.uid() == unsafe { libc::geteuid() } && metadata.mode() & 0o022 == 0;
+    let is_private = weft_os::is_private(metadata);
     if is_private { Ok(()) } else { Err(io::Error::new(ErrorKind::PermissionDenied, "another user can write to it")) }
-}
-
-/// Writing past `ulimit -f` would kill the process.
-fn largest_file() -> u64 {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is writable.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur
 }
 
 /// Other processes remove files at any moment.

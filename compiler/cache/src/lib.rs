@@ -67,14 +67,12 @@ impl Cache {
     /// Keeps what took at least `slow` to make, in at most `limit` bytes.
     pub fn in_folder(path: PathBuf, limit: u64, slow: Duration) -> Result<Self, Absent> {
         // Looking takes a lock of the dynamic linker's, which a fork at that moment would leave held.
-        static BUILD: LazyLock<Option<&[u8]>> = LazyLock::new(buildid::build_id);
+        static BUILD: LazyLock<Option<&[u8]>> = LazyLock::new(weft_os::build_id);
         Ok(Self { folder: Folder { path, limit }, build: BUILD.ok_or(Absent::NoBuildId)?, slow })
     }
 
     pub fn default_path() -> Result<PathBuf, Absent> {
-        let chosen = setting("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = || std::env::home_dir().filter(|path| path.is_absolute());
-        Ok(chosen.or_else(|| Some(home()?.join(".cache"))).ok_or(Absent::NoHomeFolder)?.join("weftcl"))
+        Ok(weft_os::cache_home().ok_or(Absent::NoHomeFolder)?.join("weftcl"))
     }
 
     pub fn size_limit() -> Result<u64, Absent> {

@@ -3,6 +3,7 @@
 //! Legal form maps almost one to one onto Cranelift's IR. It is optimized already, so Cranelift only selects
 //! instructions and allocates registers.
 
+mod costs;
 mod debug;
 mod link;
 mod machine;
@@ -64,7 +65,7 @@ impl Target for Cranelift {
             has_lane_permutes: false,
             has_narrow_lanes: self.lanes > 1 && self.machine.has_byte_shuffle,
             shuffles_by_halves: false,
-            costs: Costs::typical(self.lanes),
+            costs: if self.machine.is_x86 { Costs::typical(self.lanes) } else { costs::neon(self.lanes) },
         }
     }
 

@@ -44,7 +44,7 @@ fn append(machine: &Machine, module: &Module, func: Func, code: &mut Code) -> Re
         return Err("it has no definition".into());
     }
     let isa = machine.isa()?;
-    let (translated, record_slot) = translate(machine, isa.default_call_conv(), function, !module.files.is_empty())?;
+    let (translated, record_slot) = translate(machine, function, !module.files.is_empty())?;
     let mut context = Context::for_function(translated);
     let callees = context.func.params.user_named_funcs().clone();
     let compiled = context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;

@@ -16,6 +16,10 @@ use weft_ir::*;
 /// Accesses may be unaligned, and a fault in one is not ours to catch.
 pub const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 
+/// Generated functions follow Linux's convention everywhere, and host functions the system's.
+const OWN_CONVENTION: CallConv = CallConv::SystemV;
+const HOST_CONVENTION: CallConv = if cfg!(windows) { CallConv::WindowsFastcall } else { CallConv::SystemV };
+
 pub struct Translator<'a> {
     pub machine: &'a Machine,
     pub func: &'a Function,
@@ -60,11 +64,10 @@ fn signature(convention: CallConv, func: &Function, params: &[Value], result: Ty
 /// numbers of our instructions.
 pub fn translate(
     machine: &Machine,
-    convention: CallConv,
     func: &Function,
     has_origins: bool,
 ) -> Result<(clif::Function, Option<clif::StackSlot>), String> {
-    let signature = signature(convention, func, func.params(), func.result);
+    let signature = signature(OWN_CONVENTION, func, func.params(), func.result);
     let mut output = clif::Function::with_name_signature(Default::default(), signature);
     let mut translator = Translator {
         machine,
@@ -238,13 +241,13 @@ impl<'a> Translator<'a> {
     }
 
     fn call(&mut self, inst: &Inst) -> Option<clif::Value> {
-        let (func, convention) = (self.func, self.cursor.func.signature.call_conv);
+        let func = self.func;
         let args: SmallVec<[_; 8]> = inst.args.iter().map(|&arg| self.value(arg)).collect();
         let output = &mut *self.cursor.func;
-        let mut import = |params| output.import_signature(signature(convention, func, params, inst.ty));
+        let mut import = |convention, params| output.import_signature(signature(convention, func, params, inst.ty));
         let call = if let Op::Call(callee) = inst.op {
             if self.callees[callee].is_none() {
-                let signature = import(&inst.args);
+                let signature = import(OWN_CONVENTION, &inst.args);
                 let name = clif::UserExternalName::new(0, callee.index() as u32);
                 let name = clif::ExternalName::user(output.declare_imported_user_function(name));
                 let data = clif::ExtFuncData { name, signature, colocated: true, patchable: false };
@@ -252,7 +255,7 @@ impl<'a> Translator<'a> {
             }
             self.cursor.ins().call(self.callees[callee].unwrap(), &args)
         } else {
-            let signature = import(&inst.args[1..]);
+            let signature = import(HOST_CONVENTION, &inst.args[1..]);
             self.ins().call_indirect(signature, args[0], &args[1..])
         };
         self.dfg().inst_results(call).first().copied()

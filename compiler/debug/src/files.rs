@@ -4,19 +4,17 @@
 
 use crate::Image;
 use crate::elf::CODE_OFFSET;
-use memmap2::{Mmap, MmapOptions};
+use memmap2::MmapOptions;
 use rustc_hash::FxBuildHasher;
 use std::fs;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use weft_os::MachineCode;
 
 fn folder() -> io::Result<&'static Path> {
-    static FOLDER: LazyLock<io::Result<PathBuf>> = LazyLock::new(|| {
-        Ok(tempfile::Builder::new().prefix("weftcl-").permissions(fs::Permissions::from_mode(0o700)).tempdir()?.keep())
-    });
+    static FOLDER: LazyLock<io::Result<PathBuf>> = LazyLock::new(|| weft_os::new_private_folder("weftcl-"));
     FOLDER.as_deref().map_err(|cause| io::Error::new(cause.kind(), cause.to_string()))
 }
 
@@ -43,10 +41,10 @@ fn save_source(name: &Path, text: &str) -> io::Result<PathBuf> {
 impl Image {
     /// Writes an object file that holds `code`, and maps the code from it, ready to run. A profiler then treats it as
     /// it does any library.
-    pub fn map_from_file(&self, code: &[u8]) -> io::Result<Mmap> {
+    pub fn map_from_file(&self, code: &[u8]) -> io::Result<MachineCode> {
         let (mut file, _) = tempfile::Builder::new().prefix("kernel-").suffix(".so").tempfile_in(folder()?)?.keep()?;
         file.write_all(&self.to_elf(CODE_OFFSET as u64, code, &|_| 0))?;
         // SAFETY: nothing writes to the file again, and no other user can reach it.
-        unsafe { MmapOptions::new().offset(CODE_OFFSET as u64).len(code.len()).map_exec(&file) }
+        unsafe { MmapOptions::new().offset(CODE_OFFSET as u64).len(code.len()).map_exec(&file).map(Into::into) }
     }
 }

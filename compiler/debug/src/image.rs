@@ -57,6 +57,11 @@ impl Image {
             sections: sections.into_iter().map(|(id, section)| (id.name().to_owned(), section.finish())).collect(),
         })
     }
+
+    /// The place of each function in the code.
+    pub fn functions(&self) -> impl Iterator<Item = Range<usize>> {
+        self.symbols.iter().map(|(_, bytes)| bytes.clone())
+    }
 }
 
 impl<'a> Subject<'a> {

@@ -49,7 +49,8 @@ pub trait Target: Send + Sync {
     /// Whether the back end takes this instruction, whose types are legal. The legalizer expands the others.
     fn supports(&self, function: &Function, inst: Value) -> bool;
 
-    /// Compiles `entry` and what it calls. All follow the C calling convention.
+    /// Compiles `entry` and what it calls. They follow Linux's C calling convention on every system, and call host
+    /// functions by the system's own.
     fn compile(&self, module: &Module, entry: Func) -> Result<Code, CodegenError>;
 
     /// A target for the same machine that gives the same bits with registers of half the width.

@@ -54,7 +54,7 @@ pub struct Launch {
 /// Code, with the frame that it is called on.
 #[derive(Clone, Copy)]
 pub struct Call {
-    entry: unsafe extern "C" fn(*mut u8) -> u32,
+    entry: weft_os::EntryPoint,
     frame: *mut Header,
 }
 
@@ -62,7 +62,7 @@ impl Call {
     #[inline]
     unsafe fn run(self) -> Result<(), Error> {
         // SAFETY: the caller has filled the frame in.
-        let status = unsafe { (self.entry)(self.frame.cast()) };
+        let status = unsafe { self.entry.call(self.frame.cast()) };
         let fault = Fault::ALL.iter().find(|&&fault| Header::status_of(fault) == status.into());
         fault.map_or(Ok(()), |&fault| Err(Error::Fault(fault)))
     }

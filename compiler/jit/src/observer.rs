@@ -8,7 +8,7 @@ use weft_pipeline::{Dump, Observer};
 /// and the machine code. An observer may also want `launch`, which shows the variant that each launch gets.
 pub(crate) const STAGES: [&str; 5] = ["plan", "emitted", "vector", "legal", "code"];
 
-pub type MachineCode = memmap2::Mmap;
+pub type MachineCode = weft_os::MachineCode;
 
 pub trait VariantObserver: Observer {
     /// The tuner has had to pass over a challenger. No launch fails for that.

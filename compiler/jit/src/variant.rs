@@ -1,19 +1,20 @@
 //! Machine code that has been mapped into this process.
 
+use crate::artifact::Artifact;
 use crate::survey::Surveyed;
 use crate::variables::Variables;
-use crate::{Error, compile, map};
-use memmap2::Mmap;
+use crate::{Error, compile};
 use std::sync::Arc;
 use std::time::Duration;
 use weft_debug::Registration;
+use weft_os::{EntryPoint, MachineCode};
 use weft_vectorize::{Frame, Range, Request, Tile};
 
 /// Machine code for one kind of launch.
 pub(crate) struct Variant {
     /// It comes first, to be dropped ahead of the code.
     _registration: Registration,
-    code: Arc<Mmap>,
+    code: Arc<MachineCode>,
     entry: usize,
     pub stack_bytes: usize,
     pub frame: Frame,
@@ -34,10 +35,9 @@ pub(crate) struct Variant {
     _tables: Variables,
 }
 
-fn map_code(code: &[u8]) -> Result<Mmap, Error> {
-    let mut memory = map(code.len() as u64, "machine code")?;
-    memory.copy_from_slice(code);
-    memory.make_exec().map_err(|cause| Error::OutOfResources(format!("cannot run generated code: {cause}")))
+fn map_code(artifact: &Artifact) -> Result<MachineCode, Error> {
+    MachineCode::new(&artifact.code, artifact.image.functions())
+        .map_err(|cause| Error::OutOfResources(format!("cannot get memory to run generated code in: {cause}")))
 }
 
 impl Variant {
@@ -53,7 +53,7 @@ impl Variant {
         let Some(artifact) = compile::artifact(&source.ir, program.tools, request, rival)? else { return Ok(None) };
 
         let from_file = program.host.observer.map_for_profiler(&artifact.image, &artifact.code);
-        let code = Arc::new(from_file.map_or_else(|| map_code(&artifact.code), Ok)?);
+        let code = Arc::new(from_file.map_or_else(|| map_code(&artifact), Ok)?);
         program.host.observer.loaded(source.ir.name(), &code);
         let mut prefix = vec![0; artifact.frame.prefix_bytes as usize];
         traits.extend(artifact.tiles.iter().map(Tile::to_string));
@@ -85,9 +85,8 @@ impl Variant {
         self.code[..] == other.code[..]
     }
 
-    /// Takes the frame and returns a status.
-    pub fn entry(&self) -> unsafe extern "C" fn(*mut u8) -> u32 {
-        // SAFETY: the back end has put such a function at this offset.
-        unsafe { std::mem::transmute(self.code[self.entry..].as_ptr()) }
+    /// For this thread to call. The code takes the frame and returns a status.
+    pub fn entry(&self) -> EntryPoint {
+        self.code.entry_point(self.entry)
     }
 }

@@ -30,11 +30,16 @@ impl Reg {
     pub const RCX: Self = Self::general(1);
     pub const RDX: Self = Self::general(2);
     pub const RSP: Self = Self::general(4);
+    pub const RBP: Self = Self::general(5);
+    /// Whether `rbp` is the frame pointer. Windows can unwind a frame that is realigned in no other way.
+    pub const HAS_FRAME_POINTER: bool = cfg!(windows);
+    /// The general registers that no value may have, as bits: `rsp`, and any frame pointer.
+    pub const RESERVED: u32 = if Self::HAS_FRAME_POINTER { 0x30 } else { 0x10 };
     /// Where the C convention passes integers: `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
     pub const ARGUMENTS: [Self; 6] =
         [Self::general(7), Self::general(6), Self::RDX, Self::RCX, Self::general(8), Self::general(9)];
     /// The general registers that the C convention preserves, as bits: `rbx`, `rbp` and `r12` to `r15`.
-    pub const PRESERVED: u32 = 0xF028;
+    pub const PRESERVED: u32 = 0xF028 & !Self::RESERVED;
 
     pub const fn new(class: Class, number: u32) -> Self {
         Self(NonZeroU32::MIN.saturating_add(number << 2 | class as u32))

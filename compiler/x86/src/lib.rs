@@ -7,7 +7,8 @@
 //! 3. `allocate` replaces those with physical registers and stack slots.
 //! 4. `emit` adds the stack frame and the jumps, and has `encode` write each instruction's bytes.
 //!
-//! The code follows the System V convention, and holds no absolute address of its own.
+//! The code holds no absolute address of its own. It follows the System V convention, on Windows too. There it keeps a
+//! frame pointer for the system's unwinder, and moves the arguments of host functions to where Windows has them.
 
 mod allocate;
 mod disassemble;

@@ -1,8 +1,6 @@
 //! Shows the JIT's work to the trace and to `perf`.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::io::Write;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 use weft_jit::{DebugImage, Dump, Error, MachineCode, Observer, VariantObserver};
@@ -53,19 +51,10 @@ impl VariantObserver for Profilers {
             std::mem::forget(code.clone());
             let (path, name) = (format!("/tmp/perf-{}.map", std::process::id()), trace::demangle(kernel));
             let line = format!("{:x} {:x} {}\n", code.as_ptr().addr(), code.len(), name.replace(char::is_control, "?"));
-            append(&path, &line).unwrap_or_else(|error| log(format_args!("cannot write to {path}: {error}")));
+            // `perf` looks only in `/tmp`.
+            let appended =
+                weft_os::append_to_own_file(path.as_ref()).and_then(|mut map| map.write_all(line.as_bytes()));
+            appended.unwrap_or_else(|error| log(format_args!("cannot write to {path}: {error}")));
         }
     }
-}
-
-/// `perf` looks only in `/tmp`, where anyone could have put something of that name.
-fn append(path: &str, line: &str) -> io::Result<()> {
-    let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK;
-    let mut file = File::options().append(true).create(true).mode(0o600).custom_flags(flags).open(path)?;
-    let metadata = file.metadata()?;
-    // SAFETY: it has no precondition.
-    if metadata.uid() != unsafe { libc::geteuid() } || metadata.nlink() != 1 {
-        return Err(io::Error::other("it is not this user's own file"));
-    }
-    file.write_all(line.as_bytes())
 }

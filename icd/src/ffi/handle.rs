@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use weft_runtime::{
     Answer, CommandBuffer, Context, Error, Event, Header, Kernel, Memory, Object, Program, Queue, Result, Sampler,
     Semaphore,
@@ -127,7 +127,8 @@ impl<'call, T: Object> Handle<'call, T> {
     #[inline]
     pub fn release_then(self, after_last: impl FnOnce(&Arc<T>)) -> Result {
         let object = self.get()?;
-        let released = self.header().count.fetch_update(Relaxed, Relaxed, |count| count.checked_sub(1));
+        // `after_last` must see what other threads did before their releases.
+        let released = self.header().count.fetch_update(AcqRel, Relaxed, |count| count.checked_sub(1));
         let before =
             released.map_err(|_| Error::new(T::INVALID, format_args!("the {} has no reference left", T::NOUN)))?;
         let object = ManuallyDrop::into_inner(object.0);

@@ -1,15 +1,20 @@
 //! The driver as an application sees it, through the system's ICD loader.
 
+#![cfg_attr(windows, allow(dead_code, unused_macros, reason = "the tests for Linux alone use more of the rig"))]
 #![expect(clippy::undocumented_unsafe_blocks, reason = "each test is a C host program that keeps to OpenCL's rules")]
 #![expect(clippy::macro_metavars_in_unsafe, reason = "the macros only wrap its calls")]
 
+#[cfg(unix)]
 mod affinity;
 mod callbacks;
 mod command_buffers;
 mod device_enqueue;
+#[cfg(unix)]
 mod endurance;
 mod events;
+#[cfg(unix)]
 mod growth;
+#[cfg(unix)]
 mod guest;
 mod images;
 mod memory;
@@ -18,6 +23,7 @@ mod portable;
 mod programs;
 mod rig;
 mod semaphores;
+#[cfg(unix)]
 mod sub_devices;
 
 use libtest_mimic::{Arguments, Trial};
@@ -43,10 +49,11 @@ fn trial(&(name, test): &(&str, fn())) -> Trial {
 }
 
 fn main() {
-    let library = std::env::current_exe().unwrap().with_file_name("libweftcl.so");
+    let library = std::env::current_exe().unwrap().with_file_name(libloading::library_filename("weftcl"));
     assert!(library.exists(), "{library:?} has not been built");
     // There is no other thread yet.
     unsafe { std::env::set_var("OCL_ICD_VENDORS", library) };
+    #[cfg(unix)]
     if let Ok(scenario) = std::env::var(guest::SCENARIO) {
         return guest::play(&scenario);
     } else if let Ok(run) = std::env::var(endurance::RUN) {
@@ -69,6 +76,8 @@ fn main() {
     let with_two_cpus = [callbacks::TESTS_FOR_TWO_CPUS, programs::TESTS_FOR_TWO_CPUS].concat();
     let mut trials = Vec::from_iter(anywhere.iter().map(trial));
     trials.extend(with_two_cpus.iter().map(|test| trial(test).with_ignored_flag(has_one_cpu())));
-    trials.extend(guest::trials().chain(growth::trials()).chain(endurance::trials()));
+    // These start this program again, which an emulator cannot. `--skip [process]` leaves them out.
+    #[cfg(unix)]
+    trials.extend(guest::trials().chain(growth::trials()).chain(endurance::trials()).map(|it| it.with_kind("process")));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

@@ -44,6 +44,10 @@ pub fn processor_name() -> Option<String> {
 }
 
 pub fn processor_megahertz() -> Option<u32> {
+    if cfg!(target_arch = "aarch64") {
+        let kilohertz = fs::read_to_string("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq").ok()?;
+        return Some(kilohertz.trim().parse::<u32>().ok()? / 1000);
+    }
     first_processor("cpu MHz")?.parse::<f64>().ok().map(|megahertz| megahertz as u32)
 }
 

@@ -5,6 +5,7 @@ use crate::subject::Subject;
 use fastrand::Rng;
 use memmap2::MmapMut;
 use weft_ir::*;
+use weft_os::MachineCode;
 
 pub const NUMBERS: [Scalar; 4] = [Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64];
 pub const GLOBAL: Access = Access::new(Space::Global);
@@ -199,21 +200,16 @@ pub fn check_with(target: &Subject, seed: u64, mut module: Module, build: impl F
 ///
 /// The code must be a function of one address, which touches nothing but `memory`.
 unsafe fn run(code: &Code, memory: &mut [u8]) {
-    let mut text = MmapMut::map_anon(code.bytes.len()).unwrap();
-    text.copy_from_slice(&code.bytes);
-    let text = text.make_exec().unwrap();
-    // SAFETY: a target's code follows the C convention, and the caller vouches for the rest.
-    unsafe {
-        let function: unsafe extern "C" fn(*mut u8) = std::mem::transmute(text[code.entry..].as_ptr());
-        function(memory.as_mut_ptr());
-    }
+    let text = MachineCode::new(&code.bytes, code.routines.iter().map(|routine| routine.bytes.clone())).unwrap();
+    // SAFETY: by this function's contract.
+    unsafe { text.entry_point(code.entry).call(memory.as_mut_ptr()) };
 }
 
 fn guarded_memory() -> MmapMut {
     let mut mapping = MmapMut::map_anon(GUARD + MEMORY + GUARD).unwrap();
     for guard in [0, GUARD + MEMORY] {
         // SAFETY: these pages belong to the mapping, and are never read or written through it.
-        assert_eq!(unsafe { libc::mprotect(mapping.as_mut_ptr().add(guard).cast(), GUARD, libc::PROT_NONE) }, 0);
+        unsafe { region::protect(mapping.as_mut_ptr().add(guard), GUARD, region::Protection::NONE) }.unwrap();
     }
     mapping
 }

@@ -21,9 +21,10 @@ pub fn physical(unit: Unit) -> Reg {
     Reg::new(class, (unit - FIRST[class as usize]) as u32)
 }
 
-/// For each class, the registers that values may have: all but `rsp`, and `k0`, which cannot mask.
+/// For each class, the registers that values may have: all but the reserved ones, and `k0`, which cannot mask.
 pub fn allocatable(vector_registers: u32) -> [Units; 3] {
-    [0xFFEF, ((1 << vector_registers) - 1) << FIRST[Class::Vector as usize], 0xFE << FIRST[Class::Mask as usize]]
+    let general = Units::from(0xFFFF & !Reg::RESERVED);
+    [general, ((1 << vector_registers) - 1) << FIRST[Class::Vector as usize], 0xFE << FIRST[Class::Mask as usize]]
 }
 
 pub fn units_in(mut units: Units) -> impl Iterator<Item = Unit> {

@@ -17,6 +17,10 @@ const DWARF_NUMBERS: [u16; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 
 const DWARF_RAX: u16 = DWARF_NUMBERS[0];
 const DWARF_RSP: u16 = DWARF_NUMBERS[4];
 
+fn adjust_stack(alu: Alu, by: i32) -> Inst {
+    alu.with_immediate().unary(Format::BITS64, Reg::RSP).immediate(by)
+}
+
 /// An encoded block, whose jumps are still to be written.
 pub struct Piece {
     pub block: usize,
@@ -56,7 +60,7 @@ impl<'m> Writer<'m> {
             unwinding: Vec::new(),
             origins: Vec::new(),
             record_offset: has_statements.then_some(frame.spill_bytes as i32),
-            saved: frame.saved,
+            saved: frame.saved | u32::from(Reg::HAS_FRAME_POINTER) << Reg::RBP.number(),
             frame_bytes,
         }
     }
@@ -160,6 +164,9 @@ impl<'m> Writer<'m> {
             }
             Constraint::Call(_) if inst.second != Operand::None => {
                 self.leave_vector_state();
+                if cfg!(windows) {
+                    return self.call_by_windows_convention(inst);
+                }
                 self.buffer.encode(&Inst { result: None, ..*inst });
             }
             Constraint::Call(_) => {
@@ -169,6 +176,23 @@ impl<'m> Writer<'m> {
         }
     }
 
+    /// Calls a host function whose arguments are in System V's six registers. Windows has four in registers and the
+    /// others on the stack, above room for those four. It preserves every register that System V does.
+    fn call_by_windows_convention(&mut self, call: &Inst) {
+        const STACK_BYTES: i32 = 48;
+        let [rdi, rsi, rdx, rcx, r8, r9] = Reg::ARGUMENTS;
+        self.buffer.encode(&MOV.unary(Format::BITS64, call.second).to(Reg::RAX));
+        self.buffer.encode(&adjust_stack(Alu::Sub, STACK_BYTES));
+        for (from, offset) in [(r8, 32), (r9, 40)] {
+            self.buffer.encode(&MOV_STORE.binary(Format::BITS64, from, Mem::new(Base::Stack, offset)));
+        }
+        for (from, to) in [(rcx, r9), (rdx, r8), (rsi, rdx), (rdi, rcx)] {
+            self.buffer.encode(&MOV.unary(Format::BITS64, from).to(to));
+        }
+        self.buffer.encode(&Inst { result: None, second: Reg::RAX.into(), ..*call });
+        self.buffer.encode(&adjust_stack(Alu::Add, STACK_BYTES));
+    }
+
     /// SSE code in the host is slow while the upper halves of the vector registers are in use.
     fn leave_vector_state(&mut self) {
         self.buffer.put(&VZEROUPPER);
@@ -176,7 +200,11 @@ impl<'m> Writer<'m> {
 
     /// The registers to save, each with the bytes that the function has on the stack once it is pushed.
     fn pushes(&self) -> SmallVec<[(u8, i32); 6]> {
-        (0..16).filter(|number| self.saved >> number & 1 != 0).zip((16..).step_by(8)).collect()
+        let mut numbers: SmallVec<[u8; 6]> = (0..16).filter(|number| self.saved >> number & 1 != 0).collect();
+        if Reg::HAS_FRAME_POINTER {
+            numbers.sort_by_key(|&number| Reg::general(number.into()) != Reg::RBP);
+        }
+        numbers.into_iter().zip((16..).step_by(8)).collect()
     }
 
     fn push_or_pop(&mut self, opcode: u8, number: u8) {
@@ -217,21 +245,23 @@ impl<'m> Writer<'m> {
             self.push_or_pop(0x50, number);
             self.base_above(DWARF_RSP, depth);
             self.unwind(Unwind::Saved { register: DWARF_NUMBERS[usize::from(number)], offset: -depth });
+            if Reg::HAS_FRAME_POINTER && Reg::general(number.into()) == Reg::RBP {
+                self.buffer.encode(&MOV.unary(Format::BITS64, Reg::RSP).to(Reg::RBP));
+            }
         }
         if self.frame_bytes == 0 {
             return;
         }
-        let adjust = |alu: Alu, by: i32| alu.with_immediate().unary(Format::BITS64, Reg::RSP).immediate(by);
         let probe = TEST.binary(Format::BITS32, Reg::RAX, Mem::new(Base::Stack, 0));
         self.buffer.encode(&MOV.unary(Format::BITS64, Reg::RSP).to(Reg::RAX));
         self.base_above(DWARF_RAX, self.pushed_bytes() as i32);
-        self.buffer.encode(&adjust(Alu::And, -64));
+        self.buffer.encode(&adjust_stack(Alu::And, -64));
         // No step is large enough to pass over the guard page untouched.
         let mut left = self.frame_bytes.next_multiple_of(64);
         while left > 0 {
             let step = left.min(PAGE - 128);
             left -= step;
-            self.buffer.encode(&adjust(Alu::Sub, step as i32));
+            self.buffer.encode(&adjust_stack(Alu::Sub, step as i32));
             if self.frame_bytes > step {
                 self.buffer.encode(&probe);
             }
@@ -241,6 +271,10 @@ impl<'m> Writer<'m> {
     }
 
     fn epilogue(&mut self) {
+        // Windows's unwinder knows an epilogue by its pops being followed at once by a return.
+        if Reg::HAS_FRAME_POINTER {
+            self.leave_vector_state();
+        }
         if self.frame_bytes > 0 {
             self.buffer.encode(&MOV.unary(Format::BITS64, self.caller_stack()).to(Reg::RSP));
             self.base_above(DWARF_RSP, self.pushed_bytes() as i32);
@@ -249,7 +283,9 @@ impl<'m> Writer<'m> {
             self.push_or_pop(0x58, number);
             self.base_above(DWARF_RSP, depth - 8);
         }
-        self.leave_vector_state();
+        if !Reg::HAS_FRAME_POINTER {
+            self.leave_vector_state();
+        }
         self.buffer.put(&[0xC3]);
         self.base_of_body();
     }

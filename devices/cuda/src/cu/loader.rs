@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use weft_gpu::Gate;
 use weft_runtime::{Code, Error, Result, ensure, error, log, with_signals_blocked};
 
-const LIBRARY: &str = "libcuda.so.1";
+const LIBRARY: &str = weft_os::CUDA_DRIVER;
 /// CUDA 12.1, of driver 530, is the first whose kernels take more than 4 KiB of parameters.
 const OLDEST_VERSION: u32 = 12_010;
 
@@ -37,7 +37,7 @@ pub fn is_open() -> bool {
 /// Loads the driver for good, and returns the number of its devices.
 pub fn start() -> Result<i32> {
     // SAFETY: the library is NVIDIA's driver, whose initializers have no preconditions.
-    let library = unsafe { libloading::Library::new(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
+    let library = unsafe { weft_os::open_library(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
     let library = Box::leak(Box::new(library));
     let address = |&(name, _): &(&str, _)| {
         // SAFETY: the symbol is taken only as an address.

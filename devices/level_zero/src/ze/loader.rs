@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use weft_gpu::Gate;
 use weft_runtime::{Code, Error, Result, ensure, error, log};
 
-const LIBRARY: &str = "libze_loader.so.1";
+const LIBRARY: &str = weft_os::LEVEL_ZERO_LOADER;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -40,7 +40,7 @@ pub fn tracks_handles() -> bool {
 /// Loads the loader for good, has it start the drivers of GPUs, and returns those.
 pub fn start() -> Result<Vec<Driver>> {
     // SAFETY: the library is the system's Level Zero loader, whose initializers have no preconditions.
-    let library = unsafe { libloading::Library::new(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
+    let library = unsafe { weft_os::open_library(LIBRARY) }.map_err(|cause| error!(DeviceNotFound, "{cause}"))?;
     let library = Box::leak(Box::new(library));
     let entry = |&(name, _): &(&str, _)| {
         // SAFETY: the symbol is taken only as an address.
@@ -54,8 +54,8 @@ pub fn start() -> Result<Vec<Driver>> {
     GATE.open();
     let drivers = start_drivers()
         .map_err(|failure| error!(DeviceNotFound, "{LIBRARY} found no driver with a GPU ({failure})"))?;
-    // SAFETY: this library is never unloaded. Handlers run last to first, so this runs before the drivers' own.
-    unsafe { libc::atexit(close) };
+    // Handlers run last to first, so this runs before the drivers' own.
+    weft_os::at_exit(close);
     ensure!(!drivers.is_empty(), DeviceNotFound, "{LIBRARY} found no driver");
     Ok(drivers)
 }

@@ -215,7 +215,7 @@ impl Checker<'_> {
 
     fn register(&self, reg: Reg) -> Result<Place> {
         let is_usable = match reg.class() {
-            Class::General => reg.number() < 16 && reg != Reg::RSP,
+            Class::General => reg.number() < 16 && Reg::RESERVED >> reg.number() & 1 == 0,
             Class::Vector => reg.number() < self.vector_registers,
             Class::Mask => (1..8).contains(&reg.number()),
         };
