@@ -134,7 +134,7 @@ impl<'a> Rewriter<'a> {
                 let ty = self.b.ty(value);
                 let end = access.bytes(ty).into();
                 if access.width != Width::Full {
-                    value = self.b.binary_imm(Binary::And, value, low_bytes(end));
+                    value = self.b.binary_imm(Binary::And, value, low_bytes(access.lane_bytes(ty).into()));
                 }
                 return self.write(place, Span { start: 0, end, ty }, value);
             }
