@@ -1,7 +1,7 @@
 // Pipes. A pipe is a ring of packets, with a header that the runtime sets up (runtime/src/memory/pipe.rs).
 //
 // Work-items reserve packets at one end, copy them, and commit them in any order. None ever waits for another, since
-// that one may be a lane of the same vector. So each end counts packets three times, and no count ever goes down:
+// that one may be a lane of the same vector. So each end keeps three counts of packets, which only go up:
 //
 //     released  <=  committed  <=  reserved
 //
@@ -61,7 +61,7 @@ Reservation __weft_pipe_reserve_one(Pipe *ring, uint end, uint size) {
 Reservation __weft_pipe_reserve(Pipe *ring, uint end, uint count, uint size) {
     if (count == 0 || size > ring->packet_size) return 0;
     global atomic_ulong *claimed = &ring->ends[end].claimed;
-    // Read again in the loop, the limit would make the vectorizer take that for a wait.
+    // The limit is read once. The vectorizer would take a loop that polls it for a wait, and keep it scalar.
     ulong before = read(claimed), limit = limit_of(ring, end);
     do {
         if (before + count > limit) return 0;

@@ -10,6 +10,17 @@
 //! expect rising = words[i % 64 * (i / 64 + 1) / 8] + bytes[i % 64 * (i / 64 + 1) / 8] + bytes[i % 64 * (i / 64 + 1) / 8 + 1]
 //! expect falling = words[319 - i % 64 * (i / 64 + 1) / 8] + shorts[319 - i % 64 * (i / 64 + 1) / 8]
 //! expect wrapping = i % 64 % 13 == 12 ? 0 : words[(i % 64 * (i / 64 + 1) / 8 + 315) % 320]
+//! uchar records[512] = i % 251
+//! int odd[256] = 0
+//! run unaligned(odd, records) global 256
+//! expect odd = records[i / 2 * 4 + 1] + 256 * records[i / 2 * 4 + 2]
+
+typedef struct __attribute__((packed)) { uchar tag; ushort value; uchar padding; } Record;
+
+kernel void unaligned(global int *out, global const Record *in) {
+    int i = get_global_id(0);
+    out[i] = in[i / 2].value;
+}
 
 kernel void resample(global int *rising, global int *falling, global int *wrapping, global const int *words,
                      global const ushort *shorts, global const uchar *bytes) {

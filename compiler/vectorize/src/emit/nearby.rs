@@ -46,7 +46,7 @@ impl Transfer<'_> {
             let ends = [0, lanes - 1].map(|end| permute(b, indices, |_| end));
             let [lowest, highest] = [Binary::SMin, Binary::SMax].map(|op| b.binary(op, ends[0], ends[1]));
             let [distances, span] = [indices, highest].map(|index| b.binary(Binary::Sub, index, lowest));
-            // Of the two distances to the ends, one is negative for a lane outside them, and one is the span for a lane at one.
+            // A lane beyond either end has a negative distance to it, which is huge when taken as unsigned.
             let rest = b.binary(Binary::Sub, highest, indices);
             let further = b.binary(Binary::UMax, distances, rest);
             worst = b.binary(Binary::UMax, worst, further);
@@ -58,7 +58,14 @@ impl Transfer<'_> {
         let strays = b.compare(Compare::ULt, limit, worst);
         let inactive = b.not(self.mask);
         let [strays, inactive] = [strays, inactive].map(|lanes| any(b, lanes));
-        let must_gather = b.binary(Binary::Or, strays, inactive);
+        let mut must_gather = b.binary(Binary::Or, strays, inactive);
+        if first.bytes() == 2 {
+            // A short of a packed structure may lie in two words.
+            let start = b.ptr_add_imm(base, first.offset);
+            let low_bit = b.binary_imm(Binary::And, start, 1);
+            let is_odd = b.compare_imm(Compare::Ne, low_bit, 0);
+            must_gather = b.binary(Binary::Or, must_gather, is_odd);
+        }
         let are_close = b.not(must_gather);
         b.if_else(are_close, Hint::Cold, |b, are_close| match are_close {
             true => self.each(|site, _| {

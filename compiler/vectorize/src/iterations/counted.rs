@@ -4,6 +4,7 @@
 //! moves toward it by a constant step. The count may fall short, as when the value could wrap before it reaches the
 //! limit, since the original loop stays behind to run whatever is left.
 
+use super::footprint::is_modest;
 use super::nest::{Iteration, Nest};
 use std::ops::RangeInclusive;
 use weft_ir::analysis::Affine;
@@ -111,7 +112,10 @@ impl Counted {
         func: &Function,
         range: impl Fn(Affine, Type) -> Option<RangeInclusive<i64>>,
     ) -> Option<i64> {
-        let (ty, direction, step) = (func.ty(self.limit), self.step.signum(), self.step.checked_abs()?);
+        let (ty, direction, step) = (func.ty(self.limit), self.step.signum(), self.step.wrapping_abs());
+        if !is_modest(step) {
+            return None;
+        }
         let mut distance = Affine::default();
         Nest::add_to(&mut distance, func, self.limit, direction, ty);
         Nest::add_to(&mut distance, func, self.moving, -direction, ty);

@@ -13,8 +13,9 @@
 //! 2. [`Counters::split`] replaces each inner induction variable in an index by its start, and notes its step in the footprint.
 //! 3. [`Footprint::reaches`] looks for an offset within a range.
 //!
-//! **Precondition.** Steps and bounds are constants, as sizes are once the tuner has specialized a kernel. The snapshot
-//! `iterations_outer.cl` has rows and columns that just do and just do not overlap.
+//! **Precondition.** Steps are constants, and limits are made of constants and counters. Sizes are constants once the
+//! tuner has specialized a kernel. The snapshot `iterations_outer.cl` has rows and columns that just do and just do not
+//! overlap.
 
 use super::counted::Counted;
 use super::nest::Nest;
@@ -148,7 +149,7 @@ impl<'a> Counters<'a> {
     }
 }
 
-fn is_modest(number: i64) -> bool {
+pub fn is_modest(number: i64) -> bool {
     number.unsigned_abs() < MAX_EXTENT as u64
 }
 

@@ -124,8 +124,8 @@ impl Planner<'_> {
         let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(tile_of(fewest)));
         let mut gains = SecondaryMap::<Loop, Option<(f32, &Candidate)>>::new();
         let tolerance = if style.preference == Preference::Iterations { MODEL_ERROR } else { 1.0 };
-        // A few work-items have had the cheapest choice already. The model rates an outer loop before its inner ones
-        // are cut into strips, so it is the outer loop that may be better than it seems.
+        // With few work-items, the first code has the loops that the model likes best, and a challenger should try others.
+        // An outer loop is rated before its inner ones are cut into strips, and so may be better than it seems.
         let favours_outer = style.preference == Preference::Iterations && self.geometry.range.has_few_items();
         for candidate in usable.take(MAX_WORK / scalar.size) {
             let share = try_out(&[candidate], fewest).share;

@@ -56,3 +56,12 @@ kernel void rows_of_any_length(global float *a, int n, int length) {
         for (int x = 0; x < length; x++) SMOOTH(y * 100 + x);
     }
 }
+
+// Its step is so large that it wraps before it passes the limit.
+kernel void counter_wraps(global float *a, int n) {
+    for (int x = 0; x < n; x++) {
+        float s = 0;
+        __attribute__((opencl_unroll_hint(1)))
+        for (int y = 5, k = 0; y < 1000; y = (uint)y + 0x7fffffffu, k++) SMOOTH(x + k);
+    }
+}
