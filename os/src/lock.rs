@@ -38,7 +38,7 @@ pub mod rank {
     }
 
     ranks! {
-        /// What a command buffer has recorded.
+        /// What a command buffer has recorded, or the turn to put one on several queues.
         Recording,
         /// A kernel object's arguments.
         Arguments,

@@ -2,7 +2,7 @@
 
 use crate::callback::{self, Destructors};
 use crate::memory::{Allocations, DeferredFrees};
-use crate::{DeviceInfo, DeviceNode, Error, Header, Heap, Result, ensure, error, log, object};
+use crate::{DeviceInfo, DeviceNode, Error, Header, Heap, Lock, Result, ensure, error, log, object, rank};
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
@@ -21,6 +21,8 @@ pub struct Context {
     pub(crate) heaps: Vec<Arc<dyn Heap>>,
     pub(crate) deferred_frees: DeferredFrees,
     pub(crate) unset_user_events: AtomicUsize,
+    /// Held while a command buffer's parts are put on several queues.
+    pub(crate) enqueuing_across: Lock<(), rank::Recording>,
     pub(crate) on_device_queues: crate::OnDeviceRegistry,
 }
 
@@ -48,6 +50,7 @@ impl Context {
             allocations: Allocations::default(),
             heaps,
             deferred_frees: DeferredFrees::default(),
+            enqueuing_across: Lock::default(),
             unset_user_events: AtomicUsize::new(0),
             on_device_queues: Default::default(),
         }))

@@ -93,22 +93,22 @@ impl<'a> Executor<'a> {
 
     pub fn lead(self, job: Job) {
         job.mark_running();
-        let result = contain(|| match job.command() {
-            Command::Launch(launch) if launch.on_device_queues.is_some() => {
-                on_large_stack(|| nested::run(self, launch, &|| job.mark_parent_ended()))
-            }
-            command => self.run(command),
-        });
+        let result = contain(|| self.run_telling(job.command(), &|| job.mark_parent_ended()));
         job.complete(result, None);
     }
 
     pub fn run(self, command: &Command) -> Result {
+        self.run_telling(command, &|| {})
+    }
+
+    /// `parent_ended` is called when a kernel that enqueues has only its children left.
+    fn run_telling(self, command: &Command, parent_ended: &dyn Fn()) -> Result {
         match command {
             Command::Nothing | Command::Prefetch { .. } | Command::Host(_) => Ok(()),
             Command::Copy { from, to, extent } => transfer::copy(self, from, to, *extent),
             Command::Fill { to, extent, pattern } => transfer::fill(self, to, *extent, pattern),
             Command::Launch(launch) if launch.on_device_queues.is_some() => {
-                on_large_stack(|| nested::run(self, launch, &|| {}))
+                on_large_stack(|| nested::run(self, launch, parent_ended))
             }
             Command::Launch(launch) if let Some(result) = kernel::run_if_checked(launch) => result,
             Command::Launch(launch) => on_large_stack(|| kernel::run(self, launch, &*kernel::prepare(launch)?)),

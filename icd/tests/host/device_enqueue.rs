@@ -121,6 +121,9 @@ fn a_chain_does_not_starve_its_sibling() {
             }
         }";
     assert_eq!(run(&rig, source, 1, 2), [1, 200]);
+    let with_work =
+        source.replace("else LATER(1, ^{ poll(out); });", "else { LATER(1, ^{}); LATER(1, ^{ poll(out); }); }");
+    assert_eq!(run(&rig, &with_work.replace("200", "8").replace("100", "4"), 1, 2), [1, 8]);
 }
 
 fn a_parent_completes_after_its_children() {

@@ -148,7 +148,17 @@ pub fn a_command_buffer_spans_queues_and_is_remapped(first: &Rig, second: &Rig) 
     }
     call!(clSetUserEventStatus(gate, CL_COMPLETE));
     let round = [0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 50];
-    assert_eq!(second.read(buffer), [scrambled([7].into_iter().chain(round.repeat(3))); 64]);
+    let steps = || [7].into_iter().chain(round.repeat(3));
+    assert_eq!(second.read(buffer), [scrambled(steps()); 64]);
+
+    // The parts of two threads' submissions do not mix.
+    let (enqueue, handle) = (entry!(first, clEnqueueCommandBufferKHR_t), graph.1 as usize);
+    let submit = || (0..200).for_each(|_| call!(enqueue(0, null_mut(), handle as _, 0, null(), null_mut())));
+    std::thread::scope(|scope| {
+        scope.spawn(submit);
+        submit();
+    });
+    assert_eq!(second.read(buffer), [scrambled(steps().chain(round[..6].repeat(400))); 64]);
     call!(clFinish(first.queue));
 }
 

@@ -88,7 +88,7 @@ impl DeviceNode {
                 ensure!(fits, InvalidDevicePartitionCount, "{units} compute units cannot be shared out as {counts:?}");
                 self.driver.partition(&Vec::from_iter(counts.iter().map(|&count| count as u32)))?
             }
-            // The sub-devices tell which domain was the next.
+            // A sub-device reports the domain that was used, even if "next partitionable" was asked for.
             Partition::ByAffinity(ref mut domain) => {
                 let wanted = *domain;
                 let is_wanted = |&own: &u64| [own, cl::CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE].contains(&wanted);

@@ -49,6 +49,17 @@ pub(crate) fn enqueue_across(
     segments: &[Segment],
     how: &Submission,
 ) -> Result<Option<Arc<Event>>> {
+    // The parts of two calls must not interleave. They wait at a gate, so that none runs or calls back under the lock.
+    let context = &queues[0].context;
+    let gate = Event::new_user(context);
+    let wait_list: Vec<&Event> = how.wait_list.iter().copied().chain([&*gate]).collect();
+    let turn = context.enqueuing_across.lock();
+    let outcome = enqueue_parts(queues, segments, &Submission { wait_list: &wait_list, ..*how });
+    drop(turn);
+    gate.set_user_status(Status::COMPLETE).and(outcome)
+}
+
+fn enqueue_parts(queues: &[Arc<Queue>], segments: &[Segment], how: &Submission) -> Result<Option<Arc<Event>>> {
     let (first, others) = queues.split_first().expect("a command buffer has a queue");
     let part = |queue: &Arc<Queue>, command, after: &[&Event]| queue.enqueue_part(command, how.command_type, after);
     let arrivals = others.iter().map(|queue| part(queue, Command::Nothing, how.wait_list));

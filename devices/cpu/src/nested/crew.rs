@@ -16,6 +16,8 @@ use weft_runtime::{Condition, Lock, Result};
 /// After so many commands that each led to exactly one more, a thread turns to its oldest. Otherwise a kernel that enqueues
 /// itself until a sibling has run would never let it.
 const MAX_STREAK: usize = 256;
+/// The same after any commands. That is seldom, since it leaves a subtree half done, whose commands stay in the queue.
+const MAX_RUN: usize = 1 << 16;
 
 type Deque = Worker<Box<Child>>;
 
@@ -49,7 +51,8 @@ pub(super) fn run_all(executor: Executor, mut runner: Runner) -> Result {
         alarm: Condition::default(),
     };
     drop(runner);
-    // An idle member looks for seats in the children's teams. Under the job's own name it would also take the crew's.
+    // An idle member looks for seats in the children's teams. Under the job's own name it would also take the crew's,
+    // so the children get one that no queue has.
     let for_children = Executor { owner: Owner { queue: !executor.owner.queue, ..executor.owner }, ..executor };
     let join = |_| {
         crew.join(for_children);
@@ -92,12 +95,13 @@ impl Crew<'_> {
             }
             has_idle
         };
-        let (mut next, mut streak) = (None, 0);
+        let (mut next, mut streak, mut run) = (None, 0, 0);
         while let Some(child) = next.take().or_else(|| deque.pop()) {
             runner.run(executor, &child, &call_helpers);
             let ready = &mut runner.nursery.ready;
             streak = if ready.len() == 1 { (streak + 1) % MAX_STREAK } else { 0 };
-            if streak == MAX_STREAK - 1 {
+            run = (run + 1) % MAX_RUN;
+            if streak == MAX_STREAK - 1 || run == 0 {
                 ready.splice(..0, self.stealers[seat].steal().success());
             }
             // One stays in hand, so that a chain is not passed from thread to thread.
