@@ -7,6 +7,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 import tomllib
 from collections import Counter
@@ -85,6 +86,7 @@ def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, li
 
 @dataclass(frozen=True)
 class Runner:
+    library: Path
     vendors: Path
     device: str
     results: Path
@@ -113,13 +115,16 @@ class Runner:
             "OCL_ICD_VENDORS": str(self.vendors),
             "CL_DEVICE_TYPE": f"CL_DEVICE_TYPE_{self.device.upper()}",
             "CL_CONFORMANCE_RESULTS_FILENAME": str(report),
+            # For `cl_offline_compiler`, and the `weftcl` that it calls.
+            "PATH": os.pathsep.join([str(HERE), str(self.library.parent), *os.get_exec_path()]),
         }
         environment.pop("OCL_ICD_FILENAMES", None)
-        with self.file(suite, test, "log").open("wb") as log:
+        with self.file(suite, test, "log").open("wb") as log, tempfile.TemporaryDirectory() as scratch:
+            arguments = [argument.replace("$SCRATCH", scratch) for argument in suite.arguments]
             try:
                 status = subprocess.run(
                     # Some programs look for their options only at the end.
-                    [str(suite.program), test, *suite.arguments],
+                    [str(suite.program), test, *arguments],
                     cwd=suite.program.parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
@@ -180,7 +185,7 @@ def main() -> int:
     # Each list, device and back end has outcomes of its own, so that a resumed run cannot take another's.
     results = arguments.results.resolve() / f"{arguments.list}-{arguments.device}-{os.getenv('WEFT_ISA', 'default')}"
     vendors = register(arguments.library.resolve(), results / "vendors")
-    runner = Runner(vendors, arguments.device, results, arguments.time_limit, arguments.resume)
+    runner = Runner(arguments.library.resolve(), vendors, arguments.device, results, arguments.time_limit, arguments.resume)
     jobs = [(suite, test) for suite, tests in plan for test in tests]
 
     def timed(job: tuple[Suite, str]) -> tuple[str, float]:
