@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! round:     if a load would cross a page, go to the original
-//!            for each exit that a load follows: if the first lane would take it, go to the original
+//!            for each exit in turn: if the first lane would take it, go to the original
 //!            if no lane would take any, advance by a vector's iterations, and repeat
 //!            advance to the first lane that would, and go to the original
 //! original:  run one iteration; unless it leaves, go to round
@@ -77,18 +77,23 @@ impl EarlyExit {
             b.block = copy.blocks[&block];
             let Terminator::Branch(condition, edges) = b.func[b.block].terminator.clone() else { continue };
             let leaves = if exit == 0 { condition } else { b.not(condition) };
-            let own = b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[leaves]);
-            leaving = b.binary(Binary::Or, leaving, own);
-            let onward = edges[1 - exit].clone();
-            let later_blocks = nest.blocks.iter().skip_while(|&&other| other != block).skip(1);
-            let mut later = later_blocks.flat_map(|&other| &b.func[other].insts);
-            if later.any(|&inst| b.func[inst].op.effect() != Effect::Pure) {
-                let first_lane = b.binary_imm(Binary::And, own, 1);
-                let first_leaves = b.compare_imm(Compare::Ne, first_lane, 0);
-                unless(b, first_leaves, onward);
-            } else {
-                b.terminate(Terminator::Jump(onward));
-            }
+            let ballot = |b: &mut Builder<'_>| b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[leaves]);
+            // Whether any lane leaves is much cheaper to find out than which do.
+            let any = ballot(b);
+            let all_stay = b.compare_imm(Compare::Eq, any, 0);
+            leaving = b.if_else(all_stay, Hint::Cold, |b, all_stay| {
+                let mut leaving = leaving;
+                if !all_stay {
+                    let own = ballot(b);
+                    let (first_lane, onward) = (b.binary_imm(Binary::And, own, 1), b.func.add_block());
+                    let first_leaves = b.compare_imm(Compare::Ne, first_lane, 0);
+                    unless(b, first_leaves, onward.into());
+                    b.block = onward;
+                    leaving = b.binary(Binary::Or, leaving, own);
+                }
+                [leaving].into_iter().collect()
+            })[0];
+            b.terminate(Terminator::Jump(edges[1 - exit].clone()));
         }
         b.block = copy.blocks[&nest.latch];
         let width = b.int(Type::I64, lanes.into());
@@ -100,7 +105,10 @@ impl EarlyExit {
         let staying = b.unary(Unary::Ctz, leaving);
         let last = advanced(b, nest, &state, &steps, staying);
         b.jump(nest.header, &last);
-        trips.insert(round, trips[&nest.header] / f32::from(lanes) + 1.0);
+
+        // Each iteration whose loads would cross a page takes a round of its own.
+        let crossing: i64 = self.walks.iter().map(|(_, stride)| stride.abs() * i64::from(lanes)).sum();
+        trips.insert(round, trips[&nest.header] * (1.0 / f32::from(lanes) + crossing as f32 / PAGE as f32) + 1.0);
     }
 
     fn crosses_a_page(&self, b: &mut Builder<'_>, first: &mut Iteration<'_>, lanes: u16) -> Value {
