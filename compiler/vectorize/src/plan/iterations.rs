@@ -89,7 +89,8 @@ impl Planner<'_> {
         (body, survey)
     }
 
-    pub(super) fn plan_iterations(&self, func: &Function) -> Option<(Body, Plan)> {
+    /// Also gives its time, as a share of the time that scalar code takes.
+    pub(super) fn plan_iterations(&self, func: &Function) -> Option<(Body, Plan, f32)> {
         let (scalar, survey) = self.survey(func);
         let style = self.request.style;
         let (tile_of, fewest, most): (fn(u16) -> Tile, _, _) = match has_vectors(&scalar.func) {
@@ -156,7 +157,7 @@ impl Planner<'_> {
             _ => best,
         };
         let (body, general) = self.in_strips(&body, &divergence).unwrap_or((body, divergence));
-        Some((body, Plan { general, fast: None, cost: share * comparable_cost }))
+        Some((body, Plan { general, fast: None, cost: share * comparable_cost }, share))
     }
 
     /// Where the lanes are an outer loop's iterations, each may walk along a row of its own, and so gain from [`strips`].

@@ -128,12 +128,15 @@ impl Planner<'_> {
         let across = self.plan_across_items(&body, busy);
         let alone =
             with_loops.filter(|_| self.tries_iterations(&body, &across)).and_then(|func| self.plan_iterations(&func));
-        let is_better = |(_, plan): &(Body, Plan)| match self.preference() {
+        // Strips make a body's loops seem longer, so each plan is measured against scalar code for its own body.
+        let share_across =
+            || across.cost / self.rate(&CostModel::new(&body, &self.machine), View::General(Tile::SCALAR)).cost;
+        let is_better = |&(_, _, share): &(Body, Plan, f32)| match self.preference() {
             Preference::Iterations => true,
             Preference::Arbitrary => body.size.is_multiple_of(2),
-            _ => plan.cost < across.cost,
+            _ => share < share_across(),
         };
-        alone.filter(is_better).unwrap_or((body, across))
+        alone.filter(is_better).map_or((body, across), |(body, plan, _)| (body, plan))
     }
 
     fn plan_across_items(&self, body: &Body, busy: Option<&Busy>) -> Plan {
