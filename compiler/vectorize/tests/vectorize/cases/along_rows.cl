@@ -7,7 +7,7 @@
 kernel void float_sum(global float *out, global const float *in, global const float *weights, int n) {
     int row = get_global_id(0);
     float sum = 0;
-    for (int j = 0; j < n; j++) sum += in[row * n + j] * weights[j];
+    for (int j = 0; j < n; j++) sum = fma(in[row * n + j], weights[j], sum);
     out[row] = sum;
 }
 
