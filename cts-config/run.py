@@ -184,8 +184,9 @@ def main() -> int:
     plan = choose(read_suites(arguments.suites, arguments.build.resolve(), arguments.list), arguments.choices)
     # Each list, device and back end has outcomes of its own, so that a resumed run cannot take another's.
     results = arguments.results.resolve() / f"{arguments.list}-{arguments.device}-{os.getenv('WEFT_ISA', 'default')}"
-    vendors = register(arguments.library.resolve(), results / "vendors")
-    runner = Runner(arguments.library.resolve(), vendors, arguments.device, results, arguments.time_limit, arguments.resume)
+    library = arguments.library.resolve()
+    vendors = register(library, results / "vendors")
+    runner = Runner(library, vendors, arguments.device, results, arguments.time_limit, arguments.resume)
     jobs = [(suite, test) for suite, tests in plan for test in tests]
 
     def timed(job: tuple[Suite, str]) -> tuple[str, float]:
