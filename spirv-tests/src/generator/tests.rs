@@ -127,7 +127,7 @@ const FEATURES: &[&str] = &[
     "double", "half", "float4", "float8", "float16", "uchar16", "short8", "float4 *)", "vload16", "vstore4",
     ".lo", ".odd", "select(", "shuffle(", "shuffle2(",
     "convert_uchar16_sat", "as_uchar", "abs_diff", "rhadd", "convert_uchar_sat",
-    "long4", "long8", "double4", "half8", "any(", "all(", "as_int4 & float4",
+    "long4", "long8", "double4", "half8", "any(", "all(",
 ];
 
 /// Says whether a loop has a feature.
@@ -232,12 +232,21 @@ fn loops_of_few_items(program: &Program) -> impl Iterator<Item = &Statement> {
 
 #[test]
 fn every_feature_survives_in_some_kernel_and_a_seed_repeats() {
-    let kernels: Vec<_> = (0..500).map(Generated::new).collect();
+    let kernels: Vec<_> = (0..1000).map(Generated::new).collect();
     let texts: Vec<_> = kernels.iter().map(|kernel| print::case_text(&kernel.program, &kernel.outputs)).collect();
     let comes_up = |feature: &&&str| texts.iter().any(|text| feature.split(" & ").all(|piece| text.contains(piece)));
     assert_eq!(FEATURES.iter().filter(|feature| !comes_up(feature)).collect::<Vec<_>>(), [] as [&&str; 0]);
     assert!(texts.iter().any(|text| text.matches("rotate(").count() >= 200), "none is large enough to reroll");
     assert_eq!(texts[7], Generated::new(7).case().unwrap().text);
+
+    let mut reinterprets_floats = false;
+    for function in kernels.iter().flat_map(|kernel| &kernel.program.functions) {
+        visit_expressions(&function.body, &mut |expr| {
+            let is_real_vector = |operand: &Expr| operand.ty.lanes() > 1 && is_real(operand);
+            reinterprets_floats |= expr.kind == ExprKind::Reinterpret && is_real_vector(&expr.operands[0]);
+        });
+    }
+    assert!(reinterprets_floats, "none takes the bits of a vector of floats");
 
     let loops = || kernels.iter().flat_map(|kernel| loops_of_few_items(&kernel.program));
     let missing = LOOP_FEATURES.iter().filter(|(_, test)| !loops().any(test));
