@@ -3,40 +3,58 @@
 Each workload runs the kernel of its name in `cpu_held_out`. Move one to `cpu_tuned` before you look into it.
 """
 
+import numpy as np
 from numpy import float64 as f64
-from numpy import int8 as i8
 from numpy import int16 as i16
 from numpy import int32 as i32
 from numpy import int64 as i64
 from numpy import uint8 as u8
+from numpy import uint16 as u16
 from numpy import uint32 as u32
+from numpy import uint64 as u64
 from workload import CORES, Array, Workload, Workloads, blank, noise, per_core
 
 K, M = 1 << 10, 1 << 20
+HD = 1920 * 1080
 
 
-def edited(original: Array, changes: int) -> Array:
-    copy = original.copy()
-    copy[noise(changes, 0, len(copy), i32)] ^= 1
-    return copy
+def triangles(count: int, side: int) -> Array:
+    """Corners on whole pixels of a square screen, up to 48 apart. Their third component is the depth."""
+    places = noise(4 * count, 0, side - 48).reshape(count, 1, 4)
+    corners: Array = places + noise(12 * count, 0, 48).reshape(count, 3, 4)
+    return np.floor(corners)
+
+
+def invertible(count: int) -> Array:
+    """4x4 matrices whose diagonals outweigh the rest."""
+    return noise(16 * count, -1, 1).reshape(count, 4, 4) + 5 * np.eye(4, dtype=np.float32)
+
+
+def orders(rows: int) -> list[Array]:
+    """Columns of prices, days, discounts and quantities."""
+    return [noise(rows, 100, 1e7, i32), noise(rows, 0, 2500, u16), noise(rows, 0, 11, u8), noise(rows, 1, 51, u8)]
 
 
 WORKLOADS: Workloads = {
-    "signal_levels": lambda: per_core([blank(4 * CORES, i64), noise(6 * M, -32000, 32000, i16), 6 * M - 1, 31000]),
-    "common_prefixes": lambda: per_core(
-        [blank(2 * K, u32), edited(noise(8 * M, 0, 256, u8), 3000), noise(8 * M, 0, 256, u8), u32(2 * K), u32(4 * K)]
+    "rasterize_bands": lambda: Workload((16,), (1,), [blank(512 * 512), triangles(5000, 512), 5000, 512, 32]),
+    "invert_matrices": lambda: per_core([blank(16 * 60000), invertible(60000), u32(60000)]),
+    "develop_raw": lambda: Workload(
+        (1500,), None, [blank(3000000, u16), noise(4500004, 0, 256, u8), noise(4, 4096, 9000, u16), 2000, 256]
     ),
-    "integral_images": lambda: Workload(
-        (32,), (1,), [blank(32 * 320 * 241, u32), noise(32 * 320 * 240, 0, 256, u8), 320, 240]
+    "dew_points": lambda: per_core(
+        [blank(160000, f64), noise(160000, -30, 40, f64), noise(160000, 0, 1, f64), 40000, f64(0.85)], 1e-11
     ),
-    "sort_octets": lambda: per_core([blank(3 * M, i32), noise(3 * M, -1e9, 1e9, i32), 3 * M // 8]),
-    "demodulate": lambda: Workload((48,), (1,), [blank(768 * K), noise(1536 * K + 2, -1, 1), 16 * K, 0.1], 1e-4, 1e-5),
-    "quantized_layer": lambda: Workload(
-        (128,), (1,), [blank(48 * 512, u8), noise(48 * K, 0, 256, u8), noise(512 * K, -127, 128, i8), K, 48, 12]
+    "update_weights": lambda: per_core([noise(1500000, 0.1, 1), noise(500000, -2, 2), u32(500000), 1e-3, 0.01, 100]),
+    "sum_discounts": lambda: per_core([blank(CORES, i64), *orders(M), u64(M), 700, 1800]),
+    "fill_knapsacks": lambda: Workload((48,), (1,), [blank(48, i32), noise(48 * 2 * 60, 1, 200, i32), 60, 2000]),
+    "deinterlace_fields": lambda: per_core([blank(HD, u8), noise(HD // 2, 16, 236, u8), 1920, 540]),
+    "lift_wavelet": lambda: per_core([blank(2 * M, i16), noise(2 * M, -2048, 2048, i16), K]),
+    "pareto_front": lambda: per_core([blank(2000, u8), noise(4 * 2000), 2000]),
+    "reduce_fractions": lambda: per_core([blank(100000, u32), noise(100000, 1, 1e9, u32), u32(50000)]),
+    "fold_pulses": lambda: Workload(
+        (64,), (1,), [blank(64), np.sort(noise(2000, 0, 3600, f64)), 2000, f64(0.0331), f64(1e-7)], 1e-4
     ),
-    "sharpen_bands": lambda: per_core([blank(2560 * 1440, u8), noise(2560 * 1440, 90, 160, u8), 2560, 1440, 4]),
-    "solve_orbits": lambda: per_core(
-        [blank(30000, f64), noise(30000, 0, 6.28, f64), noise(30000, 0, 0.95, f64), 30000], 1e-9
+    "price_bonds": lambda: per_core(
+        [blank(8000), noise(8000, 0.1, 30), noise(8000, 0, 8), 8000, noise(31, 0.02, 0.05), 31], 1e-4
     ),
-    "smooth_columns": lambda: per_core([blank(4 * 600 * 400), noise(4 * 600 * 400), 600, 400, 0.7]),
 }
