@@ -82,6 +82,7 @@ impl Form {
             Estimate(_) => matches!(self, Self::Source | Self::Thread),
             MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,
             PickBytes | DotPairs | SumDistances => !is_one_work_item,
+            LookUpByte(_) => self == Self::Group,
             Zeros | Widen(..) | Narrow(_) => matches!(self, Self::Legal(_)),
             Convert(self::Convert::FromHalf | self::Convert::ToHalf) => self != Self::Source,
             Load(access) | Store(access) if matches!(self, Self::Source | Self::Thread) => !access.streaming,
@@ -99,7 +100,8 @@ fn takes_narrow_lanes(func: &Function, value: Value) -> bool {
         Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | Rotl),
         Op::Param | Op::NonWrapping(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) | Op::PickBytes => true,
         Op::Convert(_) | Op::Widen(..) | Op::Narrow(_) | Op::Reinterpret | Op::DotPairs | Op::SumDistances => true,
-        Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) => true,
+        Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::LookUpByte(_) => true,
+        Op::Unary(op) => op == crate::Unary::Popcount,
         _ => false,
     }
 }

@@ -112,6 +112,9 @@ pub enum Op {
     /// `[table, indices]`, of `i8`: each lane takes a byte from its own group of [`BYTE_GROUP`] lanes, by its index
     /// modulo that number. A negative index gives zero.
     PickBytes,
+    /// `[words, indices]`: each lane takes the byte of a vector of `i32` that its index names, modulo this many entries.
+    /// They are 16, 32, 64, 128 or 256. In group form only.
+    LookUpByte(u16),
     /// `[x, y]`, of `i16`: an `i32` for each two lanes, which is the sum of their signed products.
     DotPairs,
     /// `[x, y]`, of `i8`: two `i32` for each eight lanes, which are the sum of their unsigned distances, and zero.

@@ -200,6 +200,10 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             number(ty) && table.lane() == ty.lane() && table.lanes.is_power_of_two() && indices == ty.as_int()
         }
         (Op::PickBytes, _) => args == [ty; 2] && ty.scalar == Scalar::I8 && usize::from(ty.lanes) >= BYTE_GROUP,
+        (Op::LookUpByte(entries @ (16 | 32 | 64 | 128 | 256)), &[words, indices]) => {
+            let covers = words.scalar == Scalar::I32 && words.bytes() >= entries.into();
+            covers && indices == ty && ty.is_int() && ty.lane_bits() <= 32
+        }
         (Op::DotPairs, _) => ty.scalar == Scalar::I32 && args == [Type::I16.by(2 * ty.lanes); 2],
         (Op::SumDistances, _) => ty.scalar == Scalar::I32 && args == [Type::I8.by(4 * ty.lanes); 2],
         (Op::Any, &[mask]) => mask.is_bool() && ty == Type::BOOL,

@@ -102,6 +102,9 @@ fn finish(ir: &Optimized, code: &mut Vectorized, func: Func, request: &Request<'
     ir.checkpoint("emitted", Form::Group, module, &module[func]);
     weft_opt::merge_fields(&mut module[func], &target.description());
     weft_opt::expand_divisions(&mut module[func]);
+    if ir.known.keeps_array_loops {
+        weft_opt::keep_sums_in_registers(&mut module[func]);
+    }
     weft_opt::narrow_lanes(&mut module[func], &target.description());
     ir.checkpoint("vector", Form::Group, module, &module[func]);
     let function = &mut module[func];

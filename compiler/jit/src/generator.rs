@@ -43,7 +43,14 @@ impl Generator {
     /// question is left to the tuner unless the vectors fill a register, or there are too few work-items to.
     fn cheaper_form(&self) -> Result<(Arc<Surveyed>, Recipe), Error> {
         let Surveyed { program, survey, .. } = &*self.general;
-        let split = (self.general.clone(), program.host.steering.first_recipe());
+        let mut split = (self.general.clone(), program.host.steering.first_recipe());
+        if survey.unrolled_array_loops && self.class.range.has_few_items() {
+            let recipe = Recipe { array_loops: true, ..split.1.clone() };
+            let source = self.general.specialized(&recipe)?;
+            if self.suits(&source)? {
+                split = (Arc::new(source), recipe);
+            }
+        }
         let machine = program.host.isa.0.target.description();
         // It takes the bytes or shorts of several work-items to fill a register of narrow lanes.
         let has_narrow_lanes = survey.has_narrow_vectors && machine.has_narrow_lanes;
@@ -90,6 +97,7 @@ impl Generator {
         recipe: Recipe,
         is_forced: bool,
     ) -> Result<Option<Contender>, Error> {
+        let recipe = Recipe { array_loops: recipe.array_loops && self.general.survey.unrolled_array_loops, ..recipe };
         if recipe.components && !self.general.survey.has_components() {
             return Ok(None);
         }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use weft_ir::analysis::{Cfg, Induction, without_resizing};
 use weft_ir::{Axis, Form, Function, Module, Op, Query, Type};
+use weft_opt::Findings;
 use weft_pipeline::Optimized;
 use weft_vectorize::Needs;
 
@@ -34,6 +35,8 @@ pub(crate) struct Survey {
     pub largest_vector: Option<u32>,
     /// Whether its source has vectors of 8- or 16-bit integers.
     pub has_narrow_vectors: bool,
+    /// Whether loops have been unrolled that could have [given the lanes](weft_opt::Known::keeps_array_loops).
+    pub unrolled_array_loops: bool,
 }
 
 impl Survey {
@@ -47,7 +50,7 @@ impl Surveyed {
     pub fn new(program: Arc<Shared>, ir: Optimized) -> Result<Self, Error> {
         let could_stay_whole =
             |ty: &Type| ty.is_vector() && !ty.is_bool() && Form::Components.has_type(Type::I32.by(ty.lanes));
-        let survey = |module: &Module| Survey {
+        let survey = |module: &Module, findings: Findings| Survey {
             needs: Needs::of(module, &module[ir.entry]),
             may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             steps_by_global_size: steps_by_global_size(&module[ir.entry]),
@@ -56,8 +59,9 @@ impl Surveyed {
             work: Work::of(module, ir.entry),
             largest_vector: ir.program.types(ir.entry).filter(could_stay_whole).map(Type::bytes).max(),
             has_narrow_vectors: ir.program.types(ir.entry).any(|ty| ty.is_vector() && ty.is_narrow() && ty.is_int()),
+            unrolled_array_loops: findings.unrolled_array_loops,
         };
-        let survey = ir.cached("survey", || ir.module().map(survey))?;
+        let survey = ir.cached("survey", || Ok::<_, weft_pipeline::Error>(survey(ir.module()?, ir.findings()?)))?;
         Ok(Self { program, ir, survey })
     }
 
@@ -66,6 +70,7 @@ impl Surveyed {
         let form = if recipe.components { Form::Components } else { Form::Scalar };
         let ir = self.ir.in_form(form).knowing(|known| {
             recipe.assumptions.tell(known);
+            known.keeps_array_loops = recipe.array_loops;
             if recipe.unrolled {
                 known.set_hot();
             }

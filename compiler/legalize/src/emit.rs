@@ -14,6 +14,7 @@ pub struct Emitter<'t> {
     /// The 32-bit lanes in a register.
     pub lanes: u16,
     pub shuffles_by_halves: bool,
+    pub has_narrow_lanes: bool,
     pub block: Cell<Block>,
     pub location: Cell<Location>,
 }
@@ -25,8 +26,8 @@ fn values(terms: &[Term]) -> Values {
 impl<'t> Emitter<'t> {
     pub fn new(func: Function, target: &'t dyn Target) -> Self {
         let (block, location) = (Cell::new(Function::ENTRY), Cell::default());
-        let Description { lanes, shuffles_by_halves, .. } = target.description();
-        Self { func: RefCell::new(func), target, lanes, shuffles_by_halves, block, location }
+        let Description { lanes, shuffles_by_halves, has_narrow_lanes, .. } = target.description();
+        Self { func: RefCell::new(func), target, lanes, shuffles_by_halves, has_narrow_lanes, block, location }
     }
 
     pub fn finish(self) -> Function {

@@ -9,6 +9,7 @@
 mod emit;
 mod expand;
 mod halves;
+mod lookup;
 mod required;
 mod shuffle;
 mod split;

@@ -5,11 +5,14 @@
 //! lanes fill whole registers already.
 
 use crate::emit::Emitter;
+use crate::lookup::look_up_byte;
 use crate::shuffle::{Picks, Shuffler, permute, shuffle};
 use crate::term::{Term, Terms, lane_of};
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::Cfg;
-use weft_ir::{Access, Block, Convert, Edge, Effect, Function, Op, Scalar, SecondaryMap, Terminator, Type, Value};
+use weft_ir::analysis::{Cfg, before_shuffle};
+use weft_ir::{
+    Access, BYTE_GROUP, Block, Convert, Edge, Effect, Function, Op, Scalar, SecondaryMap, Terminator, Type, Value,
+};
 
 /// How many shuffles in a row a transpose may have.
 const MAX_ROUNDS: usize = 8;
@@ -189,6 +192,16 @@ impl<'e> Splitter<'e> {
                 pairs.map(|(x, y)| emitter.inst(op, ty.by(lanes), &[x, y])).collect()
             }
             Op::Permute => self.permute(args[0], args[1], ty),
+            Op::LookUpByte(entries) => {
+                let (words, size) = (self.parts(args[0]), (BYTE_GROUP / 4) as u64);
+                let group = |group: u64| {
+                    let repeated: Vec<u64> =
+                        (0..emitter.lanes.into()).map(|lane: u64| group * size + lane % size).collect();
+                    self.shuffle(&words, &repeated, Type::I32.by(emitter.lanes))[0].reinterpret(Scalar::I8)
+                };
+                let groups: Terms = (0..u64::from(entries) / BYTE_GROUP as u64).map(group).collect();
+                self.parts(args[1]).into_iter().map(|indices| look_up_byte(&groups, indices)).collect()
+            }
             Op::Any => {
                 let parts = self.parts(args[0]);
                 one(parts[1..].iter().fold(parts[0], |any, &part| any | part).any())
@@ -310,9 +323,8 @@ impl<'e> Splitter<'e> {
 
 /// Where a lane was before the shuffle that made its vector, if one did.
 fn origin<'e>((vector, lane): (Term<'e>, u16)) -> (Term<'e>, u16) {
-    let Op::Shuffle(pattern) = vector.op() else { return (vector, lane) };
-    let (from, width) = (vector.emitter.func()[pattern][usize::from(lane)] as u16, vector.arg(0).ty().lanes);
-    (vector.arg((from / width).into()), from % width)
+    let (source, lane) = before_shuffle(&vector.emitter.func(), (vector.value, lane.into()));
+    (vector.emitter.term(source), lane as u16)
 }
 
 /// Converts parts to parts of another lane count, which each step halves or doubles.

@@ -16,6 +16,8 @@ pub struct Known {
     unaliased: Vec<Field>,
     covered: Vec<GridStride>,
     pub(crate) is_hot: bool,
+    /// Work-items are few, so loops that treat a private array as a vector are not unrolled.
+    pub keeps_array_loops: bool,
 }
 
 #[derive(Clone, Debug, Default, Hash)]

@@ -5,7 +5,7 @@ use crate::bulk::expand_copies;
 use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
 use crate::known::Known;
-use crate::loops::{end_covered_loops, fold_retries, optimize_loops, reroll, rotate_covered_loops, unroll};
+use crate::loops::{Unrolled, end_covered_loops, fold_retries, optimize_loops, reroll, rotate_covered_loops, unroll};
 use crate::promote::{make_tables, promote_slots, select_elements};
 use crate::rebase::rebase_pointers;
 use crate::scalarize::{gather_lanes, keep_calls_whole, scalarize};
@@ -20,19 +20,34 @@ const MAX_PROMOTIONS: usize = 12;
 /// A round unrolls the loops whose counts the last one made constant.
 const MAX_UNROLLINGS: usize = 3;
 
+/// What another run of the optimizer could do otherwise.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Findings {
+    /// See [`Known::keeps_array_loops`].
+    pub unrolled_array_loops: bool,
+}
+
 /// Optimizes a kernel in source form, and the functions that it still calls afterwards; the others lose their bodies.
 /// `define` is asked for the body of a declaration when a call to it turns out to be reachable.
 ///
 /// Afterwards there are only natural loops, and only the kernel has barriers, collectives, queries, arguments and local
 /// variables.
-pub fn optimize_kernel(module: &mut Module, entry: Func, known: &Known, define: &mut Define) -> Result<(), Error> {
+pub fn optimize_kernel(
+    module: &mut Module,
+    entry: Func,
+    known: &Known,
+    define: &mut Define,
+) -> Result<Findings, Error> {
     let inliner = Inliner::new(module, known, define, Policy::Kernel);
+    let mut findings = Findings::default();
     rewrite_reachable(inliner, entry, |inliner, func| {
         let mut passes = Passes::new(inliner.inline_into(func)?, inliner.module, known, Stage::Source);
         passes.simplify();
         passes.optimize_loops();
+        findings.unrolled_array_loops |= passes.unrolled_array_loops;
         Ok(passes.func)
-    })
+    })?;
+    Ok(findings)
 }
 
 /// Takes an [optimized](optimize_kernel) kernel to scalar, component or thread `form`, with no short `copy` or `fill` left,
@@ -144,24 +159,27 @@ struct Passes<'a> {
     module: &'a mut Module,
     known: &'a Known,
     stage: Stage,
+    unrolled_array_loops: bool,
 }
 
 impl<'a> Passes<'a> {
     fn new(func: Function, module: &'a mut Module, known: &'a Known, stage: Stage) -> Self {
-        let this = Self { func, module, known, stage };
+        let this = Self { func, module, known, stage, unrolled_array_loops: false };
         this.check();
         this
     }
 
     /// The passes that suit a library function as well as a kernel.
     fn simplify(&mut self) {
-        let is_hot = self.known.is_hot;
+        let known = self.known;
         self.free_slots();
         if self.apply(|func, _| thread_jumps(func)) {
             self.apply(|func, _| if_convert(func));
         }
         for _ in 0..MAX_UNROLLINGS {
-            if !self.apply(|func, _| unroll(func, is_hot)) {
+            let unrolled = unroll(&mut self.func, known);
+            self.unrolled_array_loops |= unrolled == Unrolled::ArrayLoops;
+            if !self.apply(|_, _| unrolled != Unrolled::Nothing) {
                 break;
             }
             self.free_slots();

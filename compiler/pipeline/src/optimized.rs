@@ -10,7 +10,7 @@ use std::time::Instant;
 use weft_builtins::FloatMode;
 use weft_cache::Key;
 use weft_ir::{Form, Func, Function, Module, Op, Query, Value};
-use weft_opt::Known;
+use weft_opt::{Findings, Known};
 
 /// What the passes take at their peak, for each lane of each value that they are given.
 const MEMORY_PER_SCALAR: usize = 512;
@@ -22,7 +22,7 @@ pub struct Optimized {
     pub known: Known,
     uses_cache: bool,
     /// With the library functions that the kernel needs. It is made when it is first asked for.
-    module: OnceLock<Result<Module, Error>>,
+    module: OnceLock<Result<(Module, Findings), Error>>,
 }
 
 impl Optimized {
@@ -69,10 +69,18 @@ impl Optimized {
 
     /// Its variables are the program's, and then the constant tables that the optimizer has added.
     pub fn module(&self) -> Result<&Module, Error> {
+        Ok(&self.outcome()?.0)
+    }
+
+    pub fn findings(&self) -> Result<Findings, Error> {
+        Ok(self.outcome()?.1)
+    }
+
+    fn outcome(&self) -> Result<&(Module, Findings), Error> {
         self.module.get_or_init(|| self.optimize()).as_ref().map_err(Error::clone)
     }
 
-    fn optimize(&self) -> Result<Module, Error> {
+    fn optimize(&self) -> Result<(Module, Findings), Error> {
         let _mode = FloatMode::standard();
         let Self { program, entry, form, known, .. } = self;
         let start = Instant::now();
@@ -93,7 +101,7 @@ impl Optimized {
         let checkpoint = |stage, form, module: &Module| {
             module.reachable(*entry).into_iter().for_each(|func| self.checkpoint(stage, form, module, &module[func]));
         };
-        weft_opt::optimize_kernel(&mut module, *entry, known, &mut define).map_err(Error::new)?;
+        let findings = weft_opt::optimize_kernel(&mut module, *entry, known, &mut define).map_err(Error::new)?;
         // Another form of a kernel starts from the same IR, which has been shown.
         if *form == program.form {
             checkpoint("optimized", Form::Source, &module);
@@ -106,7 +114,7 @@ impl Optimized {
             crate::record::gather_variables(&mut module, *entry);
         }
         program.observer.worked("optimize", self.name(), start.elapsed());
-        Ok(module)
+        Ok((module, findings))
     }
 
     /// How many dimensions of a range the kernel tells apart.

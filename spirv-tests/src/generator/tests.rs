@@ -134,11 +134,13 @@ const FEATURES: &[&str] = &[
 type LoopTest = fn(&Statement) -> bool;
 
 /// What the loops of kernels with few work-items must have.
-const LOOP_FEATURES: [(&str, LoopTest); 14] = [
+const LOOP_FEATURES: [(&str, LoopTest); 16] = [
     ("counts down to a bound", |repeat| test_of(repeat).is_some_and(|test| applies(test, &[Op::Ge]))),
     ("compares pointers", |repeat| test_of(repeat).is_some_and(compares_pointers)),
     ("wraps its counter", wraps),
     ("tests after its body", |repeat| test_of(repeat) == Some(&Expr::number(Int, 1)) && holds(repeat, is_break)),
+    ("has two limits", |repeat| test_of(repeat).is_some_and(|test| applies(test, &[Op::Both]))),
+    ("swaps pointers", |repeat| repeat.blocks[0].iter().filter(|step| copies_a_pointer(step)).count() == 3),
     ("reads until it finds", |repeat| repeat.kind == StatementKind::While && compares_an_element(&repeat.operands[0])),
     ("has an inner loop", |repeat| holds(repeat, |inner| inner.kind == StatementKind::For)),
     ("reduces", |repeat| holds(repeat, |inner| accumulates(inner, &[Op::Min, Op::Max]))),
@@ -177,6 +179,10 @@ fn is_break(statement: &Statement) -> bool {
 
 fn compares_pointers(test: &Expr) -> bool {
     matches!(test.operands[..], [Expr { ty: Type::Pointer(..), .. }, Expr { ty: Type::Pointer(..), .. }])
+}
+
+fn copies_a_pointer(statement: &Statement) -> bool {
+    matches!(statement.operands[..], [Expr { ty: Type::Pointer(..), kind: ExprKind::Variable(_), .. }])
 }
 
 fn compares_an_element(test: &Expr) -> bool {

@@ -6,6 +6,7 @@ mod cfg;
 mod dominators;
 mod field;
 mod induction;
+mod lanes;
 mod linear;
 mod loops;
 
@@ -15,5 +16,6 @@ pub use cfg::{Cfg, defining_blocks, edge, unanimous, use_counts};
 pub use dominators::Dominators;
 pub use field::Field;
 pub use induction::{Induction, steps_to};
+pub use lanes::before_shuffle;
 pub use linear::{Affine, Linear, without_resizing};
 pub use loops::{Loop, LoopData, Loops};

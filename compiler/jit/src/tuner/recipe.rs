@@ -9,6 +9,8 @@ pub(crate) struct Recipe {
     pub assumptions: Assumptions,
     /// Larger loops are unrolled.
     pub unrolled: bool,
+    /// Loops that treat a private array as a vector are kept, for their iterations to run in lanes.
+    pub array_loops: bool,
     /// For registers of half the width, which a narrow work-group fills.
     pub narrow: bool,
     /// The source's vectors stay whole.
@@ -86,6 +88,8 @@ impl Recipe {
         }
         // Each of these names another source of lanes, or none.
         self.components &= !matches!(change, Change::Vector | Change::Iterations | Change::Plain);
+        self.array_loops &= !matches!(change, Change::Vector | Change::Unrolled | Change::Plain);
+        self.array_loops |= change == Change::Iterations;
         match change {
             Change::Streaming => self.style.streams = true,
             Change::Scalar => self.style.preference = Preference::Scalar,
@@ -104,7 +108,8 @@ impl Recipe {
     }
 
     pub fn optimizes_like(&self, other: &Self) -> bool {
-        self.assumptions == other.assumptions && self.unrolled == other.unrolled && self.components == other.components
+        let choices = |recipe: &Self| [recipe.unrolled, recipe.array_loops, recipe.components];
+        self.assumptions == other.assumptions && choices(self) == choices(other)
     }
 
     /// Whether the two give the same code if they come to the same tiles.

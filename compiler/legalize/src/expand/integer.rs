@@ -1,6 +1,7 @@
 //! Integer arithmetic and comparisons.
 
 use super::divide;
+use crate::lookup::count_ones;
 use crate::term::{Operand, Term};
 use weft_ir::{Binary, Compare, Convert, Op, Scalar, Unary};
 
@@ -14,6 +15,7 @@ pub fn count_bits(op: Unary, x: Term<'_>) -> Option<Term<'_>> {
             let exponent = (x & !(x >> 8)).convert(Convert::SToF, Scalar::F32).bits() >> 23;
             Some((158.like(x) - exponent).binary(Binary::SMin, 32).binary(Binary::SMax, 0))
         }
+        Unary::Popcount if x.ty().is_vector() && x.emitter.has_narrow_lanes => Some(count_ones(x)),
         _ if x.ty().lanes == 2 => None,
         Unary::Clz => Some((!doubling(1).fold(x, |x, count| x | x >> count)).unary(Unary::Popcount)),
         Unary::Ctz => Some((!x & (x - 1)).unary(Unary::Popcount)),

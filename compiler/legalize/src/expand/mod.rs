@@ -13,7 +13,7 @@ mod memory;
 mod narrow;
 
 use crate::term::{Operand, Term};
-use weft_ir::{Atomic, Binary, Op, Order, Space, Type};
+use weft_ir::{Atomic, Binary, Convert, Half, Op, Order, Space, Type};
 
 /// Emits what is better than the draft on every target, or what no target is to see.
 pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
@@ -34,6 +34,10 @@ pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
         Op::MaskBits if is_scalar(0) => Some(draft.arg(0).select(1.like(draft), 0)),
         Op::Insert(_) | Op::MaskBits if is_constant() => lanes::fold(draft),
         Op::Shuffle(_) | Op::Permute | Op::Widen(..) | Op::Narrow(_) if is_constant() => Some(lanes::one_by_one(draft)),
+        // Carries in long arithmetic are cut to 32 bits and extended again, which need not move any lane.
+        Op::Widen(Convert::ZExt, half) if draft.arg(0).op() == Op::Narrow(Convert::Wrap) => {
+            Some(draft.arg(0).arg((half == Half::High).into()) & draft.arg(0).ty().ones() as i64)
+        }
         Op::Widen(op, _) if !draft.ty().is_bool() => {
             Some(draft.arg(0).uniform()?.convert(op, draft.ty().scalar).splat(draft.ty().lanes))
         }

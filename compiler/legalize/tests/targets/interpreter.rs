@@ -51,6 +51,10 @@ impl Interpreter<'_> {
                 func[pattern].iter().map(|&from| both[from as usize]).collect()
             }
             Op::Permute => args[1].iter().map(|&from| args[0][from as usize % args[0].len()]).collect(),
+            Op::LookUpByte(entries) => {
+                let byte = |at: usize| args[0][at / 4] >> (8 * (at % 4)) & 0xff;
+                args[1].iter().map(|&index| byte(index as usize % usize::from(entries))).collect()
+            }
             Op::DotPairs => {
                 let product = |lane: usize| Type::I16.signed(args[0][lane]) * Type::I16.signed(args[1][lane]);
                 lanes.map(|lane| u64::from((product(2 * lane) + product(2 * lane + 1)) as u32)).collect()

@@ -69,6 +69,13 @@ pub fn moves(target: &Subject) {
                 program.b.shuffle(source, y, &(0..lanes).map(|at| pattern(at) % (2 * lanes)).collect::<Vec<_>>());
             program.output(result);
         }
+        program.test(Op::Unary(Unary::Popcount), ty, &[x]);
+        for entries in [16, 32, 64, 128, 256] {
+            let words = program.input(Type::I32.by(entries / 4));
+            let wide = program.input(Type::I32.by(register_lanes));
+            program.test(Op::LookUpByte(entries), ty, &[words, x]);
+            program.test(Op::LookUpByte(entries), program.b.ty(wide), &[words, wide]);
+        }
         if ty.scalar == Scalar::I8 {
             program.test(Op::PickBytes, ty, &[x, y]);
             program.test(Op::SumDistances, Type::I32.by(ty.lanes / 4), &[x, y]);

@@ -3,6 +3,7 @@
 mod accesses;
 mod accumulate;
 mod addresses;
+mod array_lanes;
 mod exits;
 mod grid_stride;
 mod hoist;
@@ -22,7 +23,7 @@ pub use reroll::reroll;
 pub use retry::fold_retries;
 pub use shifts::count_shifts;
 pub use trip_count::trip_counts;
-pub use unroll::unroll;
+pub use unroll::{Unrolled, unroll};
 
 use crate::flow::Flow;
 use crate::known::Known;
@@ -33,6 +34,18 @@ use weft_ir::Function;
 pub fn hoist_invariants(func: &mut Function) {
     if let Some(flow) = Flow::of_loops(func) {
         hoist::hoist(func, &flow, &Known::default());
+    }
+}
+
+/// For the vectorizer's output, in which an [array](Known::keeps_array_loops) may have become a few vectors of memory.
+pub fn keep_sums_in_registers(func: &mut Function) {
+    let known = Known::default();
+    // A loop over such an array is left with one round or none.
+    if unroll(func, &known) != Unrolled::Nothing {
+        crate::clean_up(func);
+    }
+    if optimize_loops(func, &known) {
+        crate::clean_up(func);
     }
 }
 

@@ -4,10 +4,12 @@
 //! if the source asks, or if that frees a private array. One with a barrier stays, and so does one with a collective
 //! and a second exit. The result needs a clean-up, which folds the counters.
 
+use super::array_lanes::loops_over_array_lanes;
 use super::indexing::loops_that_index_arrays;
 use super::trip_count::{TripCount, trip_count};
 use crate::duplicate::Duplicator;
 use crate::flow::Flow;
+use crate::known::Known;
 use crate::size::block_size;
 use weft_ir::analysis::Loop;
 use weft_ir::*;
@@ -30,13 +32,23 @@ struct Body {
     has_collective: bool,
 }
 
-/// Returns whether it unrolled any.
-pub fn unroll(func: &mut Function, is_hot: bool) -> bool {
-    let Some(flow) = Flow::of_loops(func) else { return false };
-    let plan = plan(func, &flow, if is_hot { HOT } else { TINY });
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unrolled {
+    Nothing,
+    Loops,
+    /// Among them are some that it would have [kept](Known::keeps_array_loops) for few work-items.
+    ArrayLoops,
+}
+
+pub fn unroll(func: &mut Function, known: &Known) -> Unrolled {
+    let Some(flow) = Flow::of_loops(func) else { return Unrolled::Nothing };
+    let array_loops = loops_over_array_lanes(func, &flow);
+    let is_kept = |id: Loop| known.keeps_array_loops && array_loops.contains(id);
+    let plan = plan(func, &flow, if known.is_hot { HOT } else { TINY }, is_kept);
     if plan.is_empty() {
-        return false;
+        return Unrolled::Nothing;
     }
+    let has_array_loops = plan.iter().any(|&(id, _)| array_loops.contains(id));
     let mut duplicator = Duplicator::default();
     let mut added = SecondaryMap::<Loop, Vec<Block>>::new();
     let mut copies = SecondaryMap::<Block, PackedOption<Block>>::new();
@@ -67,7 +79,7 @@ pub fn unroll(func: &mut Function, is_hot: bool) -> bool {
         decide(func, test, if next.is_some() { 1 - exit } else { exit });
     }
     duplicator.finish(func);
-    true
+    if has_array_loops { Unrolled::ArrayLoops } else { Unrolled::Loops }
 }
 
 /// Makes a branch always take one of its edges.
@@ -77,7 +89,7 @@ fn decide(func: &mut Function, block: Block, taken: usize) {
 }
 
 /// Inner loops come first.
-fn plan(func: &Function, flow: &Flow, default_limit: usize) -> Vec<(Loop, TripCount)> {
+fn plan(func: &Function, flow: &Flow, default_limit: usize, is_kept: impl Fn(Loop) -> bool) -> Vec<(Loop, TripCount)> {
     let mut bodies = SecondaryMap::<Loop, Body>::new();
     for &block in &flow.cfg.order {
         let Some(id) = flow.loops.innermost(block) else { continue };
@@ -96,6 +108,7 @@ fn plan(func: &Function, flow: &Flow, default_limit: usize) -> Vec<(Loop, TripCo
         let limit = match func[data.header].hint {
             _ if body.has_barrier || (body.has_collective && flow.exits(func, id).count() > 1) => 0,
             Hint::Rolled => 0,
+            _ if is_kept(id) => 0,
             _ if freeing.contains(id) => FREEING,
             Hint::Unroll => ASKED,
             _ if body.has_loop => 0,

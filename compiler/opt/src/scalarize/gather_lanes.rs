@@ -1,6 +1,12 @@
 //! Turns a vector that is built lane by lane from other vectors, such as `(uint8)(a.lo, b.hi)`, into shuffles.
+//!
+//! Shuffles in a row become one, so that `v.even = a; v.odd = b` no longer needs what `v` was before.
 
+use weft_ir::analysis::before_shuffle;
 use weft_ir::*;
+
+/// How many shuffles a lane is followed through.
+const MAX_SHUFFLES: usize = 8;
 
 /// Runs on component form. Returns whether it found any, and then the function needs a clean-up.
 pub fn gather_lanes(func: &mut Function) -> bool {
@@ -13,10 +19,12 @@ pub fn gather_lanes(func: &mut Function) -> bool {
         for inst in std::mem::take(&mut b.func[block].insts) {
             b.func[block].insts.push(inst);
             b.location = b.func[inst].location;
-            if matches!(b.func[inst].op, Op::Insert(_))
-                && !extended.contains(inst)
-                && let Some(shuffled) = by_shuffles(&mut b, inst)
-            {
+            let shuffled = match b.func[inst].op {
+                Op::Insert(_) if !extended.contains(inst) => by_shuffles(&mut b, inst),
+                Op::Shuffle(_) => by_one_shuffle(&mut b, inst),
+                _ => None,
+            };
+            if let Some(shuffled) = shuffled {
                 renames.insert(inst, shuffled);
                 changed = true;
             }
@@ -26,7 +34,23 @@ pub fn gather_lanes(func: &mut Function) -> bool {
     changed
 }
 
-/// The same vector as the chain of insertions that ends in `last`, if at least two of its lanes come from one vector.
+/// The same vector as a shuffle of shuffles, if its lanes come from one or two vectors in the end.
+fn by_one_shuffle(b: &mut Builder<'_>, last: Value) -> Option<Value> {
+    let func = &*b.func;
+    let origin = |lane: u16| (0..MAX_SHUFFLES).fold((last, lane.into()), |pick, _| before_shuffle(func, pick));
+    let origins: Vec<_> = (0..func.ty(last).lanes).map(origin).collect();
+    let first = origins[0].0;
+    let second = origins.iter().map(|origin| origin.0).find(|&source| source != first).unwrap_or(first);
+    let width = usize::from(func.ty(first).lanes);
+    let lane_of = |&(source, lane): &(Value, usize)| {
+        [first, second].iter().position(|&own| own == source).map(|side| (side * width + lane) as u64)
+    };
+    let pattern: Vec<u64> = origins.iter().map(lane_of).collect::<Option<_>>()?;
+    let is_shorter = [first, second].iter().any(|source| !func[last].args.contains(source));
+    (is_shorter && func.ty(first) == func.ty(second)).then(|| b.shuffle(first, second, &pattern))
+}
+
+/// The same vector as the chain of insertions that ends in `last`, if all of its lanes come from vectors, or two from one.
 fn by_shuffles(b: &mut Builder<'_>, last: Value) -> Option<Value> {
     let ty = b.ty(last);
     let mut inserted = vec![None; ty.lanes.into()];
@@ -47,7 +71,9 @@ fn by_shuffles(b: &mut Builder<'_>, last: Value) -> Option<Value> {
     let mut sources: Vec<Value> = origins.iter().flatten().map(|origin| origin.0).collect();
     sources.sort_unstable();
     sources.dedup();
-    sources.retain(|&source| lanes().filter_map(|lane| lane_in(source, lane)).count() > 1);
+    if origins.contains(&None) {
+        sources.retain(|&source| lanes().filter_map(|lane| lane_in(source, lane)).count() > 1);
+    }
     let is_covered = |lane: usize| sources.iter().any(|&source| lane_in(source, lane).is_some());
 
     // The chain's first vector matters only if one of its lanes is left.

@@ -8,7 +8,8 @@
 //! v3: bool = slt v2, v1   =>   v3: bool = slt (ashr (shl v2, 24), 24), (ashr (shl v1, 24), 24)
 //! ```
 //!
-//! The clean-up drops the steps that the values' ranges make needless.
+//! The clean-up drops the steps that the values' ranges make needless. So that none is left in a loop that looks for the
+//! least `short`, a block parameter that goes into a signed minimum or maximum is passed sign-extended.
 
 use super::live_blocks;
 use weft_ir::Binary::*;
@@ -22,6 +23,7 @@ pub fn widen(func: &mut Function) {
     }
     // Instructions that stay get their new types in place, so the old ones are noted first.
     let old_types: PrimaryMap<Value, Type> = func.values.values().map(|inst| inst.ty).collect();
+    let signed = signed_parameters(func);
     let mut renames = Renames::default();
     for value in func.values.keys().filter(|&value| old_types[value].is_narrow()) {
         let ty = widened(old_types[value]);
@@ -34,7 +36,11 @@ pub fn widen(func: &mut Function) {
     }
     for block in live_blocks(func) {
         let mut b = Builder::new(func, block);
-        for inst in std::mem::take(&mut b.func[block].insts) {
+        let insts = std::mem::take(&mut b.func[block].insts);
+        for param in b.func[block].params.clone().into_iter().filter(|&param| signed.contains(param)) {
+            renames.insert(param, Narrow(old_types[param]).wrap(&mut b, param));
+        }
+        for inst in insts {
             let types: smallvec::SmallVec<[Type; 3]> = b.func[inst].args.iter().map(|&arg| old_types[arg]).collect();
             b.func[inst].args.iter_mut().for_each(|arg| *arg = renames.resolve(*arg));
             b.location = b.func[inst].location;
@@ -43,8 +49,25 @@ pub fn widen(func: &mut Function) {
                 None => b.func[block].insts.push(inst),
             }
         }
-        func[block].terminator.map_uses(|value| renames.resolve(value));
+        let mut terminator = b.func[block].terminator.clone();
+        terminator.map_uses(|value| renames.resolve(value));
+        for edge in terminator.edges_mut() {
+            let passed = edge.args.iter_mut().zip(b.func[edge.to].params.clone());
+            for (arg, param) in passed.filter(|&(_, param)| signed.contains(param)) {
+                *arg = Narrow(old_types[param]).number(&mut b, *arg, true);
+            }
+        }
+        b.terminate(terminator);
     }
+}
+
+/// The narrow block parameters that go into a signed minimum or maximum.
+fn signed_parameters(func: &Function) -> EntitySet<Value> {
+    let is_extreme = |&inst: &Value| matches!(func[inst].op, Op::Binary(SMin | SMax)) && func.ty(inst).is_narrow();
+    let operands = func.insts().filter(is_extreme).flat_map(|inst| func[inst].args.iter().copied());
+    let mut signed = EntitySet::new();
+    signed.extend(operands.filter(|operand| func[*operand].op == Op::Param && !func.params().contains(operand)));
+    signed
 }
 
 fn widened(ty: Type) -> Type {

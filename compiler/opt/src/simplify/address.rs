@@ -27,20 +27,39 @@ impl Simplifier<'_> {
         Some(self.emit(Op::PtrAdd, ty, &[base, offset]))
     }
 
+    /// `condition ? p + x : p + y` as `p + (condition ? x : y)`, which shows what object it points into.
+    pub(super) fn choice_of_addresses(&mut self, condition: Value, addresses: [Value; 2]) -> Option<Value> {
+        // A choice between two places in a private variable is better left, since loads see through it to their values.
+        let is_in_slot = self.bases(addresses[0]).any(|base| matches!(self.func[base].op, Op::Slot(_)));
+        let base = self.common_base(addresses).filter(|_| !is_in_slot)?;
+        let [x, y] = addresses.map(|address| self.offset_from(base, address));
+        let offset = self.select(condition, x, y);
+        Some(self.emit(Op::PtrAdd, Type::I64, &[base, offset]))
+    }
+
     /// How far into one slot two addresses are, if they are in the same.
     pub(super) fn offsets_in_slot(&mut self, addresses: [Value; 2]) -> Option<[Value; 2]> {
-        let steps = addresses.map(|address| {
-            let inward = |&at: &Value| (self.func[at].op == Op::PtrAdd).then(|| self.func[at].args[0]);
-            std::iter::successors(Some(address), inward).take(MAX_SEARCH as usize)
-        });
-        let [one, other] = steps.clone().map(|steps| steps.last().map(|root| self.func[root].op));
-        if one != other || !matches!(one, Some(Op::Slot(_))) {
-            return None;
-        }
-        let terms =
-            steps.map(|steps| steps.filter_map(|step| self.func[step].args.get(1).copied()).collect::<Values>());
+        let roots = addresses.map(|address| self.bases(address).last().unwrap_or(address));
+        let [one, other] = roots.map(|root| self.func[root].op);
+        (one == other && matches!(one, Op::Slot(_)))
+            .then(|| [0, 1].map(|at| self.offset_from(roots[at], addresses[at])))
+    }
+
+    /// An address, and then each that it is an offset from.
+    fn bases(&self, address: Value) -> impl Iterator<Item = Value> {
+        let inward = |&at: &Value| (self.func[at].op == Op::PtrAdd).then(|| self.func[at].args[0]);
+        std::iter::successors(Some(address), inward).take(MAX_SEARCH as usize)
+    }
+
+    fn common_base(&self, [one, other]: [Value; 2]) -> Option<Value> {
+        self.bases(one).find(|&base| self.ty(base) == Type::I64 && self.bases(other).any(|own| own == base))
+    }
+
+    /// `base` must be among the address's [bases](Self::bases).
+    fn offset_from(&mut self, base: Value, address: Value) -> Value {
+        let terms: Values = self.bases(address).take_while(|&at| at != base).map(|at| self.func[at].args[1]).collect();
         let zero = self.constant(Type::I64, 0);
-        Some(terms.map(|terms| terms.into_iter().rfold(zero, |sum, term| self.binary(Add, sum, term))))
+        terms.into_iter().rfold(zero, |sum, term| self.binary(Add, sum, term))
     }
 
     /// `value` as a 64-bit value plus a constant, if it holds one. A 32-bit value comes with its extension.

@@ -59,11 +59,21 @@ impl Bounds {
             Op::Binary(op) => Self::binary(op, ty, of(args[0]), of(args[1])),
             Op::Convert(op) => Self::convert(op, func.ty(args[0]), ty, of(args[0])),
             Op::Unary(_) => Self::new(ty, 0, ty.lane_bits().into(), u64::MAX),
+            Op::LookUpByte(_) => Self::of_bits(ty, u8::MAX.into()),
             Op::Select => of(args[1]).union(of(args[2])),
             Op::Shuffle(_) | Op::Insert(_) => of(args[0]).union(of(args[1])),
             Op::Splat | Op::Extract(_) | Op::Permute => of(args[0]),
             _ => op.access().map_or(any, |access| Self::loaded(access, ty)),
         }
+    }
+
+    /// What the value's own operation and its constants tell.
+    pub fn of_operation(func: &Function, value: Value) -> Self {
+        let of = |operand: Value| {
+            let ty = func.ty(operand);
+            func.as_const(operand).map_or(Self::any(ty), |bits| Self::exactly(ty, bits))
+        };
+        Self::derive(func, value, of)
     }
 
     fn of_bits(ty: Type, bits: u64) -> Self {

@@ -156,6 +156,11 @@ impl Simplifier<'_> {
         self.facts[param.index()].bounds = self.union(values);
     }
 
+    /// Bounds a loop's parameter, given its first values and the bounds of all `later` ones.
+    pub fn bound_carried(&mut self, param: Value, first: &[Value], later: Bounds) {
+        self.facts[param.index()].bounds = self.union(first).union(later);
+    }
+
     /// Bounds a loop's counter, given its first values, unless it may wrap.
     pub fn bound_counter(&mut self, param: Value, first: &[Value], Counter { step, test, lead }: Counter) {
         let (ty, first) = (self.ty(param), self.union(first));

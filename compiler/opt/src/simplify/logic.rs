@@ -117,6 +117,12 @@ impl Simplifier<'_> {
                 return Some(self.compare(op, x, y));
             }
         }
+        // C promotes both sides of `if (x < least) least = x`, which hides that it is a minimum.
+        if let (SLt | SLe, Some(x), Some(y)) = (op, self.converted(x, Convert::SExt), self.converted(y, Convert::SExt))
+            && self.ty(x) == self.ty(y)
+        {
+            return Some(self.compare(op, x, y));
+        }
         if !matches!(op, Eq | Ne) {
             return None;
         }
@@ -180,7 +186,13 @@ impl Simplifier<'_> {
                 });
             }
         }
+        if let Some(address) = self.choice_of_addresses(condition, [x, y]) {
+            return Some(address);
+        }
         let (op, a, b) = self.as_comparison(condition)?;
+        if let Some(clamped) = self.clamping(op, [a, b], [x, y]) {
+            return Some(clamped);
+        }
         let takes_first = [(b, a), (a, b)].iter().position(|&arms| arms == (x, y))? == 1;
         let extremes = match op {
             Eq => return Some(y),
@@ -191,5 +203,22 @@ impl Simplifier<'_> {
             FEq | FNe | FLt | FLe => return None,
         };
         Some(self.binary(extremes[usize::from(takes_first)], x, y))
+    }
+
+    /// `v < low ? low : min(v, high)` is `max(min(v, high), low)` if `low <= high`, and likewise the other way round.
+    fn clamping(&mut self, op: Compare, [a, b]: [Value; 2], [x, y]: [Value; 2]) -> Option<Value> {
+        if !matches!(op, SLt | SLe) {
+            return None;
+        }
+        // The limit, what is chosen instead, and whether the limit is chosen when the tested value is below it.
+        let readings = [(b, x, y, true), (a, x, y, false), (b, y, x, false), (a, y, x, true)];
+        readings.into_iter().find_map(|(limit, chosen, other, is_floor)| {
+            let tested = if limit == a { b } else { a };
+            let (same, far_limit) = self.operands_of(other, if is_floor { SMin } else { SMax })?;
+            let [low, high] = if is_floor { [limit, far_limit] } else { [far_limit, limit] };
+            let is_ordered = Bounds::decide(SLe, self.ty(a), self.bounds(low), self.bounds(high)) == Some(true);
+            let is_clamp = chosen == limit && same == tested && is_ordered;
+            is_clamp.then(|| self.binary(if is_floor { SMax } else { SMin }, other, limit))
+        })
     }
 }

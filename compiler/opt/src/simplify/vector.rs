@@ -1,7 +1,7 @@
 //! Rules for operations across lanes.
 
 use super::Simplifier;
-use weft_ir::analysis::unanimous;
+use weft_ir::analysis::{before_shuffle, unanimous};
 use weft_ir::*;
 
 /// How many shuffles a lane is followed through.
@@ -42,7 +42,7 @@ impl Simplifier<'_> {
             Op::Insert(at) if at == lane => return Some(args[1]),
             Op::Insert(_) => (args[0], lane),
             Op::Shuffle(_) => {
-                let (source, lane) = self.origin((vector, lane.into()));
+                let (source, lane) = before_shuffle(&self.func, (vector, lane.into()));
                 (source, lane as u16)
             }
             _ => return None,
@@ -61,7 +61,7 @@ impl Simplifier<'_> {
         }
         // A record that is only copied is taken apart and put together again.
         for depth in 0..=MAX_SHUFFLES {
-            let origins = picks.clone().map(|pick| (0..depth).fold(pick, |pick, _| self.origin(pick)));
+            let origins = picks.clone().map(|pick| (0..depth).fold(pick, |pick, _| before_shuffle(&self.func, pick)));
             let in_place = origins.enumerate().map(|(lane, (from, at))| (at == lane).then_some(from));
             if let Some(whole) = unanimous(in_place).flatten().filter(|&whole| self.ty(whole) == ty) {
                 return Some(whole);
@@ -69,12 +69,5 @@ impl Simplifier<'_> {
         }
         let only = unanimous(picks.map(|(from, _)| from))?;
         (self.func[only].op == Op::Splat).then(|| self.emit(Op::Splat, ty, &[self.func[only].args[0]]))
-    }
-
-    /// Where a lane was before the last shuffle.
-    fn origin(&self, (vector, lane): (Value, usize)) -> (Value, usize) {
-        let Inst { op: Op::Shuffle(pattern), ref args, .. } = self.func[vector] else { return (vector, lane) };
-        let (from, width) = (self.func[pattern][lane] as usize, usize::from(self.ty(args[0]).lanes));
-        (args[from / width], from % width)
     }
 }

@@ -301,19 +301,21 @@ impl<'k> Sweep<'k> {
         let own = source.func[block].hint;
         let hint = if frame.cold && own == Hint::None { Hint::Cold } else { own };
         let (values, kept) = self.join(&incoming, header, hint);
+        let first_values = |func: &Function, position: usize| -> Values {
+            let at = kept[..position].iter().filter(|&&kept| kept).count();
+            incoming.iter().map(|&incoming| edge(func, incoming).args[at]).collect()
+        };
+        for &(position, later) in header.iter().flat_map(|header| &header.confined) {
+            self.s.bound_carried(values[position], &first_values(&self.s.func, position), later);
+        }
         for &(position, counter) in header.iter().flat_map(|header| &header.counters) {
             // A limit that has no copy yet is computed in the loop.
             let limit = counter.test.limit;
             if let Some(limit) =
                 frame.values[limit.index()].expand().or_else(|| self.s.import_constant(source.func, limit))
             {
-                let at = kept[..position].iter().filter(|&&kept| kept).count();
-                let first: Values = incoming.iter().map(|&incoming| edge(&self.s.func, incoming).args[at]).collect();
-                self.s.bound_counter(
-                    values[position],
-                    &first,
-                    Counter { test: Test { limit, ..counter.test }, ..counter },
-                );
+                let counter = Counter { test: Test { limit, ..counter.test }, ..counter };
+                self.s.bound_counter(values[position], &first_values(&self.s.func, position), counter);
             }
         }
         source.func[block].params.iter().zip(values).for_each(|(&old, new)| self.bind(source, frame, old, new));

@@ -3,7 +3,7 @@
 use crate::alias::Spaces;
 use crate::flow::{Flow, has_cycle};
 use crate::reducible::make_reducible;
-use crate::simplify::{Counter, Test};
+use crate::simplify::{Bounds, Counter, Test};
 use smallvec::SmallVec;
 use weft_ir::analysis::{Cfg, Induction, Loop, edge, use_counts};
 use weft_ir::*;
@@ -27,6 +27,8 @@ pub struct Header {
     pub varies: SmallVec<[bool; 16]>,
     /// With their positions among the parameters.
     pub counters: SmallVec<[(usize, Counter); 1]>,
+    /// The parameters that the back edges keep within bounds whatever they were, as `(x + 1) & 255` does.
+    pub confined: SmallVec<[(usize, Bounds); 1]>,
 }
 
 impl Shape {
@@ -78,8 +80,13 @@ impl Header {
             let (lead, test) = tests.iter().find_map(|&(tested, test)| Some((induction.lead(func, tested)?, test)))?;
             Some((induction.position, Counter { step, test, lead }))
         };
+        let confined = |(position, &param): (usize, &Value)| {
+            let passed = flow.back_edges(id).map(|back| Bounds::of_operation(func, edge(func, back).args[position]));
+            Some((position, passed.reduce(Bounds::union).filter(|&bounds| bounds != Bounds::any(func.ty(param)))?))
+        };
         Self {
             written,
+            confined: params.clone().filter_map(confined).collect(),
             varies: params.map(varies).collect(),
             counters: flow.inductions(func, id).filter_map(counter).collect(),
         }

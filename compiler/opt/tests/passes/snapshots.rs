@@ -57,7 +57,7 @@ fn outcome(text: &str) -> String {
             "optimize_kernel" | "scalarize_kernel" => {
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);
                 let outcome = match pass {
-                    "optimize_kernel" => optimize_kernel(&mut module, entry, &known(), &mut define),
+                    "optimize_kernel" => optimize_kernel(&mut module, entry, &known(), &mut define).map(drop),
                     _ => scalarize_kernel(&mut module, entry, Form::Scalar, &known(), &mut define),
                 };
                 if let Err(error) = outcome {

@@ -51,6 +51,12 @@ impl Flow {
         Self { order, positions, cfg: graph.cfg, loops: graph.loops }
     }
 
+    pub fn innermost_loops(&self) -> impl Iterator<Item = Loop> {
+        let is_innermost =
+            |&id: &Loop| self.loops[id].blocks.iter().all(|&block| self.loops.innermost(block) == Some(id));
+        self.loops.loops.keys().filter(is_innermost)
+    }
+
     /// Whether an edge of `block` leaves a loop.
     pub fn is_exiting(&self, func: &Function, block: Block) -> bool {
         self.loops.innermost(block).is_some_and(|id| func.successors(block).any(|to| !self.loops.contains(id, to)))

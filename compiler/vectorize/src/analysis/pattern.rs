@@ -1,10 +1,13 @@
 //! Where the addresses of an access's lanes lie, and so which instructions serve it.
 
 use super::{Cluster, Divergence, Stride, adjacent_runs};
-use weft_ir::Description;
+use weft_ir::{BYTE_GROUP, Description};
 
 /// The most elements from one lane to the next for which loading them all can beat a gather.
 const MAX_STRIDE: i64 = 16;
+/// The sizes of table up to which picking bytes beats permuting words, and a gather.
+const FEW_BYTES: usize = 64;
+const MOST_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AccessPattern {
@@ -18,6 +21,8 @@ pub enum AccessPattern {
     Strided(usize),
     /// `table[x]`, where the table fits this many registers: it is loaded whole, and permuted.
     Table(usize),
+    /// `bytes[x]`, where the table has at most this many entries: they are picked as bytes, sixteen at a time.
+    ByteTable(u16),
     /// Anything else: a gather or a scatter.
     Scattered,
 }
@@ -48,7 +53,20 @@ impl AccessPattern {
         // Each site needs a lookup of its own, where one gather would serve a whole run of them.
         let gathers = adjacent_runs(&cluster.sites, machine).count();
         let affordable = machine.costs.table_registers * gathers / cluster.sites.len();
-        if registers <= affordable { Self::Table(registers) } else { Self::Scattered }
+        let are_bytes = machine.has_narrow_lanes && cluster.sites[0].bytes() == 1;
+        let entries = bytes.next_power_of_two().max(BYTE_GROUP);
+        match registers <= affordable {
+            true if are_bytes && entries <= FEW_BYTES => Self::ByteTable(entries as u16),
+            true => Self::Table(registers),
+            false if are_bytes && entries * cluster.sites.len() <= MOST_BYTES * gathers && entries <= MOST_BYTES => {
+                Self::ByteTable(entries as u16)
+            }
+            false => Self::Scattered,
+        }
+    }
+
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::Table(_) | Self::ByteTable(_))
     }
 
     /// Whether it moves whole vectors, some of whose lanes may be masked off.

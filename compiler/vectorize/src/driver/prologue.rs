@@ -24,7 +24,7 @@ impl PlannedPrologue {
             Range::Groups(size) if prologue.is_per_item => (planner.plan(prologue.func, None, false), size),
             _ => {
                 let body = planner.body(prologue.func, false);
-                let plan = Plan { general: body.analyze(View::General(Tile::SCALAR)), fast: None, cost: 0.0 };
+                let plan = Plan::general(body.analyze(View::General(Tile::SCALAR)), 0.0);
                 ((body, plan), [1; 3])
             }
         };

@@ -1,7 +1,7 @@
 //! Loads from a table so small that permuting all of it beats a gather.
 //!
-//! For `sbox[x & 15]`, the sixteen entries are loaded as one logical vector, from which each lane picks its own. Bytes
-//! and shorts are picked as the words that hold them, and shifted down.
+//! For `sbox[x & 15]`, the sixteen entries are loaded as one logical vector, from which each lane picks its own. Shorts
+//! are picked as the words that hold them, and shifted down. So are bytes, unless picking them as such is quicker.
 //!
 //! This reads entries that no lane wants, so **the table must lie in an object of known size**: a variable, or a buffer
 //! whose size the launch has been checked for. Variables are padded to whole words, and a buffer must consist of them.
@@ -9,6 +9,7 @@
 
 use super::shuffles::pick;
 use super::transfer::{Transfer, move_vector};
+use crate::analysis::AccessPattern;
 use std::ops::Range;
 use weft_ir::*;
 
@@ -17,6 +18,7 @@ impl Transfer<'_> {
     pub(super) fn look_up(
         &self,
         b: &mut Builder<'_>,
+        pattern: AccessPattern,
         base: Value,
         table: &Range<i64>,
         indices: Value,
@@ -35,6 +37,9 @@ impl Transfer<'_> {
         let elements = b.binary_imm(Binary::Shl, indices, (scale / first.bytes()).ilog2().into());
         self.each(|site, _| {
             let element = b.binary_imm(Binary::Add, elements, (site.offset - table.start) / site.bytes());
+            if let AccessPattern::ByteTable(entries) = pattern {
+                return Some(b.inst(Op::LookUpByte(entries), b.ty(element), &[contents, element]));
+            }
             let position = b.binary_imm(Binary::LShr, element, (entry_bytes / site.bytes()).ilog2().into());
             let entry = pick(b, contents, position);
             let value = element_of_word(b, entry, element, site.bytes());

@@ -95,8 +95,7 @@ impl Emitter<'_, '_> {
             return transfer.scattered(self.b, null, addresses, 1);
         }
         let base = first.index.map(|_| self.get(first.base, row));
-        let step =
-            AccessPattern::step(cluster, self.divergence).filter(|_| !matches!(pattern, AccessPattern::Table(_)));
+        let step = AccessPattern::step(cluster, self.divergence).filter(|_| !pattern.is_table());
         if let Some(step) = step.filter(|step| is_exact && step.unsigned_abs() < MAX_STEP) {
             let position = self.get(first.position(), row);
             let address = address.unwrap_or_else(|| locate(self.b, base, position, first.unit()));
@@ -180,7 +179,9 @@ impl Unsure<'_> {
         let base = self.base.unwrap_or_else(|| b.int(Type::I64, 0));
         let unit = self.cluster.sites[0].unit();
         match (AccessPattern::irregular(self.cluster, self.transfer.machine), &self.cluster.table) {
-            (AccessPattern::Table(_), Some(table)) => self.transfer.look_up(b, base, table, self.positions, unit),
+            (pattern, Some(table)) if pattern.is_table() => {
+                self.transfer.look_up(b, pattern, base, table, self.positions, unit)
+            }
             _ => self.transfer.scattered(b, base, self.positions, unit as u8),
         }
     }

@@ -56,7 +56,7 @@ impl Transfer<'_> {
                 }
                 loaded
             }
-            AccessPattern::Table(_) | AccessPattern::Scattered => {
+            AccessPattern::Table(_) | AccessPattern::ByteTable(_) | AccessPattern::Scattered => {
                 let offsets = b.func.lane_constant(Type::I32.by(self.lanes), |lane| lane.wrapping_mul(step as u64));
                 self.scattered(b, address, offsets, 1)
             }

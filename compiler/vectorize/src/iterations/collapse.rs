@@ -32,7 +32,9 @@ pub fn collapse_nests(body: &Body) -> Option<Function> {
     let mut collapsed = None;
     for (id, data) in loops.iter().filter(|&(id, _)| inner_loops[id] == 0) {
         let Some(parent) = data.parent.filter(|&parent| inner_loops[parent] == 1) else { continue };
-        if let Some(pair) = Pair::of(&body.func, Nest::new(body, parent), Nest::new(body, id)) {
+        if let Some(pair) =
+            Pair::of(&body.func, Nest::new(&body.func, &body.flow, parent), Nest::new(&body.func, &body.flow, id))
+        {
             pair.collapse(collapsed.get_or_insert_with(|| body.func.clone()));
         }
     }
@@ -61,7 +63,8 @@ impl Pair {
         if !counts_from_zero || inner.exits != [(inner.header, 1)] || outer.inductions.len() != outer.starts.len() {
             return None;
         }
-        let counted = Counted::of(func, &outer).ok().filter(|counted| counted.exit.0 == outer.header)?;
+        let counted =
+            Counted::of(func, &outer).ok().filter(|_| outer.exits.iter().all(|exit| exit.0 == outer.header))?;
         let is_idle = |&block: &Block| {
             func[block].insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure)
                 && (block == outer.header || func.successors(block).count() == 1)

@@ -84,29 +84,19 @@ impl<'a> Dataflow<'a> {
         })
     }
 
-    /// The operation, if each link of the chain is its first value combined with what does not depend on it, and the
-    /// order of combining does not matter.
-    pub fn combiner(&self, chain: &[Value]) -> Option<Binary> {
-        use Binary::*;
-        let members = set_of(chain.iter().copied());
-        let mut combine = None;
-        for &link in &chain[1..] {
-            let Inst { op, ref args, .. } = self.func[link];
-            // For each operand, whether it is the running result (`true`) or something else (`false`).
-            let is_running: Vec<bool> = args.iter().map(|&arg| members.contains(arg)).collect();
-            let own = match (op, &is_running[..]) {
-                // A join or a select only chooses among running results.
-                (Op::Param, _) if self.sources[&link].iter().all(|&source| members.contains(source)) => continue,
-                (Op::Select, [false, true, true]) => continue,
-                (Op::Binary(Sub), [true, false]) => Add,
-                (Op::Binary(op @ (Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax)), [x, y]) if x != y => op,
-                _ => return None,
-            };
-            if *combine.get_or_insert(own) != own {
-                return None;
-            }
+    /// The values that reach `value` through joins and selects alone.
+    pub fn chosen_among(&self, value: Value) -> Vec<Value> {
+        let mut found = closure([value], |value| self.choices(value).unwrap_or_default());
+        found.retain(|&value| self.choices(value).is_none());
+        found
+    }
+
+    /// What a join or a select chooses among.
+    pub fn choices(&self, value: Value) -> Option<&[Value]> {
+        match self.func[value].op {
+            Op::Select => Some(&self.func[value].args[1..]),
+            _ => self.sources.get(&value).map(|sources| &sources[..]),
         }
-        combine
     }
 }
 

@@ -17,7 +17,7 @@
 //! tuner has specialized a kernel. The snapshot `iterations_outer.cl` has rows and columns that just do and just do not
 //! overlap.
 
-use super::counted::Counted;
+use super::counted::{Counted, Test};
 use super::nest::Nest;
 use smallvec::SmallVec;
 use std::cmp::Reverse;
@@ -87,8 +87,12 @@ impl<'a> Counters<'a> {
         let mut this = Self { func, loops, nests, bounds: SecondaryMap::new() };
         for (id, nest) in nests {
             this.bounds[id] = Counted::of(func, nest).ok().and_then(|counted| {
-                let passed_tests = counted.most_passed_tests(func, |sum, ty| this.range_on_entry(nest, sum, ty))?;
-                Some((passed_tests, nest.into_latch.is_none_or(|(last, _)| last != counted.exit.0)))
+                let bound = |test: &Test| {
+                    let is_last = nest.into_latch.is_some_and(|(last, _)| last == test.block);
+                    let passes = test.most_passes(func, |sum, ty| this.range_on_entry(nest, sum, ty))?;
+                    (is_last || test.block == nest.header).then_some((passes, !is_last))
+                };
+                counted.tests.iter().filter_map(bound).min()
             });
         }
         this

@@ -7,6 +7,7 @@
 //! |---|---|---|
 //! | They reach different objects. | `out[i] = in[j]` | the launch, which says that the buffers do not overlap |
 //! | They walk in step, a constant apart. | `a[i + 16] = a[i]` | the distance, which bounds the lanes |
+//! | The load comes first, and is ahead. | `a[i] = a[i + 1]` | the order, which lanes keep |
 //! | They walk in step, any distance apart. | `a[i + n] = a[i]` | a test ahead of the loop |
 //! | They walk in step, and inner loops move them on. | `a[y * 640 + i] = 0`, for each `y` | their [footprints](super::footprint), which bound the lanes |
 //! | They walk at different speeds. | `a[i] = a[n - i] * a[k]` | a test ahead of the loop that their paths do not meet |
@@ -18,11 +19,12 @@
 
 use super::footprint::{Counters, Footprint};
 use super::nest::{Iteration, Nest};
+use crate::analysis::Origins;
 use crate::prepare::index::{Site, locate};
 use crate::tile::MAX_LANES;
 use weft_ir::analysis::Affine;
 use weft_ir::*;
-use weft_opt::{Known, Region};
+use weft_opt::Known;
 
 /// Each store is compared with every access.
 const MAX_PAIRS: usize = 1 << 14;
@@ -79,16 +81,22 @@ impl Walk {
 }
 
 impl Independence {
-    pub fn of(func: &Function, nest: &Nest, counters: &Counters<'_>, known: &Known) -> Result<Self, &'static str> {
+    pub fn of(
+        func: &Function,
+        nest: &Nest,
+        counters: &Counters<'_>,
+        origins: &Origins,
+        known: &Known,
+    ) -> Result<Self, &'static str> {
         let mut accesses = Vec::new();
         for (block, inst) in nest.insts(func) {
-            let Inst { op, ref args, .. } = func[inst];
+            let op = func[inst].op;
             if op.effect() == Effect::Pure || op == Op::Prefetch {
                 continue;
             }
             let site = Site::of_any_type(func, inst).filter(|site| !site.access.volatile);
             let site = site.ok_or("it has an atomic, a call or a volatile access")?;
-            let object = Region::accessed(func, known, op, site.ty, args[0]).whole_object();
+            let object = origins.reach(func, known, inst);
             accesses.push((site, block, object, Walk::of(func, nest, counters, &site, block)));
         }
         let stores = accesses.iter().enumerate().filter(|(_, (site, ..))| site.stored.is_some());
@@ -98,15 +106,17 @@ impl Independence {
         let mut this = Self { max_lanes: u16::MAX, rereads: Vec::new(), in_order: Vec::new(), tests: Vec::new() };
         for (place, (store, block, object, walk)) in stores {
             let is_in_inner_loop = !nest.own_blocks.contains(*block);
-            let overlapping = accesses.iter().enumerate().filter(|(_, (_, _, own, _))| own.may_overlap(object));
-            for (other_place, (other, _, _, other_walk)) in overlapping {
+            let overlapping = accesses.iter().enumerate().filter(|(_, (_, _, own, _))| own.meets(object));
+            for (other_place, (other, other_block, _, other_walk)) in overlapping {
                 if other.stored.is_none() && (other_place > place || is_in_inner_loop) {
                     this.rereads.push(other.inst);
                 }
                 let is_one_scatter = other.inst == store.inst && !is_in_inner_loop;
+                let are_in_no_inner_loop = !is_in_inner_loop && nest.own_blocks.contains(*other_block);
+                let loads_first = other.stored.is_none() && other_place < place && are_in_no_inner_loop;
                 let is_settled = match (walk, other_walk) {
                     (Some(walk), Some(other_walk)) if walk.stride != 0 || other_walk.stride != 0 => {
-                        this.settle([store, other], [walk, other_walk])
+                        this.settle([store, other], [walk, other_walk], loads_first)
                     }
                     _ => is_one_scatter,
                 };
@@ -120,7 +130,7 @@ impl Independence {
         while let Some(&member) = this.in_order.get(next) {
             let (site, _, object, _) = accesses.iter().find(|(site, ..)| site.inst == member).expect("it is an access");
             for (other, _, own, _) in &accesses {
-                let conflicts = own.may_overlap(object) && site.stored.or(other.stored).is_some();
+                let conflicts = own.meets(object) && site.stored.or(other.stored).is_some();
                 this.in_order.extend((conflicts && !this.in_order.contains(&other.inst)).then_some(other.inst));
             }
             next += 1;
@@ -133,9 +143,9 @@ impl Independence {
     }
 
     /// For a store and an access that both walk: bounds the lanes, or notes a test. Returns whether either will do.
-    fn settle(&mut self, [store, other]: [&Site; 2], [walk, other_walk]: [&Walk; 2]) -> bool {
+    fn settle(&mut self, [store, other]: [&Site; 2], [walk, other_walk]: [&Walk; 2], loads_first: bool) -> bool {
         if walk.line == other_walk.line {
-            let lanes = first_conflict([store, other], [walk, other_walk]);
+            let lanes = first_conflict([store, other], [walk, other_walk], loads_first);
             if lanes < FEWEST_LANES {
                 return false;
             }
@@ -199,15 +209,17 @@ fn never_meet(b: &mut Builder<'_>, pair: &[(Site, i64); 2], distance: Value, ite
     b.binary(Binary::And, is_short, is_apart)
 }
 
-/// The fewest iterations apart at which two accesses on one line may share a byte.
-fn first_conflict(sites: [&Site; 2], [first, second]: [&Walk; 2]) -> u16 {
+/// The fewest iterations apart at which a store and an access on one line may share a byte. If the second is a load
+/// that comes first, it does no harm that a later iteration stores what it reads.
+fn first_conflict(sites: [&Site; 2], [first, second]: [&Walk; 2], loads_first: bool) -> u16 {
     let [from, to] = [first, second].map(|walk| walk.footprint.clone().unwrap_or_default());
     let differences = to.plus(-1, &from);
     let share_a_byte =
         |distance: i64| differences.reaches(1 - sites[1].bytes() - distance..=sites[0].bytes() - 1 - distance);
     let conflicts = |&apart: &u16| {
         let moved = first.stride * i64::from(apart);
-        [moved, -moved].iter().any(|moved| share_a_byte(second.offset - first.offset + moved))
+        let distance = second.offset - first.offset;
+        share_a_byte(distance + moved) || (!loads_first && share_a_byte(distance - moved))
     };
     (1..MAX_LANES).find(conflicts).unwrap_or(u16::MAX)
 }

@@ -17,6 +17,7 @@
 //! iteration has stored. No input, and no branch on the way to one, may depend on these. The snapshot
 //! `iterations_ahead.cl` shows that, and the text case `loops/carried_and_read.cl` checks the values.
 
+use super::combiner::Combiner;
 use super::dataflow::{Dataflow, set_of};
 use super::nest::{Duplicate, Nest};
 use super::of_lane;
@@ -33,7 +34,7 @@ pub struct Lookahead {
 
 enum Kind {
     Delay(usize),
-    Scan(usize, Binary),
+    Scan(usize, Combiner),
     Serial(Serial),
 }
 
@@ -49,7 +50,7 @@ impl Lookahead {
         let next = flow.nest.next(flow.func, position);
         let cycle = flow.cycle(&[position]);
         let kind = if cycle.contains(&next) {
-            Kind::Scan(position, flow.combiner(&cycle)?)
+            Kind::Scan(position, Combiner::of(flow, position, &cycle)?)
         } else {
             // Only the last lane matters of one that nothing reads.
             (!Serial::is_unread(flow, &[position], &[])).then_some(Kind::Delay(position))?
@@ -101,11 +102,19 @@ impl Lookahead {
         self.kind.positions()
     }
 
+    pub fn is_serial(&self) -> bool {
+        matches!(self.kind, Kind::Serial(_))
+    }
+
+    pub fn scan(&self) -> Option<(usize, Combiner)> {
+        if let Kind::Scan(position, combiner) = self.kind { Some((position, combiner)) } else { None }
+    }
+
     /// What the header's parameters start as in the probe, given what is known of each lane's `own`.
     pub fn probe_arguments(&self, func: &mut Function, own: &[Value]) -> Vec<Value> {
         let mut arguments = own.to_vec();
-        if let Kind::Scan(position, op) = self.kind {
-            arguments[position] = identity(func, op, func.ty(own[position]));
+        if let Some((position, combiner)) = self.scan() {
+            arguments[position] = combiner.identity(func, func.ty(own[position]));
         }
         arguments
     }
@@ -119,20 +128,20 @@ impl Lookahead {
                 own[position] = round.shifted_up(next, carried[position]);
                 carried[position] = round.of_last_lane(next);
             }
-            Kind::Scan(position, op) => {
+            Kind::Scan(position, combiner) => {
                 let (term, b) = (probe.value(nest.next(round.b.func, position)), &mut *round.b);
                 let (ty, word) = (b.ty(term), b.pack(term));
-                let totals = b.inst(Op::SubGroup(Collective::InclusiveScan(op)), b.ty(word), &[word]);
+                let totals = b.inst(Op::SubGroup(Collective::InclusiveScan(combiner.op)), b.ty(word), &[word]);
                 let totals = b.unpack(ty, totals);
-                let before = if op == Binary::Add {
+                let before = if combiner.op == Binary::Add {
                     b.binary(Binary::Sub, totals, term)
                 } else {
-                    let nothing = identity(b.func, op, ty);
+                    let nothing = combiner.identity(b.func, ty);
                     round.shifted_up(totals, nothing)
                 };
-                own[position] = round.b.binary(op, carried[position], before);
+                own[position] = combiner.apply(round.b, carried[position], before);
                 let total = round.of_last_lane(totals);
-                carried[position] = round.b.binary(op, carried[position], total);
+                carried[position] = combiner.apply(round.b, carried[position], total);
             }
             Kind::Serial(ref serial) => {
                 for lane in 0..round.lanes {
@@ -178,8 +187,4 @@ impl Round<'_, '_> {
         let last = self.b.int(Type::I32, i64::from(self.lanes) - 1);
         of_lane(self.b, value, last)
     }
-}
-
-pub fn identity(func: &mut Function, op: Binary, ty: Type) -> Value {
-    func.constant(ty, op.identity(ty).expect("an operation that combines has one"))
 }

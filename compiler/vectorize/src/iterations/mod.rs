@@ -19,41 +19,50 @@
 //!
 //! A loop qualifies if these hold. Each module says more.
 //!
-//! 1. It is [`counted`]: one test of an induction variable ends it.
+//! 1. It is [`counted`]: only tests of induction variables end it.
 //! 2. Every other value that one iteration hands to the next is a [`recurrence`] of a kind that lanes can share.
 //! 3. Its iterations are [`independent`] in memory, as far as the launch tells or a test ahead of the loop shows.
 //!
-//! A loop that only reads until it finds something has a way of its own: see [`early_exit`].
+//! A loop whose iterations only read, until one finds something, has a way of its own: see [`early_exit`].
 //!
 //! If the body computes on [vectors of its own](crate::components), the iterations become the tile's rows instead. That
 //! interleaves their chains of dependent instructions, which the core would otherwise wait for.
 //!
 //! No float operation changes its place in a sum, so the results have the same bits as the scalar loop's.
 
+mod best_so_far;
 mod collapse;
+mod combiner;
 mod conditional_sums;
 mod counted;
 mod dataflow;
 mod early_exit;
 mod flags;
 mod footprint;
+mod forwarding;
 mod independent;
 mod lookahead;
 mod nest;
 mod recurrence;
+mod search;
 mod serial;
 mod strip_mine;
 
+pub use best_so_far::keep_best_so_far;
 pub use collapse::collapse_nests;
 pub use conditional_sums::make_sums_unconditional;
 pub use flags::spell_out_flags;
+pub use forwarding::forward_stores;
 
 use crate::Tile;
-use crate::analysis::Body;
+use crate::analysis::{Body, Origins};
+use crate::tile::MAX_LANES;
+use combiner::Combiner;
 use counted::Counted;
 use early_exit::EarlyExit;
 use footprint::Counters;
 use independent::Independence;
+use lookahead::Lookahead;
 use nest::Nest;
 use recurrence::Recurrences;
 use rustc_hash::FxHashMap;
@@ -67,6 +76,11 @@ use weft_opt::Known;
 const OUTER_TRIPS: f32 = 1024.0;
 const INNER_TRIPS: f32 = 64.0;
 const UNCOUNTED_TRIPS: f32 = 16.0;
+
+/// A shorter loop is not worth skipping through.
+const MIN_SKIPPED: u64 = 64;
+/// More iterations than this would seldom all be idle, if any are busy.
+const MAX_LANES_AMONG_BUSY: u16 = 32;
 
 /// The iterations that are expected of each loop, by its header.
 pub type Trips = FxHashMap<Block, f32>;
@@ -95,15 +109,52 @@ impl Candidate {
                     && trips.is_none_or(|trips| trips >= count.into())
                     && (tile.rows == 1 || (carries_only_inductions && independence.in_order.is_empty()))
             }
-            Kind::EarlyExit(_) => tile.rows == 1,
+            Kind::EarlyExit(_) => {
+                tile.rows == 1 && (count <= MAX_LANES_AMONG_BUSY || !self.hopes_for_idle_iterations())
+            }
         }
+    }
+
+    pub fn header(&self) -> Block {
+        self.nest.header
+    }
+
+    /// What of the loop stays scalar, for a remark.
+    pub fn caveat(&self) -> Option<&'static str> {
+        match &self.kind {
+            Kind::Parallel(parallel) if !parallel.independence.in_order.is_empty() => {
+                Some("makes some accesses one at a time, since an iteration may touch what another writes")
+            }
+            Kind::Parallel(parallel) => {
+                let Recurrences { serial, lookaheads, .. } = &parallel.recurrences;
+                (!serial.positions.is_empty() || lookaheads.iter().any(Lookahead::is_serial))
+                    .then_some("takes some steps one at a time, since each needs the one before it")
+            }
+            Kind::EarlyExit(_) => Some("uses its lanes only to skip the iterations that have nothing to do"),
+        }
+    }
+
+    /// Whether it gains only if the data leave most of its iterations nothing to do.
+    pub fn hopes_for_idle_iterations(&self) -> bool {
+        matches!(&self.kind, Kind::EarlyExit(early_exit) if early_exit.has_busy_iterations)
+    }
+
+    /// Whether it updates a private array that this many lanes would not cover, and so could not keep in registers.
+    pub fn outgrows(&self, func: &Function, lanes: u16) -> bool {
+        let Kind::Parallel(parallel) = &self.kind else { return false };
+        let is_private_store =
+            |op: Op| op.effect() == Effect::Writes && op.access().is_some_and(|at| at.space == Space::Private);
+        parallel
+            .trips
+            .is_some_and(|trips| trips.is_power_of_two() && (u64::from(lanes) + 1..=MAX_LANES.into()).contains(&trips))
+            && self.nest.insts(func).any(|(_, inst)| is_private_store(func[inst].op))
     }
 
     /// Whether it does nothing but add up what it computes from bytes or shorts.
     pub fn sums_narrow_terms(&self, func: &Function) -> bool {
         let Kind::Parallel(parallel) = &self.kind else { return false };
         let recurrences = &parallel.recurrences;
-        let is_sum = |&(_, op): &(usize, Binary)| op == Binary::Add;
+        let is_sum = |(_, combiner): &(usize, Combiner)| combiner.op == Binary::Add;
         let mut accesses = self.nest.insts(func).filter(|&(_, inst)| func[inst].op.effect() != Effect::Pure);
         let is_narrow_load =
             |op: Op| op.effect() == Effect::Reads && op.access().is_some_and(|at| at.width != Width::Full);
@@ -147,8 +198,9 @@ pub fn survey(body: &Body, known: &Known) -> Survey {
     let mut scratch = func.clone();
     let mut survey = Survey { candidates: Vec::new(), obstacles: Vec::new(), trips: Trips::default() };
     let loops = &body.flow.loops;
-    let nests: PrimaryMap<Loop, Nest> = loops.loops.keys().map(|id| Nest::new(body, id)).collect();
+    let nests: PrimaryMap<Loop, Nest> = loops.loops.keys().map(|id| Nest::new(func, &body.flow, id)).collect();
     let counters = Counters::of(func, loops, &nests);
+    let origins = Origins::new(func, &body.flow.order);
     let mut kinds = Vec::new();
     for (data, nest) in loops.loops.values().zip(nests.values()) {
         let counted = Counted::of(func, nest);
@@ -159,13 +211,14 @@ pub fn survey(body: &Body, known: &Known) -> Survey {
             (_, Err(_)) => UNCOUNTED_TRIPS,
         };
         survey.trips.insert(data.header, trips.map_or(guess, |trips| trips as f32));
-        kinds.push(match counted {
-            Ok(counted) => Independence::of(func, nest, &counters, known).and_then(|independence| {
-                let recurrences = Recurrences::of(func, nest, &independence)?;
-                Ok(Kind::Parallel(Box::new(Parallel { counted, recurrences, independence, trips })))
-            }),
-            Err(obstacle) => EarlyExit::of(func, nest, &counters).map(Kind::EarlyExit).ok_or(obstacle),
+        let parallel = counted.and_then(|counted| {
+            let independence = Independence::of(func, nest, &counters, &origins, known)?;
+            let recurrences = Recurrences::of(func, nest, &independence)?;
+            Ok(Kind::Parallel(Box::new(Parallel { counted, recurrences, independence, trips })))
         });
+        let skipping =
+            || EarlyExit::of(func, nest, &counters).filter(|_| trips.is_none_or(|trips| trips >= MIN_SKIPPED));
+        kinds.push(parallel.or_else(|obstacle| skipping().map(Kind::EarlyExit).ok_or(obstacle)));
     }
     for ((id, nest), kind) in nests.into_iter().zip(kinds) {
         match kind {
@@ -179,6 +232,11 @@ pub fn survey(body: &Body, known: &Known) -> Survey {
 /// The number of the lane, as an `i64`.
 fn lane_id(b: &mut Builder<'_>) -> Value {
     b.query(Query::Fact(Fact::SubGroupLocalId))
+}
+
+/// Combines the values of all lanes.
+fn reduce(b: &mut Builder<'_>, op: Binary, value: Value) -> Value {
+    b.inst(Op::SubGroup(Collective::Reduce(op, MAX_LANES as u8)), b.ty(value), &[value])
 }
 
 /// The value that another lane has, whose number is an `i32`.

@@ -1,6 +1,6 @@
 //! One loop with its inner ones: its blocks, and how each of its values changes from one iteration to the next.
 
-use crate::analysis::{Body, Flow};
+use crate::analysis::Flow;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Affine, Induction, Linear, Loop};
 use weft_ir::*;
@@ -30,9 +30,8 @@ pub struct Nest {
 }
 
 impl Nest {
-    pub fn new(body: &Body, id: Loop) -> Self {
-        let func = &body.func;
-        let Flow { cfg, loops, positions, .. } = &body.flow;
+    pub fn new(func: &Function, flow: &Flow, id: Loop) -> Self {
+        let Flow { cfg, loops, positions, .. } = flow;
         let header = loops[id].header;
         let mut blocks = loops[id].blocks.clone();
         blocks.sort_by_key(|&block| positions[block]);
@@ -100,6 +99,51 @@ impl Nest {
             furthest = func.successors(block).filter_map(|to| positions.get(&to).copied()).fold(furthest, usize::max);
         }
         unavoidable
+    }
+
+    /// Whether the first iteration comes to this block, once it has passed any test in the header.
+    pub fn is_sure_to_reach(&self, func: &Function, block: Block) -> bool {
+        let earlier = self.blocks.iter().take_while(|&&other| other != block).skip(1);
+        let is_exiting = |&other: &Block| self.exits.iter().any(|exit| exit.0 == other);
+        let test = func[self.header].terminator.operand().filter(|_| is_exiting(&self.header));
+        let only_reads = |&inst: &Value| func[inst].op.effect() <= Effect::Reads;
+        self.unavoidable_blocks(func).contains(block)
+            && !earlier.into_iter().any(is_exiting)
+            && (test.is_none() || func[self.header].insts.iter().all(only_reads))
+    }
+
+    /// Replaces `value`, which is computed in a block that the loop [is sure to reach](Self::is_sure_to_reach), by a new
+    /// parameter. That starts as what `value` would be, and `next` emits in the latch what it becomes. `value` must be made
+    /// of the header's parameters and of loads that nothing in the first iteration has changed.
+    pub fn carry(
+        &mut self,
+        func: &mut Function,
+        value: Value,
+        next: impl FnOnce(&mut Builder<'_>, Value) -> Value,
+    ) -> Value {
+        let ty = func.ty(value);
+        let mut b = Builder::new(func, self.preheader);
+        let entry = b.func[self.preheader].terminator.edges()[0].clone();
+        let mut first = Iteration { repeats_loads: true, ..Iteration::with(b.func, self, &entry.args) };
+        let in_header = b.func[self.header].insts.contains(&value);
+        let is_entered = match self.exits.iter().find(|exit| exit.0 == self.header && !in_header) {
+            Some(&(_, exit)) if let Some(test) = b.func[self.header].terminator.operand() => {
+                let test = first.value(&mut b, test);
+                if exit == 0 { b.not(test) } else { test }
+            }
+            _ => b.bool(true),
+        };
+        let start = b.if_else(is_entered, Hint::None, |b, is_entered| {
+            [if is_entered { first.value(b, value) } else { b.int(ty, 0) }].into_iter().collect()
+        });
+        b.jump(self.header, &[&entry.args[..], &start].concat());
+        self.preheader = b.block;
+
+        let param = b.func.add_param(self.header, ty);
+        b.block = self.latch;
+        let next = next(&mut b, param);
+        b.func[self.latch].terminator.edges_mut()[0].args.push(next);
+        param
     }
 
     /// Emits the whole step of each induction variable, ahead of the loop.
@@ -209,12 +253,14 @@ impl Duplicate {
 pub struct Iteration<'n> {
     nest: &'n Nest,
     copies: FxHashMap<Value, Value>,
+    repeats_loads: bool,
 }
 
 impl<'n> Iteration<'n> {
     /// The iteration in which the header's parameters have these values.
     pub fn with(func: &Function, nest: &'n Nest, params: &[Value]) -> Self {
-        Self { nest, copies: func[nest.header].params.iter().copied().zip(params.iter().copied()).collect() }
+        let copies = func[nest.header].params.iter().copied().zip(params.iter().copied()).collect();
+        Self { nest, copies, repeats_loads: false }
     }
 
     pub fn value(&mut self, b: &mut Builder<'_>, value: Value) -> Value {
@@ -226,7 +272,7 @@ impl<'n> Iteration<'n> {
                 pending.pop();
             } else if let Some(args) = args.iter().map(|&arg| self.copy_of(arg)).collect::<Option<Values>>() {
                 // What cancels out of a progression may be anything, and any value will do for it.
-                let is_computable = op != Op::Param && op.effect() == Effect::Pure;
+                let is_computable = op != Op::Param && (op.effect() == Effect::Pure || self.repeats_loads);
                 self.copies.insert(top, if is_computable { b.inst(op, ty, &args) } else { b.int(ty, 0) });
             } else {
                 pending.extend(args);

@@ -9,17 +9,16 @@
 use super::counted::Counted;
 use super::dataflow::set_of;
 use super::independent::Independence;
-use super::lookahead::{Lookahead, Round, identity};
+use super::lookahead::{Lookahead, Round};
 use super::nest::{Duplicate, Iteration, Nest, advanced};
-use super::recurrence::{Recurrences, Search};
-use super::{Trips, lane_id, of_lane};
+use super::recurrence::Recurrences;
+use super::search::Search;
+use super::{Trips, lane_id, of_lane, reduce};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
 
 /// A search numbers its iterations in 32 bits. The original loop runs any beyond this many.
 const MAX_SEARCHED: i64 = i32::MAX as i64;
-/// A cluster that holds every lane.
-const ALL_LANES: u8 = 64;
 
 /// A counted loop whose iterations can share a vector.
 pub struct Parallel {
@@ -86,13 +85,20 @@ impl Miner<'_, '_> {
         let in_lanes = b.binary_imm(Binary::And, iterations, -i64::from(self.lanes));
         let fills_a_vector = b.compare_imm(Compare::Ne, in_lanes, 0);
         let is_safe = independence.test(b, &mut first, self.lanes, in_lanes);
-        let goes_ahead = b.binary(Binary::And, fills_a_vector, is_safe);
+        let mut goes_ahead = b.binary(Binary::And, fills_a_vector, is_safe);
+        for (position, combiner) in recurrences.combiners() {
+            let wrapped = combiner.wrap(b, nest.starts[position]);
+            if wrapped != nest.starts[position] {
+                let fits = b.compare(Compare::Eq, wrapped, nest.starts[position]);
+                goes_ahead = b.binary(Binary::And, goes_ahead, fits);
+            }
+        }
         let steps = nest.steps(b);
 
         let found_in = vec![b.int(Type::I32, 0); recurrences.searches.len()];
         let mut start = State { carried: nest.starts.to_vec(), found_in, done: b.int(Type::I64, 0) };
-        for &(position, op) in &recurrences.reductions {
-            start.carried[position] = identity(b.func, op, b.func.ty(nest.starts[position]));
+        for &(position, combiner) in &recurrences.reductions {
+            start.carried[position] = combiner.identity(b.func, b.func.ty(nest.starts[position]));
         }
         let (round, params) = b.block_like(&start.flattened());
         b.branch(goes_ahead, Edge::new(round, &start.flattened()), Edge::new(nest.header, &nest.starts));
@@ -112,22 +118,26 @@ impl Miner<'_, '_> {
         b.branch(repeats, Edge::new(round, &next.flattened()), finish);
 
         b.block = finish;
-        let results = self.combined(&next);
+        let mut results = self.combined(&next);
+        // Nothing then needs a counter that only fed addresses, once those are stepped themselves.
+        let counters = advanced(&mut self.b, nest, &nest.starts, &steps, in_lanes);
+        nest.inductions.iter().for_each(|own| results[own.position] = counters[own.position]);
         self.leave(&results, &steps);
         round
     }
 
-    /// Jumps to a new copy of the loop, takes its test out, and goes on at the end of its `last_block`.
+    /// Jumps to a new copy of the loop, takes its tests out, and goes on at the end of its `last_block`.
     fn run_copy(&mut self, args: &[Value], last_block: Block) -> Duplicate {
         let nest = self.nest;
         let copy = Duplicate::reusing(self.b.func, nest, &self.computed);
         for (original, &block) in copy.blocks.iter().filter(|(original, _)| **original != nest.header) {
             self.trips.extend(self.trips.get(original).map(|&count| (block, count)));
         }
-        let (test, exit) = self.parallel.counted.exit;
         self.b.jump(copy.blocks[&nest.header], args);
-        let terminator = &mut self.b.func[copy.blocks[&test]].terminator;
-        *terminator = Terminator::Jump(terminator.edges()[1 - exit].clone());
+        for &(test, exit) in &nest.exits {
+            let terminator = &mut self.b.func[copy.blocks[&test]].terminator;
+            *terminator = Terminator::Jump(terminator.edges()[1 - exit].clone());
+        }
         self.b.block = copy.blocks[&last_block];
         copy
     }
@@ -152,19 +162,16 @@ impl Miner<'_, '_> {
         let (nest, recurrences) = (self.nest, &self.parallel.recurrences);
         let lanes = self.b.int(Type::I64, self.lanes.into());
         let mut carried = advanced(&mut self.b, nest, &state.carried, steps, lanes);
-        let searched = recurrences.searches.iter().flat_map(|search| search.notes.iter().chain([&search.best]));
-        for &position in recurrences.reductions.iter().map(|(position, _)| position).chain(searched) {
+        let searched = recurrences.searches.iter().flat_map(Search::positions);
+        for position in recurrences.reductions.iter().map(|&(position, _)| position).chain(searched) {
             carried[position] = copy.value(nest.next(self.b.func, position));
         }
         (0..self.lanes).for_each(|lane| recurrences.serial.take_steps(&mut self.b, nest, copy, &mut carried, lane));
 
         let mut found_in = state.found_in.clone();
         for (search, found_in) in recurrences.searches.iter().zip(&mut found_in) {
-            let (offer, b) = (copy.value(search.offer), &mut self.b);
-            let (old, new) = (state.carried[search.best], carried[search.best]);
-            let (equal, differ) = equality(b.ty(new));
-            let is_taken =
-                if search.last_wins_ties { b.compare(equal, new, offer) } else { b.compare(differ, new, old) };
+            let b = &mut self.b;
+            let is_taken = search.is_taken(b, copy, &state.carried, &carried);
             let number = b.binary(Binary::Add, state.done, lane);
             let number = b.convert(Convert::Wrap, Scalar::I32, number);
             let number = b.binary_imm(Binary::Add, number, 1);
@@ -177,15 +184,15 @@ impl Miner<'_, '_> {
     fn combined(&mut self, state: &State) -> Vec<Value> {
         let (nest, recurrences) = (self.nest, &self.parallel.recurrences);
         let (b, mut results) = (&mut self.b, state.carried.clone());
-        for &(position, op) in &recurrences.reductions {
+        for &(position, combiner) in &recurrences.reductions {
             let partial = b.pack(results[position]);
-            let total = reduce(b, op, partial);
+            let total = reduce(b, combiner.op, partial);
             let total = b.unpack(b.ty(results[position]), total);
-            results[position] = b.binary(op, nest.starts[position], total);
+            results[position] = combiner.apply(b, nest.starts[position], total);
         }
         for (search, &found_in) in recurrences.searches.iter().zip(&state.found_in) {
-            let winner = winning_lane(b, search, results[search.best], found_in);
-            for &position in search.notes.iter().chain([&search.best]) {
+            let winner = search.winning_lane(b, &results, found_in);
+            for position in search.positions() {
                 results[position] = of_lane(b, results[position], winner);
             }
         }
@@ -194,46 +201,20 @@ impl Miner<'_, '_> {
 
     /// If the last iteration that has run was the loop's last, its test says so, and the original must not start.
     fn leave(&mut self, results: &[Value], steps: &[Value]) {
-        let (nest, counted) = (self.nest, &self.parallel.counted);
+        let nest = self.nest;
+        let (test, exit) = nest.exits[0];
         let (Terminator::Branch(condition, mut edges), true) =
-            (self.b.func[counted.exit.0].terminator.clone(), counted.tests_last)
+            (self.b.func[test].terminator.clone(), self.parallel.counted.tests_last)
         else {
             return self.b.jump(nest.header, results);
         };
         let back = self.b.int(Type::I64, -1);
         let last = advanced(&mut self.b, nest, results, steps, back);
         let condition = Iteration::with(self.b.func, nest, &last).value(&mut self.b, condition);
-        let (exit, again) = (counted.exit.1, 1 - counted.exit.1);
-        let handed_on = std::mem::replace(&mut edges[again], Edge::new(nest.header, results)).args;
+        let handed_on = std::mem::replace(&mut edges[1 - exit], Edge::new(nest.header, results)).args;
         for arg in edges[exit].args.iter_mut().filter(|arg| nest.defines(**arg)) {
             *arg = results[handed_on.iter().position(|next| next == arg).expect("`tests_last` says so")];
         }
         self.b.terminate(Terminator::Branch(condition, edges));
     }
-}
-
-fn equality(ty: Type) -> (Compare, Compare) {
-    if ty.is_float() { (Compare::FEq, Compare::FNe) } else { (Compare::Eq, Compare::Ne) }
-}
-
-fn reduce(b: &mut Builder<'_>, op: Binary, value: Value) -> Value {
-    b.inst(Op::SubGroup(Collective::Reduce(op, ALL_LANES)), b.ty(value), &[value])
-}
-
-/// The lane whose best is the one that the original would have ended with.
-fn winning_lane(b: &mut Builder<'_>, search: &Search, own_best: Value, found_in: Value) -> Value {
-    let best = reduce(b, search.better, own_best);
-    let (equal, differ) = equality(b.ty(best));
-    // The best is a NaN only if every lane's is.
-    let (is_equal, is_nan) = (b.compare(equal, own_best, best), b.compare(differ, best, best));
-    let is_tied = b.binary(Binary::Or, is_equal, is_nan);
-    let rank = if search.last_wins_ties { found_in } else { b.not(found_in) };
-    let lowest = b.int(Type::I32, 0);
-    let rank = b.select(is_tied, rank, lowest);
-    let highest = reduce(b, Binary::UMax, rank);
-    let is_highest = b.compare(Compare::Eq, rank, highest);
-    let wins = b.binary(Binary::And, is_tied, is_highest);
-    let winners = b.inst(Op::SubGroup(Collective::Ballot), Type::I64, &[wins]);
-    let first = b.unary(Unary::Ctz, winners);
-    b.convert(Convert::Wrap, Scalar::I32, first)
 }

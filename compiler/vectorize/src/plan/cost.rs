@@ -292,6 +292,10 @@ impl Estimate<'_> {
                 (access.vector + costs.shuffle * members.log2() + costs.shuffle) * stride as f32 * registers
             }
             AccessPattern::Table(size) => (costs.table_lookup + costs.shuffle * size as f32) * members * registers,
+            AccessPattern::ByteTable(entries) => {
+                let per_group = costs.shuffle + self.machine.costs.integer.vector;
+                per_group * f32::from(entries) / BYTE_GROUP as f32 * members * registers
+            }
             AccessPattern::Scattered if lies_nearby(&self.body.func, cluster, self.divergence, self.machine) => {
                 let per_register = costs.stride_test + (costs.table_lookup + access.vector) * members;
                 scattered.min(per_register * self.registers_for(site.ty) + STRIDE_MISS_RATE * scattered)

@@ -5,6 +5,7 @@
 //! it gains more than the best choice among the loops in it. Last, the lanes are doubled for as long as that pays.
 
 use super::cost::CostModel;
+use super::remarks::about_loop;
 use super::{MAX_ROWS, MODEL_ERROR, Plan, Planner, Preference, WORTHWHILE, strips};
 use crate::analysis::{AccessPattern, Body, Cluster, Divergence, View};
 use crate::components::has_vectors;
@@ -131,7 +132,9 @@ impl Planner<'_> {
         for candidate in usable.take(MAX_WORK / scalar.size) {
             let share = try_out(&[candidate], fewest).share;
             let hoped_for = if favours_outer && candidate.has_inner_loops() { share / MODEL_ERROR } else { share };
-            gains[candidate.id] = (share < tolerance).then_some(((1.0 - hoped_for).max(f32::EPSILON), candidate));
+            // Any loop in it that is sure to gain goes first.
+            let gain = if candidate.hopes_for_idle_iterations() { 0.0 } else { 1.0 - hoped_for };
+            gains[candidate.id] = (share < tolerance).then_some((gain.max(f32::EPSILON), candidate));
         }
         let chosen = best_choice(&scalar, &gains);
         if chosen.is_empty() {
@@ -144,10 +147,14 @@ impl Planner<'_> {
             lanes <= most && is_small && chosen.iter().all(|candidate| candidate.takes(tile_of(lanes)))
         };
         let sums_narrow_terms = chosen.iter().all(|candidate| candidate.sums_narrow_terms(&scalar.func));
+        let gains_unseen = |lanes: u16| {
+            (sums_narrow_terms && lanes < NARROWEST * fewest)
+                || chosen.iter().any(|candidate| candidate.outgrows(&scalar.func, lanes))
+        };
         let (mut lanes, mut best) = (fewest, try_out(&chosen, fewest));
         while fits(2 * lanes)
             && let wider = try_out(&chosen, 2 * lanes)
-            && (wider.share < WORTHWHILE * best.share || (lanes < NARROWEST * fewest && sums_narrow_terms))
+            && (wider.share < WORTHWHILE * best.share || gains_unseen(lanes))
         {
             (lanes, best) = (2 * lanes, wider);
         }
@@ -157,7 +164,13 @@ impl Planner<'_> {
             _ => best,
         };
         let (body, general) = self.in_strips(&body, &divergence).unwrap_or((body, divergence));
-        Some((body, Plan { general, fast: None, cost: share * comparable_cost }, share))
+        // A mere hope is no reason to prefer this form of the kernel to another.
+        let sure_share = if chosen.iter().all(|candidate| candidate.hopes_for_idle_iterations()) { 1.0 } else { share };
+        let explained = chosen.iter().filter(|_| self.request.explain);
+        let loop_remarks = explained
+            .filter_map(|candidate| about_loop(&scalar.func, candidate.header(), candidate.caveat()?))
+            .collect();
+        Some((body, Plan { general, fast: None, cost: sure_share * comparable_cost, loop_remarks }, share))
     }
 
     /// Where the lanes are an outer loop's iterations, each may walk along a row of its own, and so gain from [`strips`].

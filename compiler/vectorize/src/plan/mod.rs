@@ -26,7 +26,7 @@ use crate::prepare::index::object_size;
 use crate::prepare::{Geometry, has_loops, uses_sub_groups};
 use crate::regions::Busy;
 use crate::tile::MAX_LANES;
-use crate::{Range, Request, Tile};
+use crate::{Range, Remark, Request, Tile};
 use cost::CostModel;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -54,9 +54,16 @@ pub struct Plan {
     pub fast: Option<Divergence>,
     /// In cycles per work-item.
     pub cost: f32,
+    /// What the loops whose iterations are in lanes do besides, if the request asks for remarks.
+    loop_remarks: Vec<Remark>,
 }
 
 impl Plan {
+    /// One without a fast tile.
+    pub fn general(general: Divergence, cost: f32) -> Self {
+        Self { general, fast: None, cost, loop_remarks: Vec::new() }
+    }
+
     pub fn general_tile(&self) -> Tile {
         self.general.tile()
     }
@@ -166,7 +173,12 @@ impl Planner<'_> {
         let cost = best.largest().cost;
         // One work-item alone has nothing to guess.
         let fast = best.fast.pop().filter(|fast| fast.tile != Tile::SCALAR);
-        Plan { general: best.general.divergence, fast: fast.map(|fast| fast.divergence), cost }
+        Plan {
+            general: best.general.divergence,
+            fast: fast.map(|fast| fast.divergence),
+            cost,
+            loop_remarks: Vec::new(),
+        }
     }
 
     /// Gives all of `bodies` the one general tile that is best for them.
@@ -175,7 +187,7 @@ impl Planner<'_> {
         let cost = |tile: Tile| models.iter().map(|model| self.rate(model, View::General(tile)).cost).sum::<f32>();
         let rated = self.general_tiles(&bodies).into_iter().map(|tile| (cost(tile) * self.bias(tile), tile));
         let tile = rated.min_by(|x, y| x.0.total_cmp(&y.0)).map_or(Tile::SCALAR, |(_, tile)| tile);
-        let plan = |Rated { divergence, cost, .. }| Plan { general: divergence, fast: None, cost };
+        let plan = |Rated { divergence, cost, .. }| Plan::general(divergence, cost);
         let plans: Vec<Plan> = models.iter().map(|model| plan(self.rate(model, View::General(tile)))).collect();
         bodies.into_iter().zip(plans).collect()
     }

@@ -23,7 +23,8 @@ fn about_tile(planner: &Planner<'_>, body: &Body, plan: &Plan, location: Locatio
         return vec![verdict(", each in the source's own vectors")];
     }
     if tile.lanes > 1 {
-        return [verdict("")].into_iter().chain(extra_work(body, plan.main(), &planner.machine)).collect();
+        return [vec![verdict("")], plan.loop_remarks.clone(), extra_work(body, plan.main(), &planner.machine)]
+            .concat();
     }
     if let Some(obstacle) = planner.obstacle(bodies) {
         return vec![verdict(&format!(", since {obstacle}"))];
@@ -42,11 +43,14 @@ fn about_tile(planner: &Planner<'_>, body: &Body, plan: &Plan, location: Locatio
 fn serial_loops(planner: &Planner<'_>, body: &Body) -> Vec<Remark> {
     let (alone, survey) = planner.survey(&body.func);
     let remark = |(header, obstacle): (Block, &str)| {
-        let insts = alone.func[header].insts.iter();
-        let location = insts.map(|&inst| alone.func[inst].location).find(|location| location.is_known())?;
-        Some(Remark { location, text: format!("loop runs one iteration at a time, since {obstacle}") })
+        about_loop(&alone.func, header, &format!("runs one iteration at a time, since {obstacle}"))
     };
     survey.obstacles.into_iter().filter_map(remark).collect()
+}
+
+pub(super) fn about_loop(func: &Function, header: Block, text: &str) -> Option<Remark> {
+    let location = func[header].insts.iter().map(|&inst| func[inst].location).find(|location| location.is_known())?;
+    Some(Remark { location, text: format!("loop {text}") })
 }
 
 /// Where to put the remark about a body as a whole. One that does nothing gets none.
@@ -112,7 +116,9 @@ fn describe_access(
         }
         AccessPattern::Reversed => format!("{access} runs backwards, and is shuffled"),
         AccessPattern::Strided(stride) => format!("{access} has a stride of {stride}, and is shuffled"),
-        AccessPattern::Table(_) => "load is from a small table, which is held in registers".into(),
+        AccessPattern::Table(_) | AccessPattern::ByteTable(_) => {
+            "load is from a small table, which is held in registers".into()
+        }
         AccessPattern::Scattered if lies_nearby(func, cluster, divergence, machine) => {
             "load is tested for nearby addresses, and then permuted, or is a gather".into()
         }

@@ -14,6 +14,7 @@ use super::far::far_addresses;
 use super::offset::{MAX_DISPLACEMENT, MAX_SCALE, Offset, Terms};
 use super::private::{self, Copies};
 use super::rewrite;
+use crate::analysis::Origins;
 use crate::{Parameter, Request, SMALL_OBJECT};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Field, root, split_offset};
@@ -126,8 +127,12 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
     for (slot, data) in &mut func.slots {
         data.size = data.size.checked_next_multiple_of(grains[slot].unwrap_or(1).into()).unwrap_or(u64::MAX);
     }
-    let far = far_addresses(func, request.small_ids);
-    let objects = SmallObjects { module, request, far: &far };
+    let objects = SmallObjects::new(func, module, request);
+    // Lanes of many work-items are better off with the stride of a whole address, than with a base that varies.
+    let follows_choices = request.range.has_few_items();
+    let is_small = |func: &Function, root: Value| {
+        objects.hold(func, root, MAX_DEPTH) || (follows_choices && objects.hold_all_origins(func, root))
+    };
     // Accesses at one index must share its value, to be seen as neighbours.
     let mut indices = FxHashMap::<(Block, Terms), Value>::default();
     rewrite(func, |b, inst| {
@@ -143,8 +148,8 @@ pub fn index_accesses(func: &mut Function, module: &Module, request: &Request<'_
             Op::Slot(slot) if let Some(grain) = grains[slot] => {
                 copies.interleaved(b, &offset, site.bytes() as u32, grain)
             }
-            _ if offset.terms.is_empty() || !objects.hold(b.func, offset.root, MAX_DEPTH) => return None,
-            _ if far.contains(b.func[inst].args[0]) && is_outside_frame(b.func, offset.root, site.access) => {
+            _ if offset.terms.is_empty() || !is_small(b.func, offset.root) => return None,
+            _ if objects.far.contains(b.func[inst].args[0]) && is_outside_frame(b.func, offset.root, site.access) => {
                 return None;
             }
             _ => {
@@ -171,13 +176,25 @@ fn is_outside_frame(func: &Function, root: Value, access: Access) -> bool {
 /// How deep a choice of pointers is followed.
 const MAX_DEPTH: u32 = 6;
 
-struct SmallObjects<'a> {
+pub struct SmallObjects<'a> {
     module: &'a Module,
     request: &'a Request<'a>,
-    far: &'a EntitySet<Value>,
+    far: EntitySet<Value>,
+    origins: Origins,
 }
 
-impl SmallObjects<'_> {
+impl<'a> SmallObjects<'a> {
+    pub fn new(func: &Function, module: &'a Module, request: &'a Request<'a>) -> Self {
+        let origins = Origins::new(func, &Vec::from_iter(func.blocks.keys()));
+        Self { module, request, far: far_addresses(func, request.small_ids), origins }
+    }
+
+    /// Whether `pointer` leads into one of them, whichever way it was chosen.
+    pub fn hold_all_origins(&self, func: &Function, pointer: Value) -> bool {
+        let origins = self.origins.of(func, pointer, |address| !self.far.contains(address));
+        origins.into_iter().all(|origin| self.hold(func, origin, 1))
+    }
+
     /// Whether `pointer` leads into one of them. It may be one that the launch's arguments choose, as SYCL's libraries do
     /// between an accessor and a plain pointer.
     fn hold(&self, func: &Function, pointer: Value, depth: u32) -> bool {

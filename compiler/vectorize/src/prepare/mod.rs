@@ -7,6 +7,7 @@
 //! | [`counters`] | Gives each thread its own copy of a histogram |
 //! | [`ids`] | Derives every id from the coordinates of the loops around a tile |
 //! | [`induction`] | Turns a stepped pointer into a fixed one plus a distance |
+//! | [`iterations::forward_stores`], [`iterations::keep_best_so_far`] | Keep in registers what one iteration would load from another |
 //! | [`many_edges`] | Moves variables to memory where very many edges meet |
 //! | [`precompute`] | Moves the work that is the same in every work-group to a prologue |
 //! | [`turns`] | Lets the lanes of a sub-group take turns at a lock |
@@ -43,7 +44,8 @@ pub use pack::pack_narrow_accesses;
 use crate::analysis::{Callees, waiting_blocks};
 use crate::form::{self, Stage};
 use crate::precompute::{Prologue, precompute};
-use crate::{Frame, Request};
+use crate::{Frame, Preference, Request, iterations};
+use std::cell::OnceCell;
 use weft_ir::*;
 
 /// What a kernel asks of the work-items around it.
@@ -110,6 +112,9 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
             weft_opt::clean_up(func);
         }
         induction::rebase(func, group_wide);
+        if needs.loops && request.style.preference != Preference::Plain {
+            carry_loads(func, module, request);
+        }
         bind::record_faults(func);
         many_edges::simplify(func);
         if position == 0 {
@@ -128,6 +133,17 @@ pub fn prepare(module: &Module, kernel: Func, request: &Request<'_>, frame: &mut
     }
     frame.counters = counters;
     Prepared { kernel: functions.remove(0), callees: functions, calls, prologue, needs, geometry }
+}
+
+/// Keeps in registers what one iteration of a loop would load from another.
+fn carry_loads(func: &mut Function, module: &Module, request: &Request<'_>) {
+    let objects = OnceCell::new();
+    let is_small = |func: &Function, address: Value| {
+        objects.get_or_init(|| index::SmallObjects::new(func, module, request)).hold_all_origins(func, address)
+    };
+    if iterations::forward_stores(func, &request.aliasing(), is_small) | iterations::keep_best_so_far(func) {
+        weft_opt::clean_up(func);
+    }
 }
 
 /// Private variables have a copy for each work-item of a group, if its geometry is given, or else for each of a tile.

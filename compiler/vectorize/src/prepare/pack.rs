@@ -8,19 +8,26 @@ use super::index::Site;
 use super::rewrite;
 use crate::analysis::clusters;
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::{Affine, Linear, without_resizing};
+use std::cell::LazyCell;
+use weft_ir::analysis::{Affine, Cfg, Induction, Linear, without_resizing};
 use weft_ir::*;
 use weft_opt::Known;
+
+/// From this many members on, a record is too long for shuffles anyway.
+const MAX_RAGGED: usize = 16;
 
 pub fn pack_narrow_accesses(func: &mut Function, known: &Known) {
     // The members of each word, under the instruction at which their cluster runs.
     let mut words = FxHashMap::<Value, Vec<Vec<Site>>>::default();
     let mut packed = EntitySet::new();
+    let steps = LazyCell::new(|| counter_steps(func));
     for block in func.blocks.keys() {
-        let is_narrow = |site: &Site| site.access.width != Width::Full && !overlaps_neighbour(func, site);
+        let is_narrow = |site: &Site| site.access.width != Width::Full && !overlaps_neighbour(func, site, &steps);
         for cluster in clusters(func, block, known, is_narrow) {
             let per_word = 4 / cluster.sites[0].bytes() as usize;
-            for word in cluster.sites.chunks_exact(per_word) {
+            // The words of six-byte records, say, would not be aligned with each other, and would take a gather.
+            let is_ragged = cluster.sites.len() % per_word != 0 && cluster.sites.len() < MAX_RAGGED;
+            for word in cluster.sites.chunks_exact(per_word).filter(|_| !is_ragged) {
                 if word.is_sorted_by(|low, high| low.offset + low.bytes() == high.offset) {
                     words.entry(cluster.at).or_default().push(word.to_vec());
                     packed.extend(word.iter().map(|site| site.inst));
@@ -62,9 +69,16 @@ pub fn pack_narrow_accesses(func: &mut Function, known: &Known) {
     func.rename(&renames);
 }
 
-/// Whether the next work-item's access starts less than a word further on, as in a filter's window. A vector of such
-/// words would take a gather, while each byte or short is one contiguous load.
-fn overlaps_neighbour(func: &Function, site: &Site) -> bool {
+/// The induction variables that have constant steps.
+fn counter_steps(func: &Function) -> FxHashMap<Value, i64> {
+    let cfg = Cfg::new(func);
+    let inductions = cfg.order.iter().flat_map(|&block| Induction::all(func, &cfg, block));
+    inductions.filter_map(|induction| Some((induction.param, induction.constant_step(func)?))).collect()
+}
+
+/// Whether the next work-item's or iteration's access starts less than a word further on, as in a filter's window. A
+/// vector of such words would take a gather, while each byte or short is one contiguous load.
+fn overlaps_neighbour(func: &Function, site: &Site, steps: &FxHashMap<Value, i64>) -> bool {
     const DEPTH: u32 = 8;
     let parts = |value: Value| match without_resizing(func, value) {
         inner if inner != value => Some(Linear { terms: smallvec::smallvec![(inner, 1)], constant: 0 }),
@@ -74,6 +88,10 @@ fn overlaps_neighbour(func: &Function, site: &Site) -> bool {
     if let Some((index, scale)) = site.index {
         address.add(func, index, scale.into(), DEPTH, &parts);
     }
-    let is_coordinate = |value: Value| matches!(func[value].op, Op::Query(Query::Axis(Axis::Lane, _)));
-    address.terms.iter().any(|&(value, bytes)| is_coordinate(value) && bytes.unsigned_abs() < 4)
+    let step_of = |value: Value| match func[value].op {
+        Op::Query(Query::Axis(Axis::Lane, _)) => Some(1),
+        _ => steps.get(&value).copied(),
+    };
+    let mut moves = address.terms.iter().filter_map(|&(value, bytes)| step_of(value)?.checked_mul(bytes));
+    moves.any(|bytes| bytes.unsigned_abs() < 4)
 }

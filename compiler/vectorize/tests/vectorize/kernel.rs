@@ -18,6 +18,8 @@ pub struct Launch {
     pub style: Style,
     pub form: Form,
     pub flushes_denormals: bool,
+    pub has_narrow_lanes: bool,
+    pub keeps_array_loops: bool,
 }
 
 impl Default for Launch {
@@ -30,24 +32,26 @@ impl Default for Launch {
             style: Style::default(),
             form: Form::Scalar,
             flushes_denormals: false,
+            has_narrow_lanes: false,
+            keeps_array_loops: false,
         }
     }
 }
 
-struct Machine(u16);
+struct Machine(Launch);
 
 impl Target for Machine {
     fn description(&self) -> Description {
         Description {
-            lanes: self.0,
+            lanes: self.0.lanes,
             vector_registers: 16,
             has_fma: true,
             saturates_conversions: false,
-            has_narrow_lanes: false,
+            has_narrow_lanes: self.0.has_narrow_lanes,
             has_streaming_stores: false,
             has_lane_permutes: true,
-            shuffles_by_halves: self.0 == 8,
-            costs: Costs { table_registers: 4, ..Costs::typical(self.0) },
+            shuffles_by_halves: self.0.lanes == 8,
+            costs: Costs { table_registers: 4, ..Costs::typical(self.0.lanes) },
         }
     }
 
@@ -73,6 +77,7 @@ pub fn vectorize_all(source: &str, launch: Launch) -> Vec<(String, Vectorized)> 
 
 fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch) -> Vectorized {
     let mut known = Known::default();
+    known.keeps_array_loops = launch.keeps_array_loops;
     let mut arguments = Vec::new();
     let mut unaliased = Vec::new();
     for (index, argument) in (0..).zip(&kernel.arguments) {
@@ -101,7 +106,7 @@ fn vectorize_one(mut module: Module, kernel: &weft_spirv::Kernel, launch: Launch
     let needs = Needs::of(&module, &module[entry]);
     let flat = needs.groups && !needs.cooperation && is_flat(&module[entry], launch.local);
     let request = Request {
-        target: &Machine(launch.lanes),
+        target: &Machine(launch),
         arguments: &arguments,
         small_fields: &[],
         unaliased: &unaliased,

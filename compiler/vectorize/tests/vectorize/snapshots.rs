@@ -10,6 +10,8 @@
 //! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
 //! | `prefer vectors`, `prefer iterations`, `prefetch`, `hot` | The style. |
 //! | `keep components` | The source's vectors stay whole. |
+//! | `keep array loops` | Loops that treat a private array as a vector are not unrolled. |
+//! | `narrow lanes` | The machine computes on bytes and shorts. |
 //! | `flush denormals` | As with `-cl-denorms-are-zero`. |
 //! | `show operations` | The ways in which the code reaches memory, after the remarks. |
 //! | `show code` | The vector IR, after the remarks. |
@@ -29,7 +31,7 @@ fn operations(func: &Function) -> String {
             Op::Gather(..) | Op::Scatter(..) if func.ty(args[args.len() - 1]).lane_bits() == 64 => {
                 Some(format!("64-bit {op}"))
             }
-            Op::Atomic(..) | Op::Prefetch | Op::Permute => Some(op.to_string()),
+            Op::Atomic(..) | Op::Prefetch | Op::Permute | Op::LookUpByte(_) => Some(op.to_string()),
             _ => op.access().filter(|access| access.space != Space::Launch && !access.volatile).map(|_| op.to_string()),
         }
     };
@@ -51,6 +53,8 @@ fn outcome(source: &str) -> String {
             ["prefer", "vectors"] => launch.style.preference = Preference::Vector,
             ["prefer", "iterations"] => launch.style.preference = Preference::Iterations,
             ["keep", "components"] => launch.form = Form::Components,
+            ["keep", "array", "loops"] => launch.keeps_array_loops = true,
+            ["narrow", "lanes"] => launch.has_narrow_lanes = true,
             ["flush", "denormals"] => launch.flushes_denormals = true,
             ["hot"] => launch.style.allows_large_tiles = true,
             ["prefetch"] => launch.style.prefetches = true,

@@ -193,6 +193,17 @@ impl Builder {
             steps.push(leave_if(goes_on.by(Op::Eq, 0)));
         }
 
+        if self.chance(15) {
+            // A second counter may end the loop sooner.
+            let left = self.declare(Int.into(), vec![0]);
+            before.push(Statement::assign(left.clone(), self.trip_count(counting.span(), false).cast(Int)));
+            steps.push(step_by(&left, -1));
+            match self.chance(50) {
+                true => test = test.op(Op::Both, left.by(Op::Gt, 0)),
+                false => steps.push(leave_if(left.by(Op::Lt, 0))),
+            }
+        }
+
         let ahead = index.clone().op(Op::Add, distance.cast(index.ty));
         let (read, written) = if self.chance(50) { (index, ahead) } else { (ahead, index) };
         let span = counting.span();
@@ -248,8 +259,12 @@ impl Builder {
 
     /// Leaves the loop at an element that comes about once in `trips`.
     pub(super) fn rare_exit(&mut self, trips: usize) -> Statement {
+        leave_if(self.rare_condition(trips))
+    }
+
+    pub(super) fn rare_condition(&mut self, trips: usize) -> Expr {
         let modulus = 1 + trips / self.pick(&[1, 2]);
-        leave_if(self.value(UInt.into(), 0).by(Op::Rem, modulus as u64).by(Op::Eq, self.below(modulus) as u64))
+        self.value(UInt.into(), 0).by(Op::Rem, modulus as u64).by(Op::Eq, self.below(modulus) as u64)
     }
 }
 

@@ -191,6 +191,7 @@ impl Builder {
                 }
                 divisor.clone().by(Gt, 0).choose(self.value(ty, depth).op(op, divisor), self.constant(ty))
             }
+            12 if ty.lanes() == 1 && self.chance(30) => self.clamp_by_choices(ty, depth),
             choice if choice == 12 || choice > 13 && self.numbers != Numbers::Mixed => {
                 match self.pick(&[Min, Max, Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd, Rhadd, AbsDiff, Bitselect]) {
                     AbsDiff => Expr { ty: unsigned, ..self.apply(AbsDiff, ty, 2, depth) }.cast(ty),
@@ -207,6 +208,15 @@ impl Builder {
                 self.convert(affine, ty)
             }
         }
+    }
+
+    /// `x < low ? low : x > high ? high : x`, or the other way round. `low` may be above `high`.
+    fn clamp_by_choices(&mut self, ty: Type, depth: usize) -> Expr {
+        let value = self.value(ty, depth);
+        let mut ends = [(Op::Lt, self.constant(ty)), (Op::Gt, self.constant(ty))];
+        ends.rotate_left(self.below(2));
+        ends.into_iter()
+            .fold(value.clone(), |inner, (beyond, end)| value.clone().op(beyond, end.clone()).choose(end, inner))
     }
 
     pub(super) fn comparison(&mut self, ty: Type, depth: usize) -> Expr {

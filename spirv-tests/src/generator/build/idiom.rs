@@ -39,13 +39,17 @@ pub(super) fn idiom(build: impl FnOnce(&mut Builder, Context) -> Block + 'static
 
 impl Builder {
     pub(super) fn idiom_parameters(&mut self) {
-        let needed: [(bool, Prepare); 9] = [
+        let needed: [(bool, Prepare); 13] = [
             (self.shape == Shape::FewItems && self.chance(50), Self::chunks),
             (self.shape == Shape::Regular && self.chance(40), Self::records),
             (self.shape == Shape::FewItems, Self::chunks),
             (self.shape == Shape::FewItems && self.chance(25), Self::scan_until_found),
             (self.shape == Shape::FewItems && self.chance(20), Self::channels),
             (self.shape == Shape::FewItems && self.chance(50), Self::nest),
+            (self.shape == Shape::FewItems && self.chance(30), Self::running_rows),
+            (self.shape == Shape::FewItems && self.chance(15), Self::best_index),
+            (self.shape == Shape::FewItems && self.chance(15), Self::private_vector),
+            (self.numbers == Numbers::Narrow && self.chance(40), Self::byte_table),
             (self.shape == Shape::Huge, Self::long_hash),
             (self.shape == Shape::Regular && self.numbers != Numbers::Mixed, Self::map),
             (self.program.flushes_denormals, Self::denormals),

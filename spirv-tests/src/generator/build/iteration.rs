@@ -43,7 +43,10 @@ impl Builder {
             for _ in 0..builder.pick(&[1, 1, 1, 2, 2, 3]) {
                 builder.add_work(iteration, &mut work);
             }
-            work.block.clone()
+            match builder.chance(12) {
+                true => vec![Statement::when(builder.rare_condition(*span / 4), work.block.clone())],
+                false => work.block.clone(),
+            }
         });
         self.scope.bounded.pop();
         let numbers: Vec<_> = work.carried.iter().filter(|carried| carried.ty.is_number()).cloned().collect();
@@ -86,7 +89,7 @@ impl Builder {
         work.block.push(Statement::assign(flags, shifted));
     }
 
-    fn perhaps_conditional(&mut self, statement: Statement) -> Statement {
+    pub(super) fn perhaps_conditional(&mut self, statement: Statement) -> Statement {
         if self.chance(25) { Statement::when(self.condition(1), vec![statement]) } else { statement }
     }
 
@@ -145,12 +148,13 @@ impl Builder {
     fn recurrence(&mut self, lanes: usize, position: &Expr, work: &mut Work) {
         let (ty, depth) = (Type::Number(self.scalar(), lanes), self.below(2));
         let value = self.value(ty, depth);
-        let update = match self.below(14) {
+        let update = match self.below(16) {
             0..4 => return self.search(value.lane(0), position, work),
             4 => mix(&self.carried(UInt.into(), work), value.lane(0)),
             5 if self.chance(50) => Statement::assign(self.carried(ty, work), value),
             6 | 7 => return self.delay(value, work),
             8 | 9 => self.widened_total(lanes, work),
+            10 | 11 => return self.last_match(value, position, work),
             _ => {
                 let total = self.carried(ty, work);
                 self.accumulation(total, value)
@@ -208,6 +212,20 @@ impl Builder {
             old.cast(through).op(op, value.cast(through)).cast(ty)
         });
         Statement::assign(total, combined)
+    }
+
+    /// Notes where a condition last held, what `value` then was, or only that it did.
+    fn last_match(&mut self, value: Expr, position: &Expr, work: &mut Work) {
+        let test = if self.chance(50) { self.rare_condition(20) } else { self.condition(1) };
+        let mut notes = Vec::new();
+        for _ in 0..self.pick(&[1, 1, 2]) {
+            let noted = self.pick(&[position.clone(), value.clone(), Expr::number(Int, 1)]);
+            let first = if self.chance(50) { Expr::number(noted.ty, 0) } else { self.constant(noted.ty) };
+            let note = self.define(first);
+            work.carried.push(note.clone());
+            notes.push(Statement::assign(note, noted));
+        }
+        work.block.push(Statement::when(test, notes));
     }
 
     /// Keeps the least or the greatest value, and perhaps where it was. The spellings differ in ties and in NaNs.

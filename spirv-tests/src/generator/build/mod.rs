@@ -14,6 +14,7 @@ mod kernel;
 mod nest;
 mod pointer;
 mod regular;
+mod rows;
 mod statement;
 mod stream;
 mod vector;

@@ -93,6 +93,22 @@ impl Builder {
         })
     }
 
+    /// `out[id] = f(table[a[id] % length])`, with a table of bytes.
+    pub(super) fn byte_table(&mut self) -> Option<Idiom> {
+        let length: usize = self.pick(&[5, 16, 17, 64, 100, 128, 200, 256]);
+        let streams = self.streams(self.work_items(), 1, 20);
+        idiom(move |builder, _| {
+            let (id, scalar) = (builder.global_id(), builder.pick(&[UChar, UChar, Char]));
+            let entries = (0..length).map(|_| builder.rng.u8(..).into()).collect();
+            let table = builder.declare(Type::Array(Space::Constant, scalar, length), entries);
+            builder.with_inputs(&streams, &id, |builder| {
+                let key = builder.value(UChar.into(), 1).cast(UInt).by(Op::Rem, length as u64);
+                builder.scope.favorites.extend(vec![table.element(key); 3]);
+                builder.store_output(&streams, &id)
+            })
+        })
+    }
+
     /// Reads `in[id * a / b]`, or the same from the end, and often the element after it.
     pub(super) fn resampling(&mut self) -> Option<Idiom> {
         let (own, divisor) = (self.scalar(), self.pick(&[2, 3, 4, 8]));

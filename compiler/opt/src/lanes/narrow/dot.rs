@@ -90,7 +90,8 @@ fn is_made_of(func: &Function, value: Value, bits: u32, depth: u32) -> bool {
     match op {
         _ if is_uniform(func, value) => true,
         Op::Load(access) => 8 * access.lane_bytes(Type::I32) <= bits,
-        Op::Binary(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) if depth > 0 => {
+        Op::LookUpByte(_) => true,
+        Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) if depth > 0 => {
             args.iter().all(|&arg| is_made_of(func, arg, bits, depth - 1))
         }
         _ => false,

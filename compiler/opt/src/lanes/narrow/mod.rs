@@ -38,6 +38,7 @@ pub fn narrow_lanes(func: &mut Function, target: &Description) {
     if !target.has_narrow_lanes || !func.insts().any(is_promising) {
         return;
     }
+    find_byte_tables(func);
     let cfg = Cfg::new(func);
     dot::add_neighbours(func, &cfg, &fills_registers);
     let plan = Plan::new(func, &cfg, &fills_registers);
@@ -51,6 +52,20 @@ pub fn narrow_lanes(func: &mut Function, target: &Description) {
     };
     cfg.order.iter().for_each(|&block| rewriter.block(block));
     remove_dead_code(func);
+}
+
+/// Turns each `permute` of constant bytes, as from a `shuffle` of hexadecimal digits, into a lookup.
+fn find_byte_tables(func: &mut Function) {
+    for inst in func.insts().filter(|&inst| func[inst].op == Op::Permute).collect::<Vec<_>>() {
+        let (table, ty) = (func[inst].args[0], func.ty(func[inst].args[0]));
+        let entry = |lane: u16| u8::try_from(func.const_lane(table, lane.into())?).ok();
+        let has_suitable_size = ty.scalar == Scalar::I32 && (BYTE_GROUP as u16..=256).contains(&ty.lanes);
+        if let Some(bytes) = (0..ty.lanes).map(entry).collect::<Option<Vec<u8>>>().filter(|_| has_suitable_size) {
+            let (words, _) = bytes.as_chunks();
+            let words = func.lane_constant(ty.by(ty.lanes / 4), |lane| u32::from_le_bytes(words[lane as usize]).into());
+            (func[inst].op, func[inst].args[0]) = (Op::LookUpByte(ty.lanes), words);
+        }
+    }
 }
 
 /// A type with lanes of this size, unless it is a mask or nothing.
@@ -150,8 +165,8 @@ impl Rewriter<'_> {
         match step.action {
             Action::Plain(op) => b.inst(op, ty, &args),
             Action::Access(op) => {
-                let address = b.func[inst].args[0];
-                b.inst(op, ty, &[&[address], &args[..]].concat())
+                let source = self.in_lanes_of(self.b.func[inst].args[0], 32);
+                self.b.inst(op, ty, &[&[source], &args[..]].concat())
             }
             Action::Shift(op, count) => b.binary_imm(op, args[0], count.into()),
             Action::ExtendSign { from, count } => {
@@ -180,9 +195,16 @@ impl Rewriter<'_> {
                 let high = b.binary(multiply, args[0], factor);
                 b.binary_imm(shift, high, count.into())
             }
-            Action::Divide { factor, count } => {
-                let high = b.binary_imm(Binary::UMulHi, args[0], factor.into());
-                b.binary_imm(Binary::LShr, high, count.into())
+            Action::Divide { signed, factor, count } => {
+                let signs = if signed { b.binary_imm(Binary::AShr, args[0], 15) } else { b.int(ty, 0) };
+                let flip = |b: &mut Builder, x: Value| {
+                    let inverted = b.binary(Binary::Xor, x, signs);
+                    b.binary(Binary::Sub, inverted, signs)
+                };
+                let magnitude = flip(b, args[0]);
+                let high = b.binary_imm(Binary::UMulHi, magnitude, factor.into());
+                let quotient = b.binary_imm(Binary::LShr, high, count.into());
+                flip(b, quotient)
             }
             Action::PickInGroup => {
                 let within = b.binary_imm(Binary::And, args[1], BYTE_GROUP as i64 - 1);

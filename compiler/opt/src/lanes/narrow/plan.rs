@@ -64,7 +64,7 @@ impl Plan {
                 step.operands.iter().all(|&operand| is_allowed(func.ty(operand))).then_some(step)
             };
             let (candidates, uses) = graph.explore(candidate, &taken);
-            taken.extend(graph.profitable(candidates, &uses, &taken, bits));
+            taken.extend(graph.profitable(candidates, &uses, bits));
         }
         Self { steps: taken, ranges }
     }
@@ -135,7 +135,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The steps of the webs that pay.
-    fn profitable(&self, mut candidates: StepMap, uses: &[Use], taken: &StepMap, bits: u32) -> StepMap {
+    fn profitable(&self, mut candidates: StepMap, uses: &[Use], bits: u32) -> StepMap {
         let is_candidate = |value: Value| candidates.contains_key(&value);
         let mut webs = Webs::default();
         for link in uses.iter().filter(|link| is_candidate(link.user) && is_candidate(link.operand)) {
@@ -164,8 +164,7 @@ impl<'a> Graph<'a> {
         let mut gains = FxHashMap::<Value, f32>::default();
         edges.into_iter().for_each(|((web, _), gain)| *gains.entry(web).or_default() += gain);
         for (&value, step) in &candidates {
-            *gains.entry(webs.find(value)).or_default() +=
-                saving(step, taken.contains_key(&value)) * self.weight(value);
+            *gains.entry(webs.find(value)).or_default() += saving(step) * self.weight(value);
         }
         candidates.retain(|&value, _| gains[&webs.find(value)] > 0.0);
         candidates
@@ -173,12 +172,13 @@ impl<'a> Graph<'a> {
 }
 
 /// The instructions that a step saves for each register that it yields.
-fn saving(step: &Step, is_narrow_already: bool) -> f32 {
+fn saving(step: &Step) -> f32 {
     match step.action {
         Action::Plain(Op::Param) => 0.0,
-        // A store would have to convert. Shorts are better packed a whole register at a time.
-        Action::Access(_) if is_narrow_already => CONVERSION + 1.0,
-        Action::Access(_) => CONVERSION,
+        Action::Access(Op::LookUpByte(entries)) => 3.0 * f32::from(entries) / BYTE_GROUP as f32,
+        Action::Plain(Op::Unary(Unary::Popcount)) => 2.0 * CONVERSION,
+        // A store would have to convert, and that is better done a whole register at a time.
+        Action::Access(_) => CONVERSION + 1.0,
         Action::Plain(Op::Binary(Binary::Mul) | Op::Shuffle(_)) => 2.0,
         Action::Plain(Op::NonWrapping(_)) | Action::AddNegative | Action::Distance => 3.0,
         Action::ExtendSign { .. } | Action::MultiplyHigh { .. } => 3.0,

@@ -18,7 +18,7 @@ pub struct Step {
 #[derive(Clone, Copy)]
 pub enum Action {
     Plain(Op),
-    /// The operands come after the instruction's own address.
+    /// The operands come after the instruction's own address or table.
     Access(Op),
     Shift(Binary, u32),
     /// The low bits of the operand as a signed number, shifted right by `count`.
@@ -43,8 +43,9 @@ pub enum Action {
         scale: u32,
         count: u32,
     },
-    /// A quotient, as the high half of a product with `factor`, shifted right by `count`.
+    /// A quotient, as the high half of a product with `factor`, shifted right by `count`. A sign is taken off first.
     Divide {
+        signed: bool,
         factor: u32,
         count: u32,
     },
@@ -122,6 +123,8 @@ impl Steps<'_> {
             Op::Binary(SMin | SMax | UMin | UMax) | Op::Compare(_) => {
                 self.ordering(op, args).or_else(|| self.clamping(op, args))
             }
+            Op::LookUpByte(_) => Some(self.step(Action::Access(op), &args[1..])),
+            Op::Unary(Unary::Popcount) => self.all_fit(args, false).then(|| self.plain(op, args)),
             Op::Store(stored) => access(Op::Store, stored, &args[1..]),
             Op::MaskedStore(stored) => access(Op::MaskedStore, stored, &args[1..]),
             Op::MaskedLoad(loaded) => access(Op::MaskedLoad, loaded, &args[1..]),
@@ -265,13 +268,16 @@ impl Steps<'_> {
         (scales_freely && fits && keeps_sign).then(|| self.step(action, &[x, y]))
     }
 
-    /// A division that the sweep left, since it knows less of what a loop adds up.
+    /// A division that the sweep left, since it is signed, or since the sweep knows less of what a loop adds up.
     fn quotient(&self, value: Value) -> Option<Step> {
         let [x, y] = self.func[value].args[..] else { return None };
         let divisor = self.func.as_const(y).filter(|divisor| (1..1 << 16).contains(divisor))?;
-        let max = (self.bits == 16 && self.all_fit(&[x], false)).then(|| self.ranges.of(x).max)?;
-        let (factor, power) = reciprocal(divisor, max as u64, 16..32).filter(|&(factor, _)| factor >> 16 == 0)?;
-        Some(self.step(Action::Divide { factor: factor as u32, count: power - 16 }, &[x]))
+        let Bounds { min, max, .. } = self.ranges.of(x);
+        let signed = min < 0 && self.func[value].op == Op::Binary(SDiv);
+        let largest =
+            (self.bits == 16 && self.all_fit(&[x], signed)).then(|| min.unsigned_abs().max(max.unsigned_abs()))?;
+        let (factor, power) = reciprocal(divisor, largest, 16..32).filter(|&(factor, _)| factor >> 16 == 0)?;
+        Some(self.step(Action::Divide { signed, factor: factor as u32, count: power - 16 }, &[x]))
     }
 
     fn pick_in_group(&self, value: Value) -> Option<Step> {

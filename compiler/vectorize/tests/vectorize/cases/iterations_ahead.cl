@@ -66,3 +66,10 @@ kernel void reading_a_count(global float *out, global int *bins, global const fl
     }
 WORDS(flag, 0)
 WORDS(state, 2)
+
+kernel void raised_flag(global int *out, global const int *x, int n) {
+    int bad = 0;
+    for (int i = 0; i < n; i++)
+        if (x[i] < 0) bad = 1;
+    *out = bad;
+}
