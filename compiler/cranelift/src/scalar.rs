@@ -33,6 +33,13 @@ fn atomic_update(op: Binary) -> Option<AtomicRmwOp> {
     })
 }
 
+/// One thread runs a whole work-group, so by the specification a fence for no more than that is free. But OpenCL 1.x has
+/// no wider fence than the group's `mem_fence`, and programs put it between their data and a `volatile` flag that other
+/// groups poll. Only x86 keeps that order unasked.
+fn needs_instruction(machine: &Machine, fence: Ordering) -> bool {
+    fence.leaves_group() || !machine.is_x86 && fence.scope == Scope::WorkGroup
+}
+
 impl Translator<'_> {
     pub fn scalar(&mut self, inst: &Inst) -> Result<Option<clif::Value>, String> {
         let ty = clif_type(inst.ty);
@@ -56,7 +63,7 @@ impl Translator<'_> {
             }
             Op::Atomic(op, ..) => return self.atomic(op, inst),
             // Without its optimizer, Cranelift keeps accesses in order anyway.
-            Op::Fence(ordering) if !ordering.leaves_group() => return Ok(None),
+            Op::Fence(ordering) if !needs_instruction(self.machine, ordering) => return Ok(None),
             Op::Fence(_) => {
                 self.ins().fence();
                 return Ok(None);
@@ -91,7 +98,13 @@ impl Translator<'_> {
                 return Ok(None);
             }
             Atomic::CompareExchange => {
-                let [address, expected, desired] = self.operands(inst);
+                let [address, mut expected, desired] = self.operands(inst);
+                // On an Arm without `cas`, Cranelift's loop compares whole registers. Stale upper bits would make it skip
+                // the store, and yet return the expected value.
+                if !self.machine.is_x86 && ty == types::I32 {
+                    let cleared = self.ins().uextend(types::I64, expected);
+                    expected = self.ins().ireduce(ty, cleared);
+                }
                 return Ok(Some(self.ins().atomic_cas(MEMORY, address, expected, desired)));
             }
             Atomic::Exchange => AtomicRmwOp::Xchg,

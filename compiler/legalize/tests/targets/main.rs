@@ -2,6 +2,7 @@
 //!
 //! `WEFT_TEST_SEEDS` multiplies the number of random programs.
 
+mod arm_ordering;
 mod flow;
 mod interpreter;
 mod lanes;
@@ -82,5 +83,10 @@ fn main() {
             }));
         }
     }
+    let ordering = Trial::test("arm_ordering", || {
+        arm_ordering::atomics_and_fences();
+        Ok(())
+    });
+    trials.push(ordering.with_ignored_flag(!cfg!(target_arch = "aarch64")));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }

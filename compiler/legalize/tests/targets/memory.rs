@@ -76,11 +76,31 @@ pub fn atomics(target: &Subject) {
                     program.test(Op::Atomic(Atomic::Load, space, Ordering::STRONGEST), ty, &[cell]);
                 }
             }
+            if ty == Type::I32 {
+                exchange_halves_of_longs(program, cell);
+            }
             let nowhere = program.address(-1);
             program.b.inst(Op::Prefetch, Type::VOID, &[nowhere]);
             for &scope in Scope::ALL {
                 program.b.inst(Op::Fence(Ordering::new(Order::Sequential, scope)), Type::VOID, &[]);
             }
         });
+    }
+}
+
+/// Each operand is the low half of a register whose other half is not zero, and must not count.
+fn exchange_halves_of_longs(program: &mut Program, cell: Value) {
+    let atomic = |op| Op::Atomic(op, Space::Global, Ordering::STRONGEST);
+    let updates = [Binary::SMin, Binary::SMax, Binary::UMin, Binary::UMax].map(Atomic::Update);
+    for op in updates.into_iter().chain([Atomic::CompareExchange]) {
+        let [old, new] = [(); 2].map(|()| {
+            let long = program.input(Type::I64);
+            let long = program.b.binary_imm(Binary::Add, long, 5 << 32);
+            program.b.resize(long, Scalar::I32, false)
+        });
+        program.b.inst(atomic(Atomic::Store), Type::VOID, &[cell, old]);
+        let args: &[Value] = if op == Atomic::CompareExchange { &[cell, old, new] } else { &[cell, new] };
+        program.test(atomic(op), Type::I32, args);
+        program.test(atomic(Atomic::Load), Type::I32, &[cell]);
     }
 }
