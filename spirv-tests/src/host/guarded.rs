@@ -3,6 +3,8 @@
 //! The buffer lies between two inaccessible regions. It starts right after the first, or ends as near to the second as
 //! its alignment allows. The accessible bytes beside it hold a known value.
 
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -14,10 +16,29 @@ use super::BUFFER_ALIGNMENT;
 const PAGE: usize = 1 << 16;
 /// So large that no 32-bit offset leads from one buffer to another. It takes only addresses.
 const GUARD: usize = 1 << 31;
+/// Mappings are rounded up to this, so that most fit any buffer.
+const MAPPING_STEP: usize = 64 << 20;
 const FILLER: u8 = 0xA5;
 
+thread_local! {
+    /// Mappings that are inaccessible from end to end. They are used again, because qemu and Wine keep a record of each
+    /// page, and take far longer to map the guards than to run a kernel.
+    static SPARE: RefCell<Vec<Allocation>> = const { RefCell::new(Vec::new()) };
+}
+
+fn inaccessible_mapping(bytes: usize) -> Result<Allocation> {
+    let spare = SPARE.with_borrow_mut(|spare| spare.extract_if(.., |mapping| mapping.len() >= bytes).next());
+    spare.map(Ok).unwrap_or_else(|| {
+        // On Windows, pages that start out inaccessible cannot be given access.
+        let mapping = region::alloc(bytes.next_multiple_of(MAPPING_STEP), Protection::READ)?;
+        // SAFETY: the pages belong to the mapping.
+        unsafe { region::protect(mapping.as_ptr::<u8>(), mapping.len(), Protection::NONE) }?;
+        Ok(mapping)
+    })
+}
+
 pub struct Guarded {
-    mapping: Allocation,
+    mapping: ManuallyDrop<Allocation>,
     /// The number of bytes between the guards.
     accessible: usize,
     /// Where the buffer lies among those.
@@ -28,19 +49,20 @@ impl Guarded {
     pub fn new(bytes: &[u8], follows_guard: bool) -> Result<Self> {
         let accessible = bytes.len().next_multiple_of(PAGE);
         let start = if follows_guard { 0 } else { accessible - bytes.len().next_multiple_of(BUFFER_ALIGNMENT) };
-        // On Windows, pages that start out inaccessible cannot be given access.
-        let mapping = region::alloc(GUARD + accessible + GUARD, Protection::READ)?;
-        // SAFETY: the pages belong to the mapping.
-        unsafe {
-            region::protect(mapping.as_ptr::<u8>(), mapping.len(), Protection::NONE)?;
-            if accessible > 0 {
-                region::protect(mapping.as_ptr::<u8>().add(GUARD), accessible, Protection::READ_WRITE)?;
-            }
-        }
+        let mapping = ManuallyDrop::new(inaccessible_mapping(GUARD + accessible + GUARD)?);
         let mut guarded = Self { mapping, accessible, contents: start..start + bytes.len() };
+        guarded.protect(Protection::READ_WRITE)?;
         guarded.margins().into_iter().for_each(|margin| guarded.memory()[margin].fill(FILLER));
         guarded.memory()[start..][..bytes.len()].copy_from_slice(bytes);
         Ok(guarded)
+    }
+
+    fn protect(&mut self, protection: Protection) -> Result<()> {
+        if self.accessible > 0 {
+            // SAFETY: the pages belong to the mapping, and are not borrowed.
+            unsafe { region::protect(self.mapping.as_ptr::<u8>().add(GUARD), self.accessible, protection) }?;
+        }
+        Ok(())
     }
 
     fn memory(&mut self) -> &mut [u8] {
@@ -60,5 +82,29 @@ impl Guarded {
     /// Whether the bytes around the buffer are as they were left.
     pub fn is_intact(&mut self) -> bool {
         self.margins().into_iter().all(|margin| self.memory()[margin].iter().all(|&byte| byte == FILLER))
+    }
+}
+
+impl Drop for Guarded {
+    fn drop(&mut self) {
+        let is_closed = self.protect(Protection::NONE).is_ok();
+        // SAFETY: the field is not used again.
+        let mapping = unsafe { ManuallyDrop::take(&mut self.mapping) };
+        SPARE.with_borrow_mut(|spare| spare.extend(is_closed.then_some(mapping)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_buffer_in_a_large_ones_place_has_its_guards() {
+        let first_address = Guarded::new(&[1; 3 * PAGE], true).unwrap().as_mut_ptr();
+        let mut small = Guarded::new(&[2; 8], true).unwrap();
+        assert_eq!(small.as_mut_ptr(), first_address);
+        let protection = |offset| region::query(first_address.wrapping_offset(offset)).unwrap().protection();
+        let expected = [Protection::NONE, Protection::READ_WRITE, Protection::NONE];
+        assert_eq!([-1, 0, PAGE as isize].map(protection), expected);
     }
 }
