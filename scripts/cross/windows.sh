@@ -7,6 +7,7 @@ installed="$work/Wéft files"
 driver=$installed/weftcl.dll
 isas=scalar,simd128,avx2,avx512
 emulator=(wine)
+inapplicable=()
 export WINEPREFIX=$work/wine WINEDEBUG=-all LC_ALL=C.UTF-8
 # It takes Khronos's loader, and neither asks for .NET and a browser nor opens a window on a crash.
 export WINEDLLOVERRIDES='opencl=n;mscoree,mshtml,winedbg.exe,winemenubuilder.exe='
@@ -23,6 +24,8 @@ prepare() {
     mkdir -p "$installed"
     ln -f "$built/deps/weftcl.dll" "$built/weftcl.exe" "$installed"
     wine "$installed/weftcl.exe" install
+    # Generated kernels use the cache, and must not find an earlier run's code in it.
+    wine "$installed/weftcl.exe" cache clear >/dev/null
 }
 
 # expect TEXT COMMAND...
@@ -34,6 +37,7 @@ expect() {
 
 part_system() {
     local weftcl=(wine "$installed/weftcl.exe") isa
+    CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine scripts/cross-cargo windows test --quiet --package weft-os --lib
     mingw examples/mandelbrot.c -L "$loader" -lOpenCL -l:libwinpthread.a -o "$work/mandelbrot.exe"
     "${weftcl[@]}" run -- "$work/mandelbrot.exe"
     "${weftcl[@]}" doctor

@@ -14,8 +14,9 @@ mod endurance;
 mod events;
 #[cfg(unix)]
 mod growth;
-#[cfg(unix)]
 mod guest;
+#[cfg(unix)]
+mod guest_on_linux;
 mod images;
 mod memory;
 mod pipes;
@@ -53,10 +54,11 @@ fn main() {
     assert!(library.exists(), "{library:?} has not been built");
     // There is no other thread yet.
     unsafe { std::env::set_var("OCL_ICD_VENDORS", library) };
-    #[cfg(unix)]
     if let Ok(scenario) = std::env::var(guest::SCENARIO) {
         return guest::play(&scenario);
-    } else if let Ok(run) = std::env::var(endurance::RUN) {
+    }
+    #[cfg(unix)]
+    if let Ok(run) = std::env::var(endurance::RUN) {
         return endurance::run(&run);
     } else if let Ok(scenario) = std::env::var(growth::SCENARIO) {
         return growth::run(&scenario);
@@ -76,8 +78,9 @@ fn main() {
     let with_two_cpus = [callbacks::TESTS_FOR_TWO_CPUS, programs::TESTS_FOR_TWO_CPUS].concat();
     let mut trials = Vec::from_iter(anywhere.iter().map(trial));
     trials.extend(with_two_cpus.iter().map(|test| trial(test).with_ignored_flag(has_one_cpu())));
-    // These start this program again, which an emulator cannot. `--skip [process]` leaves them out.
+    trials.extend(guest::trials());
+    // These count a process's instructions and pages, which would be an emulator's. `--skip [native]` leaves them out.
     #[cfg(unix)]
-    trials.extend(guest::trials().chain(growth::trials()).chain(endurance::trials()).map(|it| it.with_kind("process")));
+    trials.extend(growth::trials().chain(endurance::trials()).map(|it| it.with_kind("native")));
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
