@@ -64,6 +64,7 @@ impl Target for Cranelift {
             has_streaming_stores: false,
             has_lane_permutes: false,
             has_narrow_lanes: self.lanes > 1 && self.machine.has_byte_shuffle,
+            has_byte_products: false,
             shuffles_by_halves: false,
             costs: if self.machine.is_x86 { Costs::typical(self.lanes) } else { costs::neon(self.lanes) },
         }

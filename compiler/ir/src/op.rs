@@ -117,6 +117,8 @@ pub enum Op {
     LookUpByte(u16),
     /// `[x, y]`, of `i16`: an `i32` for each two lanes, which is the sum of their signed products.
     DotPairs,
+    /// `[x, y]`, of `i8`: an `i32` for each four lanes, which is the sum of their products. `x` is unsigned, and `y` signed.
+    DotQuads,
     /// `[x, y]`, of `i8`: two `i32` for each eight lanes, which are the sum of their unsigned distances, and zero.
     SumDistances,
 

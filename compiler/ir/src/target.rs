@@ -30,6 +30,8 @@ pub struct Description {
     pub shuffles_by_halves: bool,
     /// Whether it has vectors of `i8` and `i16`.
     pub has_narrow_lanes: bool,
+    /// Whether [`Op::DotQuads`](crate::Op::DotQuads) is one instruction.
+    pub has_byte_products: bool,
     pub costs: Costs,
 }
 

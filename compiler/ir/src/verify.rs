@@ -205,7 +205,7 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
             covers && indices == ty && ty.is_int() && ty.lane_bits() <= 32
         }
         (Op::DotPairs, _) => ty.scalar == Scalar::I32 && args == [Type::I16.by(2 * ty.lanes); 2],
-        (Op::SumDistances, _) => ty.scalar == Scalar::I32 && args == [Type::I8.by(4 * ty.lanes); 2],
+        (Op::DotQuads | Op::SumDistances, _) => ty.scalar == Scalar::I32 && args == [Type::I8.by(4 * ty.lanes); 2],
         (Op::Any, &[mask]) => mask.is_bool() && ty == Type::BOOL,
         (Op::MaskBits, &[mask]) => mask.is_bool() && mask.lanes <= 64 && ty == Type::I64,
         (Op::MaskedLoad(access), &[ADDRESS, mask]) => stored(access, ty) && mask == ty.mask(),

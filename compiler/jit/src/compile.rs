@@ -113,6 +113,7 @@ fn finish(ir: &Optimized, code: &mut Vectorized, func: Func, request: &Request<'
         return None;
     }
     weft_opt::tidy(function);
+    weft_opt::split_crowded_loops(function, target.description().vector_registers as usize);
     weft_opt::hoist_invariants(function);
     // Many work-items hide the cost of their addresses behind wide tiles, so their first code is not kept waiting.
     if request.range.has_few_items() || style.allows_large_tiles {

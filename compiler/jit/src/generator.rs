@@ -46,7 +46,7 @@ impl Generator {
         let mut split = (self.general.clone(), program.host.steering.first_recipe());
         if survey.unrolled_array_loops && self.class.range.has_few_items() {
             let recipe = Recipe { array_loops: true, ..split.1.clone() };
-            let source = self.general.specialized(&recipe)?;
+            let source = self.general.specialized(&recipe, self.class.range)?;
             if self.suits(&source)? {
                 split = (Arc::new(source), recipe);
             }
@@ -59,7 +59,7 @@ impl Generator {
             return Ok(split);
         }
         let recipe = Recipe { components: true, ..split.1.clone() };
-        let whole = (Arc::new(self.general.specialized(&recipe)?), recipe);
+        let whole = (Arc::new(self.general.specialized(&recipe, self.class.range)?), recipe);
         let is_cheaper = self.suits(&whole.0)? && self.cost(&whole.0, &whole.1)? < self.cost(&split.0, &split.1)?;
         Ok(if is_cheaper { whole } else { split })
     }
@@ -73,7 +73,10 @@ impl Generator {
     /// the cost model must think that a change to components or to iterations has a chance.
     fn has_a_chance(&self, champion: &Contender, source: &Surveyed, recipe: &Recipe) -> Result<bool, Error> {
         let preference = champion.recipe.style.preference;
-        let usual = if recipe.components != champion.recipe.components {
+        let usual = if recipe.components && !champion.recipe.components && self.class.range.has_few_items() {
+            // That is the code which the kernel's author had in mind.
+            return Ok(true);
+        } else if recipe.components != champion.recipe.components {
             self.cost(&champion.variant.source, &champion.recipe)?
         } else if recipe.style.preference == Preference::Iterations && preference != Preference::Iterations {
             self.cost(source, &Recipe { style: Style { preference, ..recipe.style }, ..recipe.clone() })?
@@ -103,7 +106,7 @@ impl Generator {
         }
         let source = match recipe.optimizes_like(&champion.recipe) {
             true => champion.variant.source.clone(),
-            false => Arc::new(self.general.specialized(&recipe)?),
+            false => Arc::new(self.general.specialized(&recipe, self.class.range)?),
         };
         if !self.suits(&source)? || !(is_forced || self.has_a_chance(champion, &source, &recipe)?) {
             return Ok(None);

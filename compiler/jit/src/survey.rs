@@ -11,7 +11,7 @@ use weft_ir::analysis::{Cfg, Induction, without_resizing};
 use weft_ir::{Axis, Form, Function, Module, Op, Query, Type};
 use weft_opt::Findings;
 use weft_pipeline::Optimized;
-use weft_vectorize::Needs;
+use weft_vectorize::{Needs, Range};
 
 pub(crate) struct Surveyed {
     pub program: Arc<Shared>,
@@ -66,13 +66,19 @@ impl Surveyed {
     }
 
     /// The same kernel, optimized again with what the recipe adds to what is known.
-    pub fn specialized(&self, recipe: &Recipe) -> Result<Self, Error> {
+    pub fn specialized(&self, recipe: &Recipe, range: Range) -> Result<Self, Error> {
         let form = if recipe.components { Form::Components } else { Form::Scalar };
         let ir = self.ir.in_form(form).knowing(|known| {
             recipe.assumptions.tell(known);
             known.keeps_array_loops = recipe.array_loops;
             if recipe.unrolled {
                 known.set_hot();
+            }
+            // The steps of a scan or a reduction can then be counted.
+            if let (true, Range::Groups(size)) = (recipe.unrolled, range) {
+                for (dimension, extent) in (0..).zip(size) {
+                    known.set_query(Query::Axis(Axis::LocalSize, dimension), extent.into());
+                }
             }
         });
         Self::new(self.program.clone(), if recipe.assumptions.is_empty() { ir } else { ir.uncached() })

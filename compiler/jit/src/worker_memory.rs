@@ -14,6 +14,9 @@ pub struct WorkerMemory {
 /// Enough for most kernels. Pages cost nothing until they are touched.
 const LEAST_BYTES: u64 = 1 << 20;
 
+/// No register has more.
+const VECTOR_BYTES: u64 = 64;
+
 impl WorkerMemory {
     /// The start of at least `bytes`, whose contents are left over from earlier launches.
     pub(crate) fn reserve(&mut self, bytes: u64) -> Result<*mut u8, Error> {
@@ -22,6 +25,13 @@ impl WorkerMemory {
             Some(memory) => memory,
             None => map(bytes.max(LEAST_BYTES), "a work-group's private and local memory")?.into(),
         };
-        Ok(self.memory.insert(memory).as_mut_ptr().wrapping_add(MARGIN as usize))
+        let start = self.memory.insert(memory).as_mut_ptr();
+        // A masked access does not fault in the page of a lane that it leaves out, but takes hundreds of cycles for as long
+        // as that page is missing.
+        for beside in [MARGIN - 1, bytes - MARGIN + VECTOR_BYTES] {
+            // SAFETY: both lie in a margin of this thread's mapping.
+            unsafe { start.add(beside as usize).write_volatile(0) };
+        }
+        Ok(start.wrapping_add(MARGIN as usize))
     }
 }

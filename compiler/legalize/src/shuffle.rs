@@ -92,6 +92,7 @@ impl<'e> Shuffler<'e> {
         // Each of these arrangements is one instruction on x86, where lanes move freely only within 128 bits.
         let place = |side: usize, lane: u16| match bit {
             1 if ty.lane_bits() == 32 => (lane & !3) + 2 * side as u16 + (lane >> 1 & 1),
+            4 if ty.lanes == 16 => lane % 4 + lane / 8 * 4 + 8 * side as u16,
             _ => (lane & !bit) + bit * side as u16,
         };
         let packed = *self.packed.entry((pair[0].value, pair[1].value, bit, kept)).or_insert_with(|| {

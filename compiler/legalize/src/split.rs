@@ -9,7 +9,7 @@ use crate::lookup::look_up_byte;
 use crate::shuffle::{Picks, Shuffler, permute, shuffle};
 use crate::term::{Term, Terms, lane_of};
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::{Cfg, before_shuffle};
+use weft_ir::analysis::{Cfg, before_shuffle, unanimous};
 use weft_ir::{
     Access, BYTE_GROUP, Block, Convert, Edge, Effect, Function, Op, Scalar, SecondaryMap, Terminator, Type, Value,
 };
@@ -187,7 +187,7 @@ impl<'e> Splitter<'e> {
                 sources.extend(self.parts(args[1]));
                 self.shuffle(&sources, &pattern, ty)
             }
-            Op::DotPairs | Op::SumDistances => {
+            Op::DotPairs | Op::DotQuads | Op::SumDistances => {
                 let pairs = self.parts(args[0]).into_iter().zip(self.parts(args[1]));
                 pairs.map(|(x, y)| emitter.inst(op, ty.by(lanes), &[x, y])).collect()
             }
@@ -259,18 +259,25 @@ impl<'e> Splitter<'e> {
     /// Looks through shuffles that feed this one, since one step from several registers is cheaper than two from pairs.
     fn narrow_shuffle(&mut self, inst: Term<'e>) -> Terms<'e> {
         let lanes = self.register_lanes(inst.ty());
+        // A shuffle of whole groups is one instruction, and others of its kind may share what feeds it.
+        let group = (BYTE_GROUP as u32 / inst.ty().lane_bytes()) as u16;
+        let moves_groups = (0..inst.ty().lanes).all(|lane| {
+            let (source, first) = origin((inst, lane - lane % group));
+            first % group == 0 && origin((inst, lane)) == (source, first + lane % group)
+        });
         let pick = |lane: u16| {
-            let (vector, lane) = origin(origin((inst, lane)));
+            let (vector, lane) = if moves_groups { origin((inst, lane)) } else { origin(origin((inst, lane))) };
             (self.parts(vector)[usize::from(lane / lanes)], lane % lanes)
         };
         let picks: Picks = (0..inst.ty().lanes).map(pick).collect();
         picks.chunks(lanes.into()).map(|part| self.shuffler.collect(part.into())).collect()
     }
 
-    /// A shuffle and all that feed it as one step, if each of its registers can be made [by halves](crate::halves).
+    /// A shuffle and all that feed it as one step, if each of its registers is a column of a square, or can be made
+    /// [by halves](crate::halves).
     fn transposed(&mut self, inst: Term<'e>) -> Option<Terms<'e>> {
         let lanes = self.register_lanes(inst.ty());
-        if !self.emitter.shuffles_by_halves || lanes == 1 {
+        if lanes == 1 {
             return None;
         }
         let mut picks = Picks::new();
@@ -279,7 +286,12 @@ impl<'e> Splitter<'e> {
             let part = self.defined(vector.value).get(usize::from(lane / lanes)).map(|&part| self.emitter.term(part));
             picks.push((part.filter(|part| part.ty().lanes == lanes)?, lane % lanes));
         }
-        picks.chunks(lanes.into()).map(|part| self.shuffler.collect_by_halves(&part.into())).collect()
+        let collect = |part: &[(Term<'e>, u16)]| match self.emitter.shuffles_by_halves {
+            true => self.shuffler.collect_by_halves(&part.into()),
+            // Its first rounds then stay within 128 bits, and need no vector of indices.
+            false => unanimous(part.iter().map(|pick| pick.1)).map(|_| self.shuffler.collect(part.into())),
+        };
+        picks.chunks(lanes.into()).map(collect).collect()
     }
 
     fn permute(&mut self, table: Term<'e>, indices: Term<'e>, ty: Type) -> Terms<'e> {

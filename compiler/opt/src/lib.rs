@@ -40,8 +40,8 @@ pub use inline::inline_everything;
 pub use known::Known;
 pub use lanes::{LaneBits, merge_fields, narrow_lanes};
 pub use loops::{
-    GridStride, Limit, count_shifts, grid_strides, hoist_invariants, keep_sums_in_registers, split_exit_tests,
-    step_addresses, trip_counts,
+    GridStride, Limit, count_shifts, grid_strides, hoist_invariants, keep_sums_in_registers, split_crowded_loops,
+    split_exit_tests, step_addresses, trip_counts,
 };
 pub use pipeline::{Findings, optimize_kernel, optimize_library, scalarize_kernel};
 pub use pressure::relieve_pressure;

@@ -24,7 +24,7 @@ pub fn has_vectors(func: &Function) -> bool {
 }
 
 /// How many of a tile's rows should lie side by side in one vector, so that even the least fills a register. Bytes and
-/// shorts count as such only where one access can move them for all those rows.
+/// shorts count as such only where one load can bring them for all those rows, or where they are stored.
 pub fn rows_to_join(body: &Body, divergence: &Divergence, machine: &Description) -> usize {
     let (func, tile) = (&body.func, divergence.tile());
     if tile.lanes > 1 || tile.rows == 1 {
@@ -37,7 +37,9 @@ pub fn rows_to_join(body: &Body, divergence: &Divergence, machine: &Description)
         if ty.is_bool() {
             return u32::MAX;
         }
-        let is_joined = |_: &Access| machine.has_narrow_lanes && rows_follow_each_other(body, divergence, inst);
+        let is_store = matches!(func[inst].op, Op::Store(_));
+        let is_joined =
+            |_: &Access| machine.has_narrow_lanes && (is_store || rows_follow_each_other(body, divergence, inst));
         func[inst].op.access().filter(is_joined).map_or(ty.bytes(), |access| access.bytes(ty))
     };
     let (least, longest) = vectors.fold((u32::MAX, 1), |(least, longest), inst| {

@@ -31,6 +31,7 @@ use weft_ir::{BackEnd, Code, CodegenError, Costs, Description, Disassembler, Fun
 pub struct Wide {
     avx512: bool,
     vector_popcount: bool,
+    byte_products: bool,
     /// AVX2's masked store is microcoded, and takes about 12 cycles, as on AMD's cores.
     slow_masked_stores: bool,
 }
@@ -49,7 +50,8 @@ macro_rules! cpu_has {
 
 impl Wide {
     /// For any CPU with AVX2, FMA, F16C, BMI1, BMI2, LZCNT and POPCNT, whether or not this one is such.
-    pub const AVX2: Self = Self { avx512: false, vector_popcount: false, slow_masked_stores: false };
+    pub const AVX2: Self =
+        Self { avx512: false, vector_popcount: false, byte_products: false, slow_masked_stores: false };
     /// The same, with the choices that suit AMD's.
     pub const AMD_AVX2: Self = Self { slow_masked_stores: true, ..Self::AVX2 };
     /// For any CPU that has AVX-512 F, VL, DQ, BW and CD too.
@@ -68,7 +70,11 @@ impl Wide {
     /// The AVX-512 back end, with the extensions that this CPU has, if it can run its code.
     pub fn avx512() -> Option<Self> {
         let usable = Self::avx2().is_some() && cpu_has!("avx512f", "avx512vl", "avx512dq", "avx512bw", "avx512cd");
-        usable.then_some(Self { vector_popcount: cpu_has!("avx512vpopcntdq"), ..Self::AVX512 })
+        usable.then_some(Self {
+            vector_popcount: cpu_has!("avx512vpopcntdq"),
+            byte_products: cpu_has!("avx512vnni"),
+            ..Self::AVX512
+        })
     }
 }
 
@@ -104,6 +110,7 @@ impl Target for Wide {
             has_lane_permutes: true,
             shuffles_by_halves: !self.avx512,
             has_narrow_lanes: true,
+            has_byte_products: self.byte_products,
             costs,
         }
     }

@@ -3,7 +3,7 @@
 use crate::*;
 use std::fmt;
 
-const PLAIN: [(Op, &str); 17] = [
+const PLAIN: [(Op, &str); 18] = [
     (Op::Param, "param"),
     (Op::Fma, "fma"),
     (Op::Select, "select"),
@@ -17,6 +17,7 @@ const PLAIN: [(Op, &str); 17] = [
     (Op::Permute, "permute"),
     (Op::PickBytes, "pick_bytes"),
     (Op::DotPairs, "dot_pairs"),
+    (Op::DotQuads, "dot_quads"),
     (Op::SumDistances, "sum_distances"),
     (Op::Any, "any"),
     (Op::MaskBits, "mask_bits"),

@@ -132,7 +132,7 @@ impl Tuner {
             && program.host.background.is_some()
             && champion.recipe.style.preference != Preference::Plain;
         let search = is_timed.then(|| Search {
-            untried: Change::TIMED.into(),
+            untried: Change::timed_for(generator.general.survey.needs),
             phase: Phase::Earning,
             credit: Duration::ZERO,
             patience: PATIENCE,
@@ -230,7 +230,8 @@ impl State {
         self.quick_trip_counts.clear();
         self.next_step = script.iter().position(Step::specializes).unwrap_or(self.next_step);
         if let Some(search) = &mut self.search {
-            search.untried = Change::TIMED.into_iter().skip_while(|change| !change.specializes()).collect();
+            let changes = Change::timed_for(self.champion.variant.source.survey.needs);
+            search.untried = changes.into_iter().skip_while(|change| !change.specializes()).collect();
             search.phase = Phase::Earning;
             search.last_launch = None;
         }

@@ -1,7 +1,8 @@
 //! The choices that go into one variant of a kernel, and the changes to them that the tuner tries.
 
 use crate::argument::Assumptions;
-use weft_vectorize::{Preference, Style};
+use std::collections::VecDeque;
+use weft_vectorize::{Needs, Preference, Style};
 
 /// How a variant is made.
 #[derive(Clone, Default)]
@@ -43,6 +44,16 @@ impl Change {
         use Change::*;
         [Streaming, Components, Specialized, Scalar, Vector, Narrow, Prefetching, Iterations, Unrolled, Larger, Smaller]
     };
+
+    /// The same for one kernel. The steps of a scan or a reduction gain so much from unrolling that it comes sooner.
+    pub fn timed_for(needs: Needs) -> VecDeque<Self> {
+        let mut changes = Self::TIMED;
+        if needs.barriers && needs.loops {
+            let first = changes.iter().position(|change| change.specializes()).unwrap_or_default();
+            changes[first..].sort_by_key(|&change| change != Self::Unrolled);
+        }
+        changes.into()
+    }
 
     /// As a script spells it.
     pub fn name(self) -> String {

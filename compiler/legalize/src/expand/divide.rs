@@ -1,7 +1,7 @@
 //! Integer division, which must not trap and which no target has for vectors.
 
 use crate::term::{Operand, Term};
-use weft_ir::{Binary, Compare, Convert, Op, Scalar};
+use weft_ir::{Binary, Compare, Convert, Op, Scalar, Unary};
 
 fn is_signed(op: Binary) -> bool {
     matches!(op, Binary::SDiv | Binary::SRem)
@@ -63,6 +63,8 @@ fn by_signed(x: Term<'_>, divisor: i64) -> Term<'_> {
     if divisor < 0 { -quotient } else { quotient }
 }
 
+const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
+
 /// A double holds the quotient of 32-bit integers closely enough that cutting off its fraction is exact. The one
 /// that overflows converts to the smallest integer, as it should.
 pub fn through_doubles<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Term<'e> {
@@ -81,7 +83,13 @@ pub fn through_doubles<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Term<'e> {
         let divisors = y.widen(to_float, Scalar::F64);
         (y, [0, 1].map(|half| dividends[half] / divisors[half]))
     };
-    result(op, x, y, Term::narrow(quotients, to_integer, Scalar::I32))
+    let converts = |halves: [Term<'e>; 2]| x.emitter.takes(x.emitter.draft(Op::Narrow(to_integer), x.ty(), &halves));
+    if is_signed(op) || converts(quotients) {
+        return result(op, x, y, Term::narrow(quotients, to_integer, Scalar::I32));
+    }
+    // The quotient is in range, so it needs none of a conversion's tests. Adding 2⁵² leaves it in the low bits.
+    let raised = quotients.map(|quotient| (quotient.unary(Unary::Trunc) + TWO_TO_THE_52.like(quotient)).bits());
+    result(op, x, y, Term::narrow(raised, Convert::Wrap, Scalar::I32))
 }
 
 /// For 64-bit lanes, where the target converts those to doubles. A reciprocal that errs low gives 49 bits of the

@@ -6,6 +6,7 @@
 use crate::shuffle::{permute, shuffle};
 use crate::term::{Term, Terms, lane_of};
 use std::cmp::Ordering;
+use weft_ir::analysis::unanimous;
 use weft_ir::{Access, Binary, Convert, Hint, Op, Scalar, Type, Unary, Width};
 
 /// No system has smaller pages.
@@ -25,12 +26,13 @@ struct Transfer<'e> {
     scale: u32,
 }
 
-/// Handles masks that are all set or all clear, and accesses of one lane.
+/// Handles masks that are all set or all clear, or that cover whole words of narrow lanes, and accesses of one lane.
 pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
     let transfer = Transfer::of(draft.op().access()?, draft);
     match transfer.mask.as_const() {
         Some(0) => Some(draft.emitter.constant(draft.ty(), 0)),
         Some(_) if transfer.indices.is_empty() => Some(transfer.unmasked()),
+        _ if transfer.ty.is_narrow() => transfer.in_words(),
         _ => (!transfer.ty.is_vector()).then(|| transfer.by_lanes()),
     }
 }
@@ -117,6 +119,23 @@ impl<'e> Transfer<'e> {
             };
         }
         emitter.nothing()
+    }
+
+    /// An access of narrow lanes as one of words, if its mask is a constant that splits none.
+    fn in_words(&self) -> Option<Term<'e>> {
+        let (emitter, per_word) = (self.base.emitter, (4 / self.ty.lane_bytes()) as u16);
+        let is_set = |word: u16| unanimous((0..per_word).map(|lane| self.mask.const_lane(word * per_word + lane)))?;
+        let set: Vec<u64> = (0..emitter.lanes).map(is_set).collect::<Option<_>>()?;
+        let ty = Some(Type::I32.by(emitter.lanes)).filter(|_| self.access.width == Width::Full)?;
+        let mask = emitter.lane_constant(ty.mask(), &set);
+        Some(match self.stored {
+            Some(value) => emitter.inst(
+                Op::MaskedStore(self.access),
+                Type::VOID,
+                &[self.base, mask, value.reinterpret(Scalar::I32)],
+            ),
+            None => emitter.inst(Op::MaskedLoad(self.access), ty, &[self.base, mask]).reinterpret(self.ty.scalar),
+        })
     }
 
     /// An access of the first few bytes or shorts, such as a `uchar4`, if they make whole words.

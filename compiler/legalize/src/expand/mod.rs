@@ -54,6 +54,7 @@ pub fn expand(draft: Term<'_>) -> Term<'_> {
         (Op::Binary(op), &[x, y]) if ty.is_float() => float::binary(op, x, y),
         (Op::Binary(op), &[x, y]) if ty.is_narrow() => narrow::binary(op, x, y),
         (Op::DotPairs, &[x, y]) => Some(narrow::dot_pairs(x, y)),
+        (Op::DotQuads, &[x, y]) => Some(narrow::dot_quads(x, y)),
         (Op::SumDistances, &[x, y]) => Some(narrow::sum_distances(x, y)),
         (Op::NonWrapping(op), &[x, y]) => Some(narrow::non_wrapping(op, x, y)),
         (Op::Binary(op), &[x, y]) => integer::binary(op, x, y),

@@ -60,6 +60,12 @@ pub fn dot_pairs<'e>(x: Term<'e>, y: Term<'e>) -> Term<'e> {
     (x << 16).ashr(16) * (y << 16).ashr(16) + x.ashr(16) * y.ashr(16)
 }
 
+pub fn dot_quads<'e>(x: Term<'e>, y: Term<'e>) -> Term<'e> {
+    let [x, y] = [x, y].map(|quads| quads.reinterpret(Scalar::I32));
+    let product = |shift: i64| (x >> shift & 0xff) * (y << (24 - shift)).ashr(24);
+    product(0) + product(8) + product(16) + product(24)
+}
+
 pub fn sum_distances<'e>(x: Term<'e>, y: Term<'e>) -> Term<'e> {
     let distances = (x.binary(Binary::UMax, y) - x.binary(Binary::UMin, y)).reinterpret(Scalar::I64);
     let pairs = (distances & 0x00ff_00ff_00ff_00ff) + (distances >> 8 & 0x00ff_00ff_00ff_00ff);

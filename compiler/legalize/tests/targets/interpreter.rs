@@ -55,6 +55,10 @@ impl Interpreter<'_> {
                 let byte = |at: usize| args[0][at / 4] >> (8 * (at % 4)) & 0xff;
                 args[1].iter().map(|&index| byte(index as usize % usize::from(entries))).collect()
             }
+            Op::DotQuads => {
+                let product = |lane: usize| args[0][lane] as i64 * Type::I8.signed(args[1][lane]);
+                lanes.map(|lane| u64::from((4 * lane..4 * lane + 4).map(product).sum::<i64>() as u32)).collect()
+            }
             Op::DotPairs => {
                 let product = |lane: usize| Type::I16.signed(args[0][lane]) * Type::I16.signed(args[1][lane]);
                 lanes.map(|lane| u64::from((product(2 * lane) + product(2 * lane + 1)) as u32)).collect()

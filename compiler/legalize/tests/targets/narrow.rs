@@ -78,6 +78,7 @@ pub fn moves(target: &Subject) {
         }
         if ty.scalar == Scalar::I8 {
             program.test(Op::PickBytes, ty, &[x, y]);
+            program.test(Op::DotQuads, Type::I32.by(ty.lanes / 4), &[x, y]);
             program.test(Op::SumDistances, Type::I32.by(ty.lanes / 4), &[x, y]);
         } else {
             program.test(Op::DotPairs, Type::I32.by(ty.lanes / 2), &[x, y]);

@@ -43,7 +43,7 @@ impl Demand {
             _ if func.ty(args[index]).scalar != Scalar::I32 => ALL,
             (Op::Binary(Add | Sub | Mul | Or | Xor) | Op::Select | Op::Shuffle(_), _) | (Op::Permute, 0) => bits,
             (Op::DotPairs, _) => 16,
-            (Op::SumDistances, _) | (Op::LookUpByte(_), 1) => 8,
+            (Op::DotQuads | Op::SumDistances, _) | (Op::LookUpByte(_), 1) => 8,
             (Op::Permute, _) => func.ty(args[0]).lanes.ilog2(),
             // Only a constant's zeros are sure to be there, as any other operand may have lost its upper bits too.
             (Op::Binary(And), 0) if func[args[1]].op.is_constant() => {

@@ -45,7 +45,7 @@ fn magnitude_of(func: &Function, value: Value) -> Option<Value> {
 }
 
 /// `x` and `y`, if the value is `max(x, y) - min(x, y)`, signed or not.
-fn span_of(func: &Function, value: Value) -> Option<[Value; 2]> {
+pub fn span_of(func: &Function, value: Value) -> Option<[Value; 2]> {
     let [high, low] = operands_of(func, value, Binary::Sub)?;
     let ends = |(max, min)| operands_of(func, high, max).filter(|&pair| operands_of(func, low, min) == Some(pair));
     [(Binary::SMax, Binary::SMin), (Binary::UMax, Binary::UMin)].into_iter().find_map(ends)

@@ -5,6 +5,7 @@ mod accumulate;
 mod addresses;
 mod array_lanes;
 mod exits;
+mod fission;
 mod grid_stride;
 mod hoist;
 mod indexing;
@@ -18,6 +19,7 @@ mod unroll;
 
 pub use addresses::step_addresses;
 pub use exits::split_exit_tests;
+pub use fission::split_crowded_loops;
 pub use grid_stride::{GridStride, Limit, end_covered_loops, grid_strides, rotate_covered_loops};
 pub use reroll::reroll;
 pub use retry::fold_retries;

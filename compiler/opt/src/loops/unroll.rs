@@ -1,8 +1,9 @@
 //! Full unrolling of loops with a constant trip count, from the inside out.
 //!
 //! The vectorizer multiplies code again and hides a loop's overhead, so this is sparing: a loop goes if it is tiny,
-//! if the source asks, or if that frees a private array. One with a barrier stays, and so does one with a collective
-//! and a second exit. The result needs a clean-up, which folds the counters.
+//! if the source asks, or if that frees a private array. Each barrier adds to the time that a compile takes, so a loop
+//! with one stays until the kernel is hot. One with a barrier or a collective and a second exit always stays. The result
+//! needs a clean-up, which folds the counters.
 
 use super::array_lanes::loops_over_array_lanes;
 use super::indexing::loops_that_index_arrays;
@@ -44,7 +45,7 @@ pub fn unroll(func: &mut Function, known: &Known) -> Unrolled {
     let Some(flow) = Flow::of_loops(func) else { return Unrolled::Nothing };
     let array_loops = loops_over_array_lanes(func, &flow);
     let is_kept = |id: Loop| known.keeps_array_loops && array_loops.contains(id);
-    let plan = plan(func, &flow, if known.is_hot { HOT } else { TINY }, is_kept);
+    let plan = plan(func, &flow, known, is_kept);
     if plan.is_empty() {
         return Unrolled::Nothing;
     }
@@ -89,7 +90,7 @@ fn decide(func: &mut Function, block: Block, taken: usize) {
 }
 
 /// Inner loops come first.
-fn plan(func: &Function, flow: &Flow, default_limit: usize, is_kept: impl Fn(Loop) -> bool) -> Vec<(Loop, TripCount)> {
+fn plan(func: &Function, flow: &Flow, known: &Known, is_kept: impl Fn(Loop) -> bool) -> Vec<(Loop, TripCount)> {
     let mut bodies = SecondaryMap::<Loop, Body>::new();
     for &block in &flow.cfg.order {
         let Some(id) = flow.loops.innermost(block) else { continue };
@@ -106,13 +107,22 @@ fn plan(func: &Function, flow: &Flow, default_limit: usize, is_kept: impl Fn(Loo
     for (id, data) in flow.loops.loops.iter().rev() {
         let mut body = bodies[id].clone();
         let limit = match func[data.header].hint {
-            _ if body.has_barrier || (body.has_collective && flow.exits(func, id).count() > 1) => 0,
+            _ if body.has_collective && flow.exits(func, id).count() > 1 => 0,
             Hint::Rolled => 0,
+            _ if body.has_barrier => {
+                if known.is_hot && !body.has_loop {
+                    HOT
+                } else {
+                    0
+                }
+            }
             _ if is_kept(id) => 0,
             _ if freeing.contains(id) => FREEING,
             Hint::Unroll => ASKED,
             _ if body.has_loop => 0,
-            _ => default_limit,
+            // Many copies of a short loop would take longer to compile than their iterations do.
+            _ if known.is_hot || data.parent.is_some_and(|parent| freeing.contains(parent)) => HOT,
+            _ => TINY,
         };
         // A loop that tests first runs its test once more than its body.
         match trip_count(func, flow, id, (limit.min(room) / body.size + 1) * usize::from(limit > 0)) {

@@ -1,6 +1,7 @@
 //! What is known of an integer wherever it is used: a signed range, and which bits can be set. For a vector it holds
 //! in every lane.
 
+use crate::lanes::span_of;
 use weft_ir::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,11 @@ impl Bounds {
             Op::Const(bits) => Self::exactly(ty, bits),
             Op::Lanes(pattern) => {
                 func[pattern].iter().map(|&bits| Self::exactly(ty, bits)).reduce(Self::union).unwrap_or(any)
+            }
+            Op::Binary(Binary::Sub)
+                if span_of(func, value).is_some() && of(args[1]).is_natural() && of(args[0]).is_natural() =>
+            {
+                Self::between(ty, 0, of(args[0]).max)
             }
             Op::Binary(op) => Self::binary(op, ty, of(args[0]), of(args[1])),
             Op::Convert(op) => Self::convert(op, func.ty(args[0]), ty, of(args[0])),

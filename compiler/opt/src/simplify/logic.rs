@@ -124,7 +124,16 @@ impl Simplifier<'_> {
             return Some(self.compare(op, x, y));
         }
         if !matches!(op, Eq | Ne) {
-            return None;
+            return self.unscaled(op, x, y);
+        }
+        // `(a < b) != (c < d)`
+        if let Some(((one, yes, no), other)) = self.choice_of_constants(x).zip(self.choice_of_constants(y))
+            && (yes, no) == (other.1, other.2)
+            && self.ty(one) == self.ty(other.0)
+            && matches!((self.func.as_const(yes), self.func.as_const(no)), (Some(yes), Some(no)) if yes != no)
+        {
+            let differ = self.binary(Xor, one, other.0);
+            return Some(if op == Ne { differ } else { self.not(differ) });
         }
         let constant = self.func.as_const(y)?;
         match self.as_binary(x)? {
@@ -139,6 +148,18 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `id * 8 < 256` as `id < 32`, which shows what work-items pass it.
+    fn unscaled(&mut self, op: Compare, product: Value, limit: Value) -> Option<Value> {
+        let (ty, limit) = (self.ty(product), self.func.as_signed(limit).filter(|&limit| limit > 0)?);
+        let shifted = self.with_constant(product, Shl).filter(|&(_, count)| count < 31);
+        let (x, factor) = self.with_constant(product, Mul).or(shifted.map(|(x, count)| (x, 1 << count)))?;
+        let (least, most) = Bounds::unwrapped(Mul, ty, self.bounds(x), Bounds::exactly(ty, factor))?;
+        let is_plain =
+            matches!(op, SLt | ULt) && ty.signed(factor) > 0 && least >= 0 && most >> (ty.lane_bits() - 1) == 0;
+        let bound = is_plain.then(|| self.constant(ty, (limit as u64).div_ceil(factor)))?;
+        Some(self.compare(op, x, bound))
     }
 
     /// What `value` is, or chooses, where the condition is known.

@@ -26,6 +26,7 @@ const EIGHT_LANES: Description = Description {
     has_streaming_stores: false,
     has_lane_permutes: true,
     has_narrow_lanes: true,
+    has_byte_products: false,
     shuffles_by_halves: true,
     costs: Costs::typical(8),
 };
@@ -45,6 +46,10 @@ fn outcome(text: &str) -> String {
             "count_shifts" => _ = count_shifts(func),
             "step_addresses" => step_addresses(func, &|func, pointer| pointer != func.params()[0]),
             "narrow_lanes" => narrow_lanes(func, &EIGHT_LANES),
+            "narrow_lanes_with_byte_products" => {
+                narrow_lanes(func, &Description { has_byte_products: true, ..EIGHT_LANES })
+            }
+            "split_crowded_loops" => split_crowded_loops(func, 2),
             "split_exit_tests" => split_exit_tests(func),
             "sink" => sink(func),
             "stream_stores" => stream_stores(&mut module, entry, 32),
@@ -54,11 +59,15 @@ fn outcome(text: &str) -> String {
             "keep_components" => split_vectors(func, Form::Components),
             "gather_lanes" => _ = gather_lanes(func),
             "widen" => widen(func),
-            "optimize_kernel" | "scalarize_kernel" => {
+            "optimize_kernel" | "optimize_hot_kernel" | "scalarize_kernel" => {
+                let mut known = known();
+                if pass == "optimize_hot_kernel" {
+                    known.set_hot();
+                }
                 let mut define = |module: &mut Module, func: Func| panic!("{} is not reachable", module[func].name);
                 let outcome = match pass {
-                    "optimize_kernel" => optimize_kernel(&mut module, entry, &known(), &mut define).map(drop),
-                    _ => scalarize_kernel(&mut module, entry, Form::Scalar, &known(), &mut define),
+                    "scalarize_kernel" => scalarize_kernel(&mut module, entry, Form::Scalar, &known, &mut define),
+                    _ => optimize_kernel(&mut module, entry, &known, &mut define).map(drop),
                 };
                 if let Err(error) = outcome {
                     return format!("{error}\n");

@@ -30,7 +30,7 @@ pub use waits::{Callees, is_poll, is_shared, waiting_blocks};
 
 use crate::form::{self, Stage};
 use rustc_hash::FxHashMap;
-use weft_ir::analysis::Induction;
+use weft_ir::analysis::{Induction, edge, unanimous};
 use weft_ir::*;
 use weft_opt::Known;
 
@@ -45,6 +45,8 @@ pub struct Body {
     pub clusters: Vec<Vec<Cluster>>,
     /// The integer induction variables of all loops, by parameter.
     pub inductions: FxHashMap<Value, Induction>,
+    /// The value of each parameter whose block has only one way in.
+    pub passed: FxHashMap<Value, Value>,
     /// The instructions that a fast tile may [guess](speculation) at.
     guessable: EntitySet<Value>,
     /// The values that something reads.
@@ -73,11 +75,14 @@ impl Body {
         let inductions = flow.loops.loops.values().flat_map(|data| Induction::all(&func, &flow.cfg, data.header));
         let inductions =
             inductions.filter(|found| !found.is_pointer(&func)).map(|found| (found.param, found)).collect();
+        let only_ways_in = flow.order.iter().filter_map(|&block| unanimous(flow.cfg.incoming(block)));
+        let pairs = |edge: &Edge| Vec::from_iter(func[edge.to].params.iter().copied().zip(edge.args.iter().copied()));
+        let passed = only_ways_in.flat_map(|way| pairs(edge(&func, way))).collect();
         let guessable = speculation::guessable(&func, &flow, owns_private_memory);
         let size = flow.order.iter().map(|&block| func[block].insts.len() + 1).sum();
         let mut used = EntitySet::new();
         used.extend(flow.order.iter().flat_map(|&block| operands(&func, block)));
-        Self { func, flow, clusters, inductions, guessable, used, size }
+        Self { func, flow, clusters, inductions, passed, guessable, used, size }
     }
 
     pub fn analyze(&self, view: View) -> Divergence {

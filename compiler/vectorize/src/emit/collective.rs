@@ -12,6 +12,14 @@ impl Emitter<'_, '_> {
     pub(super) fn collective(&mut self, inst: Value, collective: Collective, row: usize) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
         let operands: Values = args.iter().map(|&arg| self.vector(arg, row)).collect();
+        // Scalar steps start with the first lane. What is carried to the next round is the last one alone.
+        if let (Collective::Shuffle, true) = (collective, self.tile.is_one_item && ty.is_int())
+            && let Some(lane) = self.func.as_const(args[1])
+            && (lane == 0 || self.held.iter().any(|&(_, held)| held == operands[0]))
+            && let Some(value) = self.held_lane(operands[0], lane)
+        {
+            return value;
+        }
         let b = &mut *self.b;
         let mask = self.mask;
         let width = self.tile.width;

@@ -13,7 +13,7 @@
 //! each row. What has no joined form, such as a load whose rows lie apart, is done row by row, and its results joined.
 
 use super::Emitter;
-use super::shuffles::{concatenate, slice};
+use super::shuffles::{concatenate, permute, slice};
 use crate::components::rows_follow_each_other;
 use weft_ir::*;
 
@@ -54,11 +54,28 @@ impl Emitter<'_, '_> {
         let batches = usize::from(self.tile.rows) / count;
         let copy = |batch: usize| {
             self.at_once(inst, batch).unwrap_or_else(|| {
-                let rows: Values = (batch * count..(batch + 1) * count).map(|row| self.inst(inst, row)).collect();
+                let one = |row: usize| self.narrow_store(inst, row).unwrap_or_else(|| self.inst(inst, row));
+                let rows: Values = (batch * count..(batch + 1) * count).map(one).collect();
                 if self.func.ty(inst).is_vector() { self.join_rows(&rows) } else { rows[0] }
             })
         };
         (0..batches).map(copy).collect()
+    }
+
+    /// Stores one row's bytes or shorts from the front of a vector as long as its batch, which can thus stay narrow.
+    fn narrow_store(&mut self, inst: Value, row: usize) -> Option<Value> {
+        let (Op::Store(access), &[address, stored]) = (self.func[inst].op, &self.func[inst].args[..]) else {
+            return None;
+        };
+        if access.width == Width::Full || self.rows_in_a_copy(stored) == 1 {
+            return None;
+        }
+        let (address, joined) = (self.get(address, row), self.batch_of(stored, row / self.batch_rows));
+        let (own, all) = (usize::from(self.func.ty(stored).lanes), self.b.ty(joined).lanes);
+        let first = row % self.batch_rows * own;
+        let turned = permute(self.b, joined, |lane| (first + lane) % usize::from(all));
+        let front = self.b.func.lane_constant(Type::BOOL.by(all), |lane| (lane < own as u64).into());
+        Some(self.b.inst(Op::MaskedStore(access), Type::VOID, &[address, front, turned]))
     }
 
     /// One instruction for a whole batch, if there is one.
@@ -79,21 +96,23 @@ impl Emitter<'_, '_> {
             _ => self.batch_of(arg, batch),
         };
         let mut operands: Values = args.iter().map(operand).collect();
-        let (b, width) = (&mut *self.b, lanes_of(args[0]));
+        let width = lanes_of(args[0]);
         match op {
             Op::Shuffle(pattern) => {
                 let for_row = |row: u64| {
                     self.func[pattern].iter().map(move |from| (from / width * count + row) * width + from % width)
                 };
-                op = Op::Shuffle(b.func.add_pattern(&(0..count).flat_map(for_row).collect::<Vec<_>>()));
+                op = Op::Shuffle(self.b.func.add_pattern(&(0..count).flat_map(for_row).collect::<Vec<_>>()));
             }
+            Op::Permute if self.rows_in_a_copy(args[0]) == 1 => operands[0] = self.get(args[0], 0),
             Op::Permute => {
+                let b = &mut *self.b;
                 let within = b.binary_imm(Binary::And, operands[1], width as i64 - 1);
                 let firsts = b.func.lane_constant(b.func.ty(within), |lane| lane / u64::from(ty.lanes) * width);
                 operands[1] = b.binary(Binary::Or, within, firsts);
             }
             _ => {}
         }
-        Some(b.inst(op, if ty.is_vector() { ty.by(ty.lanes * count as u16) } else { ty }, &operands))
+        Some(self.b.inst(op, if ty.is_vector() { ty.by(ty.lanes * count as u16) } else { ty }, &operands))
     }
 }

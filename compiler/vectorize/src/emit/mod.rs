@@ -106,6 +106,7 @@ pub fn tile(
         mask,
         give_up,
         values,
+        held: Vec::new(),
     }
     .run();
 }
@@ -126,6 +127,8 @@ struct Emitter<'a, 'f> {
     give_up: Option<Block>,
     /// The copies of each of the body's values.
     values: SecondaryMap<Value, Values>,
+    /// The vectors that are [in memory](Self::held_lane), each with the block that has put it there.
+    held: Vec<(Block, Value)>,
 }
 
 impl Emitter<'_, '_> {

@@ -15,7 +15,10 @@ use weft_ir::*;
 
 /// Lanes pass through memory: a row of it for each operand, and one for the results.
 const ROW: i64 = MAX_VECTOR_BYTES;
-pub const SCRATCH_BYTES: u64 = 8 * ROW as u64;
+const ROWS: i64 = 8;
+/// After those come rows that hold a vector for as long as scalar steps take its lanes.
+const HELD_ROWS: usize = 4;
+pub const SCRATCH_BYTES: u64 = (ROWS as u64 + HELD_ROWS as u64) * ROW as u64;
 
 impl Emitter<'_, '_> {
     pub(super) fn atomic(
@@ -160,6 +163,22 @@ impl Emitter<'_, '_> {
             each_active_lane(b, active, &[], |b, lane, _| run_lane(b, lane));
         }
         if is_used { b.load(PRIVATE, ty.by(self.tile.lanes), lanes.results) } else { lanes.results }
+    }
+
+    /// One lane of a vector whose lanes are all wanted in turn. A load takes it with less work than a shuffle, and a move
+    /// to another kind of register. Gives nothing if too many vectors of this block are held already.
+    pub(super) fn held_lane(&mut self, vector: Value, lane: u64) -> Option<Value> {
+        let (ty, block) = (self.b.ty(vector).lane(), self.b.block);
+        self.held.retain(|&(home, _)| home == block);
+        let found = self.held.iter().position(|&(_, held)| held == vector);
+        let position = found.or(Some(self.held.len()).filter(|&next| next < HELD_ROWS))?;
+        let row = self.b.ptr_add_imm(self.context.frame, self.context.scratch + (ROWS + position as i64) * ROW);
+        if found.is_none() {
+            self.held.push((block, vector));
+            self.b.store(PRIVATE, row, vector);
+        }
+        let cell = self.b.ptr_add_imm(row, (lane * u64::from(ty.lane_bytes())) as i64);
+        Some(self.b.load(PRIVATE, ty, cell))
     }
 
     /// Puts those of `args` that differ among the lanes in the scratch memory.

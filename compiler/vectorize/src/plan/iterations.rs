@@ -122,14 +122,13 @@ impl Planner<'_> {
             InLanes { body, divergence, share }
         };
 
-        // Deeper loops come first, as they run the most often.
-        let usable = survey.candidates.iter().rev().filter(|candidate| candidate.takes(tile_of(fewest)));
+        let usable = survey.candidates.iter().filter(|candidate| candidate.takes(tile_of(fewest)));
         let mut gains = SecondaryMap::<Loop, Option<(f32, &Candidate)>>::new();
         let tolerance = if style.preference == Preference::Iterations { MODEL_ERROR } else { 1.0 };
         // With few work-items, the first code has the loops that the model likes best, and a challenger should try others.
         // An outer loop is rated before its inner ones are cut into strips, and so may be better than it seems.
         let favours_outer = style.preference == Preference::Iterations && self.geometry.range.has_few_items();
-        for candidate in usable.take(MAX_WORK / scalar.size) {
+        for candidate in affordable(&scalar, usable.collect()) {
             let share = try_out(&[candidate], fewest).share;
             let hoped_for = if favours_outer && candidate.has_inner_loops() { share / MODEL_ERROR } else { share };
             // Any loop in it that is sure to gain goes first.
@@ -190,6 +189,18 @@ impl Planner<'_> {
         let (divergence, body) = analyzed(strips::unroll_strips(&body, &divergence, &self.machine, true)?);
         Some((body, divergence))
     }
+}
+
+/// The candidates that there is time to rate. Where unrolling has left a crowd of inner loops, a few of them would gain
+/// little, and the loops around them are kept instead.
+fn affordable<'c>(body: &Body, mut candidates: Vec<&'c Candidate>) -> Vec<&'c Candidate> {
+    let depth = |candidate: &Candidate| body.flow.loops[candidate.id].depth;
+    candidates.sort_by_key(|candidate| depth(candidate));
+    let most = MAX_WORK / body.size;
+    let first_unaffordable = candidates.get(most).map(|candidate| depth(candidate));
+    let shallower = candidates.partition_point(|candidate| Some(depth(candidate)) < first_unaffordable);
+    candidates.truncate(if shallower > 0 { shallower } else { most });
+    candidates
 }
 
 /// The loops, none of which is in another, whose gains add up to the most.

@@ -48,6 +48,7 @@ impl Target for Machine {
             has_fma: true,
             saturates_conversions: false,
             has_narrow_lanes: self.0.has_narrow_lanes,
+            has_byte_products: false,
             has_streaming_stores: false,
             has_lane_permutes: true,
             shuffles_by_halves: self.0.lanes == 8,

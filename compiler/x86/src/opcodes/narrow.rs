@@ -40,6 +40,7 @@ pub const VPMULLW: Opcode = whole(0x0FD5);
 pub const VPMULHW: Opcode = whole(0x0FE5);
 pub const VPMULHUW: Opcode = whole(0x0FE4);
 pub const VPMADDWD: Opcode = whole(0x0FF5);
+pub const VPDPBUSD: Opcode = by_w(P66, 0x0F3850)[0];
 pub const VPSADBW: Opcode = whole(0x0FF6);
 pub const VPSLLW: Opcode = avx(P66, 0x0F71).digit(6).memory_size(MemorySize::None);
 pub const VPSRLW: Opcode = avx(P66, 0x0F71).digit(2).memory_size(MemorySize::None);

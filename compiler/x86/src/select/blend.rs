@@ -25,12 +25,11 @@ impl Selector<'_> {
             let (x, y) = (self.reg(x), self.reg(y));
             return Some(self.blend_lanes(bits, y, x));
         }
-        // A set lane is -1, so subtracting the mask adds one where it holds.
         if !self.target.avx512
             && let Some((count, one)) = self.foldable_binary(x, Binary::Add)
             && (count, self.func.as_const(one)) == (y, Some(1))
         {
-            return Some(VPSUB.binary(format, self.reg(y), self.reg(condition)));
+            return Some(self.count_set_lanes(y, condition));
         }
         let swap = self.is_negated(condition) && !self.is_maskable(x, y);
         let (mask, x, y) = if swap { (self.negation(condition), y, x) } else { (self.reg(condition), x, y) };
@@ -53,6 +52,31 @@ impl Selector<'_> {
             let (x, y) = (self.reg_memory_or_broadcast(x), self.reg(y));
             self.blend_by(mask, format, x, y)
         })
+    }
+
+    /// `sum + (condition ? term : 0)` of vectors, in either order, where that is one instruction.
+    pub fn conditional_sum(&mut self, x: Value, y: Value) -> Option<Inst> {
+        let func = self.func;
+        let parts = |(sum, choice): (Value, Value)| {
+            let (Op::Select, &[condition, term, other]) = (func[choice].op, &func[choice].args[..]) else {
+                return None;
+            };
+            let is_plain =
+                self.is_foldable(choice) && func.ty(condition).is_vector() && func.as_const(other) == Some(0);
+            is_plain.then_some((sum, condition, term))
+        };
+        let (sum, condition, term) = [(x, y), (y, x)].into_iter().find_map(parts)?;
+        let format = self.format(func.ty(sum));
+        if !self.target.avx512 {
+            return (func.as_const(term) == Some(1)).then(|| self.count_set_lanes(sum, condition));
+        }
+        let (sum, term) = (self.reg(sum), self.reg(term));
+        Some(VPADD.binary(format, sum, term).tied(sum).masked(self.reg(condition)))
+    }
+
+    /// With AVX2 a set lane is -1, so subtracting the mask adds one where it holds.
+    fn count_set_lanes(&mut self, counts: Value, mask: Value) -> Inst {
+        VPSUB.binary(self.format(self.func.ty(counts)), self.reg(counts), self.reg(mask))
     }
 
     pub fn blend_by(&self, mask: Reg, format: Format, if_set: Operand, if_clear: Reg) -> Inst {

@@ -52,7 +52,7 @@ use rustc_hash::FxHashMap;
 use schedule::Delay;
 use weft_ir::analysis::{Cfg, Dominators, Loops};
 use weft_ir::{
-    Block, BlockData, Effect, Func, Function, Module, Op, PackedOption, SecondaryMap, Terminator, Type, Value,
+    Binary, Block, BlockData, Effect, Func, Function, Module, Op, PackedOption, SecondaryMap, Terminator, Type, Value,
 };
 
 /// The functions to compile, numbered as they are first called.
@@ -261,6 +261,7 @@ impl Selector<'_> {
             (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Select, _) if is_general => self.integer(value),
             (Op::MaskBits, &[mask]) => Some(self.mask_bits(mask)),
             _ if ty.is_bool() && ty.is_vector() => self.mask(value),
+            (Op::Binary(Binary::Add), &[x, y]) if let Some(inst) = self.conditional_sum(x, y) => Some(inst),
             (Op::Unary(_) | Op::Binary(_) | Op::PtrAdd | Op::Fma | Op::Permute, _) => self.lanewise(value, None),
             (Op::Select, &[condition, x, y]) => self.blend(condition, x, y),
             (Op::Convert(op), &[x]) => self.convert(op, ty, x),

@@ -4,6 +4,7 @@
 //! plain loads and stores, and logic on masks.
 
 use super::Selector;
+use super::constants::zero;
 use super::shuffle::Lanes;
 use crate::Wide;
 use crate::inst::{Format, Inst, Length, Reg};
@@ -77,7 +78,8 @@ impl Selector<'_> {
     pub fn on_narrow_lanes(&mut self, value: Value) -> Option<Inst> {
         let func = self.func;
         let weft_ir::Inst { op, ty, ref args, .. } = func[value];
-        let yields_another_size = matches!(op, Op::Widen(..) | Op::MaskBits | Op::DotPairs | Op::SumDistances);
+        let yields_another_size =
+            matches!(op, Op::Widen(..) | Op::MaskBits | Op::DotPairs | Op::DotQuads | Op::SumDistances);
         let source = if yields_another_size { func.ty(args[0]) } else { func.data_type(value) };
         let size = narrow_size(self.target, source)?;
         let (format, avx512) = (self.format(source), self.target.avx512);
@@ -100,6 +102,11 @@ impl Selector<'_> {
             (Op::Narrow(_), &[low, high]) => self.pack_halves(low, high, size),
             _ if ty.is_bool() => return None,
             (Op::DotPairs, &[x, y]) => self.commuted(VPMADDWD, format, x, y),
+            // Adding to a sum in the same instruction would make a loop wait for each product.
+            (Op::DotQuads, &[x, y]) => {
+                let zeros = self.vector(zero());
+                self.ordered(VPDPBUSD, format, x, y).tied(zeros)
+            }
             (Op::SumDistances, &[x, y]) => self.commuted(VPSADBW, format, x, y),
             (Op::Binary(Binary::AShr), &[x, y]) if let Some(address) = self.raised_bytes(x, y) => {
                 VPMOVSX[0].unary(format, self.address(address))

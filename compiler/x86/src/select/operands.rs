@@ -4,6 +4,7 @@ use super::Selector;
 use crate::inst::{Format, Inst, Operand, Reg};
 use crate::machine::Regs;
 use crate::opcodes::Opcode;
+use weft_ir::analysis::largest;
 use weft_ir::{Binary, Convert, Half, Op, Type, Value, Width};
 
 impl Selector<'_> {
@@ -23,7 +24,7 @@ impl Selector<'_> {
             Op::Convert(Convert::Bitcast) => self.class(ty) == self.class(func.ty(source)),
             Op::Convert(Convert::Wrap) | Op::Reinterpret => true,
             Op::Convert(Convert::ZExt) => self.clears_upper_half(source),
-            Op::Convert(Convert::SExt) => matches!(func[source].op, Op::Load(access) if access.width != Width::Full),
+            Op::Convert(Convert::SExt) => self.clears_upper_half(source) && largest(func, source) >> 31 == 0,
             Op::Extract(0) => ty.is_float(),
             Op::Widen(_, Half::Low) => ty.is_bool() && self.target.avx512,
             Op::Select if ty == Type::I32 => {

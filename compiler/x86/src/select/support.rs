@@ -12,6 +12,7 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
     let is_wide = |ty: Type| ty.lane_bits() == 64;
     match inst.op {
         _ if func.data_type(value).is_narrow() => narrow::supports(target, func, value),
+        Op::DotQuads => target.byte_products,
         Op::Splat => narrow::narrow_size(target, ty).is_none(),
         Op::Atomic(Atomic::Update(op), ..) => matches!(op, Binary::Add | Binary::Sub),
         Op::Atomic(Atomic::Exchange, ..) => ty.is_int(),

@@ -14,7 +14,7 @@ pub(super) type Idiom = Box<dyn FnOnce(&mut Builder, Context) -> Block>;
 type Prepare = fn(&mut Builder) -> Option<Idiom>;
 
 /// The idioms that any kernel may have, each with the percentage of kernels that try.
-const IDIOMS: [(usize, Prepare); 13] = [
+const IDIOMS: [(usize, Prepare); 14] = [
     (22, Builder::histogram),
     (7, Builder::own_counters),
     (4, Builder::critical_section),
@@ -26,6 +26,7 @@ const IDIOMS: [(usize, Prepare); 13] = [
     (10, Builder::grid_stride),
     (6, Builder::map),
     (8, Builder::resampling),
+    (4, Builder::many_sums),
     (3, Builder::chunks),
     (2, Builder::scan_until_found),
 ];
@@ -100,6 +101,26 @@ impl Builder {
             // These go ahead of every `return`, so that each launch stores the same.
             builder.scope.function.body.extend([repeat, Statement::assign(output.element(id), x)]);
             Vec::new()
+        })
+    }
+
+    /// A loop that carries more numbers than there are registers. Each mixes with one other, near or far, or with none.
+    fn many_sums(&mut self) -> Option<Idiom> {
+        let (scalar, count) = (self.pick(&[UInt, ULong]), self.pick(&[13, 25, 50]));
+        idiom(move |builder, _| {
+            let first = builder.global_id().cast(scalar);
+            let sums: Vec<Expr> =
+                (0..count).map(|at: usize| builder.define(first.clone().by(Op::Add, at as u64))).collect();
+            let (counter, distance) = (builder.declare(Int.into(), vec![0]), builder.pick(&[0, 0, 1, 8]));
+            let step = |(at, sum): (usize, &Expr)| {
+                let other = sums[(at ^ distance) % count].clone().by(Op::Rotate, 5);
+                Statement::assign(sum.clone(), sum.clone().op(Op::Add, counter.clone().cast(scalar)).op(Op::Xor, other))
+            };
+            let (body, is_uniform) = (sums.iter().enumerate().map(step).collect(), builder.chance(80));
+            let bounds = [Expr::number(Int, 0), builder.trip_count(5, is_uniform).cast(Int), Expr::number(Int, 1)];
+            let mut block = vec![Statement::count(counter, bounds, body)];
+            block.extend(sums.into_iter().flat_map(|sum| builder.traced(sum)));
+            block
         })
     }
 

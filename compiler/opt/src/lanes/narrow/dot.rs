@@ -2,6 +2,7 @@
 //!
 //! | term | of | becomes |
 //! |---|---|---|
+//! | `x * y` | an unsigned and a signed byte, if the target multiplies those | [`Op::DotQuads`] |
 //! | `x * y` | shorts or bytes | [`Op::DotPairs`] |
 //! | `abs(x - y)` | unsigned bytes | [`Op::SumDistances`] |
 //! | `x` | unsigned bytes, as in a count | its distances from zero |
@@ -24,12 +25,17 @@ const MAX_DEPTH: u32 = 6;
 pub fn operand_bits(op: Op) -> Option<u32> {
     match op {
         Op::DotPairs => Some(16),
-        Op::SumDistances => Some(8),
+        Op::DotQuads | Op::SumDistances => Some(8),
         _ => None,
     }
 }
 
-pub fn add_neighbours(func: &mut Function, cfg: &Cfg, fills_registers: &dyn Fn(Type, u32) -> bool) {
+pub fn add_neighbours(
+    func: &mut Function,
+    cfg: &Cfg,
+    target: &Description,
+    fills_registers: &dyn Fn(Type, u32) -> bool,
+) {
     let is_sum = |func: &Function, inst: Value| func[inst].op == Op::Binary(Binary::Add) && func.ty(inst).is_vector();
     if !func.insts().any(|inst| matches!(func[inst].op, Op::Extract(_))) {
         return;
@@ -45,7 +51,7 @@ pub fn add_neighbours(func: &mut Function, cfg: &Cfg, fills_registers: &dyn Fn(T
         let mut b = Builder::new(func, block);
         for term in std::mem::take(&mut b.func[block].insts) {
             b.func[block].insts.push(term);
-            let finder = Finder { func: b.func, ranges: &ranges, fills_registers };
+            let finder = Finder { func: b.func, ranges: &ranges, target, fills_registers };
             // A sum of 64 bits has its terms folded in 32.
             let is_extended = matches!(b.func[term].op, Op::Convert(Convert::SExt | Convert::ZExt));
             let word = if is_extended { b.func[term].args[0] } else { term };
@@ -101,6 +107,7 @@ fn is_made_of(func: &Function, value: Value, bits: u32, depth: u32) -> bool {
 struct Finder<'a> {
     func: &'a Function,
     ranges: &'a Ranges,
+    target: &'a Description,
     fills_registers: &'a dyn Fn(Type, u32) -> bool,
 }
 
@@ -112,12 +119,21 @@ impl Finder<'_> {
             let suits = |&x: &Value| self.ranges.fits(x, bits, bits == 16) && is_made_of(func, x, bits, MAX_DEPTH);
             (self.fills_registers)(func.ty(term), bits) && values.iter().all(suits)
         };
+        let are_mixed_bytes = |&[x, y]: &[Value; 2]| {
+            self.target.has_byte_products
+                && suit(&[x], 8)
+                && self.ranges.fits(y, 8, true)
+                && is_made_of(func, y, 8, MAX_DEPTH)
+        };
         let subtracted = magnitude_of(func, term).and_then(|difference| operands_of(func, difference, Binary::Sub));
         match (subtracted.or(span_of(func, term)), operands_of(func, term, Binary::Mul)) {
             // The operands of a sum or a shuffle may be folded themselves, and so pass the range that they had.
             _ if func.ty(term).scalar != Scalar::I32 => None,
             _ if is_uniform(func, term) || matches!(func[term].op, Op::Binary(Binary::Add) | Op::Shuffle(_)) => None,
             (Some([x, y]), _) if suit(&[x, y], 8) => Some((Op::SumDistances, x, Some(y))),
+            (_, Some([x, y])) if let Some([x, y]) = [[x, y], [y, x]].into_iter().find(are_mixed_bytes) => {
+                Some((Op::DotQuads, x, Some(y)))
+            }
             _ if suit(&[term], 8) => Some((Op::SumDistances, term, None)),
             (_, Some([x, y])) if suit(&[x, y], 16) => Some((Op::DotPairs, x, Some(y))),
             _ => suit(&[term], 16).then_some((Op::DotPairs, term, None)),

@@ -40,7 +40,7 @@ pub fn narrow_lanes(func: &mut Function, target: &Description) {
     }
     find_byte_tables(func);
     let cfg = Cfg::new(func);
-    dot::add_neighbours(func, &cfg, &fills_registers);
+    dot::add_neighbours(func, &cfg, target, &fills_registers);
     let plan = Plan::new(func, &cfg, &fills_registers);
     let mut rewriter = Rewriter {
         b: Builder::new(func, Function::ENTRY),
