@@ -113,7 +113,10 @@ fn finish(ir: &Optimized, code: &mut Vectorized, func: Func, request: &Request<'
         return None;
     }
     weft_opt::tidy(function);
-    weft_opt::split_crowded_loops(function, target.description().vector_registers as usize);
+    // Splitting its loops would take a larger tile's chains apart again.
+    if style.doublings <= 0 {
+        weft_opt::split_crowded_loops(function, target.description().vector_registers as usize);
+    }
     weft_opt::hoist_invariants(function);
     // Many work-items hide the cost of their addresses behind wide tiles, so their first code is not kept waiting.
     if request.range.has_few_items() || style.allows_large_tiles {

@@ -1,7 +1,9 @@
 //! Keeps a value in a register, not in memory, while an innermost loop updates it.
 //!
-//! The loop must store to the address in every iteration, and everything else in it that may touch those bytes must
-//! be a plain access of the same kind to the same address. Then one load goes ahead of it and one store on each exit.
+//! One load goes ahead of the loop, and one store on each exit. Everything else in it that may touch those bytes must be a
+//! plain access of the same kind to the same address. The new store must not race with another work-item where the old
+//! code did not, so **the loop must store there in every iteration, or the code just ahead of it must have**. The snapshots
+//! `accumulator*.ir` have both, and a barrier in between.
 
 use super::accesses::{Accesses, Runs};
 use super::rotate::guard_of;
@@ -63,6 +65,7 @@ pub fn promote_accumulators(
                 .all(|&(_, inst)| cell(func, inst) == Some(own) || !region(inst).may_overlap(&region(store)))
             {
                 match Accesses::new(func, flow, known, id).runs(flow, block) {
+                    _ if is_stored_on_entry(func, flow, id, own) => cells.push(own),
                     Runs::Always => cells.push(own),
                     Runs::IfRotated => guarded.push(guard_of(func, flow, id)),
                     Runs::Maybe => {}
@@ -80,6 +83,15 @@ pub fn promote_accumulators(
     }
     variables.finish_with(func, renames);
     !plans.is_empty()
+}
+
+/// As in `*count = 0; for (...) if (...) ++*count;`
+fn is_stored_on_entry(func: &Function, flow: &Flow, id: Loop, own: Cell) -> bool {
+    flow.entries(id).all(|(from, _)| {
+        let latest = func[from].insts.iter().rev().take(MAX_ACCESSES);
+        let mut unsynchronized = latest.take_while(|&&inst| func[inst].op.effect() != Effect::Ordered);
+        unsynchronized.any(|&inst| func[inst].op.effect() == Effect::Writes && cell(func, inst) == Some(own))
+    })
 }
 
 fn promote(

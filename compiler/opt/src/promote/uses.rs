@@ -6,6 +6,7 @@ use weft_ir::*;
 
 /// Copying or filling a larger slot value by value would take too much code.
 const MAX_COPIED_BYTES: u64 = 512;
+const MAX_FILLED_BYTES: u64 = 2048;
 
 #[derive(Clone, Copy)]
 pub struct Pointer {
@@ -165,7 +166,8 @@ impl Uses {
         let size = func.as_const(args[2]);
         let ends = [self.pointers[args[0]], self.pointers[args[1]]];
         for Pointer { slot, offset } in ends.into_iter().flatten() {
-            let small = size.is_some_and(|size| size.max(func[slot].size) <= MAX_COPIED_BYTES);
+            let most = if matches!(op, Op::Fill(_)) { MAX_FILLED_BYTES } else { MAX_COPIED_BYTES };
+            let small = size.is_some_and(|size| size.max(func[slot].size) <= most);
             self.slots[slot].needs_memory |= offset.is_none() || !small;
         }
         if let Some(Pointer { slot, offset }) = ends[0] {

@@ -15,7 +15,7 @@ use crate::Tile;
 use crate::analysis::{
     AccessPattern, Body, Bulk, Cluster, Divergence, Method, Side, Stride, adjacent_runs, lies_nearby,
 };
-use crate::components::rows_to_join;
+use crate::components::{rows_follow_each_other, rows_to_join};
 use crate::iterations::Trips;
 use crate::prepare::index::Site;
 use weft_ir::*;
@@ -191,6 +191,16 @@ impl Estimate<'_> {
         let has_one_address = || self.divergence.stride(args[0]) == Stride::UNIFORM;
         let has_components = func.is_on_vectors(inst);
         let throughput = match op {
+            // Rows that lie apart are moved one by one, and shuffled.
+            Op::Load(_) | Op::Store(_)
+                if self.batch_rows > 1.0
+                    && has_components
+                    && self.rows(inst) > 1.0
+                    && !rows_follow_each_other(self.body, self.divergence, inst) =>
+            {
+                let access = if ty == Type::VOID { costs.memory.store } else { costs.memory.load };
+                return (access.scalar + costs.memory.shuffle) / self.vector_registers(inst).min(1.0);
+            }
             Op::Load(_) if has_components => costs.memory.load,
             Op::Store(_) if has_components => costs.memory.store,
             Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_) | Op::Permute => return costs.memory.shuffle,

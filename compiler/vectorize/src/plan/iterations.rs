@@ -38,12 +38,13 @@ struct InLanes {
 }
 
 impl Planner<'_> {
-    /// With many work-items, lanes `across` them are seldom beaten, unless each walks along a row of its own.
+    /// With many work-items, lanes `across` them are seldom beaten, unless each walks along a row of its own or
+    /// has vectors of its own.
     pub(super) fn tries_iterations(&self, body: &Body, across: &Plan) -> bool {
         let func = &body.func;
         let is_wanted = match self.preference() {
             Preference::Iterations | Preference::Arbitrary => true,
-            Preference::Cheapest if self.walks_along_rows(body, across) => true,
+            Preference::Cheapest if has_vectors(func) || self.walks_along_rows(body, across) => true,
             Preference::Cheapest | Preference::Vector => self.geometry.range.has_few_items(),
             Preference::Scalar | Preference::Plain => false,
         };
