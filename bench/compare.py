@@ -22,7 +22,7 @@ from table import WEFT, Table
 
 HERE = Path(__file__).resolve().parent
 KERNEL_SETS = ("tuned", "held_out", "cpu_tuned", "cpu_held_out")
-PARTS = (*KERNEL_SETS, "host", "enqueue", "pipes", "sycl", "huge", "checked")
+PARTS = (*KERNEL_SETS, "scaling", "host", "enqueue", "pipes", "sycl", "huge", "checked")
 GPU_PARTS = ("gpu", "host")
 
 
@@ -126,6 +126,11 @@ def main() -> int:
             tables = [compare_built(drivers, "SYCL, ms", build, rounds)]
         elif part == "pipes":
             tables = [compare_program(drivers, "pipes, ms", [sys.executable, HERE / "pipes.py"], rounds)]
+        elif part == "scaling":
+            alone = Driver("one thread", weft.library, threads=1)
+            runs, _, wrong = compare_kernels([weft, alone], part, kernels_of(part, None), rounds)
+            tables = [runs]
+            all_wrong |= wrong
         elif part == "checked":
             tables, wrong = compare_checked(Driver(WEFT, arguments.library.resolve()), arguments.only)
             all_wrong |= wrong

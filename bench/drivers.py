@@ -17,6 +17,8 @@ class Driver:
     # The conda environment that it comes from, whose C++ library is newer than the system's.
     prefix: Path | None = None
     on_gpu: bool = False
+    # For Weft, which otherwise takes all the cores.
+    threads: int | None = None
 
     def run(self, command: Sequence[str | Path], quiet: bool = False) -> str:
         """The program's output, as far as it got. Its errors are shown unless it is `quiet`."""
@@ -33,6 +35,8 @@ class Driver:
                 settings["LD_PRELOAD"] = str(self.prefix / "lib/libstdc++.so.6")
             if self.on_gpu:
                 settings |= {"WEFT_BENCH_GPU": "1", "CUDA_CACHE_DISABLE": "1"}
+            if self.threads:
+                settings["WEFT_THREADS"] = str(self.threads)
             environment = os.environ | settings
             environment.pop("OCL_ICD_FILENAMES", None)
             return subprocess.run(

@@ -85,7 +85,7 @@ def main(set_name: str, folder: str, *names: str) -> None:
     context = cl.Context(cl.get_platforms()[0].get_devices(kind)[:1])
     queue = cl.CommandQueue(context)
     for name in names:
-        files = (HERE / kernels / f"{name}.cl" for kernels in (set_name, "tuned"))
+        files = (HERE / kernels / f"{name}.cl" for kernels in (set_name, "tuned", "cpu_tuned"))
         source = next(file for file in files if file.exists()).read_text(encoding="utf-8")
         Path(folder, name).write_bytes(pickle.dumps(vars(measure(queue, source, workloads[name]()))))
 
