@@ -13,6 +13,8 @@ use weft_vectorize::{Parameter, Preference, Range, Request, Style};
 
 /// A challenger that the cost model rates this many times slower, or worse, is not worth a launch.
 const CLOSE_CALL: f32 = 2.5;
+/// The same for scalar code against iterations in lanes. The model takes a loop of unknown length for a long one.
+const CLOSE_CALL_FOR_SCALAR_CODE: f32 = 5.0;
 
 /// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
 pub(crate) struct Generator {
@@ -70,13 +72,16 @@ impl Generator {
     }
 
     /// Lanes from the wrong source can be many times slower, and a duel would spend a real launch to find that out. So
-    /// the cost model must think that a change to components or to iterations has a chance.
+    /// the cost model must think that a change to or from components or iterations has a chance.
     fn has_a_chance(&self, champion: &Contender, source: &Surveyed, recipe: &Recipe) -> Result<bool, Error> {
         let preference = champion.recipe.style.preference;
+        let leaves_iterations = recipe.style.preference == Preference::Scalar
+            && preference != Preference::Scalar
+            && champion.variant.has_iterations_in_lanes();
         let usual = if recipe.components && !champion.recipe.components && self.class.range.has_few_items() {
             // That is the code which the kernel's author had in mind.
             return Ok(true);
-        } else if recipe.components != champion.recipe.components {
+        } else if recipe.components != champion.recipe.components || leaves_iterations {
             self.cost(&champion.variant.source, &champion.recipe)?
         } else if recipe.style.preference == Preference::Iterations && preference != Preference::Iterations {
             self.cost(source, &Recipe { style: Style { preference, ..recipe.style }, ..recipe.clone() })?
@@ -84,7 +89,7 @@ impl Generator {
             return Ok(true);
         };
         let own = self.cost(source, recipe)?;
-        Ok(own != usual && own < CLOSE_CALL * usual)
+        Ok(own != usual && own < usual * if leaves_iterations { CLOSE_CALL_FOR_SCALAR_CODE } else { CLOSE_CALL })
     }
 
     /// Another run of the optimizer may leave a kernel that is no longer flat.

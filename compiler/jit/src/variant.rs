@@ -81,6 +81,10 @@ impl Variant {
         self.tiles.iter().filter(|tile| tile.lanes > 1).count()
     }
 
+    pub fn has_iterations_in_lanes(&self) -> bool {
+        self.tiles.iter().any(|tile| tile.is_one_item)
+    }
+
     pub fn has_code_of(&self, other: &Self) -> bool {
         self.code[..] == other.code[..]
     }

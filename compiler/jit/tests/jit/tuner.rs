@@ -189,3 +189,46 @@ fn vector_code_is_not_tried_again_once_scalar_code_has_beaten_it() {
     let history = hot.tune(5, "scalar");
     assert_eq!((count(&history[70..], "scalar"), count(&history, "vector")), (10, 0));
 }
+
+/// The traits of each launch until the tuning has surely ended, if all code takes as long.
+fn history_of(source: &str, range: &NdRange) -> Vec<Vec<String>> {
+    let (kernel, mut data) = (Rig::new("").kernel(source), vec![1f32; 4096]);
+    let launch = |_| {
+        let launch = execute(kernel.prepare(range, &[buffer(&mut data), value(&4096)]).unwrap());
+        launch.record(took(HOUR));
+        run_background();
+        launch.traits().to_vec()
+    };
+    (0..80).map(launch).collect()
+}
+
+#[test]
+fn scalar_code_is_tried_against_iterations_only_if_it_has_a_chance() {
+    let tries_scalar_code = |body: &str| {
+        let source = format!(
+            "kernel void k(global float *a, int n) {{ float s = 0; for (int i = 0; i < n; i++) {body}; *a = s; }}"
+        );
+        let history = history_of(&source, &line(1, 1));
+        assert!(history[0].iter().any(|own| own.contains("iterations at a time")), "{:?}", history[0]);
+        count(&history, "scalar") > 0
+    };
+    assert!(tries_scalar_code("s += a[i] * a[i] * (a[i] + 1)"));
+    assert!(!tries_scalar_code("a[i] = exp(-a[i])"));
+}
+
+#[test]
+fn the_steps_of_a_reduction_are_unrolled_by_the_first_challenger() {
+    let source = "kernel void k(global float *a, int n) {
+        local float sums[64];
+        int me = get_local_id(0);
+        sums[me] = a[get_global_id(0)];
+        for (int step = get_local_size(0) / 2; step > 0; step /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (me < step) sums[me] += sums[me + step];
+        }
+        a[get_global_id(0)] = sums[me] > 0;
+    }";
+    let history = history_of(source, &line(4096, 64));
+    let first = history.iter().position(|traits| *traits != history[0]).unwrap();
+    assert_eq!(count(&history[first..=first], "unrolled"), 1, "{:?}", history[first]);
+}
