@@ -54,7 +54,7 @@ class Binaries:
     def glibc(self) -> int:
         """The minor version that they need, going by the versions of the symbols that they import."""
         versions = [re.findall(rb"\0GLIBC_2\.(\d+)", file.read_bytes()) for file in self.files]
-        return max(OLDEST_GLIBC, *(int(minor) for found in versions for minor in found))
+        return max([OLDEST_GLIBC, *(int(minor) for found in versions for minor in found)])
 
 
 def target_folder() -> Path:
