@@ -29,7 +29,7 @@ pub fn supports(machine: &Machine, func: &Function, inst: Value) -> bool {
         Op::Load(_) | Op::Splat | Op::Extract(_) | Op::Insert(_) | Op::Any | Op::MaskBits => true,
         Op::Store(access) => access.width == Width::Full || machine.has_byte_shuffle,
         Op::Shuffle(_) => machine.has_byte_shuffle || args[0] == args[1],
-        Op::Permute => machine.has_byte_shuffle,
+        Op::Permute => machine.has_byte_shuffle && !ty.is_narrow(),
         Op::Convert(Convert::FToS | Convert::FToU) => !machine.is_x86,
         Op::Widen(Convert::FToS | Convert::FToU, _) => false,
         Op::Widen(op, _) => !matches!(op, Convert::UToF | Convert::FToSOrMin | Convert::FToUOrMax),

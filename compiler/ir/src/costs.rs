@@ -54,6 +54,8 @@ pub struct Costs {
     pub instruction_window: f32,
     /// The largest table, in registers, in which looking up lanes by permutation beats a gather.
     pub table_registers: usize,
+    /// Among how many bytes one instruction can pick.
+    pub picked_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -140,6 +142,7 @@ impl Costs {
             scalar_registers: 18.0,
             instruction_window: 120.0,
             table_registers: 1,
+            picked_bytes: crate::BYTE_GROUP,
         }
     }
 }

@@ -99,7 +99,7 @@ fn takes_narrow_lanes(func: &Function, value: Value) -> bool {
         Op::Binary(Shl | LShr | AShr) => func.as_const(func[value].args[1]).is_some(),
         Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | Rotl),
         Op::Param | Op::NonWrapping(_) | Op::Compare(_) | Op::Select | Op::Shuffle(_) | Op::PickBytes => true,
-        Op::Convert(_) | Op::Widen(..) | Op::Narrow(_) | Op::Reinterpret => true,
+        Op::Convert(_) | Op::Widen(..) | Op::Narrow(_) | Op::Reinterpret | Op::Permute => true,
         Op::DotPairs | Op::DotQuads | Op::SumDistances => true,
         Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::LookUpByte(_) => true,
         Op::Unary(op) => op == crate::Unary::Popcount,

@@ -1,11 +1,12 @@
-//! Looking bytes up in a table, on a target that can pick them only within [16](BYTE_GROUP).
+//! Looking bytes up in a table, above all on a target that can pick them only within [16](BYTE_GROUP).
 //!
 //! A pick gives zero for a negative index. So with the index lowered by 16 for each group of the table, the groups up to
 //! its own give a byte, and the later ones none. Each group is first replaced by its difference from the one before, by
 //! exclusive or. The picks then add up to the wanted byte. An index is a signed byte, so the entries from 128 on are a
 //! table of their own.
 
-use crate::term::{Operand, Term};
+use crate::shuffle::{permute, permutes_bytes};
+use crate::term::{Operand, Term, Terms};
 use weft_ir::{BYTE_GROUP, NonWrapping, Op, Scalar, Type};
 
 const GROUPS_IN_REACH: usize = 128 / BYTE_GROUP;
@@ -25,6 +26,19 @@ pub fn look_up_byte<'e>(groups: &[Term<'e>], indices: Term<'e>) -> Term<'e> {
         }
     }
     found.reinterpret(indices.ty().scalar)
+}
+
+/// The table as registers of bytes, if it fills some and the target permutes those whole.
+pub fn byte_registers<'e>(words: &[Term<'e>], entries: u16) -> Option<Terms<'e>> {
+    let count = usize::from(entries / (4 * words[0].emitter.lanes));
+    let table: Terms = words[..count].iter().map(|part| part.reinterpret(Scalar::I8)).collect();
+    permutes_bytes(*table.first()?).then_some(table)
+}
+
+/// The same as [`look_up_byte`], for such registers.
+pub fn permute_bytes<'e>(table: &[Term<'e>], indices: Term<'e>) -> Term<'e> {
+    let found = permute(table, indices.reinterpret(Scalar::I8)).reinterpret(indices.ty().scalar);
+    if indices.width() == 8 { found } else { found & 0xff }
 }
 
 /// The number of set bits in each lane, from those of its nibbles.

@@ -30,12 +30,7 @@ impl<'e> Shuffler<'e> {
         // Where all lanes are the same, none has to move.
         (0..).zip(&mut picks).filter(|(_, pick)| pick.0.is_uniform()).for_each(|(lane, pick)| pick.1 = lane);
         loop {
-            let mut sources = Terms::new();
-            for &(source, _) in &picks {
-                if !sources.contains(&source) {
-                    sources.push(source);
-                }
-            }
+            let sources = sources_of(&picks);
             let agreed = |bit: &u16| picks.iter().all(|pick| pick.1 & bit == picks[0].1 & bit);
             match (0..lanes.ilog2()).map(|power| 1 << power).find(agreed) {
                 Some(bit) if sources.len() > 2 => {
@@ -46,7 +41,7 @@ impl<'e> Shuffler<'e> {
         }
     }
 
-    /// Narrow lanes move only within groups of 16 bytes. So each round brings one group that it needs to each group of
+    /// On most targets, narrow lanes move only within groups of 16 bytes. So each round brings one group that it needs to each group of
     /// the result, by a shuffle of words, and picks bytes from there. The fields of a de-interleave share the shuffles.
     fn collect_narrow(&mut self, picks: &Picks<'e>) -> Term<'e> {
         const WORDS: usize = BYTE_GROUP / 4;
@@ -60,9 +55,14 @@ impl<'e> Shuffler<'e> {
         let needed_by = |group: &[(Value, usize)]| Vec::from_iter(BTreeSet::from_iter(group.iter().map(group_of)));
         let needed: Vec<_> = bytes.chunks(BYTE_GROUP).map(needed_by).collect();
 
+        let rounds = needed.iter().map(Vec::len).max().unwrap_or(0);
+        if rounds > 1 && permutes_bytes(picks[0].0) {
+            return chain(&sources_of(picks), picks);
+        }
+
         let mut words = FxHashMap::<Value, Term<'e>>::default();
         let mut result = emitter.nothing();
-        for round in 0..needed.iter().map(Vec::len).max().unwrap_or(0) {
+        for round in 0..rounds {
             let brought = |group: usize| needed[group][round.min(needed[group].len() - 1)];
             let word = |at: usize| {
                 let (source, group) = brought(at / WORDS);
@@ -109,6 +109,21 @@ impl<'e> Shuffler<'e> {
             }
         }
     }
+}
+
+fn sources_of<'e>(picks: &Picks<'e>) -> Terms<'e> {
+    let mut sources = Terms::new();
+    for &(source, _) in picks {
+        if !sources.contains(&source) {
+            sources.push(source);
+        }
+    }
+    sources
+}
+
+/// Whether the target permutes and shuffles the lanes of this narrow register freely, and not only within groups.
+pub fn permutes_bytes(register: Term<'_>) -> bool {
+    register.emitter.takes(register.emitter.draft(Op::Permute, register.ty(), &[register; 2]))
 }
 
 /// Adds one source after another to the result.

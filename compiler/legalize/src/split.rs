@@ -5,7 +5,7 @@
 //! lanes fill whole registers already.
 
 use crate::emit::Emitter;
-use crate::lookup::look_up_byte;
+use crate::lookup::{byte_registers, look_up_byte, permute_bytes};
 use crate::shuffle::{Picks, Shuffler, permute, shuffle};
 use crate::term::{Term, Terms, lane_of};
 use rustc_hash::FxHashMap;
@@ -192,6 +192,9 @@ impl<'e> Splitter<'e> {
                 pairs.map(|(x, y)| emitter.inst(op, ty.by(lanes), &[x, y])).collect()
             }
             Op::Permute => self.permute(args[0], args[1], ty),
+            Op::LookUpByte(entries) if let Some(table) = byte_registers(&self.parts(args[0]), entries) => {
+                self.parts(args[1]).into_iter().map(|indices| permute_bytes(&table, indices)).collect()
+            }
             Op::LookUpByte(entries) => {
                 let (words, size) = (self.parts(args[0]), (BYTE_GROUP / 4) as u64);
                 let group = |group: u64| {

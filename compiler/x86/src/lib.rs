@@ -32,6 +32,7 @@ pub struct Wide {
     avx512: bool,
     vector_popcount: bool,
     byte_products: bool,
+    byte_permutes: bool,
     /// AVX2's masked store is microcoded, and takes about 12 cycles, as on AMD's cores.
     slow_masked_stores: bool,
 }
@@ -50,8 +51,13 @@ macro_rules! cpu_has {
 
 impl Wide {
     /// For any CPU with AVX2, FMA, F16C, BMI1, BMI2, LZCNT and POPCNT, whether or not this one is such.
-    pub const AVX2: Self =
-        Self { avx512: false, vector_popcount: false, byte_products: false, slow_masked_stores: false };
+    pub const AVX2: Self = Self {
+        avx512: false,
+        vector_popcount: false,
+        byte_products: false,
+        byte_permutes: false,
+        slow_masked_stores: false,
+    };
     /// The same, with the choices that suit AMD's.
     pub const AMD_AVX2: Self = Self { slow_masked_stores: true, ..Self::AVX2 };
     /// For any CPU that has AVX-512 F, VL, DQ, BW and CD too.
@@ -73,6 +79,7 @@ impl Wide {
         usable.then_some(Self {
             vector_popcount: cpu_has!("avx512vpopcntdq"),
             byte_products: cpu_has!("avx512vnni"),
+            byte_permutes: cpu_has!("avx512vbmi"),
             ..Self::AVX512
         })
     }
@@ -94,6 +101,9 @@ impl Target for Wide {
         let mut costs = Costs::typical(lanes);
         // AVX-512 permutes two registers at once.
         costs.table_registers = if self.avx512 { 16 } else { 4 };
+        if self.byte_permutes {
+            costs.picked_bytes = 64;
+        }
         if self.slow_masked_stores {
             costs.memory.masked_store = 10.0;
         }

@@ -5,8 +5,9 @@ use weft_ir::{BYTE_GROUP, Description};
 
 /// The most elements from one lane to the next for which loading them all can beat a gather.
 const MAX_STRIDE: i64 = 16;
-/// The sizes of table up to which picking bytes beats permuting words, and a gather.
-const FEW_BYTES: usize = 64;
+/// The picks up to which picking bytes beats permuting words.
+const FEW_PICKS: usize = 4;
+/// The size of table up to which it beats a gather.
 const MOST_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,7 @@ pub enum AccessPattern {
     Strided(usize),
     /// `table[x]`, where the table fits this many registers: it is loaded whole, and permuted.
     Table(usize),
-    /// `bytes[x]`, where the table has at most this many entries: they are picked as bytes, sixteen at a time.
+    /// `bytes[x]`, where the table has at most this many entries: they are picked as bytes.
     ByteTable(u16),
     /// Anything else: a gather or a scatter.
     Scattered,
@@ -56,7 +57,7 @@ impl AccessPattern {
         let are_bytes = machine.has_narrow_lanes && cluster.sites[0].bytes() == 1;
         let entries = bytes.next_power_of_two().max(BYTE_GROUP);
         match registers <= affordable {
-            true if are_bytes && entries <= FEW_BYTES => Self::ByteTable(entries as u16),
+            true if are_bytes && entries <= FEW_PICKS * machine.costs.picked_bytes => Self::ByteTable(entries as u16),
             true => Self::Table(registers),
             false if are_bytes && entries * cluster.sites.len() <= MOST_BYTES * gathers && entries <= MOST_BYTES => {
                 Self::ByteTable(entries as u16)

@@ -304,7 +304,7 @@ impl Estimate<'_> {
             AccessPattern::Table(size) => (costs.table_lookup + costs.shuffle * size as f32) * members * registers,
             AccessPattern::ByteTable(entries) => {
                 let per_group = costs.shuffle + self.machine.costs.integer.vector;
-                per_group * f32::from(entries) / BYTE_GROUP as f32 * members * registers
+                per_group * usize::from(entries).div_ceil(self.machine.costs.picked_bytes) as f32 * members * registers
             }
             AccessPattern::Scattered if lies_nearby(&self.body.func, cluster, self.divergence, self.machine) => {
                 let per_register = costs.stride_test + (costs.table_lookup + access.vector) * members;

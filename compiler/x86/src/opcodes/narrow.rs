@@ -46,6 +46,10 @@ pub const VPSLLW: Opcode = avx(P66, 0x0F71).digit(6).memory_size(MemorySize::Non
 pub const VPSRLW: Opcode = avx(P66, 0x0F71).digit(2).memory_size(MemorySize::None);
 pub const VPSRAW: Opcode = avx(P66, 0x0F71).digit(4).memory_size(MemorySize::None);
 
+// Permutations of one register and of two. Those of bytes need VBMI.
+pub const VPERM: Pair = by_w(P66, 0x0F388D);
+pub const VPERMI2: Pair = by_w(P66, 0x0F3875);
+
 // Conversions, by the size of the smaller lanes. Packing works within each 128 bits.
 pub const VPMOVSX: Pair =
     [whole(0x0F3820).memory_size(MemorySize::Half), whole(0x0F3823).memory_size(MemorySize::Half)];

@@ -65,6 +65,7 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
     match func[value].op {
         Op::MaskedLoad(_) | Op::MaskedStore(_) => target.avx512,
         Op::Compare(_) => true,
+        Op::Shuffle(_) | Op::Permute => target.byte_permutes,
         op => arithmetic(op, usize::from(func.ty(value).scalar == Scalar::I16)).is_some(),
     }
 }
@@ -122,6 +123,14 @@ impl Selector<'_> {
             }
             (Op::Binary(_) | Op::NonWrapping(_), &[x, y]) => self.commuted(arithmetic(op, size)?, format, x, y),
             (Op::PickBytes, &[table, indices]) => self.ordered(VPSHUFB, format, table, indices),
+            (Op::Permute, &[table, indices]) => self.ordered(VPERM[size], format, indices, table),
+            (Op::Shuffle(pattern), &[x, y]) => {
+                let indices = self.table(ty.lane_bytes(), func[pattern].iter().copied());
+                match x == y {
+                    true => VPERM[size].binary(format, indices, self.reg(x)),
+                    false => self.ordered(VPERMI2[size], format, x, y).tied(indices),
+                }
+            }
             (Op::Select, &[condition, x, y]) => self.narrow_blend(condition, x, y, size),
             _ => self.narrow_access(value, size)?,
         })
