@@ -113,7 +113,7 @@ fn finish(ir: &Optimized, code: &mut Vectorized, func: Func, request: &Request<'
         return None;
     }
     weft_opt::tidy(function);
-    // Splitting its loops would take a larger tile's chains apart again.
+    // A larger tile is tried to see whether more independent work in a loop outweighs the spills, so its loops stay whole.
     if style.doublings <= 0 {
         weft_opt::split_crowded_loops(function, target.description().vector_registers as usize);
     }

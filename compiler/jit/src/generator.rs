@@ -79,7 +79,7 @@ impl Generator {
             && preference != Preference::Scalar
             && champion.variant.has_iterations_in_lanes();
         let usual = if recipe.components && !champion.recipe.components && self.class.range.has_few_items() {
-            // That is the code which the kernel's author had in mind.
+            // A few work-items with vectors of their own were written to run so, whatever the model thinks.
             return Ok(true);
         } else if recipe.components != champion.recipe.components || leaves_iterations {
             self.cost(&champion.variant.source, &champion.recipe)?

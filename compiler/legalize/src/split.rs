@@ -291,7 +291,7 @@ impl<'e> Splitter<'e> {
         }
         let collect = |part: &[(Term<'e>, u16)]| match self.emitter.shuffles_by_halves {
             true => self.shuffler.collect_by_halves(&part.into()),
-            // Its first rounds then stay within 128 bits, and need no vector of indices.
+            // Planned as a whole, a transpose takes shuffles that need no vector of indices.
             false => unanimous(part.iter().map(|pick| pick.1)).map(|_| self.shuffler.collect(part.into())),
         };
         picks.chunks(lanes.into()).map(collect).collect()

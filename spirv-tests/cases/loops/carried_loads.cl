@@ -21,6 +21,10 @@
 //! expect untouched = 7
 //! run best_index(at, spoiled, x, int(256))
 //! expect at = 0, 212, 255, 192, -100000
+//! int offers[32] = 5, -1, 0, 0, 5, -1, 0, 0, 5, -1, 0, 0, 5, -1, 0, 0, 3, 9, 0, 0, 3, 9, 0, 0, 3, 9, 0, 0, 3, 9, 0, 0
+//! int best[16] = -1
+//! run by_neighbours(best, offers, int(2))
+//! expect best = 3, 9, 0, 0
 
 kernel void running_sums(global int *sums, global uchar *bytes, global const int *x, int n) {
     for (int i = 1; i < n; i++) sums[i] = sums[i - 1] + x[i];
@@ -68,4 +72,11 @@ kernel void best_index(global int *out, global int *spoiled, global const int *x
     for (int i = n; i < 256; i++)
         if (x[i] > x[none]) none = i;
     out[0] = first, out[1] = last, out[2] = biased, out[3] = changed, out[4] = none;
+}
+
+// Each lane is chosen by its neighbour's comparison.
+kernel void by_neighbours(global int16 *out, global const int16 *x, int n) {
+    int16 best = 0;
+    for (int i = 0; i < n; i++) best = x[i].s1032547698badcfe > best.s1032547698badcfe ? x[i] : best;
+    *out = best;
 }

@@ -35,6 +35,14 @@ impl Linear {
             _ => None,
         }
     }
+
+    /// For estimates: also takes an extension or a truncation, as if it changed nothing.
+    pub fn ignoring_sizes(func: &Function, value: Value) -> Option<Self> {
+        match without_resizing(func, value) {
+            inner if inner != value => Some(Self { terms: smallvec![(inner, 1)], constant: 0 }),
+            _ => Self::of(func, value),
+        }
+    }
 }
 
 /// An expression, as a constant plus multiples of values that were not taken apart any further.

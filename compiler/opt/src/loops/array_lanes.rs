@@ -12,7 +12,7 @@
 use super::trip_count::trip_count;
 use crate::flow::Flow;
 use crate::promote::Uses;
-use weft_ir::analysis::{Affine, Linear, Loop, without_resizing};
+use weft_ir::analysis::{Affine, Linear, Loop};
 use weft_ir::*;
 
 /// Fewer iterations fill no register, and a longer loop is not unrolled anyway.
@@ -60,10 +60,7 @@ pub fn loops_over_array_lanes(func: &Function, flow: &Flow) -> EntitySet<Loop> {
 
 /// Whether each iteration accesses the scalar after the last one's.
 fn walks(func: &Function, flow: &Flow, id: Loop, access: Value) -> bool {
-    let parts = |value: Value| match without_resizing(func, value) {
-        inner if inner != value => Some(Linear { terms: [(inner, 1)][..].into(), constant: 0 }),
-        _ => Linear::of(func, value),
-    };
+    let parts = |value: Value| Linear::ignoring_sizes(func, value);
     let address = Affine::expanding(func, func[access].args[0], MAX_DEPTH, &parts);
     let moves =
         flow.inductions(func, id).filter_map(|own| own.constant_step(func)?.checked_mul(address.factor_of(own.param)));

@@ -42,7 +42,7 @@ pub fn hoist_invariants(func: &mut Function) {
 /// For the vectorizer's output, in which an [array](Known::keeps_array_loops) may have become a few vectors of memory.
 pub fn keep_sums_in_registers(func: &mut Function) {
     let known = Known::default();
-    // A loop over such an array is left with one round or none.
+    // In lanes, a loop over such an array has one round or none. Unrolling it leaves addresses that are constants.
     if unroll(func, &known) != Unrolled::Nothing {
         crate::clean_up(func);
     }

@@ -8,8 +8,8 @@
 //! v3: bool = slt v2, v1   =>   v3: bool = slt (ashr (shl v2, 24), 24), (ashr (shl v1, 24), 24)
 //! ```
 //!
-//! The clean-up drops the steps that the values' ranges make needless. So that none is left in a loop that looks for the
-//! least `short`, a block parameter that goes into a signed minimum or maximum is passed sign-extended.
+//! The clean-up drops the steps that the values' ranges make needless. A block parameter that goes into a signed minimum
+//! or maximum is passed sign-extended, so that a loop which looks for the least `short` needs no such steps.
 
 use super::live_blocks;
 use weft_ir::Binary::*;

@@ -129,7 +129,7 @@ impl Simplifier<'_> {
         // `(a < b) != (c < d)`
         if let Some(((one, yes, no), other)) = self.choice_of_constants(x).zip(self.choice_of_constants(y))
             && (yes, no) == (other.1, other.2)
-            && self.ty(one) == self.ty(other.0)
+            && [one, other.0].iter().all(|&condition| self.ty(condition) == ty.mask())
             && matches!((self.func.as_const(yes), self.func.as_const(no)), (Some(yes), Some(no)) if yes != no)
         {
             let differ = self.binary(Xor, one, other.0);

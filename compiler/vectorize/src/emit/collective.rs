@@ -12,7 +12,7 @@ impl Emitter<'_, '_> {
     pub(super) fn collective(&mut self, inst: Value, collective: Collective, row: usize) -> Value {
         let Inst { ty, ref args, .. } = self.func[inst];
         let operands: Values = args.iter().map(|&arg| self.vector(arg, row)).collect();
-        // Scalar steps start with the first lane. What is carried to the next round is the last one alone.
+        // A request for lane 0 starts scalar steps, which will want every lane. One for the last lane comes alone.
         if let (Collective::Shuffle, true) = (collective, self.tile.is_one_item && ty.is_int())
             && let Some(lane) = self.func.as_const(args[1])
             && (lane == 0 || self.held.iter().any(|&(_, held)| held == operands[0]))

@@ -9,8 +9,9 @@
 //! As written, each iteration waits for a load whose address the one before it chose. Afterwards it is a
 //! [search](super::search), and can run in lanes.
 //!
-//! **Precondition.** The loop writes nothing, and both sides of the comparison are the same function of their index. The
-//! snapshot `carried_loads.cl` and the text case `loops/carried_loads.cl` have loops that fail each part.
+//! **Precondition.** The loop writes nothing, and both sides of the comparison are the same function of their index,
+//! which is a scalar. The snapshot `carried_loads.cl` and the text case `loops/carried_loads.cl` have loops that fail
+//! each part.
 
 use super::nest::Nest;
 use crate::analysis::Flow;
@@ -25,7 +26,7 @@ const MAX_SIZE: usize = 64;
 pub fn keep_best_so_far(func: &mut Function) -> bool {
     let chooses_an_index = |inst: Value| {
         let Inst { op, ty, ref args, .. } = func[inst];
-        op == Op::Select && ty.is_int() && args[1..].iter().any(|&arm| func[arm].op == Op::Param)
+        op == Op::Select && ty.is_int() && !ty.is_vector() && args[1..].iter().any(|&arm| func[arm].op == Op::Param)
     };
     if !func.insts().any(chooses_an_index) {
         return false;
@@ -68,6 +69,9 @@ impl Choice {
     fn at(func: &Function, nest: &Nest, position: usize) -> Option<Self> {
         let (old, update) = (func[nest.header].params[position], nest.next(func, position));
         let (Op::Select, &[test, yes, no]) = (func[update].op, &func[update].args[..]) else { return None };
+        if func.ty(update).is_vector() {
+            return None;
+        }
         let (arm, new) = if no == old { (1, yes) } else { (yes == old).then_some((2, no))? };
         let (Op::Compare(_), &[x, y]) = (func[test].op, &func[test].args[..]) else { return None };
         let sides = Sides { func, nest, new, old };

@@ -160,9 +160,14 @@ impl Test {
         let distance = range(distance, ty)?;
         let meets_the_limit = step == 1 && *distance.start() >= 0;
         let Kind::Ordered { signed, inclusive } = self.kind else { return meets_the_limit.then_some(*distance.end()) };
-        // A counter that can step over its limit, or start beyond it, must be far from wrapping.
-        let is_clear = |limit: RangeInclusive<i64>| signed || (direction > 0 && *limit.start() >= 0);
-        let cannot_wrap = meets_the_limit || range(Nest::sum(func, self.limit), ty).is_some_and(is_clear);
+        // A counter that can pass its limit, or start beyond it, must be far from wrapping: an unsigned `i >= 0` never fails.
+        let is_clear = |limit: RangeInclusive<i64>| match direction > 0 {
+            _ if signed => true,
+            true => *limit.start() >= 0,
+            false => meets_the_limit && *limit.start() > 0,
+        };
+        let cannot_wrap =
+            (meets_the_limit && !inclusive) || range(Nest::sum(func, self.limit), ty).is_some_and(is_clear);
         cannot_wrap.then(|| ((distance.end() + i64::from(inclusive)).max(0) as u64).div_ceil(step as u64) as i64)
     }
 }

@@ -101,7 +101,8 @@ impl Nest {
         unavoidable
     }
 
-    /// Whether the first iteration comes to this block, once it has passed any test in the header.
+    /// Whether the first iteration comes to this block, once it has passed any test in the header. A header with a test must
+    /// only read, so that the test can be made ahead of the loop.
     pub fn is_sure_to_reach(&self, func: &Function, block: Block) -> bool {
         let earlier = self.blocks.iter().take_while(|&&other| other != block).skip(1);
         let is_exiting = |&other: &Block| self.exits.iter().any(|exit| exit.0 == other);

@@ -9,7 +9,7 @@ use super::rewrite;
 use crate::analysis::clusters;
 use rustc_hash::FxHashMap;
 use std::cell::LazyCell;
-use weft_ir::analysis::{Affine, Cfg, Induction, Linear, without_resizing};
+use weft_ir::analysis::{Affine, Cfg, Induction, Linear};
 use weft_ir::*;
 use weft_opt::Known;
 
@@ -80,10 +80,7 @@ fn counter_steps(func: &Function) -> FxHashMap<Value, i64> {
 /// vector of such words would take a gather, while each byte or short is one contiguous load.
 fn overlaps_neighbour(func: &Function, site: &Site, steps: &FxHashMap<Value, i64>) -> bool {
     const DEPTH: u32 = 8;
-    let parts = |value: Value| match without_resizing(func, value) {
-        inner if inner != value => Some(Linear { terms: smallvec::smallvec![(inner, 1)], constant: 0 }),
-        _ => Linear::of(func, value),
-    };
+    let parts = |value: Value| Linear::ignoring_sizes(func, value);
     let mut address = Affine::expanding(func, site.base, DEPTH, &parts);
     if let Some((index, scale)) = site.index {
         address.add(func, index, scale.into(), DEPTH, &parts);
