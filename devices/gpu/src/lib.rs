@@ -3,11 +3,13 @@
 
 mod gate;
 mod memo;
+mod root;
 mod rows;
 mod watcher;
 
 pub use gate::Gate;
 pub use memo::Memo;
+pub use root::{Root, Vendor};
 pub use rows::{Extent, Rows, each_row};
 pub use watcher::Watcher;
 

@@ -23,8 +23,8 @@ pub mod ze;
 
 use gpu::{Driver, Gpu};
 use std::sync::Arc;
-use weft_gpu::or_log;
-use weft_runtime::{Device, DeviceDetails, DeviceInfo, DeviceProgram, DeviceQueue, Domain, Flags, Heap, Result, bail};
+use weft_gpu::{Root, Vendor, or_log};
+use weft_runtime::{Device, DeviceProgram, DeviceQueue, Domain, Flags, Result};
 
 /// Starts Level Zero, and returns its GPUs. What is left out is logged with the reason.
 pub fn discover() -> Vec<Box<dyn Device>> {
@@ -44,40 +44,12 @@ pub fn discover() -> Vec<Box<dyn Device>> {
         .collect()
 }
 
-struct Root {
-    gpu: &'static Gpu,
-    info: DeviceInfo,
-    details: DeviceDetails,
-    heap: Arc<dyn Heap>,
-}
-
-impl Device for Root {
-    fn info(&self) -> &DeviceInfo {
-        &self.info
+impl Vendor for Gpu {
+    fn build(&'static self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {
+        Ok(Box::new(program::Program::build(self, module, flags)?))
     }
 
-    fn details(&self) -> &DeviceDetails {
-        &self.details
-    }
-
-    fn heap(&self) -> Option<Arc<dyn Heap>> {
-        Some(self.heap.clone())
-    }
-
-    /// The device's timestamps are converted to the host's clock.
-    fn time(&self) -> u64 {
-        weft_runtime::host_time()
-    }
-
-    fn partition(&self, _: &[u32]) -> Result<Vec<Box<dyn Device>>> {
-        bail!(DevicePartitionFailed, "a GPU cannot be partitioned")
-    }
-
-    fn build(&self, module: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Box<dyn DeviceProgram>> {
-        Ok(Box::new(program::Program::build(self.gpu, module, flags)?))
-    }
-
-    fn create_queue(&self, domain: Domain, profiling: bool) -> Result<Box<dyn DeviceQueue>> {
-        Ok(Box::new(queue::Queue::new(self.gpu, domain, profiling)?))
+    fn create_queue(&'static self, domain: Domain, profiling: bool) -> Result<Box<dyn DeviceQueue>> {
+        Ok(Box::new(queue::Queue::new(self, domain, profiling)?))
     }
 }
