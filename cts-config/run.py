@@ -8,10 +8,12 @@ import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import tomllib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -20,6 +22,8 @@ HERE = Path(__file__).resolve().parent
 TARGET = HERE.parent / "target"
 OUTCOMES = ("pass", "fail", "skip", "excused", "crash", "timeout")
 HARMLESS = ("pass", "skip", "excused")
+# Between a test and the argument that picks one of its shards, as in `3D+CL_RGBA`.
+SHARD_MARK = "+"
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,18 @@ class Suite:
     names: list[str]
     omitted: list[str]
     excuses: dict[str, str]
+    shards: dict[str, str]
+    is_serial: bool
+    assumed: dict[str, str]
 
-    def tests(self) -> list[str]:
-        return [test for test in self.all_tests() if not matches(test, self.omitted)]
+    def tests(self, wanted: list[str]) -> list[str]:
+        """A test that has shards stands for all of them."""
+        tests = [test for test in self.all_tests() if not matches(test, self.omitted)]
+        return [part for test in tests for part in self.parts(test) if matches(test, wanted) or matches(part, wanted)]
+
+    def parts(self, test: str) -> list[str]:
+        shards = look_up(test, self.shards)
+        return [test] if shards is None else [test + SHARD_MARK + shard for shard in expand_braces(shards)]
 
     def all_tests(self) -> list[str]:
         if self.names:
@@ -47,6 +60,10 @@ def matches(test: str, patterns: list[str]) -> bool:
     return any(fnmatchcase(test, choice) for pattern in patterns for choice in expand_braces(pattern))
 
 
+def look_up(test: str, by_pattern: dict[str, str]) -> str | None:
+    return next((value for pattern, value in by_pattern.items() if matches(test, [pattern])), None)
+
+
 def expand_braces(pattern: str) -> list[str]:
     braces = re.search(r"\{(.*?)\}", pattern)
     if braces is None:
@@ -55,7 +72,7 @@ def expand_braces(pattern: str) -> list[str]:
     return [pattern[: braces.start()] + choice + ending for choice in braces[1].split(",") for ending in endings]
 
 
-def read_suites(table: Path, build: Path, list_name: str) -> dict[str, Suite]:
+def read_suites(table: Path, build: Path, list_name: str, device: str) -> dict[str, Suite]:
     suites = {}
     for name, row in tomllib.loads(table.read_text(encoding="utf-8-sig")).items():
         extra = row.get(list_name, [])
@@ -63,7 +80,15 @@ def read_suites(table: Path, build: Path, list_name: str) -> dict[str, Suite]:
             program = build / "test_conformance" / row.get("program", f"{name}/test_{name}")
             arguments = row.get("arguments", []) + extra
             suites[name] = Suite(
-                name, program, arguments, row.get("names", []), row.get("omit", []), row.get("excused", {})
+                name,
+                program,
+                arguments,
+                names=row.get("names", []),
+                omitted=row.get("omit", []),
+                excuses=row.get("excused", {}) | row.get(f"excused_on_{device}", {}),
+                shards=row.get("shards", {}) if list_name == "full" else {},
+                is_serial=row.get("serial", False),
+                assumed=row.get("assume", {}) if device == "cpu" else {},
             )
     return suites
 
@@ -78,10 +103,7 @@ def choose(suites: dict[str, Suite], choices: list[str]) -> list[tuple[Suite, li
             sys.exit(f"no suite matches {suite_pattern!r}; this list has {', '.join(suites)}")
         for name in names:
             patterns.setdefault(name, []).append(test_pattern or "*")
-    return [
-        (suites[name], [test for test in suites[name].tests() if matches(test, wanted)])
-        for name, wanted in patterns.items()
-    ]
+    return [(suites[name], suites[name].tests(wanted)) for name, wanted in patterns.items()]
 
 
 @dataclass(frozen=True)
@@ -121,10 +143,12 @@ class Runner:
         environment.pop("OCL_ICD_FILENAMES", None)
         with self.file(suite, test, "log").open("wb") as log, tempfile.TemporaryDirectory() as scratch:
             arguments = [argument.replace("$SCRATCH", scratch) for argument in suite.arguments]
+            if extension := look_up(test, suite.assumed):
+                environment["LD_PRELOAD"] = build_assumption(extension, Path(scratch))
             try:
                 status = subprocess.run(
                     # Some programs look for their options only at the end.
-                    [str(suite.program), test, *arguments],
+                    [str(suite.program), *test.split(SHARD_MARK), *arguments],
                     cwd=suite.program.parent,
                     env=environment,
                     stdin=subprocess.DEVNULL,
@@ -142,6 +166,14 @@ class Runner:
         if status != 0 or not reported or not reported <= {"pass", "skip"}:
             return "fail"
         return "pass" if "pass" in reported else "skip"
+
+
+def build_assumption(extension: str, folder: Path) -> str:
+    """A library that tells the program into which it is preloaded that the device has this extension."""
+    library = folder / "assume.so"
+    options = ["-shared", "-fPIC", f'-DEXTENSION="{extension}"']
+    subprocess.run(["cc", *options, str(HERE / "assume.c"), "-o", str(library)], check=True)
+    return str(library)
 
 
 def register(library: Path, vendors: Path) -> Path:
@@ -181,7 +213,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    plan = choose(read_suites(arguments.suites, arguments.build.resolve(), arguments.list), arguments.choices)
+    suites = read_suites(arguments.suites, arguments.build.resolve(), arguments.list, arguments.device)
+    plan = choose(suites, arguments.choices)
     # Each list, device and back end has outcomes of its own, so that a resumed run cannot take another's.
     results = arguments.results.resolve() / f"{arguments.list}-{arguments.device}-{os.getenv('WEFT_ISA', 'default')}"
     library = arguments.library.resolve()
@@ -189,9 +222,12 @@ def main() -> int:
     runner = Runner(library, vendors, arguments.device, results, arguments.time_limit, arguments.resume)
     jobs = [(suite, test) for suite, tests in plan for test in tests]
 
+    turn = threading.Lock()
+
     def timed(job: tuple[Suite, str]) -> tuple[str, float]:
-        start = time.monotonic()
-        return runner.outcome(*job), time.monotonic() - start
+        with turn if job[0].is_serial else nullcontext():
+            start = time.monotonic()
+            return runner.outcome(*job), time.monotonic() - start
 
     counts: dict[str, Counter[str]] = {suite.name: Counter() for suite, _ in plan}
     times = dict.fromkeys(counts, 0.0)
