@@ -27,7 +27,8 @@ const EXTENSIONS: &str = "
     cl_khr_int64_extended_atomics cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics
     cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration cl_khr_subgroup_ballot
     cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic
-    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative";
+    cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative
+    cl_khr_subgroups";
 
 const OTHER_EXTENSIONS: [Named; 2] =
     [("cl_intel_subgroups_short", version(1, 1, 0)), ("cl_khr_integer_dot_product", version(2, 0, 0))];

@@ -97,7 +97,8 @@ impl DeviceDetails {
             CL_DEVICE_PCI_BUS_INFO_KHR => Answer::list(self.pci_address?),
             CL_DEVICE_LUID => 0u64.into(),
             CL_DEVICE_NODE_MASK => 0u32.into(),
-            CL_DEVICE_LUID_VALID | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
+            CL_DEVICE_LUID_VALID => false.into(),
+            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => info.has_extension("cl_khr_subgroups").into(),
             // No certified version, in the required form.
             CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => "v0000-01-01-00".into(),
             CL_DEVICE_MAX_CLOCK_FREQUENCY => self.megahertz.into(),
