@@ -214,7 +214,7 @@ fn link_once_linkage_needs_nothing_of_the_driver() {
     let rig = gpu(0);
     assert!(extensions(rig.device).iter().any(|name| name == "cl_khr_spirv_linkonce_odr"));
     let buffer = rig.buffer(&[0]);
-    rig.add(assembled_kernel(&rig, "link_once.spvasm"), buffer, 21, 1);
+    rig.add(assembled_kernel(&rig, include_str!("link_once.spvasm")), buffer, 21, 1);
     assert!(rig.read(buffer) == [42] || intel::runs_nothing());
 }
 
@@ -230,10 +230,11 @@ fn a_size_must_fit_32_bits() {
     }
 }
 
-/// The kernel `k` of a file beside this one.
-pub fn assembled_kernel(rig: &Rig, file: &str) -> cl_kernel {
-    let source = format!("{}/tests/gpu/{file}", env!("CARGO_MANIFEST_DIR"));
-    let spirv = Command::new("spirv-as").args(["--target-env", "spv1.4", &source, "-o", "-"]).output().unwrap().stdout;
+/// The kernel `k` of a module in SPIR-V's text form.
+pub fn assembled_kernel(rig: &Rig, text: &str) -> cl_kernel {
+    fs::write("k.spvasm", text).unwrap();
+    let arguments = ["--target-env", "spv1.4", "k.spvasm", "-o", "-"];
+    let spirv = Command::new("spirv-as").args(arguments).output().expect("spirv-as is installed").stdout;
     let create = rig.extension::<khr::clCreateProgramWithILKHR_t>(c"clCreateProgramWithILKHR").unwrap();
     let program = create!(create(rig.context, spirv.as_ptr().cast(), spirv.len()));
     assert_eq!(rig.build(program, ""), CL_SUCCESS, "{}", rig.log(program));
@@ -243,7 +244,7 @@ pub fn assembled_kernel(rig: &Rig, file: &str) -> cl_kernel {
 fn later_spirv_is_brought_down() {
     let rig = gpu(0);
     let buffer = rig.buffer(&[0]);
-    rig.add(assembled_kernel(&rig, "later.spvasm"), buffer, 2, 1);
+    rig.add(assembled_kernel(&rig, include_str!("later.spvasm")), buffer, 2, 1);
     assert_eq!(rig.read(buffer), [10]);
     assert!(Command::new("spirv-val").args(["--target-env", "spv1.2", "journal.spv"]).status().unwrap().success());
 }

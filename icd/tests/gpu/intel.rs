@@ -56,7 +56,7 @@ fn every_kind_of_command_is_taken() {
     call!(clWaitForEvents(4, events.as_ptr()));
     memory::draw(&rig);
     rig.add(rig.kernel(devices::AWKWARD), buffer, 1, 1);
-    rig.add(devices::assembled_kernel(&rig, "later.spvasm"), buffer, 1, 1);
+    rig.add(devices::assembled_kernel(&rig, include_str!("later.spvasm")), buffer, 1, 1);
 
     // The second build loads the native binary, and the launch needs a variant.
     let [_, kernel] = [(); 2].map(|()| rig.kernel("kernel void k(global int *p) { *p = get_work_dim(); }"));

@@ -9,6 +9,7 @@ use crate::case::{Case, Launch, Step};
 
 const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_device_info = 0x1065;
 const CL_DEVICE_OPENCL_C_FEATURES: cl_device_info = 0x106F;
+const NVIDIA: u32 = 0x10de;
 /// A `cl_name_version` is a 32-bit version and a name of 64 bytes.
 const NAME_OFFSET: usize = 4;
 const NAME_VERSION_SIZE: usize = NAME_OFFSET + 64;
@@ -18,6 +19,8 @@ pub struct Capabilities {
     names: Vec<String>,
     largest_group: usize,
     has_partial_groups: bool,
+    /// Level Zero's offsets have 32 bits, and no query tells of that.
+    has_long_offsets: bool,
     pub can_divide_exactly: bool,
 }
 
@@ -33,6 +36,7 @@ impl Capabilities {
             names: names.map(|name| String::from_utf8_lossy(name).into_owned()).collect(),
             largest_group: usize::from_ne_bytes(query(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)?[..].try_into()?),
             has_partial_groups: query(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT)? != CL_FALSE.to_ne_bytes(),
+            has_long_offsets: query(device, CL_DEVICE_VENDOR_ID)? == NVIDIA.to_ne_bytes(),
         })
     }
 
@@ -44,11 +48,11 @@ impl Capabilities {
         case.steps.iter().find_map(|step| {
             let Step::Run(Launch { global, local, offset, fails, .. }) = step else { return None };
             let is_partial = global.iter().zip(local).any(|(size, local)| size % local != 0);
+            let has_long_offset = offset.iter().any(|&offset| offset > u32::MAX as usize);
             let obstacles = [
                 (local.iter().product::<usize>() > self.largest_group, "its work-groups are too large"),
                 (is_partial && !self.has_partial_groups, "it has partial work-groups"),
-                // No query tells of these two.
-                (offset.iter().any(|&offset| offset > u32::MAX as usize), "it has offsets beyond 32 bits"),
+                (has_long_offset && !self.has_long_offsets, "it has offsets beyond 32 bits"),
                 (*fails, "it faults, which may lose the device"),
             ];
             obstacles.into_iter().find(|obstacle| obstacle.0).map(|obstacle| obstacle.1.to_owned())
