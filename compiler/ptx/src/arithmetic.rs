@@ -43,6 +43,25 @@ pub fn legalize(func: &mut Function) {
     });
 }
 
+/// Whether a single is never negative, zero or denormal, as a sum of squares and a positive constant is not.
+pub fn is_large_enough(func: &Function, value: Value) -> bool {
+    const MAX_TERMS: u32 = 8;
+    least(func, value, MAX_TERMS).is_some_and(|least| least >= f32::MIN_POSITIVE.into())
+}
+
+/// A bound below a float that is known not to be negative. It may be a NaN all the same.
+fn least(func: &Function, value: Value, depth: u32) -> Option<f64> {
+    let of = |operand: Value| least(func, operand, depth.checked_sub(1)?);
+    match (func[value].op, &func[value].args[..]) {
+        (Op::Const(bits), _) => Some(func.ty(value).float_value(bits)).filter(|&constant| constant >= 0.0),
+        (Op::Unary(Unary::FAbs), _) => Some(0.0),
+        (Op::Binary(Binary::FMul), &[x, y]) if x == y => Some(0.0),
+        (Op::Fma, &[x, y, addend]) if x == y => of(addend),
+        (Op::Binary(Binary::FAdd), &[x, y]) => Some(of(x)?.max(of(y)?)),
+        _ => None,
+    }
+}
+
 /// The values that something other than arithmetic on floats takes.
 fn read_as_bits(func: &Function) -> EntitySet<Value> {
     let is_arithmetic = |op| match op {

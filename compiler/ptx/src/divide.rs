@@ -14,8 +14,13 @@ pub fn divide(b: &mut Builder, op: Binary, x: Value, y: Value) -> Value {
     if matches!(op, SDiv | UDiv) {
         return quotient;
     }
+    // A remainder that fits 32 bits follows from the low halves alone.
+    let wide = b.ty(x).scalar;
+    let narrow = if op == URem && divisor <= u32::MAX.into() { Scalar::I32 } else { wide };
+    let [x, y, quotient] = [x, y, quotient].map(|value| b.resize(value, narrow, false));
     let product = b.binary(Mul, quotient, y);
-    b.binary(Sub, x, product)
+    let remainder = b.binary(Sub, x, product);
+    b.resize(remainder, wide, false)
 }
 
 /// Multiplies by the reciprocal, rounded up to one bit more than a register has. That top bit stands for adding `x`,

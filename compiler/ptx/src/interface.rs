@@ -2,6 +2,7 @@
 
 use crate::WARP;
 use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
 use weft_builtins::ImageDescriptor;
 use weft_ir::{Axis, Fact, Query, Space};
 use weft_opt::Known;
@@ -88,6 +89,10 @@ pub struct Class {
     pub is_plain: bool,
     /// Each pointer argument is a multiple of [`POINTER_ALIGNMENT`].
     pub has_aligned_pointers: bool,
+    /// Each pointer argument and each image reaches only memory that is less than 1 GiB away.
+    pub has_small_objects: bool,
+    /// The number of work-groups, of a range that is plain and has a local size.
+    pub groups: Option<[u32; 3]>,
 }
 
 impl Class {
@@ -117,9 +122,39 @@ impl Class {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
         }
+        self.shape().inspect(|shape| shape.tell(known));
+    }
+
+    /// The grid that has a block for each work-group.
+    pub(crate) fn shape(self) -> Option<Shape> {
+        Some(Shape { blocks: self.groups?, threads: self.local_size? })
     }
 
     pub(crate) fn has_full_sub_groups(self, interface: &Interface) -> bool {
         self.local_size.is_some_and(|size| size.iter().product::<u32>() % interface.sub_group_size == 0)
+    }
+}
+
+/// A grid: its blocks, and the threads of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shape {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+}
+
+impl Shape {
+    /// The threads along each axis of the whole grid.
+    pub(crate) fn extent(self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.blocks[axis] * self.threads[axis])
+    }
+
+    pub(crate) fn tell(self, known: &mut Known) {
+        for (dimension, (blocks, extent)) in (0..).zip(self.blocks.into_iter().zip(self.extent())) {
+            let query = |axis| Query::Axis(axis, dimension);
+            known.set_query(query(Axis::NumGroups), blocks.into());
+            known.bound_query(query(Axis::GroupId), u64::from(blocks) - 1);
+            known.set_query(query(Axis::GlobalSize), extent.into());
+            known.bound_query(query(Axis::GlobalId), u64::from(extent) - 1);
+        }
     }
 }

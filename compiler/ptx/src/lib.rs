@@ -6,6 +6,8 @@
 //!
 //! | pass | job |
 //! |---|---|
+//! | `regrid` | Gives a kernel that has no use for its work-groups better blocks, and several work-items for each thread. |
+//! | `bases` | Gives accesses that are a constant distance apart one base address. |
 //! | `unroll` | Unrolls short loops, so that several loads are under way at once. |
 //! | `bind` | Ids, sizes, local arguments and `printf`, from the hardware's registers and the launch's [`Interface`] |
 //! | `read_only` | Marks the loads that may use the read-only cache. |
@@ -22,6 +24,7 @@
 mod accesses;
 mod alignment;
 mod arithmetic;
+mod bases;
 mod bind;
 mod collectives;
 mod divide;
@@ -31,12 +34,15 @@ mod masks;
 mod merge;
 mod print;
 mod read_only;
+mod regrid;
 mod rewrite;
 mod unroll;
 mod variables;
 mod windows;
 
-pub use interface::{Class, Dimension, Header, Interface, LOCAL_ALIGNMENT, MAX_PARAMETER_BYTES, POINTER_ALIGNMENT};
+pub use interface::{
+    Class, Dimension, Header, Interface, LOCAL_ALIGNMENT, MAX_PARAMETER_BYTES, POINTER_ALIGNMENT, Shape,
+};
 pub use variables::Variables;
 
 use serde::{Deserialize, Serialize};
@@ -57,12 +63,16 @@ impl Capability {
     pub const OLDEST: Self = Self(70);
     /// The first that reduces integers across a warp in one instruction.
     const WITH_REDUCTIONS: Self = Self(80);
+    /// The first whose grids can start before those ahead of them have ended.
+    const WITH_EARLY_STARTS: Self = Self(90);
 }
 
 /// All that a kernel's code depends on, besides its IR.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub capability: Capability,
+    /// How many threads it takes to keep the GPU busy. A range is regridded only if so many are left.
+    pub least_threads: u32,
     pub interface: &'a Interface,
     pub variables: &'a Variables,
     pub class: Class,
@@ -76,13 +86,28 @@ pub struct Entry {
     pub local_bytes: u64,
     /// Whether it prints or may fault, and so needs a [`mailbox`].
     pub reports: bool,
+    /// Whether it waits by itself for the grids ahead of it on its stream, so that the driver need not.
+    pub awaits_earlier_grids: bool,
+    /// The grid to launch, if that is not one of the range's own work-groups.
+    pub shape: Option<Shape>,
 }
 
 /// The text of a module with one kernel. The kernel must have been [told](Class::tell) of the request's class.
 pub fn compile(kernel: &Optimized, request: Request) -> Result<(String, Entry), Error> {
     let module = kernel.module()?;
+    let regridded = regrid::regrid(module, kernel.entry, request);
+    let shape = regridded.as_ref().map(|&(_, shape)| shape);
+    let local_size = shape.map(|shape| shape.threads).or(request.class.local_size);
+    let request = Request { class: Class { local_size, groups: None, ..request.class }, ..request };
+    let with_shared_bases = || {
+        let mut function = module[kernel.entry].clone();
+        bases::share_bases(&mut function, request);
+        function
+    };
+    // The kernel comes first.
+    let mut new_kernel = Some(regridded.map_or_else(with_shared_bases, |(function, _)| function));
     let lower = |func: Func| {
-        let mut function = module[func].clone();
+        let mut function = new_kernel.take().unwrap_or_else(|| module[func].clone());
         unroll::unroll_loops(&mut function);
         bind::bind(&mut function, module, request);
         if func == kernel.entry {
@@ -98,5 +123,5 @@ pub fn compile(kernel: &Optimized, request: Request) -> Result<(String, Entry), 
         (func, function)
     };
     let functions: Vec<(Func, Function)> = module.reachable(kernel.entry).into_iter().map(lower).collect();
-    print::module(module, &functions, request)
+    print::module(module, &functions, request).map(|(text, entry)| (text, Entry { shape, ..entry }))
 }

@@ -7,7 +7,13 @@ use weft_opt::Known;
 use weft_pipeline::{BuildOptions, Consumer, Dump, Optimized, Program};
 use weft_ptx::{Capability, Class, Interface, Request, Variables};
 
-const USUAL: Class = Class { local_size: Some([64, 1, 1]), is_plain: true, has_aligned_pointers: true };
+const USUAL: Class = Class {
+    local_size: Some([64, 1, 1]),
+    is_plain: true,
+    has_aligned_pointers: true,
+    has_small_objects: false,
+    groups: None,
+};
 
 fn ptx_with(parameters: &str, body: &str, class: Class, mut known: Known) -> String {
     let source = format!("kernel void k({parameters}) {{ int i = get_global_id(0); {body} }}");
@@ -22,7 +28,9 @@ fn ptx_with(parameters: &str, body: &str, class: Class, mut known: Known) -> Str
     let (interface, variables) = (&Interface::new(&spirv.kernels()[0]), &Variables::new(&program.module));
     class.tell(interface, &mut known);
     let kernel = Optimized::new(program.clone(), program.module.function("k").unwrap(), known);
-    weft_ptx::compile(&kernel, Request { capability: Capability(90), interface, variables, class }).unwrap().0
+    weft_ptx::compile(&kernel, Request { capability: Capability(90), least_threads: 1024, interface, variables, class })
+        .unwrap()
+        .0
 }
 
 fn ptx(parameters: &str, body: &str) -> String {
@@ -92,4 +100,67 @@ fn only_reciprocals_and_native_functions_are_estimated() {
     let text =
         ptx("global float4 *p", "float4 v = p[i]; p[i] = (float4)(1 / v.x, 1 / sqrt(v.y), 3 / v.z, native_sin(v.w));");
     expect(&text, &[("rcp.approx", 1), ("rsqrt.approx", 1), ("div.rn", 1), ("sin.approx", 1), ("sqrt", 0)]);
+}
+
+/// The code of a hot kernel for 256 x 256 work-items, in groups of 8 x 8.
+fn hot(body: &str) -> String {
+    let class = Class { local_size: Some([8, 8, 1]), groups: Some([32, 32, 1]), has_small_objects: true, ..USUAL };
+    let mut known = Known::default();
+    known.set_hot();
+    (0..3).for_each(|argument| known.set_unaliased(Field::pointer(argument)));
+    let body = format!("int j = get_global_id(1), at = j * 256 + i; {body}");
+    ptx_with("global float *p, global float *a, global float *b, int n", &body, class, known)
+}
+
+#[test]
+fn blocks_widen_only_along_rows_and_without_local_memory() {
+    expect(&hot("p[at] = a[at];"), &[(".reqntid 32, 8, 1", 1)]);
+    expect(&hot("p[i * 256 + j] = native_sin(native_exp(native_cos(at)));"), &[(".reqntid 8, 32, 1", 1)]);
+    for body in ["local float own[64]; own[i % 64] = 1; p[at] = own[n];", "p[at] = get_sub_group_id();", "barrier(2);"]
+    {
+        expect(&hot(body), &[(".reqntid 8, 8, 1", 1)]);
+    }
+}
+
+#[test]
+fn a_thread_loads_once_what_its_rows_share() {
+    let stencil = "if (j > 1) p[at] = a[at - 512] + a[at - 256] + a[at] + a[at + 256] + a[at + 512];";
+    // Four rows in step take eight loads, and the edge has the original five.
+    expect(&hot(stencil), &[("ld.global", 8 + 5), ("st.global", 4 + 1)]);
+    expect(&hot(&format!("p[at] = 0; {stencil}")), &[("ld.global", 5)]);
+    let search = "int k = 0; for (float x = j; x < b[k]; x *= x) k++; p[at] = k;";
+    expect(&hot(search), &[("st.global", 1)]);
+}
+
+#[test]
+fn neighbouring_accesses_share_a_base() {
+    let body = "int k = b[0]; p[0] = a[k * 3] + a[k * 3 + 1] + a[(k + 1) * 3];";
+    let has_offsets = |text: String| ["+4];", "+12];"].iter().all(|offset| text.contains(offset));
+    assert!(has_offsets(hot(body)) && !has_offsets(ptx("global float *p, global float *a, global float *b", body)));
+}
+
+#[test]
+fn rows_stay_apart_if_they_have_many_sums_or_an_edge_in_a_loop() {
+    let product = |ty: &str, condition: &str| {
+        hot(&format!(
+            "{ty} sum = 0;
+            for (int k = 0; k < n; k++) if ({condition}) sum += a[j + k] * ((global {ty} *)b)[k * 256 + i];
+            ((global {ty} *)p)[at] = sum;"
+        ))
+    };
+    expect(&product("float", "true"), &[("st.global", 4)]);
+    expect(&product("float", "j > k"), &[("st.global", 1)]);
+    expect(&product("float16", "true"), &[("st.global.v4", 4)]);
+}
+
+#[test]
+fn a_root_scales_only_what_may_be_denormal() {
+    let text = ptx("global float2 *p", "float2 v = p[i]; p[i] = rsqrt((float2)(dot(v, v) + 0.01f, dot(v, v)));");
+    expect(&text, &[("rsqrt.approx.ftz.f32", 1), ("rsqrt.approx.f32", 1)]);
+}
+
+#[test]
+fn only_a_kernel_without_read_only_loads_starts_early() {
+    expect(&ptx("global int *p, global int *q", "p[i] = q[i];"), &[("griddepcontrol.wait", 1)]);
+    expect(&ptx("global int *p, constant int *q", "p[i] = q[i];"), &[("griddepcontrol.wait", 0)]);
 }

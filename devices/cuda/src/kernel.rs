@@ -4,8 +4,8 @@
 //! local size, the driver fits that code's registers to it, so any kernel takes work-groups of any size. A family that
 //! gets [hot](crate::heat) is also specialized on its arguments.
 
-use crate::gpu::Current;
-use crate::heat::Heat;
+use crate::gpu::{Current, Gpu};
+use crate::heat::{self, Agreement, Heat};
 use crate::info::MAX_LOCAL_SIZES;
 use crate::launch::{MAX_GROUPS, MAX_PIECES, pieces_along};
 use crate::module::Module;
@@ -27,6 +27,8 @@ use weft_spirv::ArgumentKind;
 const MAX_SIZES: usize = 8;
 /// The work-group that Weft picks for a range that fills the device.
 const USUAL_GROUP_SIZE: usize = 256;
+/// With fewer threads for each multiprocessor, they cannot hide each other's waits.
+const BUSY_THREADS: u32 = 480;
 
 pub struct Kernel {
     pub source: Arc<Source>,
@@ -85,6 +87,7 @@ impl Kernel {
             local_size: Some(local.map(|size| size as u32)).filter(|&size| is_uniform && self.gets_own_code(size)),
             is_plain: is_uniform && offset == [0; 3] && (0..3).all(is_small),
             has_aligned_pointers: !arguments.iter().any(is_misaligned),
+            ..Class::default()
         };
         let mut formats = SmallVec::new();
         self.formats(arguments).for_each(|(_, _, bytes)| formats.extend_from_slice(bytes));
@@ -136,17 +139,25 @@ impl Source {
     }
 
     fn compile(&self, current: &Current, class: Class, kernel: Optimized) -> Result<Module> {
-        let (capability, variables) = (current.gpu.capability, &self.program.variables);
-        Module::new(current, &kernel, Request { capability, interface: &self.interface, variables, class })
+        let Gpu { capability, multiprocessors, .. } = *current.gpu;
+        // Tests have small ranges, and are to meet the code that large ones get.
+        let least_threads = if heat::compiles_within_launches() { 0 } else { BUSY_THREADS * multiprocessors };
+        let (interface, variables) = (&self.interface, &self.program.variables);
+        Module::new(current, &kernel, Request { capability, least_threads, interface, variables, class })
     }
 }
 
 impl Family {
     /// Code for the launches of which more is known.
-    pub fn specialize(&self, add: impl FnOnce(&mut Known)) -> Result<Module> {
+    pub fn specialize(&self, agreed: &Agreement) -> Result<Module> {
+        let sizes = agreed.global_size.zip(self.class.local_size).filter(|_| self.class.is_plain);
+        let groups = sizes.map(|(global, local)| [0, 1, 2].map(|axis| global[axis] as u32 / local[axis]));
+        let class = Class { groups, has_small_objects: agreed.has_small_objects, ..self.class };
         let mut known = self.known.clone();
-        add(&mut known);
-        self.source.compile(&self.source.program.gpu.enter()?, self.class, self.source.optimized(known).uncached())
+        class.tell(&self.source.interface, &mut known);
+        agreed.arguments.tell(&mut known);
+        known.set_hot();
+        self.source.compile(&self.source.program.gpu.enter()?, class, self.source.optimized(known).uncached())
     }
 }
 

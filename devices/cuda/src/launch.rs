@@ -3,16 +3,16 @@
 //! A grid has work-groups of one size, and at most 65,535 in its second and third dimensions. A range that has partial
 //! work-groups, or more of them, is launched in *pieces*.
 
-use crate::cu;
+use crate::cu::{self, Outcome};
 use crate::gpu::Current;
 use crate::heat;
-use crate::kernel::Kernel;
+use crate::kernel::{Family, Kernel};
 use crate::module::Module;
 use crate::report::Report;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use weft_jit::{Argument, Inputs};
-use weft_ptx::{Dimension, Header, LOCAL_ALIGNMENT, POINTER_ALIGNMENT};
+use weft_ptx::{Dimension, Header, LOCAL_ALIGNMENT, POINTER_ALIGNMENT, Shape};
 use weft_runtime::{Domain, Launch, Result, ensure};
 
 pub const MAX_GROUPS: [usize; 3] = [i32::MAX as usize, u16::MAX as usize, u16::MAX as usize];
@@ -22,6 +22,7 @@ const PROMPT_PIECES: usize = 8;
 
 type Parameters = SmallVec<[u8; 256]>;
 
+#[derive(Clone)]
 pub struct Grid {
     pub module: Arc<Module>,
     groups: [u32; 3],
@@ -45,6 +46,18 @@ impl Grid {
             context: cu::Context::default(),
         })
     }
+
+    /// # Safety
+    /// Its module and its command are kept until the stream has passed it.
+    pub unsafe fn launch(&self, _: &Current, stream: cu::Stream) -> Outcome {
+        let early = cu::LaunchAttribute::new(cu::LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 1);
+        let attribute_count = self.module.entry.awaits_earlier_grids.into();
+        self.describe(|&cu::KernelNode { function, grid, block, shared_bytes, parameters, .. }| {
+            let config = cu::LaunchConfig { grid, block, shared_bytes, stream, attributes: &early, attribute_count };
+            // SAFETY: the context is current, and the caller vouches for the rest.
+            unsafe { cu::cuLaunchKernelEx(&config, function, parameters, 0) }
+        })
+    }
 }
 
 pub fn pieces_along(axis: usize, global: usize, local: usize) -> usize {
@@ -65,44 +78,65 @@ fn piece_counts(launch: &Launch) -> [usize; 3] {
     [0, 1, 2].map(|axis| pieces_along(axis, launch.global_size[axis], launch.local_size[axis]))
 }
 
-/// Whether [`prepare`] has nothing to compile or to allocate.
-pub fn is_prompt(launch: &Launch, domain: Domain) -> bool {
+/// The family of a launch that has nothing to compile or to allocate.
+fn prompt_family(launch: &Launch, arguments: &[Argument]) -> Option<Arc<Family>> {
     let kernel = Kernel::of(launch);
-    let family =
-        weft_cpu::in_jit_terms(launch, domain, |_, arguments| kernel.ready_family(&kernel.key(launch, arguments)));
-    family.is_ok_and(|family| family.is_some_and(|family| !family.general.entry.reports))
-        && piece_counts(launch).iter().product::<usize>() <= PROMPT_PIECES
-        && !heat::compiles_within_launches()
+    let family = kernel.ready_family(&kernel.key(launch, arguments))?;
+    (!family.general.entry.reports && !heat::compiles_within_launches()).then_some(family)
+}
+
+/// Whether [`prepare`] takes only a moment.
+pub fn is_prompt(launch: &Launch, domain: Domain) -> bool {
+    piece_counts(launch).iter().product::<usize>() <= PROMPT_PIECES
+        && weft_cpu::in_jit_terms(launch, domain, |_, arguments| prompt_family(launch, arguments).is_some())
+            .unwrap_or(false)
+}
+
+/// Prepares a launch if it is prompt, and has only one grid.
+pub fn prompt_grid(current: &Current, launch: &Launch, domain: Domain) -> Result<Option<Grid>> {
+    weft_cpu::in_jit_terms(launch, domain, |_, arguments| {
+        let Some(family) = prompt_family(launch, arguments).filter(|_| piece_counts(launch) == [1; 3]) else {
+            return Ok(None);
+        };
+        let mut only = None;
+        let report = prepare_in(&family, current, launch, arguments, |grid| only = Some(grid))?;
+        Ok(only.filter(|_| report.is_none()))
+    })?
 }
 
 /// Gives `add` each grid. They share the mailbox that is returned, if the kernel needs one.
 pub fn prepare(current: &Current, launch: &Launch, domain: Domain, add: impl FnMut(Grid)) -> Result<Option<Report>> {
     weft_cpu::in_jit_terms(launch, domain, |_, arguments| {
         let kernel = Kernel::of(launch);
-        let family = kernel.family(current, &kernel.key(launch, arguments), arguments)?;
-        let inputs =
-            Inputs::new(arguments, &family.general.usage, &|address| launch.context.allocation_around(address));
-        let module = heat::choose(&family, &inputs, launch.global_size.iter().product::<usize>() as u64)?;
-        let program = &kernel.source.program;
-        let report = module.entry.reports.then(|| Report::new(current, program.clone())).transpose()?;
-
-        let (parameters, shared_bytes) = lay_out(kernel, &module, arguments);
-        let most = current.gpu.shared_memory as u64;
-        ensure!(
-            shared_bytes <= most,
-            OutOfResources,
-            "aligned, its local memory takes {shared_bytes} bytes, of {most}"
-        );
-        let header = Header {
-            variables: program.variables_address(current)? as u64,
-            mailbox: report.as_ref().map_or(0, Report::address) as u64,
-            work_dim: launch.dimensions as u64,
-            dimensions: Default::default(),
-        };
-        let model = Grid { module, groups: [0; 3], local_size: [0; 3], shared_bytes: shared_bytes as u32, parameters };
-        cut(launch, header, &model, add);
-        Ok(report)
+        prepare_in(&kernel.family(current, &kernel.key(launch, arguments), arguments)?, current, launch, arguments, add)
     })?
+}
+
+fn prepare_in(
+    family: &Arc<Family>,
+    current: &Current,
+    launch: &Launch,
+    arguments: &[Argument],
+    add: impl FnMut(Grid),
+) -> Result<Option<Report>> {
+    let kernel = Kernel::of(launch);
+    let inputs = Inputs::new(arguments, &family.general.usage, &|address| launch.context.allocation_around(address));
+    let module = heat::choose(family, &inputs, launch.global_size)?;
+    let program = &kernel.source.program;
+    let report = module.entry.reports.then(|| Report::new(current, program.clone())).transpose()?;
+
+    let (parameters, shared_bytes) = lay_out(kernel, &module, arguments);
+    let most = current.gpu.shared_memory as u64;
+    ensure!(shared_bytes <= most, OutOfResources, "aligned, its local memory takes {shared_bytes} bytes, of {most}");
+    let header = Header {
+        variables: program.variables_address(current)? as u64,
+        mailbox: report.as_ref().map_or(0, Report::address) as u64,
+        work_dim: launch.dimensions as u64,
+        dimensions: Default::default(),
+    };
+    let model = Grid { module, groups: [0; 3], local_size: [0; 3], shared_bytes: shared_bytes as u32, parameters };
+    cut(launch, header, model, add);
+    Ok(report)
 }
 
 /// The parameters, but for their header, and the bytes of shared memory.
@@ -129,11 +163,9 @@ fn lay_out(kernel: &Kernel, module: &Module, arguments: &[Argument]) -> (Paramet
 }
 
 /// Gives `add` a copy of `model` for each piece of the range.
-fn cut(launch: &Launch, mut header: Header, model: &Grid, mut add: impl FnMut(Grid)) {
+fn cut(launch: &Launch, mut header: Header, model: Grid, mut add: impl FnMut(Grid)) {
     let [across, down, deep] = piece_counts(launch);
-    for number in 0..across * down * deep {
-        let mut grid =
-            Grid { module: model.module.clone(), parameters: SmallVec::from_slice(&model.parameters), ..*model };
+    for (number, mut grid) in std::iter::repeat_n(model, across * down * deep).enumerate() {
         for (axis, index) in [number % across, number / across % down, number / across / down].into_iter().enumerate() {
             let (global, local) = (launch.global_size[axis], launch.local_size[axis]);
             let (first_group, groups, size) = piece(axis, global, local, index);
@@ -146,6 +178,9 @@ fn cut(launch: &Launch, mut header: Header, model: &Grid, mut add: impl FnMut(Gr
                 groups: global.div_ceil(local) as u64,
                 first_group: first_group as u64,
             };
+        }
+        if let Some(Shape { blocks, threads }) = grid.module.entry.shape {
+            (grid.groups, grid.local_size) = (blocks, threads);
         }
         grid.parameters[..size_of::<Header>()].copy_from_slice(bytemuck::bytes_of(&header));
         add(grid);

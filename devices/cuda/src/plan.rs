@@ -40,7 +40,7 @@ pub struct Plan {
     pub ops: SmallVec<[Op; 1]>,
     pub sequels: Vec<Sequel>,
     /// What the operations use, apart from their command.
-    scratch: Vec<Box<dyn Send + Sync>>,
+    pub scratch: Vec<Box<dyn Send + Sync>>,
     /// Whether the driver may wait for the device within an operation, as it does if that is on pageable memory.
     pub blocks: bool,
 }
@@ -255,12 +255,7 @@ impl Plan {
                     }
                 }
                 Op::Prefetch(ref range, device) => cu::cuMemPrefetchAsync(range.start, range.len(), device, stream),
-                Op::Launch(ref grid) => {
-                    grid.describe(|&cu::KernelNode { function, grid, block, shared_bytes, parameters, .. }| {
-                        let ([across, down, deep], [x, y, z]) = (grid, block);
-                        cu::cuLaunchKernel(function, across, down, deep, x, y, z, shared_bytes, stream, parameters, 0)
-                    })
-                }
+                Op::Launch(ref grid) => grid.launch(current, stream),
                 Op::Replay(ref graph) => graph.launch(current, stream),
             }
         })

@@ -94,11 +94,11 @@ entry_points! {
         object::<Loaded>(function.0).most_shared_bytes.store(value, Relaxed);
         Ok(())
     }
-    in_context: cuLaunchKernel(
-        function: Function, across: u32, down: u32, deep: u32, x: u32, y: u32, z: u32, shared_bytes: u32, stream: Stream,
-        parameters: *const *const c_void, extra: usize
-    ) {
-        let (grid, block, context) = ([across, down, deep], [x, y, z], Context::default());
+    in_context: cuLaunchKernelEx(config: &LaunchConfig, function: Function, parameters: *const *const c_void, extra: usize) {
+        let LaunchConfig { grid, block, shared_bytes, stream, attribute_count, .. } = *config;
+        let may_start_early = attribute_count > 0;
+        assert!(!may_start_early || object::<Loaded>(function.0).program.may_start_early(), "it would race with the last grid");
+        let context = Context::default();
         enqueue(stream, launch(&KernelNode { function, grid, block, shared_bytes, parameters, extra, kernel: 0, context })?)
     }
 }

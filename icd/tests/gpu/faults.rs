@@ -56,7 +56,7 @@ fn a_launch_that_is_refused_fails_alone() {
     assert_eq!(events.map(status), [CL_COMPLETE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_COMPLETE]);
     expect_in_log(by_driver(
         "zeCommandListAppendLaunchKernel returned ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY",
-        "cuLaunchKernel returned CUDA_ERROR_OUT_OF_MEMORY",
+        "cuLaunchKernelEx returned CUDA_ERROR_OUT_OF_MEMORY",
     ));
 }
 

@@ -79,6 +79,10 @@ pub fn check_cuda() -> Result<(), Failed> {
     facts.extend(layout!(cu::KernelNode => CUDA_KERNEL_NODE_PARAMS_v2 {
         function: func, grid: gridDimX, block: blockDimX, shared_bytes: sharedMemBytes, parameters: kernelParams
     }));
+    facts.extend(layout!(cu::LaunchConfig => CUlaunchConfig {
+        block: blockDimX, shared_bytes: sharedMemBytes, stream: hStream, attributes: attrs, attribute_count: numAttrs
+    }));
+    facts.extend(layout!(cu::LaunchAttribute => CUlaunchAttribute { value: value }));
     // With this macro, the header also declares the earlier functions that a plain name still means in the library.
     let header = weft_test_gpu::installed("cuda/targets/x86_64-linux/include/cuda.h");
     verify(&format!("#define __CUDA_API_VERSION_INTERNAL\n#include <{}>\n", header.display()), &facts)

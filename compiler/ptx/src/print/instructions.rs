@@ -2,6 +2,7 @@
 
 use super::{Printer, emit, list, untyped};
 use crate::WARP;
+use crate::arithmetic::is_large_enough;
 use std::fmt::Write;
 use weft_ir::*;
 
@@ -144,6 +145,12 @@ impl Printer<'_> {
                     "cvt.u32.u64 {own}, %variables;\nand.b32 {own}, {own}, 1;\nor.b32 {own}, {own}, {bits};"
                 );
                 (format!("{}.approx.f32", estimate(op)), own.clone())
+            }
+            // The same bits, without the three instructions that would scale a denormal.
+            Op::Estimate(op @ (Estimate::Sqrt | Estimate::ReciprocalSqrt | Estimate::Log2))
+                if is_large_enough(func, args[0]) =>
+            {
+                (format!("{}.approx.ftz.f32", estimate(op)), numbers())
             }
             Op::Estimate(op) => (format!("{}.approx.f32", estimate(op)), numbers()),
             Op::Unary(op @ (Unary::Clz | Unary::Ctz | Unary::Popcount)) => return self.count_bits(inst, op),

@@ -40,11 +40,11 @@ pub fn module(module: &Module, functions: &[(Func, Function)], request: Request)
         return Err(Error(format!("{} is not available on a GPU", missing.name)));
     }
     let mut text = String::new();
-    let target = if request.capability >= Capability::WITH_REDUCTIONS {
-        Capability::WITH_REDUCTIONS
-    } else {
-        Capability::OLDEST
-    };
+    let mut targets = [Capability::WITH_EARLY_STARTS, Capability::WITH_REDUCTIONS].into_iter();
+    let target = targets.find(|&target| target <= request.capability).unwrap_or(Capability::OLDEST);
+    // The read-only cache assumes that nothing writes for as long as the grid runs, which is then from before the wait.
+    let awaits_earlier_grids = target >= Capability::WITH_EARLY_STARTS
+        && !ops().any(|op| matches!(op, Op::Load(Access { space: Space::Constant, .. })));
     emit!(text, ".version 8.1\n.target sm_{}\n.address_size 64", target.0);
     emit!(text, ".extern .shared .align {LOCAL_ALIGNMENT} .b8 shared[];");
 
@@ -67,12 +67,12 @@ pub fn module(module: &Module, functions: &[(Func, Function)], request: Request)
     }
     for (position, (id, func)) in functions.iter().enumerate() {
         let mut printer = Printer { text: &mut text, func, homes: &homes, request };
-        if position == 0 { printer.kernel(&name) } else { printer.function(*id) }
+        if position == 0 { printer.kernel(&name, awaits_earlier_grids) } else { printer.function(*id) }
     }
     let faults = |func: &Function| func.blocks.values().any(|block| matches!(block.terminator, Terminator::Fault(_)));
     let reports =
         ops().any(|op| op == Op::Query(Query::Fact(Fact::Host))) || functions.iter().any(|(_, func)| faults(func));
-    Ok((text, Entry { name, local_bytes, reports }))
+    Ok((text, Entry { name, local_bytes, reports, awaits_earlier_grids, shape: None }))
 }
 
 fn table(text: &mut String, global: Global, data: &GlobalData) -> Home {
@@ -113,7 +113,7 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn kernel(&mut self, name: &str) {
+    fn kernel(&mut self, name: &str, awaits_earlier_grids: bool) {
         let size = self.request.interface.size;
         emit!(self.text, ".visible .entry {name}(.param .align {POINTER_ALIGNMENT} .b8 parameters[{size}])");
         // The driver then uses no more registers than leave room for the whole work-group.
@@ -123,6 +123,9 @@ impl Printer<'_> {
         }
         emit!(self.text, "{{\n.reg .b64 %variables, %mailbox;");
         self.declarations();
+        if awaits_earlier_grids {
+            emit!(self.text, "griddepcontrol.wait;");
+        }
         emit!(self.text, "ld.param.b64 %variables, [parameters+{}];", offset_of!(Header, variables));
         emit!(self.text, "ld.param.b64 %mailbox, [parameters+{}];", offset_of!(Header, mailbox));
         self.body();

@@ -76,10 +76,7 @@ functions! {
     cuMemsetD2D8Async(address: usize, pitch: usize, value: u8, width: usize, height: usize, stream: Stream);
     cuMemsetD2D32Async(address: usize, pitch: usize, value: u32, width: usize, height: usize, stream: Stream);
     cuMemPrefetchAsync(address: usize, size: usize, device: Device, stream: Stream);
-    cuLaunchKernel(
-        function: Function, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
-        shared_bytes: u32, stream: Stream, parameters: *const *const c_void, extra: usize
-    );
+    cuLaunchKernelEx(config: &LaunchConfig, function: Function, parameters: *const *const c_void, extra: usize);
 
     cuGraphCreate(graph: &mut Graph, flags: u32);
     cuGraphAddKernelNode_v2(node: &mut GraphNode, graph: Graph, after: *const GraphNode, count: usize, launch: &KernelNode);

@@ -64,6 +64,7 @@ constants! {
     JIT_ERROR_LOG_BUFFER = 5,
     JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     JIT_INPUT_PTX = 1,
+    LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     MEM_ATTACH_GLOBAL = 1,
     MEMHOSTALLOC_PORTABLE = 1,
     MEMHOSTALLOC_DEVICEMAP = 2,
@@ -126,4 +127,28 @@ pub struct KernelNode {
     pub extra: usize,
     pub kernel: usize,
     pub context: Context,
+}
+
+/// `CUlaunchConfig`
+#[repr(C)]
+pub struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub stream: Stream,
+    pub attributes: *const LaunchAttribute,
+    pub attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`, with a value that is a number.
+#[repr(C)]
+pub struct LaunchAttribute {
+    pub id: u32,
+    pub value: [u64; 8],
+}
+
+impl LaunchAttribute {
+    pub fn new(id: u32, value: u64) -> Self {
+        Self { id, value: [value, 0, 0, 0, 0, 0, 0, 0] }
+    }
 }

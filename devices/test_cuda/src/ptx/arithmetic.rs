@@ -100,6 +100,10 @@ fn on_floats(operation: &[&str], ty: Type) -> Arithmetic {
         ["max"] => |[x, y, _]| if x == y && x.is_sign_positive() || x > y || y.is_nan() { x } else { y },
         ["neg"] => |[x, ..]| -x,
         ["abs"] => |[x, ..]| x.abs(),
+        [name, "approx", "ftz"] => {
+            let exact = on_floats(&[name, "approx"], ty);
+            return Box::new(move |[x, y, z]| exact([if (x as u32) << 1 < 1 << 24 { x & 1 << 31 } else { x }, y, z]));
+        }
         ["sqrt", _] => |[x, ..]| x.sqrt(),
         ["rcp", "approx"] => |[x, ..]| x.recip(),
         ["rsqrt", "approx"] => |[x, ..]| x.sqrt().recip(),

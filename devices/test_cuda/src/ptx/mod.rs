@@ -46,6 +46,17 @@ pub struct Program {
     registers: Vec<u64>,
     local_bytes: usize,
     tables: Vec<u8>,
+    /// Whether the kernel waits for the grids before it, ahead of any branch or access to memory.
+    waits_first: bool,
+    /// Whether it has loads that assume that nothing writes their bytes for as long as it runs.
+    has_incoherent_loads: bool,
+}
+
+impl Program {
+    /// Whether its threads may start before the last grid on the stream has ended.
+    pub fn may_start_early(&self) -> bool {
+        self.waits_first && !self.has_incoherent_loads
+    }
 }
 
 type Register = usize;

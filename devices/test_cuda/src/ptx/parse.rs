@@ -124,6 +124,7 @@ impl<'t> Parser<'t> {
                 lane_bytes,
             }
         };
+        self.program.has_incoherent_loads |= parts.contains(&"nc");
         let action = match parts[..] {
             ["ld", ..] => Action::Load(address(self, usize::MAX)),
             ["st", ..] => Action::Store(address(self, 0)),
@@ -135,6 +136,11 @@ impl<'t> Parser<'t> {
             ["ret"] => Action::Return,
             ["exit"] => Action::Exit,
             ["fence", ..] => return,
+            ["griddepcontrol", "wait"] => {
+                let Program { statements, entry, waits_first, .. } = &mut self.program;
+                *waits_first = statements[*entry..].iter().all(|before| matches!(before.action, Action::Compute(_)));
+                return;
+            }
             ["bar", "sync"] => Action::Barrier,
             ["bar", "warp", "sync"] => Action::Warp(Collective::Barrier),
             ["vote", "sync", "ballot", _] => Action::Warp(Collective::Ballot),
