@@ -4,6 +4,7 @@ use crate::cu::{self, Outcome};
 use crate::event::Events;
 use crate::memory::Stock;
 use crate::pinned::Spares;
+use crate::write_behind::Writes;
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 use weft_ptx::Capability;
@@ -25,6 +26,7 @@ pub struct Gpu {
     pub events: Events,
     pub stock: Stock,
     pub pinned: Spares,
+    pub writes: Writes,
     /// Streams for transfers that the host waits for.
     pub idle_streams: Lock<Vec<cu::Stream>>,
 }
@@ -71,6 +73,7 @@ impl Gpu {
             events: Events::default(),
             stock: Stock::default(),
             pinned: Spares::default(),
+            writes: Writes::default(),
             idle_streams: Lock::default(),
         })))
     }

@@ -5,22 +5,27 @@
 //! last, and completes the jobs up to each event as that is reached.
 //!
 //! That is the queue's watcher, which naps between polls, or a thread that is waiting for the jobs anyway. One does so at a
-//! time, so jobs complete in order.
+//! time, so jobs complete in order. Until the last job is in a batch, it can be [reopened](Lane::reopen) for more launches.
 
 use crate::cu;
 use crate::event::{Event, nap};
 use crate::gpu::{Current, Gpu};
+use crate::module::Module;
 use crate::plan::Plan;
+use crate::write_behind::Behind;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
-use weft_runtime::{Job, Lock, Result, contain, host_time};
+use weft_runtime::{Command, Job, Lock, Result, contain, host_time};
 
 /// How long the watcher goes on polling an empty lane, so that the next submission need not wake it.
 const ALERT: Duration = Duration::from_millis(5);
+/// How long it leaves alone a lane that is being given more. A poll takes the driver's lock, and a submitter that finds that
+/// taken sleeps for as long as several launches take.
+const PATIENCE: Duration = Duration::from_micros(500);
 /// The driver gives intervals as singles, which over a longer one would be less exact than the events are.
 const LONGEST_GAP_NANOSECONDS: u64 = 1_000_000_000;
 
@@ -45,6 +50,8 @@ pub struct Flight {
     pub mark: Arc<Mark>,
     pub after: SmallVec<[Arc<Mark>; 2]>,
     pub timing: Option<Timing>,
+    /// The launches that have been made a part of the job, each with its code.
+    pub extensions: Vec<(Command, Arc<Module>)>,
     /// Of its submission. Some of its operations may be on the stream all the same.
     pub outcome: Result,
 }
@@ -54,15 +61,26 @@ impl Flight {
         let after =
             job.fences().iter().map(|fence| fence.clone().downcast().expect("a fence is from this device")).collect();
         let mark = Arc::new(Mark { stream, event: OnceLock::new(), end: OnceLock::new() });
-        Box::new(Self { plan: Plan::default(), job, mark, after, timing: None, outcome: Ok(()) })
+        Box::new(Self {
+            plan: Plan::default(),
+            job,
+            mark,
+            after,
+            timing: None,
+            extensions: Vec::new(),
+            outcome: Ok(()),
+        })
     }
 }
 
 pub struct Lane {
     gpu: &'static Gpu,
     pub stream: cu::Stream,
+    pub behind: Behind,
     submitted: Lock<VecDeque<Box<Flight>>>,
-    in_flight: AtomicUsize,
+    /// How many commands have been pushed, and how many of them have been completed.
+    pushed: AtomicUsize,
+    landed: AtomicUsize,
     /// The thread that is following the lane has taken this.
     follower: Lock<Option<Box<Follower>>>,
 }
@@ -81,30 +99,63 @@ struct Follower {
 
 impl Lane {
     pub fn new(current: &Current) -> Result<Self> {
-        let (stream, follower) = (current.new_stream()?, Lock::new(Some(Box::default())));
-        Ok(Self { gpu: current.gpu, stream, submitted: Lock::default(), in_flight: AtomicUsize::new(0), follower })
+        Ok(Self {
+            gpu: current.gpu,
+            stream: current.new_stream()?,
+            behind: Behind::default(),
+            submitted: Lock::default(),
+            pushed: AtomicUsize::new(0),
+            landed: AtomicUsize::new(0),
+            follower: Lock::new(Some(Box::default())),
+        })
+    }
+
+    /// The commands that have been pushed and that have landed, of which the first is never less.
+    fn counts(&self) -> (usize, usize) {
+        let landed = self.landed.load(Ordering::Acquire);
+        (self.pushed.load(Ordering::Relaxed), landed)
     }
 
     pub fn in_flight(&self) -> usize {
-        self.in_flight.load(Ordering::Relaxed)
+        let (pushed, landed) = self.counts();
+        pushed - landed
     }
 
     pub fn push(&self, flight: Box<Flight>) {
-        self.in_flight.fetch_add(1, Ordering::Relaxed);
+        self.pushed.fetch_add(1, Ordering::Relaxed);
         self.submitted.lock().push_back(flight);
+    }
+
+    /// Lends `extend` the last job, if it has this sequence number and nothing tells of its end but an event that is yet to be
+    /// recorded. `extend` must not panic, and returns whether it has added a launch.
+    pub fn reopen(&self, sequence: u64, extend: impl FnOnce(&mut Flight) -> bool) -> bool {
+        let is_open = |last: &mut Box<Flight>| {
+            let Flight { job, plan, outcome, .. } = &**last;
+            job.sequence() == sequence && !job.is_observed() && plan.sequels.is_empty() && outcome.is_ok()
+        };
+        let Some(mut flight) = self.submitted.lock().pop_back_if(is_open) else { return false };
+        let is_extended = extend(&mut flight);
+        self.pushed.fetch_add(is_extended.into(), Ordering::Relaxed);
+        self.submitted.lock().push_back(flight);
+        is_extended
     }
 
     /// Completes jobs until there have been none for a while.
     pub fn watch(&self) {
         let (mut last_change, mut was_busy) = (Instant::now(), true);
+        let mut before = self.counts();
         while was_busy || last_change.elapsed() < ALERT {
             nap(last_change.elapsed());
-            let has_advanced = self.advance(&(0..=u64::MAX));
-            let is_busy = self.in_flight() > 0;
-            if has_advanced || is_busy != was_busy {
+            let (pushed, landed) = self.counts();
+            if pushed == before.0 || (landed == before.1 && last_change.elapsed() > PATIENCE) {
+                self.advance(&(0..=u64::MAX));
+            }
+            let now = self.counts();
+            let is_busy = now.0 > now.1;
+            if now.1 != before.1 || is_busy != was_busy {
                 last_change = Instant::now();
             }
-            was_busy = is_busy;
+            (before, was_busy) = (now, is_busy);
         }
     }
 
@@ -156,24 +207,31 @@ impl Follower {
         self.passed > 0
     }
 
-    /// How many of the jobs the stream has passed, as far as the first event tells.
+    /// How many of the jobs the stream has passed, as far as the first event and then the last tell.
     fn poll(&self, lane: &Lane) -> cu::Outcome<usize> {
-        let current = lane.gpu.enter()?;
-        let position =
-            self.batch.iter().position(|flight| flight.mark.event.get().is_some()).unwrap_or(self.batch.len() - 1);
-        let slot = &self.batch[position].mark.event;
-        let event = slot
-            .get()
-            .map_or_else(|| Event::record(&current, lane.stream, false).map(|new| slot.get_or_init(|| new)), Ok)?;
-        event.poll(&current).map_or(Ok(0), |outcome| outcome.map(|()| position + 1))
+        let (current, last) = (lane.gpu.enter()?, self.batch.len() - 1);
+        let passed_at = |position: usize| {
+            let slot = &self.batch[position].mark.event;
+            let record = || Event::record(&current, lane.stream, false).map(|new| slot.get_or_init(|| new));
+            let event = slot.get().map_or_else(record, Ok)?;
+            event.poll(&current).map_or(Ok(0), |outcome| outcome.map(|()| position + 1))
+        };
+        let has_event = |position: &usize| self.batch[*position].mark.event.get().is_some();
+        let first = (0..last).find(has_event).unwrap_or(last);
+        match passed_at(first)? {
+            0 => Ok(0),
+            // A failure there is found again when its turn comes.
+            passed => Ok(passed.max((first + 1..=last).rfind(has_event).map_or(Ok(0), passed_at).unwrap_or(0))),
+        }
     }
 
     /// It may call the application, which must find its own context current.
     fn land_first(&mut self, lane: &Lane) {
-        let Flight { plan, job, mark, after, timing, outcome } = *self.batch.pop_front().expect("it has ended");
+        let Flight { plan, job, mark, after, timing, extensions, outcome } =
+            *self.batch.pop_front().expect("it has ended");
         self.passed -= 1;
         self.has_announced = false;
-        lane.in_flight.fetch_sub(1, Ordering::Relaxed);
+        lane.landed.fetch_add(1 + extensions.len(), Ordering::Release);
         let outcome = outcome.and(self.failure.map_or(Ok(()), |failure| Err(failure.into())));
         // SAFETY: the stream has passed the job.
         let outcome = outcome.and_then(|()| contain(|| unsafe { plan.finish() }));
@@ -185,7 +243,7 @@ impl Follower {
             }
         });
         let end = times.as_ref().map_or(0, |times| times.end);
-        drop(plan);
+        drop((plan, extensions));
         job.complete(outcome, times);
         mark.end.get_or_init(|| end);
     }

@@ -22,6 +22,7 @@ mod program;
 mod queue;
 mod report;
 mod transfer;
+mod write_behind;
 
 use gpu::Gpu;
 use std::sync::Arc;

@@ -181,6 +181,12 @@ impl Heap for Pool {
             SharedKind::Host => Kind::Pinned,
             SharedKind::Shared | SharedKind::Svm { .. } => Kind::shared(self.0),
         };
-        Ok(Box::new(Allocation::new(&self.0.enter()?, kind, size, alignment)?))
+        let current = self.0.enter()?;
+        let allocation = Allocation::new(&current, kind, size, alignment)?;
+        if kind == Kind::Device {
+            // It may have been a buffer, and the application may now hand it to CUDA itself.
+            self.0.writes.finish(&current)?;
+        }
+        Ok(Box::new(allocation))
     }
 }

@@ -8,6 +8,7 @@ use crate::cu;
 use crate::event::Event;
 use crate::gpu::{Current, Gpu};
 use crate::pinned::{Pinned, Purpose};
+use crate::write_behind::Behind;
 use std::ops::Range;
 use weft_runtime::{Lock, Result};
 
@@ -21,6 +22,7 @@ const SMALLEST_SHARE: usize = 1 << 20;
 pub fn on_own_stream(current: &Current, work: impl FnOnce(cu::Stream) -> Result) -> Result {
     let idle = current.gpu.idle_streams.lock().pop();
     let stream = idle.map_or_else(|| current.new_stream(), Ok)?;
+    current.gpu.writes.hold_up(current, stream, &Behind::default())?;
     let outcome = work(stream);
     Event::record(current, stream, false)?.wait(current)?;
     current.gpu.idle_streams.lock().push(stream);

@@ -15,6 +15,11 @@ pub const SCENARIOS: Scenarios = scenarios![
     a_range_may_need_several_grids: AnyCuda,
     arguments_may_be_misaligned: AnyCuda,
     hot_kernels_follow_their_arguments: AnyCuda,
+    hot_kernels_follow_their_ranges: AnyCuda,
+    hot_kernels_reach_all_of_a_large_buffer: AnyCuda,
+    a_write_that_has_returned_is_seen_everywhere: AnyCuda,
+    launches_without_events_keep_their_order_and_their_memory: AnyCuda,
+    a_launch_without_an_event_is_refused_alone: Cuda("refuse=5"),
     a_hot_kernel_is_compiled_again_off_the_queue: Cuda(""),
     machine_code_is_cached: Cuda(""),
     output_that_does_not_fit_is_dropped: AnyCuda,
@@ -144,6 +149,114 @@ fn hot_kernels_follow_their_arguments() {
         rig.add(kernel, to, amount, 1);
         assert_eq!(rig.read(to), expected);
     }
+}
+
+/// Each has work that neighbouring rows or slices share, and something that keeps them apart.
+const NEIGHBOURS: [&str; 7] = [
+    "if (y > 1 && y < h - 3) p[at] = a[at - 32] + 2 * a[at - 16] + 3 * a[at] + 5 * a[at + 16] + 7 * a[at + 48];",
+    "int s = 0; for (int k = 0; k < 300; k++) s += a[k % 7 * 16 + x] * a[y + k] * a[k + x]; if (y != 5) p[at] = s;",
+    "int s = 0; for (int k = 0; k < 300; k++) if (k + z > 2) s += a[k + y] * a[k + x] + z; p[at] = s;",
+    "int k = 0; for (int v = y; v < a[k + x] * a[k]; v += 900) k++; p[at] = k;",
+    "for (int k = 0; k < 300; k++) { p[at] += a[k + x] * a[k]; if (k > y) break; }",
+    "for (int k = -2; k < 3; k++) p[at] += a[clamp(y + k, 0, h - 1) * 16 + x] * (k + 5);",
+    "for (int d = 0; d < 3; d++) p[at] = p[at] * 31 + get_local_id(d) + 3 * get_group_id(d) + 5 * get_num_groups(d);",
+];
+
+fn hot_kernels_follow_their_ranges() {
+    unsafe { env::set_var("WEFT_TUNER", "specialized") };
+    let input: Vec<i32> = (0..2048).map(|index| index * index % 101).collect();
+    for body in NEIGHBOURS {
+        let [expected, found] = [Rig::new(0), gpu(0)].map(|rig| {
+            let kernel = rig.kernel(&format!(
+                "kernel void k(global int *p, global int *a) {{
+                    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2), h = get_global_size(1);
+                    int at = (z * h + y) * 16 + x;
+                    {body}
+                }}"
+            ));
+            set(kernel, 1, &rig.buffer(&input));
+            [[16, 12, 4], [16, 18, 2]].map(|global: [usize; 3]| {
+                let (output, local) = (rig.buffer(&[1; 1024]), [4, 3, 2]);
+                set(kernel, 0, &output);
+                let [global, local] = [&global, &local].map(|sizes| sizes.as_ptr());
+                call!(clEnqueueNDRangeKernel(rig.queue, kernel, 3, null(), global, local, 0, null(), null_mut()));
+                rig.read(output)
+            })
+        });
+        assert!(found == expected, "{body}");
+    }
+}
+
+/// The first launch gets code with 32-bit offsets, which the second must not meet.
+fn hot_kernels_reach_all_of_a_large_buffer() {
+    unsafe { env::set_var("WEFT_TUNER", "specialized") };
+    let rig = gpu(0);
+    let kernel = rig.kernel("kernel void k(global int *p, global int *at) { int i = *at; p[i] = 3; p[i + 1] = 4; }");
+    for index in [2, 600 << 20] {
+        let (offset, mut found) = (4 * index as usize, [0; 2]);
+        let buffer = create!(clCreateBuffer(rig.context, 0, offset + 8, null_mut()));
+        set(kernel, 0, &buffer);
+        set(kernel, 1, &rig.buffer(&[index]));
+        rig.launch(kernel, 1);
+        let to = found.as_mut_ptr().cast();
+        call!(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, offset, 8, to, 0, null(), null_mut()));
+        assert_eq!(found, [3, 4]);
+    }
+}
+
+fn a_write_that_has_returned_is_seen_everywhere() {
+    let device = gpu(0).device;
+    let [writer, other, cpu] = &rigs(&[device, device, devices_of(CL_DEVICE_TYPE_CPU)[0]], 0)[..] else {
+        unreachable!()
+    };
+    let kernel = writer.kernel(ADD);
+    for (round, count) in (0..90).zip([1, 20_000].into_iter().cycle()) {
+        let buffer = create!(clCreateBuffer(writer.context, 0, 4 * count, null_mut()));
+        let write = |rig: &Rig, value: i32| {
+            let mut values = vec![value; count];
+            let from = values.as_ptr().cast();
+            call!(clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, 4 * count, from, 0, null(), null_mut()));
+            std::hint::black_box(&mut values).fill(-1);
+        };
+        write(other, -2);
+        write(writer, round);
+        let reader = [writer, other, cpu][round as usize % 3];
+        let added = round / 6 % 2;
+        (0..added).for_each(|_| reader.add(kernel, buffer, 1, 1));
+        let found = reader.read(buffer);
+        assert_eq!([found[0], found[count - 1]], [round + added, round + if count == 1 { added } else { 0 }]);
+    }
+}
+
+fn scramble(rig: &Rig, kernel: cl_kernel, buffer: cl_mem, steps: std::ops::RangeInclusive<i32>) {
+    steps.for_each(|step| rig.add(kernel, buffer, step, 64));
+}
+
+/// Most become parts of the job before them, which has to keep their buffers.
+fn launches_without_events_keep_their_order_and_their_memory() {
+    let rig = gpu(0);
+    let (kernel, buffer) = (rig.kernel(order::SCRAMBLE), rig.buffer(&[0; 64]));
+    for first in (0..1500).step_by(100) {
+        let brief = rig.buffer(&[0; 64]);
+        scramble(&rig, kernel, brief, 1..=1);
+        call!(clFinish(rig.queue));
+        scramble(&rig, kernel, buffer, first..=first + 99);
+        scramble(&rig, kernel, brief, 2..=2);
+        call!(clReleaseMemObject(brief));
+        assert_eq!(rig.read(rig.buffer(&[7; 64])), [7; 64]);
+    }
+    assert_eq!(rig.read(buffer), [order::scrambled(0..1500); 64]);
+}
+
+fn a_launch_without_an_event_is_refused_alone() {
+    let rig = gpu(0);
+    let (kernel, buffer) = (rig.kernel(order::SCRAMBLE), rig.buffer(&[0; 64]));
+    scramble(&rig, kernel, buffer, 1..=1);
+    call!(clFinish(rig.queue));
+    scramble(&rig, kernel, buffer, 2..=8);
+    call!(clFinish(rig.queue) => CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    assert_eq!(rig.read(buffer), [order::scrambled([1, 2, 3, 4, 6, 7, 8]); 64]);
+    expect_in_log("cuLaunchKernelEx returned CUDA_ERROR_OUT_OF_MEMORY");
 }
 
 fn compiles() -> usize {

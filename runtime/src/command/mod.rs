@@ -106,6 +106,11 @@ impl Command {
         self.for_each_use(domain, &mut check).is_ok()
     }
 
+    /// Stages the command if that has nothing to allocate and nothing to move, and returns whether it did.
+    pub fn claim(&self, domain: Domain) -> bool {
+        self.is_resident(domain) && self.stage(domain).is_ok()
+    }
+
     fn for_each_use<E>(&self, domain: Domain, visit: &mut impl FnMut(Use) -> Result<(), E>) -> Result<(), E> {
         let whole = |memory, access| Use { memory, domain, range: 0..memory.size, access };
         let for_kernel = |memory, writes: bool| {

@@ -129,7 +129,8 @@ pub type Fence = Arc<dyn Any + Send + Sync>;
 pub trait DeviceQueue: Send + Sync {
     /// Runs a command on the calling thread if that is quicker than handing it over. The caller may be a
     /// non-blocking call that holds the queue's lock, so this must end within microseconds whatever the command does,
-    /// and must not compile, read the disk, call the application or drop a memory object.
+    /// and must not compile, read the disk, call the application or drop a memory object. If the device's heap
+    /// [may wait](Heap::may_wait), a non-blocking call comes here only with what [`Self::submits_promptly`] allows.
     fn run_if_brief(&self, _command: &Command) -> Option<Result> {
         None
     }
@@ -145,6 +146,21 @@ pub trait DeviceQueue: Send + Sync {
     /// A driver that returns a fence gets the job's dependents on the same device at once, with that fence among
     /// their [`Job::fences`]. It must complete them after this job, and fail them if it fails.
     fn submit(&self, job: Job) -> Option<Fence>;
+
+    /// Starts a command as a further part of the job with this [`Job::sequence`] number, which then ends after it, and
+    /// fails if it does. That spares it an event and a job of its own. Returns whether it took the command.
+    ///
+    /// The command waits for nothing but that job, which is the queue's last and may not have been submitted yet. One that
+    /// [is observed](Job::is_observed) must not be extended. The driver first [claims](Command::claim) the command's
+    /// memory. The caller is as for [`Self::run_if_brief`].
+    fn extend(&self, _job: u64, _command: &mut Command) -> bool {
+        false
+    }
+
+    /// Offers a launch that waits for nothing, before its job is made. The driver may start it, so that the device works
+    /// while the runtime does. The job, with this [`Job::sequence`] number, is submitted all the same, and is the next.
+    /// The driver first [claims](Command::claim) the memory. The caller is as for [`Self::run_if_brief`].
+    fn start_ahead(&self, _job: u64, _command: &Command) {}
 
     /// Offers a thread that is about to sleep until `is_done`. It may work on this queue's jobs with these
     /// [`Job::sequence`] numbers, or poll for a moment.

@@ -106,7 +106,7 @@ impl Queue {
     }
 
     /// Enqueues a command, and returns its event if that is wanted.
-    pub fn enqueue(self: &Arc<Self>, command: Command, how: &Submission) -> Result<Option<Arc<Event>>> {
+    pub fn enqueue(self: &Arc<Self>, mut command: Command, how: &Submission) -> Result<Option<Arc<Event>>> {
         self.check_is_on_host()?;
         how.wait_list.iter().try_for_each(|event| self.context.check_owns(event.context(), "event"))?;
         let queued = self.profiling_time();
@@ -122,6 +122,15 @@ impl Queue {
             let started = self.profiling_time();
             if let Some(result) = self.run_if_brief(&command) {
                 return self.conclude(order, &command, result, queued.zip(started), how);
+            }
+        }
+        let observed = how.wants_event || how.blocking;
+        if self.offers_directly(&command) {
+            if unblocked {
+                self.driver.start_ahead(order.next_sequence, &command);
+            } else if !observed && how.wait_list.is_empty() && self.driver.extend(order.next_sequence - 1, &mut command)
+            {
+                return Ok(None);
             }
         }
 
@@ -145,7 +154,6 @@ impl Queue {
 
         let for_driver = !matches!(command, Command::Host(_));
         let blockers = earlier.len() + how.wait_list.len() + 1;
-        let observed = how.wants_event || how.blocking;
         let generation = self.context.deferred_frees.command_enqueued();
         let pending = Pending { command, observed, blockers, generation, fences: Vec::new(), failure: None };
         event.state.lock().pending = Some(Box::new(pending));
@@ -164,6 +172,11 @@ impl Queue {
             job::start_promptly(ready);
         }
         Ok(how.wants_event.then_some(event))
+    }
+
+    /// Whether it is a launch that a device with its own memory may take before it has a job, or without one.
+    fn offers_directly(&self, command: &Command) -> bool {
+        self.domain != Domain::HOST && !self.out_of_order && !self.profiling && matches!(command, Command::Launch(_))
     }
 
     /// Ends the enqueue of a command that has already run. `times` are when it was queued and started.
