@@ -10,6 +10,7 @@ from workload import LocalBytes, Workload, Workloads, blank, noise, picture, wor
 
 WORKLOADS: Workloads = {
     "row_sums": lambda: Workload((8 * M,), (256,), [blank(M // 4), noise(32 * M)]),
+    "sharpen_rows": lambda: Workload((8 * M,), (256,), [blank(8 * M), noise(8 * M), 16], 1e-3),
     "weighted_histogram": lambda: Workload(
         (8 * M,), (256,), [blank(16 * K), noise(8 * M, 0, 16 * K, i32), noise(8 * M)], 1e-4
     ),
