@@ -179,7 +179,10 @@ def build_assumption(extension: str, folder: Path) -> str:
 def register(library: Path, vendors: Path) -> Path:
     """Khronos's loader, unlike Debian's, takes only a folder of `.icd` files."""
     vendors.mkdir(parents=True, exist_ok=True)
-    (vendors / "weft.icd").write_bytes(os.fsencode(library) + b"\n")
+    # Another runner's test may be reading the file, and if it is empty, the loader waits for itself.
+    draft = vendors / f"{os.getpid()}.draft"
+    draft.write_bytes(os.fsencode(library) + b"\n")
+    draft.replace(vendors / "weft.icd")
     return vendors
 
 
