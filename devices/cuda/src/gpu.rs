@@ -4,7 +4,7 @@ use crate::cu::{self, Outcome};
 use crate::event::Events;
 use crate::memory::Stock;
 use crate::pinned::Spares;
-use crate::write_behind::Writes;
+use crate::write_behind::{Behind, Writes};
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 use weft_ptx::Capability;
@@ -28,7 +28,7 @@ pub struct Gpu {
     pub pinned: Spares,
     pub writes: Writes,
     /// Streams for transfers that the host waits for.
-    pub idle_streams: Lock<Vec<cu::Stream>>,
+    pub idle_streams: Lock<Vec<(cu::Stream, Behind)>>,
 }
 
 /// Keeps a GPU's context current on this thread, and then gives the thread back the one that it had. Functions that

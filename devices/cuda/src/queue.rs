@@ -67,7 +67,7 @@ impl Queue {
                     return Ok(());
                 }
                 // SAFETY: the job and the plan are kept until the stream is idle.
-                let issue = |stream| Ok(unsafe { flight.plan.issue(current, stream) }?);
+                let issue = |stream| Ok(unsafe { flight.plan.issue(current, stream) }.map(|()| transfer::Left::Busy)?);
                 let times = self.run_blocking(current, &flight.after, || transfer::on_own_stream(current, issue))?;
                 flight.plan.ops.clear();
                 times

@@ -18,15 +18,23 @@ const SMALLEST_PIECE: usize = 128 << 10;
 /// Less than this is not worth another thread.
 const SMALLEST_SHARE: usize = 1 << 20;
 
-/// Lends `work` a stream that has nothing else on it, and waits for all that it puts there.
-pub fn on_own_stream(current: &Current, work: impl FnOnce(cu::Stream) -> Result) -> Result {
+/// How work has left its stream.
+pub enum Left {
+    Busy,
+    Idle,
+}
+
+/// Lends `work` a stream that has nothing else on it, and waits for all that it leaves there.
+pub fn on_own_stream(current: &Current, work: impl FnOnce(cu::Stream) -> Result<Left>) -> Result {
     let idle = current.gpu.idle_streams.lock().pop();
-    let stream = idle.map_or_else(|| current.new_stream(), Ok)?;
-    current.gpu.writes.hold_up(current, stream, &Behind::default())?;
+    let (stream, behind) = idle.map_or_else(|| current.new_stream().map(|new| (new, Behind::default())), Ok)?;
+    current.gpu.writes.hold_up(current, stream, &behind)?;
     let outcome = work(stream);
-    Event::record(current, stream, false)?.wait(current)?;
-    current.gpu.idle_streams.lock().push(stream);
-    outcome
+    if !matches!(outcome, Ok(Left::Idle)) {
+        Event::record(current, stream, false)?.wait(current)?;
+    }
+    current.gpu.idle_streams.lock().push((stream, behind));
+    outcome.map(drop)
 }
 
 /// # Safety
@@ -43,7 +51,7 @@ pub unsafe fn upload(gpu: &'static Gpu, to: usize, from: usize, size: usize) -> 
             }
             emptied[turn] = Some(Event::record(current, stream, false)?);
         }
-        Ok(())
+        Ok(Left::Busy)
     })
 }
 
@@ -61,7 +69,8 @@ pub unsafe fn download(gpu: &'static Gpu, to: usize, from: usize, size: usize) -
             unsafe { cu::cuMemcpyAsync(chunks[turn].address, from + piece.start, piece.len(), stream) }?;
             previous.replace((Event::record(current, stream, false)?, turn, piece)).map_or(Ok(()), empty)?;
         }
-        Ok(previous.map_or(Ok(()), empty)?)
+        previous.map_or(Ok(()), empty)?;
+        Ok(Left::Idle)
     })
 }
 
@@ -78,7 +87,7 @@ fn pieces(share: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
     (0..2).cycle().zip(share.clone().step_by(size).map(move |start| start..share.end.min(start + size)))
 }
 
-type CopyShare<'a> = dyn Fn(&Current, cu::Stream, &[Pinned; 2], Range<usize>) -> Result + Sync + 'a;
+type CopyShare<'a> = dyn Fn(&Current, cu::Stream, &[Pinned; 2], Range<usize>) -> Result<Left> + Sync + 'a;
 
 fn share_out(gpu: &'static Gpu, size: usize, copy: &CopyShare) -> Result {
     let copy_share = |share: Range<usize>| {
