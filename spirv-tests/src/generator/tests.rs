@@ -290,6 +290,6 @@ fn shrinking_leaves_only_what_the_failure_needs() {
     let fails = |case: &Case| case.text.contains("barrier(") && case.text.contains("continue;");
     let generated = (0..).map(Generated::new).find(|generated| fails(&generated.case().unwrap())).unwrap();
     let small = generated.shrunk(|| true, fails).unwrap();
-    let kernel = small.text.lines().skip_while(|line| !line.starts_with("kernel"));
+    let kernel = small.text.lines().skip_while(|line| !line.starts_with("kernel void test"));
     assert!(fails(&small) && kernel.count() <= 8, "{}", small.text);
 }
