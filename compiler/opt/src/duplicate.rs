@@ -1,11 +1,57 @@
-//! Copying blocks without breaking SSA form.
-//!
-//! A value and its copies form one variable. Until [`Duplicator::finish`], a use in another block may name any of
-//! them, and means whichever ran last.
+//! Copying blocks. A [`Duplicate`] leaves it to its user to say where the copies of values are wanted, and a [`Duplicator`]
+//! finds that out.
 
 use crate::variables::{Variable, Variables};
+use rustc_hash::FxHashMap;
 use weft_ir::*;
 
+/// A block with new values, whose operands and edges are still the original's. `note` is given each value and its copy.
+fn copy_block(func: &mut Function, block: Block, mut note: impl FnMut(Value, Value, Type)) -> Block {
+    let mut data = func[block].clone();
+    for value in data.params.iter_mut().chain(&mut data.insts) {
+        let copy = func.values.push(func[*value].clone());
+        note(std::mem::replace(value, copy), copy, func.ty(copy));
+    }
+    func.blocks.push(data)
+}
+
+/// A second set of some blocks, such as a loop's, which nothing leads to yet. Its exits lead where the original's do.
+#[derive(Default)]
+pub struct Duplicate {
+    pub blocks: FxHashMap<Block, Block>,
+    values: FxHashMap<Value, Value>,
+}
+
+impl Duplicate {
+    pub fn of(func: &mut Function, blocks: &[Block]) -> Self {
+        Self::reusing(func, blocks, &FxHashMap::default())
+    }
+
+    /// The same, where `computed` already has what some of the values will be. Their own copies are left unused.
+    pub fn reusing(func: &mut Function, blocks: &[Block], computed: &FxHashMap<Value, Value>) -> Self {
+        let mut this = Self::default();
+        for &block in blocks {
+            let copy = copy_block(func, block, |value, copy, _| _ = this.values.insert(value, copy));
+            this.blocks.insert(block, copy);
+        }
+        this.values.extend(computed);
+        for &copy in this.blocks.values() {
+            func.map_uses(copy, |value| this.value(value));
+            for edge in func[copy].terminator.edges_mut() {
+                edge.to = this.blocks.get(&edge.to).copied().unwrap_or(edge.to);
+            }
+        }
+        this
+    }
+
+    /// A value from outside the blocks stands for itself.
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(&value).copied().unwrap_or(value)
+    }
+}
+
+/// Copies blocks without breaking SSA form. A value and its copies form one variable. Until [`Duplicator::finish`], a use in
+/// another block may name any of them, and means whichever ran last.
 #[derive(Default)]
 pub struct Duplicator {
     variables: Variables,
@@ -17,17 +63,12 @@ pub struct Duplicator {
 impl Duplicator {
     /// The copy's edges lead where the original's do.
     pub fn copy(&mut self, func: &mut Function, block: Block) -> Block {
-        let mut data = func[block].clone();
         let copy = func.blocks.next_key();
-        for value in data.params.iter_mut().chain(&mut data.insts) {
-            let inst = func[*value].clone();
-            let family = *self.families[*value].get_or_insert_with(|| self.variables.declare(inst.ty));
-            let new = func.values.push(inst);
+        copy_block(func, block, |value, new, ty| {
+            let family = *self.families[value].get_or_insert_with(|| self.variables.declare(ty));
             self.families[new] = Some(family);
-            self.copies[*value] = Some((copy, new));
-            *value = new;
-        }
-        func.blocks.push(data);
+            self.copies[value] = Some((copy, new));
+        });
         func.map_uses(copy, |value| {
             self.copies[value].filter(|latest| latest.0 == copy).map_or(value, |latest| latest.1)
         });

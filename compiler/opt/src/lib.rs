@@ -36,6 +36,7 @@ mod variables;
 pub use alias::Region;
 pub use bulk::{access_of, integer_for, repeat_byte};
 pub use dead_code::remove_dead_code;
+pub use duplicate::Duplicate;
 pub use inline::inline_everything;
 pub use known::Known;
 pub use lanes::{LaneBits, merge_fields, narrow_lanes};

@@ -16,7 +16,7 @@
 //! `fission*.ir` have a loop that stores, and one whose vectors mix.
 
 use crate::flow::Flow;
-use crate::remove_dead_code;
+use crate::{Duplicate, remove_dead_code};
 use rustc_hash::{FxHashMap, FxHashSet};
 use weft_ir::analysis::{Loop, edge};
 use weft_ir::*;
@@ -114,26 +114,11 @@ fn run_ahead(func: &mut Function, flow: &Flow, id: Loop, values: &FxHashSet<Valu
     let entry = edge(func, (preheader, 0)).clone();
     let outside: Vec<Block> = func.blocks.keys().filter(|block| !flow.loops[id].blocks.contains(block)).collect();
 
-    let (mut copies, mut blocks) = (FxHashMap::default(), FxHashMap::default());
-    for &block in &flow.loops[id].blocks {
-        let mut data = func[block].clone();
-        for value in data.params.iter_mut().chain(&mut data.insts) {
-            *value = *copies.entry(*value).or_insert(func.values.push(func[*value].clone()));
-        }
-        blocks.insert(block, func.blocks.push(data));
-    }
-    for &copy in blocks.values() {
-        func.map_uses(copy, |value| *copies.get(&value).unwrap_or(&value));
-        for edge in func[copy].terminator.edges_mut() {
-            match blocks.get(&edge.to) {
-                Some(&inner) => edge.to = inner,
-                None => edge.clone_from(&entry),
-            }
-        }
-    }
-    func[preheader].terminator.edges_mut()[0].to = blocks[&entry.to];
+    let copy = Duplicate::of(func, &flow.loops[id].blocks);
+    func[preheader].terminator.edges_mut()[0].to = copy.blocks[&entry.to];
+    func[copy.blocks[&exiting]].terminator.edges_mut()[exit] = entry;
 
-    let result = |value: Value| if values.contains(&value) { copies[&value] } else { value };
+    let result = |value: Value| if values.contains(&value) { copy.value(value) } else { value };
     outside.into_iter().for_each(|block| func.map_uses(block, result));
     func[exiting].terminator.edges_mut()[exit].args.iter_mut().for_each(|arg| *arg = result(*arg));
 }

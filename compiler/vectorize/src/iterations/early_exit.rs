@@ -20,11 +20,12 @@
 use super::dataflow::set_of;
 use super::footprint::Counters;
 use super::independent::{Walk, address};
-use super::nest::{Duplicate, Iteration, Nest, advanced};
+use super::nest::{Iteration, Nest, advanced};
 use super::{Trips, lane_id};
 use crate::prepare::index::Site;
 use rustc_hash::FxHashMap;
 use weft_ir::*;
+use weft_opt::Duplicate;
 
 /// No system has smaller pages.
 const PAGE: i64 = 4096;
@@ -118,7 +119,7 @@ impl EarlyExit {
         let crosses = self.crosses_a_page(b, &mut first, lanes);
         let lane = lane_id(b);
         let own = advanced(b, nest, &state, &steps, lane);
-        let copy = Duplicate::of(b.func, nest);
+        let copy = Duplicate::of(b.func, &nest.blocks);
         unless(b, crosses, Edge::new(copy.blocks[&nest.header], &own));
         let mut leaving = b.int(Type::I64, 0);
         for &(block, exit) in &self.departures {

@@ -19,10 +19,11 @@
 
 use super::combiner::Combiner;
 use super::dataflow::{Dataflow, set_of};
-use super::nest::{Duplicate, Nest};
+use super::nest::Nest;
 use super::of_lane;
 use super::serial::Serial;
 use weft_ir::*;
+use weft_opt::Duplicate;
 
 pub struct Lookahead {
     kind: Kind,

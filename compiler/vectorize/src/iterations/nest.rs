@@ -211,45 +211,6 @@ pub fn advanced(b: &mut Builder<'_>, nest: &Nest, params: &[Value], steps: &[Val
     params
 }
 
-/// A second set of a loop's blocks, which nothing leads to yet. Its exits lead where the original's do.
-#[derive(Default)]
-pub struct Duplicate {
-    pub blocks: FxHashMap<Block, Block>,
-    values: FxHashMap<Value, Value>,
-}
-
-impl Duplicate {
-    pub fn of(func: &mut Function, nest: &Nest) -> Self {
-        Self::reusing(func, nest, &FxHashMap::default())
-    }
-
-    /// The same, where `computed` already has what some of the loop's values will be. Their own copies are left unused.
-    pub fn reusing(func: &mut Function, nest: &Nest, computed: &FxHashMap<Value, Value>) -> Self {
-        let mut this = Self::default();
-        for &block in &nest.blocks {
-            let mut data = func[block].clone();
-            for value in data.params.iter_mut().chain(&mut data.insts) {
-                let copy = func.values.push(func[*value].clone());
-                this.values.insert(std::mem::replace(value, copy), copy);
-            }
-            this.blocks.insert(block, func.blocks.push(data));
-        }
-        this.values.extend(computed);
-        for &copy in this.blocks.values() {
-            func.map_uses(copy, |value| this.value(value));
-            for edge in func[copy].terminator.edges_mut() {
-                edge.to = this.blocks.get(&edge.to).copied().unwrap_or(edge.to);
-            }
-        }
-        this
-    }
-
-    /// A value from outside the loop stands for itself.
-    pub fn value(&self, value: Value) -> Value {
-        self.values.get(&value).copied().unwrap_or(value)
-    }
-}
-
 /// Computes, outside a loop, what its invariants and [progressions](Nest::growth) are in one iteration.
 pub struct Iteration<'n> {
     nest: &'n Nest,

@@ -12,9 +12,9 @@
 //! A search is found only once earlier passes have turned its `if` into selects, or into a minimum or maximum.
 
 use super::dataflow::Dataflow;
-use super::nest::Duplicate;
 use super::reduce;
 use weft_ir::*;
+use weft_opt::Duplicate;
 
 pub struct Search {
     goal: Goal,

@@ -11,10 +11,11 @@
 //! the increments are scalar.
 
 use super::dataflow::{Dataflow, set_of};
-use super::nest::{Duplicate, Iteration, Nest};
+use super::nest::{Iteration, Nest};
 use super::of_lane;
 use rustc_hash::FxHashMap;
 use weft_ir::*;
+use weft_opt::Duplicate;
 
 /// Each is copied for every lane.
 const MAX_STEPS: usize = 32;

@@ -10,12 +10,13 @@ use super::counted::Counted;
 use super::dataflow::set_of;
 use super::independent::Independence;
 use super::lookahead::{Lookahead, Round};
-use super::nest::{Duplicate, Iteration, Nest, advanced};
+use super::nest::{Iteration, Nest, advanced};
 use super::recurrence::Recurrences;
 use super::search::Search;
 use super::{Trips, lane_id, of_lane, reduce};
 use rustc_hash::FxHashMap;
 use weft_ir::*;
+use weft_opt::Duplicate;
 
 /// A search numbers its iterations in 32 bits. The original loop runs any beyond this many.
 const MAX_SEARCHED: i64 = i32::MAX as i64;
@@ -129,7 +130,7 @@ impl Miner<'_, '_> {
     /// Jumps to a new copy of the loop, takes its tests out, and goes on at the end of its `last_block`.
     fn run_copy(&mut self, args: &[Value], last_block: Block) -> Duplicate {
         let nest = self.nest;
-        let copy = Duplicate::reusing(self.b.func, nest, &self.computed);
+        let copy = Duplicate::reusing(self.b.func, &nest.blocks, &self.computed);
         for (original, &block) in copy.blocks.iter().filter(|(original, _)| **original != nest.header) {
             self.trips.extend(self.trips.get(original).map(|&count| (block, count)));
         }
