@@ -112,6 +112,17 @@ impl<'m> Body<'_, 'm> {
         self.spirv.integer(scope).ok().map(scope_of)
     }
 
+    /// OpenCL 1.x has no wider fence than the work-group's `mem_fence`, and programs put it between their data in global memory
+    /// and a flag that other groups read. On a GPU that takes a fence for the device. SYCL's fences, which name the memory of
+    /// sub-groups too, say what they mean.
+    fn may_be_for_other_groups(&self, semantics: Id) -> bool {
+        use spirv::MemorySemantics as Named;
+        let named = Named::from_bits_retain(self.spirv.integer(semantics).unwrap_or_default() as u32);
+        self.program.options.for_gpu
+            && named.contains(Named::CROSS_WORKGROUP_MEMORY)
+            && !named.contains(Named::SUBGROUP_MEMORY)
+    }
+
     /// Orders memory at a scope. A barrier does so within its group without help.
     pub fn fence(&mut self, scope: Id, semantics: Id, even_within_group: bool) -> Result<()> {
         let order = self.order(semantics);
@@ -123,7 +134,8 @@ impl<'m> Body<'_, 'm> {
             Values::new()
         };
         if let Some(scope) = self.scope(scope) {
-            emit(&mut self.b, scope);
+            let is_widened = even_within_group && scope == Scope::WorkGroup && self.may_be_for_other_groups(semantics);
+            emit(&mut self.b, if is_widened { Scope::Device } else { scope });
             return Ok(());
         }
         // Unoptimized code computes the scope of every barrier. This test folds once the code is inlined.
