@@ -36,4 +36,5 @@ WORKLOADS: Workloads = {
     "gemm_float4": lambda: Workload((512, 512), (8, 8), [blank(4 * M), noise(4 * M), noise(4 * M, 0, 2), 512]),
     "sobel_u8": lambda: Workload((4 * K, 4 * K), (8, 8), [blank(16 * M, u8), noise(16 * M, 0, 256, u8), 4 * K, 4 * K]),
     "image_blur": lambda: Workload((2 * K, 2 * K), (8, 8), [blank(16 * M), picture(2 * K, 2 * K), 2]),
+    "spin_blur": lambda: Workload((2 * K, 2 * K), (16, 16), [blank(16 * M), picture(2 * K, 2 * K), 16], 1e-2),
 }

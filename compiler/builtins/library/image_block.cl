@@ -6,14 +6,16 @@
 static int row_bytes(Image image) { return size_along(image, 0) * texel_bytes(image); }
 static int own_column(int x, int size) { return x + size * (int)get_sub_group_local_id(); }
 
-static ulong load(global uchar *place, int size) {
+APART ulong __weft_image_load_bytes(Image image, int column, int y, int size) {
+    global uchar *place = texel_address(image, 0, y, 0) + column;
     if (size == 1) return *place;
     if (size == 2) return as_ushort(vload2(0, place));
     return size == 4 ? as_uint(vload4(0, place)) : as_ulong(vload8(0, place));
 }
 
 // A block that is written starts at a multiple of four bytes.
-static void store(global uchar *place, int size, ulong bits) {
+APART void __weft_image_store_bytes(Image image, int column, int y, int size, ulong bits) {
+    global uchar *place = texel_address(image, 0, y, 0) + column;
     if (size == 1) *place = bits;
     else if (size == 2) *(global ushort *)place = bits;
     else if (size == 4) *(global uint *)place = bits;
@@ -22,13 +24,13 @@ static void store(global uchar *place, int size, ulong bits) {
 
 // Outside the image, the texels at its edge repeat.
 ulong __weft_image_block_read(Image image, int x, int y, int size) {
-    global uchar *row = texel_address(image, 0, clamp(y, 0, size_along(image, 1) - 1), 0);
+    int row = clamp(y, 0, size_along(image, 1) - 1);
     int column = own_column(x, size), width = row_bytes(image), texel = texel_bytes(image);
-    if (column >= 0 && column <= width - size) return load(row + column, size);
+    if (column >= 0 && column <= width - size) return __weft_image_load_bytes(image, column, row, size);
     ulong bits = 0;
     for (int byte = 0; byte < size; byte++) {
         int within = (column + byte) & (texel - 1);
-        bits |= (ulong)row[clamp(column + byte - within, 0, width - texel) + within] << 8 * byte;
+        bits |= __weft_image_load_bytes(image, clamp(column + byte - within, 0, width - texel) + within, row, 1) << 8 * byte;
     }
     return bits;
 }
@@ -37,12 +39,11 @@ ulong __weft_image_block_read(Image image, int x, int y, int size) {
 void __weft_image_block_write(Image image, int x, int y, int size, ulong bits) {
     int column = own_column(x, size), width = row_bytes(image);
     if (!is_inside(image, 1, y)) return;
-    global uchar *place = texel_address(image, 0, y, 0) + column;
     if (column >= 0 && column <= width - size) {
-        store(place, size, bits);
+        __weft_image_store_bytes(image, column, y, size, bits);
         return;
     }
     for (int byte = 0; byte < size; byte++) {
-        if (column + byte >= 0 && column + byte < width) place[byte] = bits >> 8 * byte;
+        if (column + byte >= 0 && column + byte < width) __weft_image_store_bytes(image, column + byte, y, 1, bits >> 8 * byte);
     }
 }

@@ -3,30 +3,18 @@
 // A sample takes three steps: addressing finds the texels along each axis, a fetch loads and decodes each, and the
 // filter blends them. Whatever the coordinates, no step reads outside the image.
 
-#include "image.h"
+#include "image_read.h"
 
 int __weft_image_size(Image image, int axis) { return size_along(image, axis); }
 int __weft_image_order(Image image) { return channel_order(image); }
 int __weft_image_type(Image image) { return channel_type(image); }
 
-#define ADDRESSING(sampler) ((sampler) & 0xe)
-#define IS_NORMALIZED(sampler) (((sampler) & 1) != 0)
-#define IS_LINEAR(sampler) (((sampler) & 0x20) != 0)
-enum { CLAMP_TO_EDGE = 2, CLAMP_TO_BORDER = 4, REPEAT = 6, MIRRORED_REPEAT = 8 };
-
-// ---- Decoding. A component's value travels as its 32 bits, whether it is a float or an integer.
+// ---- Decoding.
 
 APART float __weft_image_from_srgb(float encoded) {
     float curve = powr(fma(encoded, 1 / 1.055f, 0.055f / 1.055f), 2.4f), line = encoded * (1 / 12.92f);
     float below_one = encoded <= 0.04045f ? line : curve;
     return encoded == 1 ? 1 : below_one;
-}
-
-// For the widths in use, the product is within 1.5 ulp of the quotient, and exact at the ends. A field is converted
-// where it stands, unless it holds the word's sign.
-static float unsigned_fraction(uint word, uint start, uint bits) {
-    uint shift = start + bits == 32 ? start : 0, mask = ones(bits) << (start - shift);
-    return (float)(int)(word >> shift & mask) * (1 / (float)mask);
 }
 
 // The encodings other than unsigned fractions.
@@ -52,19 +40,15 @@ uint __weft_image_load_word(Image image, global uchar *texel, uint start) {
 
 // A component of the texel at an address, or of the border unless `inside`. The border is the texel of zeros.
 uint __weft_image_component(Image image, global uchar *texel, int inside, int component) {
-    uint start = first_bit(image, component), bits = bit_count(image, component);
-    Encoding encoding = encoding_of(image);
-    if (bits == 0) return component != ALPHA ? 0 : encoding == UNSIGNED || encoding == SIGNED ? 1 : as_uint(1.0f);
-    uint word = __weft_image_load_word(image, texel, start);
-    word = inside ? word : 0;
-    if (encoding == UNSIGNED_NORMALIZED) return as_uint(unsigned_fraction(word, start % 32, bits));
-    return __weft_image_decode(encoding, component, word, start % 32, bits);
+    if (bit_count(image, component) == 0) return absent_component(image, component);
+    uint word = __weft_image_load_word(image, texel, first_bit(image, component));
+    return component_of(image, component, inside ? word : 0);
 }
 
 static int to_edge(Image image, int axis, int index) { return max(min(index, size_along(image, axis) - 1), 0); }
 
 // The texel in column x, row y, and slice or layer z, all within the image.
-void __weft_image_fetch(Image image, int x, int y, int z, int inside, private uint *color) {
+APART void __weft_image_fetch(Image image, int x, int y, int z, int inside, private uint *color) {
     global uchar *texel = texel_address(image, x, y, z);
     color[0] = __weft_image_component(image, texel, inside, 0);
     color[1] = __weft_image_component(image, texel, inside, 1);
@@ -145,7 +129,8 @@ void __weft_image_square(Image image, private const Neighbours *x, private const
     __weft_image_blend(color, below, y->weight);
 }
 
-void __weft_image_linear(Image image, int sampler, int dims, float u, float v, float w, int layer, private uint *color) {
+APART void __weft_image_linear(Image image, int sampler, int dims, float u, float v, float w, int layer,
+                               private uint *color) {
     Neighbours x, y, z;
     __weft_image_neighbours(image, sampler, 0, u, &x);
     if (dims == 1) {

@@ -37,6 +37,17 @@ uint __weft_image_field(Image image, int component, uint value) {
     return round_to_bits(fraction * ones(bits), bits) << start % 32;
 }
 
+// Stores as many bytes of the words as a texel has.
+APART void __weft_image_store(Image image, int x, int y, int z, uint first, uint second, uint third, uint fourth) {
+    global uchar *texel = texel_address(image, x, y, z);
+    global uint *words = (global uint *)texel;
+    if (texel_bytes(image) == 4) words[0] = first;
+    else if (texel_bytes(image) == 16) words[0] = first, words[1] = second, words[2] = third, words[3] = fourth;
+    else if (texel_bytes(image) == 8) words[0] = first, words[1] = second;
+    else if (texel_bytes(image) == 2) *(global ushort *)texel = first;
+    else *texel = first;
+}
+
 void __weft_image_write_i32(Image image, int dims, int arrayed, int x, int y, int z, uint r, uint g, uint b, uint a) {
     int slice = dims == 3 ? z : !arrayed ? 0 : dims == 1 ? y : z, row = dims == 1 ? 0 : y;
     bool inside = is_inside(image, 0, x);
@@ -49,20 +60,9 @@ void __weft_image_write_i32(Image image, int dims, int arrayed, int x, int y, in
     if (!inside) return;
 
     // A texel of several words is in the order red, green, blue, alpha.
-    global uchar *texel = texel_address(image, x, row, slice);
-    global uint *words = (global uint *)texel;
-    if (texel_bytes(image) == 4) {
-        words[0] = r | g | b | a;
-    } else if (texel_bytes(image) == 16) {
-        words[0] = r, words[1] = g, words[2] = b, words[3] = a;
-    } else if (texel_bytes(image) == 8) {
-        bool halves = bit_count(image, 0) == 16;
-        words[0] = halves ? r | g : r, words[1] = halves ? b | a : g;
-    } else if (texel_bytes(image) == 2) {
-        *(global ushort *)texel = r | g | a;
-    } else {
-        *texel = r | a;
-    }
+    bool has_pairs = texel_bytes(image) == 8 && bit_count(image, 0) == 16;
+    uint first = texel_bytes(image) <= 4 ? r | g | b | a : has_pairs ? r | g : r;
+    __weft_image_store(image, x, row, slice, first, has_pairs ? b | a : g, b, a);
 }
 
 void __weft_image_write_f32(Image image, int dims, int arrayed, int x, int y, int z, float r, float g, float b, float a) {

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use opencl_sys::*;
 use std::mem::offset_of;
 use std::ops::Range;
+use weft_ir::Geometry;
 
 /// OpenCL's `cl_image_format`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +44,55 @@ pub struct ImageDescriptor {
     /// For red, green, blue and alpha: the first bit in the texel, and the number of bits, or 0 if it is absent.
     start: [u8; 4],
     bits: [u8; 4],
+}
+
+/// The ways in which a GPU's texture hardware reads an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Texture {
+    Nearest,
+    LinearToEdge,
+    LinearToBorder,
+    /// The only one that takes normalized coordinates.
+    LinearRepeating,
+}
+
+/// On a GPU, the bytes that follow an image's descriptor. They are zeros if it lies in linear memory.
+/// `library/image_texture.cl` reads them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct ImageHandles {
+    surface: u64,
+    textures: [u64; Texture::ALL.len()],
+    are_valid: u8,
+    geometry: u8,
+    /// Whether the kernel cannot write the image, and so may use the textures.
+    is_read_only: u8,
+    padding: [u8; 5],
+}
+
+impl Texture {
+    pub const ALL: [Self; 4] = [Self::Nearest, Self::LinearToEdge, Self::LinearToBorder, Self::LinearRepeating];
+}
+
+impl ImageHandles {
+    /// The bytes that a kernel should be specialized on.
+    pub const SPECIALIZED: Range<usize> = offset_of!(Self, are_valid)..offset_of!(Self, padding);
+
+    /// An image of integers needs only its [`Texture::Nearest`].
+    pub fn new(geometry: Geometry, surface: u64, textures: [u64; Texture::ALL.len()], is_read_only: bool) -> Self {
+        Self {
+            surface,
+            textures,
+            are_valid: 1,
+            geometry: geometry as u8,
+            is_read_only: is_read_only.into(),
+            padding: [0; 5],
+        }
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        bytemuck::bytes_of(self)
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ mod printf;
 
 pub use float_mode::FloatMode;
 pub use host::host_function;
-pub use image::{ImageDescriptor, ImageFormat, ImageShape, image_formats, sampler_bits};
+pub use image::{ImageDescriptor, ImageFormat, ImageHandles, ImageShape, Texture, image_formats, sampler_bits};
 pub use printf::{Output, Printed};
 
 use weft_ir::{Func, Module};
@@ -28,12 +28,26 @@ pub fn define(module: &mut Module, func: Func) -> bool {
     definition(&module[func].name).is_some_and(|text| module.parse(text).is_ok())
 }
 
-/// The same for a [host function](host_function), on a device that cannot call the host. The library has
-/// `__weft_device_NAME` for `__weft_host_NAME`, unless it prints.
-pub fn define_in_place_of_host(module: &mut Module, func: Func) -> bool {
+/// Where a GPU looks first for a function whose name starts in one way: under the name that starts in another.
+const GPU_SUBSTITUTES: [(&str, &str); 3] = [
+    // It cannot call the host. Only the functions that print have no substitute.
+    ("__weft_host_", "__weft_device_"),
+    // A GPU's version of a function may call the general one by this name.
+    ("__weft_general_", "__weft_"),
+    ("__weft_", "__weft_gpu_"),
+];
+
+/// As [`define`], but with the versions that the library has for GPUs.
+pub fn define_for_gpu(module: &mut Module, func: Func) -> bool {
     let name = module[func].name.clone();
-    let substitute = name.replacen("__weft_host_", "__weft_device_", 1);
-    definition(&substitute).is_some_and(|text| module.parse(&text.replace(&substitute, &name)).is_ok())
+    let substitute = |&(asked, found): &(&str, &str)| {
+        let substitute = format!("{found}{}", name.strip_prefix(asked)?);
+        definition(&substitute).map(|text| text.replacen(&substitute, &name, 1))
+    };
+    match GPU_SUBSTITUTES.iter().find_map(substitute) {
+        Some(text) => module.parse(&text).is_ok(),
+        None => define(module, func),
+    }
 }
 
 fn definition(name: &str) -> Option<&'static str> {

@@ -80,6 +80,14 @@ pub enum Op {
     Barrier,
     SubGroup(Collective),
 
+    // Only on a GPU, on an image in its own layout. All that follows the handle is of `i32`, and so is a result.
+    /// `[handle, x, y, z]`: the bits of this channel of a texel, which nothing writes while the kernel runs.
+    Texture(Geometry, Lookup, u8),
+    /// `[handle, column, y, z]`: 1, 2 or 4 bytes, zero-extended. The column is in bytes, and a multiple of that number.
+    SurfaceLoad(Geometry, u8),
+    /// `[handle, column, y, z, four words]`: stores the first 1, 2, 4, 8 or 16 of their bytes.
+    SurfaceStore(Geometry, u8),
+
     // Across the lanes of vectors. Only the source form extracts, inserts and shuffles lanes of `bool`.
     /// `[scalar]`
     Splat,
@@ -144,6 +152,22 @@ named_enum! {
     Estimate {
         Reciprocal = "reciprocal", Sqrt = "sqrt", ReciprocalSqrt = "reciprocal_sqrt",
         Exp2 = "exp2", Log2 = "log2", Sin = "sin", Cos = "cos",
+    }
+}
+
+named_enum! {
+    /// What an image's third coordinate is: nothing, a layer or a depth.
+    Geometry { Plane = "plane", PlaneArray = "plane_array", Volume = "volume" }
+}
+
+named_enum! {
+    Lookup {
+        /// Of the texel at integer coordinates within the image, whose channels are integers.
+        Integers = "integers",
+        /// The same, of channels that are read as floats.
+        Floats = "floats",
+        /// A blend of the texels around a point. The coordinates, other than a layer, are the bits of floats.
+        Filtered = "filtered",
     }
 }
 
@@ -279,9 +303,11 @@ impl Op {
         match self {
             _ if self.access().is_some_and(|access| access.volatile) => Effect::Ordered,
             Load(Access { space: Space::Launch, .. }) => Effect::Pure,
-            Load(_) | MaskedLoad(_) | Gather(..) => Effect::Reads,
-            Store(_) | MaskedStore(_) | Scatter(..) | Copy(..) | Fill(_) => Effect::Writes,
+            Load(_) | MaskedLoad(_) | Gather(..) | Texture(..) => Effect::Reads,
+            Store(_) | MaskedStore(_) | Scatter(..) | Copy(..) | Fill(_) | SurfaceStore(..) => Effect::Writes,
             Atomic(..) | Fence(_) | Prefetch | Call(_) | CallHost | Barrier | SubGroup(_) => Effect::Ordered,
+            // No analysis of addresses sees that it may read what a `SurfaceStore` has written.
+            SurfaceLoad(..) => Effect::Ordered,
             Marker(_) => Effect::Ordered,
             _ => Effect::Pure,
         }

@@ -153,6 +153,10 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Binary(op), &[x, y]) => x == ty && y == ty && takes(op, ty),
         (Op::NonWrapping(_), _) => args == [ty; 2] && ty.is_int(),
         (Op::Estimate(_), _) => args == [ty] && ty.scalar == Scalar::F32,
+        (Op::Texture(.., 0..4) | Op::SurfaceLoad(_, 1 | 2 | 4), [ADDRESS, rest @ ..]) => {
+            rest == [Type::I32; 3] && ty == Type::I32
+        }
+        (Op::SurfaceStore(_, 1 | 2 | 4 | 8 | 16), [ADDRESS, rest @ ..]) => rest == [Type::I32; 7] && void,
         (Op::Fma, _) => args == [ty; 3] && ty.is_float() && !ty.is_narrow(),
         (Op::Compare(op), &[x, y]) => x == y && ty == x.mask() && number(x) && op.is_float() == x.is_float(),
         (Op::Select, &[condition, x, y]) => x == ty && y == ty && [ty.mask(), Type::BOOL].contains(&condition),

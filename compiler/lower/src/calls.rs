@@ -2,10 +2,9 @@
 
 use crate::body::{Body, Lowered, Origin, first, is_large};
 use crate::memory::Pointer;
-use crate::number::Number;
 use smallvec::smallvec;
 use weft_ir::debug::StatementKind;
-use weft_ir::{Binary, Fault, Function, Inline, Op, Scalar, Space, Type, Value, Values};
+use weft_ir::{Fault, Function, Inline, Op, Space, Type, Value, Values};
 use weft_spirv::spirv::{self, FunctionControl, FunctionParameterAttribute, LinkageType};
 use weft_spirv::{ArgumentKind, Error, Id, Inst, Kernel, Kind, Result, invalid};
 
@@ -114,7 +113,7 @@ impl<'m> Body<'_, 'm> {
                         return Err(Error::Undefined(linkage.name));
                     }
                     if let Some(name) = linkage.name.strip_prefix("__weft_intrinsic_") {
-                        return self.intrinsic(name, &args).map(|value| Some(smallvec![value]));
+                        return self.intrinsic(name, &args).map(Some);
                     }
                     self.program.external(&linkage.name, ty)
                 }
@@ -128,23 +127,6 @@ impl<'m> Body<'_, 'm> {
             Some(address) => self.load(result, Pointer::private(address))?,
             None => (ty != Type::VOID).then_some(call).into_iter().collect(),
         }))
-    }
-
-    /// What the library's source cannot say in OpenCL C.
-    fn intrinsic(&mut self, name: &str, args: &[Value]) -> Result<Value> {
-        let b = &mut self.b;
-        let mut launch = |number, address| Pointer::new(address, Space::Launch).load(b, number);
-        Ok(match (name, args) {
-            ("launch_u8", &[address]) => {
-                let byte = launch(Number::Int(8), address);
-                b.resize(byte, Scalar::I32, false)
-            }
-            ("launch_i32", &[address]) => launch(Number::I32, address),
-            ("launch_i64", &[address]) => launch(Number::I64, address),
-            ("fmin_f32" | "fmin_f64", &[x, y]) => b.binary(Binary::FLesser, x, y),
-            ("fmax_f32" | "fmax_f64", &[x, y]) => b.binary(Binary::FGreater, x, y),
-            _ => return Err(Error::Undefined(format!("__weft_intrinsic_{name}"))),
-        })
     }
 
     /// Calls `__weft_NAME`. If the result is a vector, it is called on each lane, and must have no effect.

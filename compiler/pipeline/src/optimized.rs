@@ -93,8 +93,10 @@ impl Optimized {
         let flushes = program.options.flush_denormals;
         module.functions.values_mut().for_each(|function| function.flushes_denormals = flushes);
         let mut define = |module: &mut Module, func: Func| {
-            let is_defined = weft_builtins::define(module, func)
-                || (*form == Form::Thread && weft_builtins::define_in_place_of_host(module, func));
+            let is_defined = match form {
+                Form::Thread => weft_builtins::define_for_gpu(module, func),
+                _ => weft_builtins::define(module, func),
+            };
             module[func].flushes_denormals = flushes;
             is_defined
         };

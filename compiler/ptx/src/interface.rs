@@ -3,7 +3,7 @@
 use crate::WARP;
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
-use weft_builtins::ImageDescriptor;
+use weft_builtins::{ImageDescriptor, ImageHandles};
 use weft_ir::{Axis, Fact, Query, Space};
 use weft_opt::Known;
 use weft_spirv::ArgumentKind;
@@ -38,8 +38,8 @@ pub struct Dimension {
     pub first_group: u64,
 }
 
-/// The layout of the parameters: a [`Header`], and then the arguments. An image is an [`ImageDescriptor`], and a local
-/// argument is its offset in shared memory, a multiple of [`POINTER_ALIGNMENT`].
+/// The layout of the parameters: a [`Header`], and then the arguments. An image is an [`ImageDescriptor`] and its
+/// [`ImageHandles`]. A local argument is its offset in shared memory, a multiple of [`POINTER_ALIGNMENT`].
 #[derive(Debug)]
 pub struct Interface {
     /// With their offsets.
@@ -53,7 +53,7 @@ impl Interface {
         let mut end = size_of::<Header>();
         let place = |argument: &weft_spirv::Argument| {
             let size = match argument.kind {
-                ArgumentKind::Image(_) => size_of::<ImageDescriptor>(),
+                ArgumentKind::Image(_) => size_of::<ImageDescriptor>() + size_of::<ImageHandles>(),
                 // Anything beyond the limit is refused, so its true size does not matter.
                 _ => argument.size.min(MAX_PARAMETER_BYTES as u64) as usize,
             };

@@ -13,6 +13,7 @@
 //! | `read_only` | Marks the loads that may use the read-only cache. |
 //! | `accesses` | Splits misaligned accesses, and writes loops for copies and for the atomics that PTX lacks. |
 //! | `merge` | Joins neighbouring accesses into vectors of up to 16 bytes. |
+//! | `textures` | Joins the lookups of one texel's channels. |
 //! | `windows` | Gives accesses to local and private memory their short addresses. |
 //! | `masks` | Finds which work-items of a warp take part in each collective. |
 //! | `collectives` | Makes reductions and scans of shuffles. |
@@ -36,6 +37,7 @@ mod print;
 mod read_only;
 mod regrid;
 mod rewrite;
+mod textures;
 mod unroll;
 mod variables;
 mod windows;
@@ -115,6 +117,7 @@ pub fn compile(kernel: &Optimized, request: Request) -> Result<(String, Entry), 
         }
         accesses::legalize(&mut function, module, request);
         merge::merge_accesses(&mut function);
+        textures::join_channels(&mut function);
         windows::shorten_addresses(&mut function);
         masks::add_masks(&mut function, request);
         collectives::expand(&mut function, request);

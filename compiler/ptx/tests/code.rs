@@ -1,8 +1,9 @@
 //! That each optimization fires. The text cases check what the code computes, on the stand-in for NVIDIA's driver.
 
 use std::sync::Arc;
-use weft_ir::Form;
+use weft_builtins::{ImageDescriptor, ImageHandles, ImageShape, image_formats};
 use weft_ir::analysis::Field;
+use weft_ir::{Form, Geometry};
 use weft_opt::Known;
 use weft_pipeline::{BuildOptions, Consumer, Dump, Optimized, Program};
 use weft_ptx::{Capability, Class, Interface, Request, Variables};
@@ -163,4 +164,32 @@ fn a_root_scales_only_what_may_be_denormal() {
 fn only_a_kernel_without_read_only_loads_starts_early() {
     expect(&ptx("global int *p, global int *q", "p[i] = q[i];"), &[("griddepcontrol.wait", 1)]);
     expect(&ptx("global int *p, constant int *q", "p[i] = q[i];"), &[("griddepcontrol.wait", 0)]);
+}
+
+#[test]
+fn a_texel_takes_one_lookup_unless_the_kernel_may_write_it_or_it_lies_in_linear_memory() {
+    let read = |handles: ImageHandles, filter: &str| {
+        let shape = ImageShape { width: 1, height: 1, depth: 1, layers: 1, row_pitch: 4, slice_pitch: 4 };
+        let four_bytes = ImageDescriptor::new(0, image_formats().next().unwrap(), shape).unwrap();
+        let (format, storage, mut known) = (ImageDescriptor::SPECIALIZED, ImageHandles::SPECIALIZED, Known::default());
+        known.set_bytes(0, format.start, &four_bytes.as_bytes()[format]);
+        known.set_bytes(0, size_of::<ImageDescriptor>() + storage.start, &handles.as_bytes()[storage]);
+        let body = format!(
+            "const sampler_t sampler = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_{filter};
+            p[i] = read_imagef(image, sampler, p[i].xy);"
+        );
+        ptx_with("read_only image2d_t image, global float4 *p", &body, USUAL, known)
+    };
+    let array = |is_read_only| ImageHandles::new(Geometry::Plane, 0, [0; 4], is_read_only);
+    expect(&read(array(true), "NEAREST"), &[("tex.2d.v4.f32.s32", 1), ("tex", 1), ("suld", 0)]);
+    expect(&read(array(true), "LINEAR"), &[("tex.2d.v4.f32.f32", 1), ("tex", 1), ("suld", 0)]);
+    expect(&read(array(false), "NEAREST"), &[("tex", 0), ("suld.b.2d.cv.b32", 1), ("ld.local", 0)]);
+    expect(&read(ImageHandles::default(), "LINEAR"), &[("tex", 0), ("suld", 0)]);
+}
+
+#[test]
+fn a_fence_of_global_memory_is_for_the_whole_device() {
+    let fence = |flags: &str| ptx("global int *p", &format!("p[i] = 1; mem_fence({flags}); p[0] = 2;"));
+    expect(&fence("CLK_GLOBAL_MEM_FENCE"), &[("fence.acq_rel.gpu", 1), ("fence.acq_rel.cta", 0)]);
+    expect(&fence("CLK_LOCAL_MEM_FENCE"), &[("fence.acq_rel.gpu", 0), ("fence.acq_rel.cta", 1)]);
 }

@@ -5,7 +5,7 @@
 
 use crate::cu::{self, Outcome};
 use crate::gpu::{Current, Gpu};
-use crate::plan::{Op, Plan, side};
+use crate::plan::{Op, Plan, Site};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use weft_gpu::{Rows, or_log};
@@ -90,8 +90,9 @@ unsafe fn append(
             Op::CopyRows(ref copy) => cu::cuGraphAddMemcpyNode(node, graph, after, count, copy, current.context),
             Op::Copy { to, from, size } => {
                 // The driver refuses a side that is left empty.
-                let [to, from] = [to, from]
-                    .map(|address| side(Rows { address, strides: [size; 2] }, [size, 1, 1]).unwrap_or_default());
+                let [to, from] = [to, from].map(|address| {
+                    Site::Linear(Rows { address, strides: [size; 2] }).for_driver([size, 1, 1]).unwrap_or_default()
+                });
                 cu::cuGraphAddMemcpyNode(
                     node,
                     graph,

@@ -171,7 +171,7 @@ fn details(gpu: &Gpu) -> Result<DeviceDetails> {
         max_variable_size: 16 << 20,
         preferred_variables_size: max_allocation(gpu),
         printf_buffer_size: PRINTF_BYTES,
-        // An image takes seven times its handle's size, which must still fit the driver's limit.
+        // An image takes 13 times its handle's size, and as many as a kernel may have must still fit the driver's limit.
         max_parameters_size: 4000,
         max_samplers: 128,
         max_read_images: 128,

@@ -4,6 +4,7 @@
 //! local size, the driver fits that code's registers to it, so any kernel takes work-groups of any size. A family that
 //! gets [hot](crate::heat) is also specialized on its arguments.
 
+use crate::array;
 use crate::gpu::{Current, Gpu};
 use crate::heat::{self, Agreement, Heat};
 use crate::info::MAX_LOCAL_SIZES;
@@ -12,15 +13,16 @@ use crate::module::Module;
 use crate::program::Shared;
 use smallvec::SmallVec;
 use std::any::Any;
+use std::ops::Range;
 use std::sync::Arc;
-use weft_builtins::ImageDescriptor;
+use weft_builtins::{ImageDescriptor, ImageHandles};
 use weft_gpu::Memo;
 use weft_ir::Func;
 use weft_jit::Argument;
 use weft_opt::Known;
 use weft_pipeline::Optimized;
 use weft_ptx::{Class, Interface, MAX_GROUP_SIZE, POINTER_ALIGNMENT, Request, WARP};
-use weft_runtime::{DeviceKernel, KernelFacts, Launch, Lock, NdRange, Result, ensure};
+use weft_runtime::{DeviceKernel, Domain, KernelFacts, Launch, Lock, NdRange, Result, ensure};
 use weft_spirv::ArgumentKind;
 
 /// After this many local sizes, a new one shares code that takes any.
@@ -47,7 +49,7 @@ pub struct Source {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
     class: Class,
-    /// The formats of the images and the bits of the samplers.
+    /// The formats and the storage of the images, and the bits of the samplers.
     formats: SmallVec<[u8; 32]>,
 }
 
@@ -77,7 +79,7 @@ impl Kernel {
         (&*launch.kernel as &dyn Any).downcast_ref().expect("a launch has the kernel of its queue's device")
     }
 
-    pub fn key(&self, launch: &Launch, arguments: &[Argument]) -> Key {
+    pub fn key(&self, launch: &Launch, domain: Domain, arguments: &[Argument]) -> Key {
         let Launch { offset, global_size: global, local_size: local, .. } = *launch;
         let is_uniform = (0..3).all(|axis| global[axis] % local[axis] == 0);
         let is_small =
@@ -90,7 +92,7 @@ impl Kernel {
             ..Class::default()
         };
         let mut formats = SmallVec::new();
-        self.formats(arguments).for_each(|(_, _, bytes)| formats.extend_from_slice(bytes));
+        self.each_format(launch, domain, arguments, |_, _, bytes| formats.extend_from_slice(bytes));
         Key { class, formats }
     }
 
@@ -102,15 +104,27 @@ impl Kernel {
         sizes.contains(&size)
     }
 
-    /// Each image's format and each sampler: its argument, its offset there, and its bytes.
-    fn formats<'a>(&self, arguments: &[Argument<'a>]) -> impl Iterator<Item = (u32, usize, &'a [u8])> {
-        const FORMAT: std::ops::Range<usize> = ImageDescriptor::SPECIALIZED;
-        (0..).zip(arguments.iter().zip(&self.source.interface.arguments)).filter_map(|(index, declared)| match declared
-        {
-            (Argument::Image(image), _) => Some((index, FORMAT.start, &image.as_bytes()[FORMAT])),
-            (&Argument::Bytes(bits), (ArgumentKind::Sampler, _)) => Some((index, 0, bits)),
-            _ => None,
-        })
+    /// Visits each image's format and storage, and each sampler: its argument, its offset there, and its bytes.
+    fn each_format(
+        &self,
+        launch: &Launch,
+        domain: Domain,
+        arguments: &[Argument],
+        mut visit: impl FnMut(u32, usize, &[u8]),
+    ) {
+        const FORMAT: Range<usize> = ImageDescriptor::SPECIALIZED;
+        const STORAGE: Range<usize> = ImageHandles::SPECIALIZED;
+        for (index, declared) in arguments.iter().zip(&self.source.interface.arguments).enumerate() {
+            match declared {
+                (Argument::Image(image), _) => {
+                    let handles = array::handles(&launch.arguments[index], domain);
+                    visit(index as u32, FORMAT.start, &image.as_bytes()[FORMAT]);
+                    visit(index as u32, size_of::<ImageDescriptor>() + STORAGE.start, &handles.as_bytes()[STORAGE]);
+                }
+                (&Argument::Bytes(bits), (ArgumentKind::Sampler, _)) => visit(index as u32, 0, bits),
+                _ => {}
+            }
+        }
     }
 
     pub fn ready_family(&self, key: &Key) -> Option<Arc<Family>> {
@@ -118,11 +132,18 @@ impl Kernel {
     }
 
     /// Compiles its general code if there is none yet.
-    pub fn family(&self, current: &Current, key: &Key, arguments: &[Argument]) -> Result<Arc<Family>> {
+    pub fn family(
+        &self,
+        current: &Current,
+        launch: &Launch,
+        domain: Domain,
+        arguments: &[Argument],
+    ) -> Result<Arc<Family>> {
+        let key = &self.key(launch, domain, arguments);
         let make = || {
             let (source, class, mut known) = (self.source.clone(), key.class, Known::default());
             class.tell(&source.interface, &mut known);
-            self.formats(arguments).for_each(|(index, offset, bytes)| known.set_bytes(index, offset, bytes));
+            self.each_format(launch, domain, arguments, |index, offset, bytes| known.set_bytes(index, offset, bytes));
             let general = Arc::new(source.compile(current, class, source.optimized(known.clone()))?);
             source.program.variables_address(current)?;
             Ok(Family { source, class, known, general, heat: Heat::default() })

@@ -52,6 +52,8 @@ pub struct Flight {
     pub timing: Option<Timing>,
     /// The launches that have been made a part of the job, each with its code.
     pub extensions: Vec<(Command, Arc<Module>)>,
+    /// An event that follows all that the job has had so far. It becomes the mark's once the job can get no more.
+    pub end_so_far: Option<Event>,
     /// Of its submission. Some of its operations may be on the stream all the same.
     pub outcome: Result,
 }
@@ -68,6 +70,7 @@ impl Flight {
             after,
             timing: None,
             extensions: Vec::new(),
+            end_so_far: None,
             outcome: Ok(()),
         })
     }
@@ -189,6 +192,11 @@ impl Follower {
     fn first_has_ended(&mut self, lane: &Lane, allowed: &RangeInclusive<u64>) -> bool {
         if self.batch.is_empty() {
             std::mem::swap(&mut self.batch, &mut lane.submitted.lock());
+            for flight in &mut self.batch {
+                if let Some(end) = flight.end_so_far.take() {
+                    flight.mark.event.get_or_init(|| end);
+                }
+            }
         }
         let Some(first) = self.batch.front().filter(|first| allowed.contains(&first.job.sequence())) else {
             return false;
@@ -227,7 +235,7 @@ impl Follower {
 
     /// It may call the application, which must find its own context current.
     fn land_first(&mut self, lane: &Lane) {
-        let Flight { plan, job, mark, after, timing, extensions, outcome } =
+        let Flight { plan, job, mark, after, timing, extensions, outcome, .. } =
             *self.batch.pop_front().expect("it has ended");
         self.passed -= 1;
         self.has_announced = false;

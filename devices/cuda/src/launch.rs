@@ -5,10 +5,10 @@
 
 use crate::cu::{self, Outcome};
 use crate::gpu::Current;
-use crate::heat;
 use crate::kernel::{Family, Kernel};
 use crate::module::Module;
 use crate::report::Report;
+use crate::{array, heat};
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 use weft_jit::{Argument, Inputs};
@@ -79,27 +79,27 @@ fn piece_counts(launch: &Launch) -> [usize; 3] {
 }
 
 /// The family of a launch that has nothing to compile or to allocate.
-fn prompt_family(launch: &Launch, arguments: &[Argument]) -> Option<Arc<Family>> {
+fn prompt_family(launch: &Launch, domain: Domain, arguments: &[Argument]) -> Option<Arc<Family>> {
     let kernel = Kernel::of(launch);
-    let family = kernel.ready_family(&kernel.key(launch, arguments))?;
+    let family = kernel.ready_family(&kernel.key(launch, domain, arguments))?;
     (!family.general.entry.reports && !heat::compiles_within_launches()).then_some(family)
 }
 
 /// Whether [`prepare`] takes only a moment.
 pub fn is_prompt(launch: &Launch, domain: Domain) -> bool {
     piece_counts(launch).iter().product::<usize>() <= PROMPT_PIECES
-        && weft_cpu::in_jit_terms(launch, domain, |_, arguments| prompt_family(launch, arguments).is_some())
+        && weft_cpu::in_jit_terms(launch, domain, |_, arguments| prompt_family(launch, domain, arguments).is_some())
             .unwrap_or(false)
 }
 
 /// Prepares a launch if it is prompt, and has only one grid.
 pub fn prompt_grid(current: &Current, launch: &Launch, domain: Domain) -> Result<Option<Grid>> {
     weft_cpu::in_jit_terms(launch, domain, |_, arguments| {
-        let Some(family) = prompt_family(launch, arguments).filter(|_| piece_counts(launch) == [1; 3]) else {
+        let Some(family) = prompt_family(launch, domain, arguments).filter(|_| piece_counts(launch) == [1; 3]) else {
             return Ok(None);
         };
         let mut only = None;
-        let report = prepare_in(&family, current, launch, arguments, |grid| only = Some(grid))?;
+        let report = prepare_in(&family, current, launch, domain, arguments, |grid| only = Some(grid))?;
         Ok(only.filter(|_| report.is_none()))
     })?
 }
@@ -107,8 +107,8 @@ pub fn prompt_grid(current: &Current, launch: &Launch, domain: Domain) -> Result
 /// Gives `add` each grid. They share the mailbox that is returned, if the kernel needs one.
 pub fn prepare(current: &Current, launch: &Launch, domain: Domain, add: impl FnMut(Grid)) -> Result<Option<Report>> {
     weft_cpu::in_jit_terms(launch, domain, |_, arguments| {
-        let kernel = Kernel::of(launch);
-        prepare_in(&kernel.family(current, &kernel.key(launch, arguments), arguments)?, current, launch, arguments, add)
+        let family = Kernel::of(launch).family(current, launch, domain, arguments)?;
+        prepare_in(&family, current, launch, domain, arguments, add)
     })?
 }
 
@@ -116,6 +116,7 @@ fn prepare_in(
     family: &Arc<Family>,
     current: &Current,
     launch: &Launch,
+    domain: Domain,
     arguments: &[Argument],
     add: impl FnMut(Grid),
 ) -> Result<Option<Report>> {
@@ -125,7 +126,7 @@ fn prepare_in(
     let program = &kernel.source.program;
     let report = module.entry.reports.then(|| Report::new(current, program.clone())).transpose()?;
 
-    let (parameters, shared_bytes) = lay_out(kernel, &module, arguments);
+    let (parameters, shared_bytes) = lay_out(launch, domain, &module, arguments);
     let most = current.gpu.shared_memory as u64;
     ensure!(shared_bytes <= most, OutOfResources, "aligned, its local memory takes {shared_bytes} bytes, of {most}");
     let header = Header {
@@ -140,13 +141,13 @@ fn prepare_in(
 }
 
 /// The parameters, but for their header, and the bytes of shared memory.
-fn lay_out(kernel: &Kernel, module: &Module, arguments: &[Argument]) -> (Parameters, u64) {
-    let interface = &kernel.source.interface;
+fn lay_out(launch: &Launch, domain: Domain, module: &Module, arguments: &[Argument]) -> (Parameters, u64) {
+    let interface = &Kernel::of(launch).source.interface;
     let (mut parameters, mut shared_end): (Parameters, _) = (smallvec![0; interface.size], module.entry.local_bytes);
-    for (argument, &(_, offset)) in arguments.iter().zip(&interface.arguments) {
+    for ((argument, given), &(_, offset)) in arguments.iter().zip(&launch.arguments).zip(&interface.arguments) {
         let bytes: &[u8] = match *argument {
             Argument::Bytes(bytes) => bytes,
-            Argument::Image(image) => image.as_bytes(),
+            Argument::Image(image) => &[image.as_bytes(), array::handles(given, domain).as_bytes()].concat(),
             Argument::Pointer { address, .. } => &address.to_ne_bytes(),
             Argument::Local(size) => {
                 // Its elements need no more alignment than their size.

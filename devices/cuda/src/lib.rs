@@ -4,6 +4,7 @@
 //! compiles to a [`module`]. A command becomes a [`plan`] of the driver's operations, which its [`queue`] puts on a
 //! stream, and which a [`lane`] follows to its end.
 
+mod array;
 mod background;
 pub mod cu;
 mod event;

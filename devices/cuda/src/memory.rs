@@ -1,5 +1,6 @@
 //! A device's heap: its own memory, managed memory that migrates by page faults, and pinned memory of the host's.
 
+use crate::array::Array;
 use crate::gpu::{Current, Gpu};
 use crate::{background, cu, transfer};
 use std::collections::VecDeque;
@@ -102,6 +103,16 @@ impl Raw {
     }
 }
 
+/// If an allocation fails, gives back the memory that is kept, and tries again.
+pub fn making_room<T>(gpu: &'static Gpu, allocate: impl Fn() -> Result<T>) -> Result<T> {
+    allocate().or_else(|_| {
+        let kept = std::mem::take(&mut *gpu.stock.kept.lock());
+        kept.into_iter().for_each(|raw| raw.free(gpu));
+        background::finish_disposing();
+        allocate()
+    })
+}
+
 pub struct Allocation {
     gpu: &'static Gpu,
     raw: Raw,
@@ -117,12 +128,7 @@ impl Allocation {
         let mut kept = gpu.stock.kept.lock();
         let recycled = kept.iter().rposition(|raw| (raw.kind, raw.size) == (kind, size)).and_then(|at| kept.remove(at));
         drop(kept);
-        let raw = recycled.map_or_else(|| Raw::new(current, kind, size), Ok).or_else(|_| {
-            let kept = std::mem::take(&mut *gpu.stock.kept.lock());
-            kept.into_iter().for_each(|raw| raw.free(gpu));
-            background::finish_disposing();
-            Raw::new(current, kind, size)
-        })?;
+        let raw = recycled.map_or_else(|| making_room(gpu, || Raw::new(current, kind, size)), Ok)?;
         Ok(Self { gpu, raw, address: raw.start.next_multiple_of(alignment) })
     }
 }
@@ -170,9 +176,12 @@ impl Heap for Pool {
         true
     }
 
-    /// An image is linear memory like any other.
-    fn allocate(&self, size: usize, _image: Option<&ImageLayout>) -> Result<Box<dyn Block>> {
-        Ok(Box::new(Allocation::new(&self.0.enter()?, Kind::Device, size, 1)?))
+    fn allocate(&self, size: usize, image: Option<&ImageLayout>) -> Result<Box<dyn Block>> {
+        let current = self.0.enter()?;
+        Ok(match image.map_or(Ok(None), |layout| Array::new(&current, layout))? {
+            Some(array) => Box::new(array),
+            None => Box::new(Allocation::new(&current, Kind::Device, size, 1)?),
+        })
     }
 
     fn allocate_shared(&self, kind: SharedKind, size: usize, alignment: usize) -> Result<Box<dyn Block>> {

@@ -1,5 +1,6 @@
 //! A command as the driver's operations, which run one after another.
 
+use crate::array::Array;
 use crate::cu::{self, Outcome};
 use crate::gpu::Current;
 use crate::graph::{self, Graph};
@@ -45,10 +46,56 @@ pub struct Plan {
     pub blocks: bool,
 }
 
+/// Where a box of bytes starts.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Linear(Rows),
+    /// With the column in bytes, the row and the slice.
+    Array(cu::Array, [usize; 3]),
+}
+
+impl Site {
+    /// The address of a box that is one run of bytes.
+    fn packed_at(self, extent: Extent) -> Option<usize> {
+        match self {
+            Self::Linear(rows) => rows.are_packed(extent).then_some(rows.address),
+            Self::Array(..) => None,
+        }
+    }
+
+    fn row(self, row: usize, slice: usize, bytes: usize) -> Self {
+        match self {
+            Self::Linear(rows) => Self::Linear(Rows::packed(rows.row(row, slice), [bytes, 1, 1])),
+            Self::Array(array, [x, y, z]) => Self::Array(array, [x, y + row, z + slice]),
+        }
+    }
+
+    /// Gives nothing for strides that the driver cannot express.
+    pub fn for_driver(self, [_, rows, slices]: Extent) -> Option<cu::CopySide> {
+        let none = cu::CopySide::default();
+        match self {
+            Self::Linear(Rows { address, strides: [pitch, slice] }) => {
+                let height = if slices == 1 { rows } else { slice / pitch };
+                let fits = pitch <= MAX_PITCH && (slices == 1 || (slice.is_multiple_of(pitch) && slice <= MAX_PITCH));
+                fits.then_some(cu::CopySide {
+                    memory_type: cu::MEMORYTYPE_UNIFIED,
+                    device: address,
+                    pitch,
+                    height,
+                    ..none
+                })
+            }
+            Self::Array(array, origin) => {
+                Some(cu::CopySide { memory_type: cu::MEMORYTYPE_ARRAY, array, origin, ..none })
+            }
+        }
+    }
+}
+
 /// One side of a transfer.
 #[derive(Clone, Copy)]
-pub struct Side {
-    pub rows: Rows,
+struct Side {
+    site: Site,
     /// Nothing for pageable memory.
     kind: Option<Kind>,
 }
@@ -60,7 +107,11 @@ impl Side {
             Location::Block(..) => Some(Kind::Device),
             Location::Address(address) => Kind::at(current, address)?,
         };
-        Ok(Self { rows: Rows { address: location.address(), strides: place.strides }, kind })
+        let site = match Array::at(location) {
+            Some((array, offset)) => array.site(offset),
+            None => Site::Linear(Rows { address: location.address(), strides: place.strides }),
+        };
+        Ok(Self { site, kind })
     }
 
     fn is_on_host(self) -> bool {
@@ -81,9 +132,9 @@ pub enum Route {
 }
 
 pub struct Transfer {
-    pub to: Side,
-    pub from: Side,
-    pub extent: Extent,
+    to: Side,
+    from: Side,
+    extent: Extent,
 }
 
 impl Transfer {
@@ -97,7 +148,12 @@ impl Transfer {
     }
 
     pub fn is_packed(&self) -> bool {
-        self.to.rows.are_packed(self.extent) && self.from.rows.are_packed(self.extent)
+        [self.to, self.from].iter().all(|side| side.site.packed_at(self.extent).is_some())
+    }
+
+    /// Where an upload or a download goes to, and where it comes from.
+    pub fn addresses(&self) -> [usize; 2] {
+        [self.to, self.from].map(|side| side.site.packed_at(self.extent).expect("it is packed"))
     }
 
     pub fn is_small(&self) -> bool {
@@ -122,17 +178,17 @@ impl Plan {
             Command::Copy { .. } => {
                 let transfer = Transfer::of(current, command, domain)?.expect("it is a copy");
                 self.blocks |= transfer.route() != Route::Direct;
-                self.copy(transfer.to.rows, transfer.from.rows, transfer.extent);
+                self.copy(transfer.to.site, transfer.from.site, transfer.extent);
             }
             Command::Fill { to, extent, pattern } => match Side::new(current, to, domain)? {
-                Side { rows, kind: Some(_) } => self.fill(rows, *extent, pattern),
-                Side { rows, kind: None } => {
+                Side { site: Site::Linear(rows), kind: Some(_) } => self.fill(rows, *extent, pattern),
+                Side { site, kind } => {
                     let scratch = Allocation::new(current, Kind::Device, extent.iter().product(), 1)?;
                     let between = Rows::packed(scratch.address, *extent);
                     self.scratch.push(Box::new(scratch));
                     self.fill(between, *extent, pattern);
-                    self.copy(rows, between, *extent);
-                    self.blocks = true;
+                    self.copy(site, Site::Linear(between), *extent);
+                    self.blocks |= kind.is_none();
                 }
             },
             Command::Launch(launch) => {
@@ -163,7 +219,7 @@ impl Plan {
     /// # Safety
     /// No unfinished command writes that memory.
     pub unsafe fn add_small_transfer(&mut self, current: &Current, transfer: &Transfer) -> Result {
-        let (to, from, size) = (transfer.to.rows.address, transfer.from.rows.address, transfer.size());
+        let ([to, from], size) = (transfer.addresses(), transfer.size());
         let pinned = Pinned::new(current, Purpose::SmallTransfer)?;
         if transfer.route() == Route::Upload {
             // SAFETY: the bytes fit, and the application vouches for its pointer.
@@ -177,17 +233,13 @@ impl Plan {
         Ok(())
     }
 
-    fn copy(&mut self, to: Rows, from: Rows, extent: Extent) {
-        if to.are_packed(extent) && from.are_packed(extent) {
-            self.ops.push(Op::Copy { to: to.address, from: from.address, size: extent.iter().product() });
-        } else if let Some((to, from)) = side(to, extent).zip(side(from, extent)) {
+    pub fn copy(&mut self, to: Site, from: Site, extent @ [bytes, ..]: Extent) {
+        if let Some((to, from)) = to.packed_at(extent).zip(from.packed_at(extent)) {
+            self.ops.push(Op::Copy { to, from, size: extent.iter().product() });
+        } else if let Some((to, from)) = to.for_driver(extent).zip(from.for_driver(extent)) {
             self.ops.push(Op::CopyRows(cu::Copy3D { from, to, extent }));
         } else {
-            self.ops.extend(each_row(extent).map(|(y, z)| Op::Copy {
-                to: to.row(y, z),
-                from: from.row(y, z),
-                size: extent[0],
-            }));
+            each_row(extent).for_each(|(y, z)| self.copy(to.row(y, z, bytes), from.row(y, z, bytes), [bytes, 1, 1]));
         }
     }
 
@@ -202,7 +254,8 @@ impl Plan {
             while filled[axis] < extent[axis] {
                 let mut more = filled;
                 more[axis] = filled[axis].min(extent[axis] - filled[axis]);
-                self.copy(Rows { address: to.address + filled[axis] * stride, ..to }, to, more);
+                let next = Rows { address: to.address + filled[axis] * stride, ..to };
+                self.copy(Site::Linear(next), Site::Linear(to), more);
                 filled[axis] += more[axis];
             }
         }
@@ -277,17 +330,4 @@ impl Plan {
         // What later launches have printed is delivered after a fault too.
         outcomes.reduce(Result::and).unwrap_or(Ok(()))
     }
-}
-
-/// Gives nothing for strides that the driver cannot express.
-pub fn side(Rows { address, strides: [pitch, slice] }: Rows, [_, rows, slices]: Extent) -> Option<cu::CopySide> {
-    let height = if slices == 1 { rows } else { slice / pitch };
-    let fits = pitch <= MAX_PITCH && (slices == 1 || (slice.is_multiple_of(pitch) && slice <= MAX_PITCH));
-    fits.then(|| cu::CopySide {
-        memory_type: cu::MEMORYTYPE_UNIFIED,
-        device: address,
-        pitch,
-        height,
-        ..Default::default()
-    })
 }

@@ -2,6 +2,7 @@
 //! waits for an event on the device. A launch that has no event of its own becomes a part of the job before it, and one on
 //! an idle queue starts before it has a job.
 
+use crate::array::Array;
 use crate::event::{Event, SPIN, spin};
 use crate::gpu::{Current, Gpu};
 use crate::lane::{Flight, Lane, Mark, Timing};
@@ -26,8 +27,8 @@ pub struct Queue {
     /// Held while a job is put on the stream, so that the lane has the jobs in the stream's order.
     turn: Lock<(), rank::Driver>,
     watcher: Watcher,
-    /// A launch whose job is yet to come, with that job's sequence number.
-    ahead: Lock<Option<(u64, Started)>>,
+    /// A launch whose job is yet to come, with that job's sequence number and the event that follows it.
+    ahead: Lock<Option<(u64, Started, Option<Event>)>>,
 }
 
 /// A launch that has been given to the stream. Its code and its command must be kept until the stream has passed it.
@@ -46,7 +47,8 @@ impl Queue {
 
     /// Plans a command. One that blocks is done here and now instead, and leaves only its times.
     fn prepare(&self, current: &Current, flight: &mut Flight) -> Result {
-        if let Some((_, started)) = self.ahead.lock().take_if(|(job, _)| *job == flight.job.sequence()) {
+        if let Some((_, started, end)) = self.ahead.lock().take_if(|(job, ..)| *job == flight.job.sequence()) {
+            flight.end_so_far = end;
             flight.plan.scratch.push(Box::new(started.module));
             return started.outcome;
         }
@@ -58,8 +60,9 @@ impl Queue {
             Some(small) if small.is_small() => return unsafe { flight.plan.add_small_transfer(current, &small) },
             Some(large) => self.run_blocking(current, &flight.after, || {
                 let copy = if large.route() == Route::Upload { transfer::upload } else { transfer::download };
+                let [to, from] = large.addresses();
                 // SAFETY: the job keeps its memory objects, and the application vouches for its pointer.
-                unsafe { copy(self.gpu, large.to.rows.address, large.from.rows.address, large.size()) }
+                unsafe { copy(self.gpu, to, from, large.size()) }
             })?,
             None => {
                 flight.plan.add(current, command, self.domain)?;
@@ -107,7 +110,7 @@ impl Queue {
         // SAFETY: the lane keeps the flight until the stream has passed it.
         unsafe { flight.plan.issue(current, stream) }?;
         if self.profiling || flight.job.is_observed() {
-            let event = Event::record(current, stream, self.profiling)?;
+            let event = flight.end_so_far.take().map_or_else(|| Event::record(current, stream, self.profiling), Ok)?;
             flight.mark.event.get_or_init(|| event);
         }
         Ok(())
@@ -152,7 +155,8 @@ impl Queue {
             Command::Launch(launch) => launch::is_prompt(launch, self.domain),
             Command::Batch(batch) => graph::is_ready(batch),
             Command::Fill { to, extent, .. } => {
-                matches!(to.locate(self.domain), Location::Block(..)) && extent[1..] == [1, 1]
+                let location = to.locate(self.domain);
+                matches!(location, Location::Block(..)) && Array::at(location).is_none() && extent[1..] == [1, 1]
             }
             _ => {
                 Transfer::of(&self.gpu.enter()?, command, self.domain)?.is_some_and(|transfer| match transfer.route() {
@@ -199,6 +203,7 @@ impl DeviceQueue for Queue {
             // SAFETY: the flight keeps both.
             let Some(Started { module, outcome }) = (unsafe { self.start(command) }) else { return false };
             flight.outcome = outcome;
+            flight.end_so_far = None;
             flight.extensions.push((std::mem::replace(command, Command::Nothing), module));
             true
         };
@@ -208,7 +213,9 @@ impl DeviceQueue for Queue {
     fn start_ahead(&self, job: u64, command: &Command) {
         // SAFETY: the job will keep the command, and its plan the code.
         if let Some(started) = cu::is_open().then(|| unsafe { self.start(command) }).flatten() {
-            *self.ahead.lock() = Some((job, started));
+            // A wait is likely to follow, and ends the sooner, the sooner its event is on the stream.
+            let end = self.gpu.enter().and_then(|current| Event::record(&current, self.lane.stream, false));
+            *self.ahead.lock() = Some((job, started, end.ok()));
         }
     }
 

@@ -57,8 +57,9 @@ impl Writes {
         self.hold_up(current, stream, behind)?;
         // SAFETY: the bytes fit, and are kept until they have arrived. The caller vouches for the rest.
         unsafe {
-            copy_on_host(bytes.address, upload.from.rows.address, upload.size());
-            cu::cuMemcpyAsync(upload.to.rows.address, bytes.address, upload.size(), stream)?;
+            let [to, from] = upload.addresses();
+            copy_on_host(bytes.address, from, upload.size());
+            cu::cuMemcpyAsync(to, bytes.address, upload.size(), stream)?;
         }
         let arrival = Event::record(current, stream, false)?;
         let mut latest = self.latest.lock();

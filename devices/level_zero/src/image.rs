@@ -108,8 +108,7 @@ impl Image {
 
     /// The pixel at an offset of the layout.
     pub fn site(&self, offset: usize) -> Site {
-        let ([row, slice], pixel_size) = (self.layout.strides(), self.layout.format.pixel_size());
-        let origin = [offset % slice % row / pixel_size, offset % slice / row, offset / slice];
+        let (origin, pixel_size) = (self.layout.pixel_at(offset), self.layout.format.pixel_size());
         Site::Pixels(Pixels { image: self.handle.0, origin, pixel_size })
     }
 

@@ -6,6 +6,7 @@
 //!
 //! A call that breaks the driver's rules panics, which aborts the process. It has only the entry points that Weft uses.
 
+mod array;
 mod config;
 mod device;
 mod graph;

@@ -1,5 +1,6 @@
 //! Allocations, copies and sets. An address in the device's own memory has a high bit set, so the host cannot follow it.
 
+use crate::array::linear_side;
 use crate::config::CONFIG;
 use crate::device::answer;
 use crate::stream::{Work, enqueue, wait_for};
@@ -14,7 +15,7 @@ const ON_DEVICE: usize = 1 << 60;
 const GARBAGE_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     Device,
     Managed,
     Pinned,
@@ -50,7 +51,7 @@ impl Allocations {
     }
 }
 
-fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
+pub fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
     let mut all = ALL.lock().unwrap();
     assert!(kind != Kind::Managed || all.bytes_of(kind) + size <= all.free_bytes(), "managed memory is oversubscribed");
     if kind == Kind::Device && size > all.free_bytes() {
@@ -64,7 +65,7 @@ fn allocate(kind: Kind, size: usize) -> Outcome<usize> {
     Ok(address)
 }
 
-fn free(address: usize, is_pinned: bool) -> Outcome {
+pub fn free(address: usize, is_pinned: bool) -> Outcome {
     let (kind, _) = ALL.lock().unwrap().0.remove(&address).expect("it is an allocation");
     assert_eq!(kind == Kind::Pinned, is_pinned, "it is freed by the wrong call");
     Ok(())
@@ -78,7 +79,8 @@ fn reach(address: usize, size: usize) -> Outcome<*mut u8> {
     ALL.lock().unwrap().reach(address, size)
 }
 
-pub fn copy(Copy3D { from, to, extent: [bytes, rows, slices] }: Copy3D) -> Work {
+pub fn copy(Copy3D { from, to, extent: extent @ [bytes, rows, slices] }: Copy3D) -> Work {
+    let [from, to] = [from, to].map(|side| linear_side(side, extent));
     assert!(
         [from, to]
             .iter()
@@ -106,7 +108,8 @@ unsafe fn enqueue_copy(stream: Stream, what: Copy3D) -> Outcome {
     // SAFETY: the caller vouches for it.
     unsafe {
         enqueue(stream, copy(what))?;
-        if is_pageable(what.from.device) || is_pageable(what.to.device) { wait_for(stream) } else { Ok(()) }
+        let waits = [what.from, what.to].iter().any(|&side| is_pageable(linear_side(side, what.extent).device));
+        if waits { wait_for(stream) } else { Ok(()) }
     }
 }
 

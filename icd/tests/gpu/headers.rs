@@ -58,7 +58,8 @@ pub fn check_level_zero() -> Result<(), Failed> {
 
 pub fn check_cuda() -> Result<(), Failed> {
     let constant = |(name, value): &(&str, u32)| {
-        let prefix = if name.starts_with("ERROR_") || *name == "SUCCESS" { "CUDA" } else { "CU" };
+        let prefix =
+            if ["ERROR_", "SUCCESS", "ARRAY3D_"].iter().any(|start| name.starts_with(start)) { "CUDA" } else { "CU" };
         format!("{prefix}_{name} == {value}")
     };
     macro_rules! layout {
@@ -70,9 +71,17 @@ pub fn check_cuda() -> Result<(), Failed> {
     let mut facts: Vec<_> = cu::CONSTANTS.iter().map(constant).chain(cu::FUNCTIONS.iter().map(signature)).collect();
     facts.push(format!("CU_DEVICE_CPU == {}", cu::DEVICE_CPU));
     facts.extend(layout!(cu::Copy3D => CUDA_MEMCPY3D_v2 {
+        from.origin: srcXInBytes, from.array: srcArray, to.origin: dstXInBytes, to.array: dstArray,
         from.memory_type: srcMemoryType, from.device: srcDevice, from.pitch: srcPitch, from.height: srcHeight,
         to.memory_type: dstMemoryType, to.device: dstDevice, to.pitch: dstPitch, to.height: dstHeight, extent: WidthInBytes
     }));
+    facts.extend(
+        layout!(cu::ArrayShape => CUDA_ARRAY3D_DESCRIPTOR_v2 { format: Format, channels: NumChannels, flags: Flags }),
+    );
+    facts.extend(layout!(cu::Resource => CUDA_RESOURCE_DESC { kind: resType, array: res }));
+    facts.extend(
+        layout!(cu::Sampling => CUDA_TEXTURE_DESC { addressing: addressMode, filter: filterMode, flags: flags }),
+    );
     facts.extend(layout!(cu::Memset => CUDA_MEMSET_NODE_PARAMS {
         address: dst, pitch: pitch, value: value, element_size: elementSize, width: width, height: height
     }));

@@ -20,6 +20,7 @@ mod portable;
 #[path = "../host/rig.rs"]
 mod rig;
 mod shared;
+mod textures;
 
 use libtest_mimic::{Arguments, Trial};
 use rig::*;
@@ -156,6 +157,7 @@ fn main() {
         memory::SCENARIOS,
         order::SCENARIOS,
         shared::SCENARIOS,
+        textures::SCENARIOS,
     ]
     .concat();
     if let Ok(scenario) = env::var(SCENARIO) {

@@ -66,6 +66,12 @@ impl ImageLayout {
         [self.extent[0] * self.format.pixel_size(), self.extent[1], self.extent[2]]
     }
 
+    /// The coordinates of the pixel that is so many bytes from the first.
+    pub fn pixel_at(&self, offset: usize) -> [usize; 3] {
+        let [row, slice] = self.strides();
+        [offset % slice % row / self.format.pixel_size(), offset % slice / row, offset / slice]
+    }
+
     pub fn size(&self) -> usize {
         self.strides()[1].saturating_mul(self.extent[2])
     }

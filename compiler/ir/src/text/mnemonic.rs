@@ -92,6 +92,9 @@ impl fmt::Display for Op {
             Op::InSpace(space) => write!(f, "in_space.{space}"),
             Op::Copy(to, from) => write!(f, "copy.{to}.{from}"),
             Op::Fill(space) => write!(f, "fill.{space}"),
+            Op::Texture(geometry, lookup, channel) => write!(f, "texture.{geometry}.{lookup}.{channel}"),
+            Op::SurfaceLoad(geometry, bytes) => write!(f, "surface_load.{geometry}.{bytes}"),
+            Op::SurfaceStore(geometry, bytes) => write!(f, "surface_store.{geometry}.{bytes}"),
             Op::SubGroup(Collective::Barrier) => f.write_str("sub_group.barrier"),
             Op::SubGroup(Collective::Shuffle) => f.write_str("sub_group.shuffle"),
             Op::SubGroup(Collective::Reduce(op, cluster)) => write!(f, "reduce.{op}.{cluster}"),
@@ -160,6 +163,11 @@ pub fn parse(mnemonic: &str) -> Option<Op> {
         ["in_space", space] => Op::InSpace(Space::from_name(space)?),
         ["copy", to, from] => Op::Copy(Space::from_name(to)?, Space::from_name(from)?),
         ["fill", space] => Op::Fill(Space::from_name(space)?),
+        ["texture", geometry, lookup, channel] => {
+            Op::Texture(Geometry::from_name(geometry)?, Lookup::from_name(lookup)?, channel.parse().ok()?)
+        }
+        ["surface_load", geometry, bytes] => Op::SurfaceLoad(Geometry::from_name(geometry)?, bytes.parse().ok()?),
+        ["surface_store", geometry, bytes] => Op::SurfaceStore(Geometry::from_name(geometry)?, bytes.parse().ok()?),
         ["sub_group", "barrier"] => Op::SubGroup(Collective::Barrier),
         ["sub_group", "shuffle"] => Op::SubGroup(Collective::Shuffle),
         ["reduce", op, cluster] => Op::SubGroup(Collective::Reduce(Binary::from_name(op)?, cluster.parse().ok()?)),

@@ -7,6 +7,7 @@ mod float;
 mod geometric;
 mod image;
 mod integer;
+mod intrinsic;
 mod printf;
 mod vector;
 mod work_item;

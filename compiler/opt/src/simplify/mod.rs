@@ -284,8 +284,8 @@ fn commutes(op: Op) -> bool {
 }
 
 /// Equal for instructions that compute the same. Missing operands are value 0.
-fn key(op: Op, ty: Type, args: &[Value]) -> (Op, Type, [Value; 3]) {
-    let mut operands = [Value::new(0); 3];
+fn key(op: Op, ty: Type, args: &[Value]) -> (Op, Type, [Value; 4]) {
+    let mut operands = [Value::new(0); 4];
     operands.iter_mut().zip(args).for_each(|(operand, &arg)| *operand = arg);
     if (commutes(op) || op == Op::Fma) && operands[0] > operands[1] {
         operands.swap(0, 1);

@@ -232,6 +232,8 @@ impl<'k> Sweep<'k> {
                 s.constant(ty, bits)
             }
             _ if op.effect() == Effect::Pure => s.emit(op, ty, &args),
+            // Nothing writes a texture, so an earlier lookup still holds.
+            Op::Texture(..) => s.emit(op, ty, &args),
             Op::Load(access) => memory.load(s, access, ty, args[0]),
             Op::Store(access) => memory.store(s, access, args[0], args[1]),
             Op::MaskedStore(_) | Op::Scatter(..) if s.func.as_const(args[1]) == Some(0) => return,

@@ -172,6 +172,9 @@ impl Printer<'_> {
             }
             Op::Barrier => return emit!(self.text, "bar.sync 0;"),
             Op::Call(callee) => return self.call(inst, callee),
+            Op::Texture(geometry, ..) | Op::SurfaceLoad(geometry, _) | Op::SurfaceStore(geometry, _) => {
+                return self.image(inst, geometry);
+            }
             _ => return self.memory(inst),
         };
         emit!(self.text, "{mnemonic} {own}, {operands};");

@@ -76,7 +76,7 @@ impl Printer<'_> {
     }
 
     /// A constant is moved to the register of its own number.
-    fn in_register(&mut self, value: Value) -> String {
+    pub(super) fn in_register(&mut self, value: Value) -> String {
         let (operand, bits) = (self.operand(value), self.func.ty(value).lane_bits());
         if self.func.as_const(value).is_none() {
             return operand;

@@ -3,6 +3,7 @@
 //! A value's register is named for its size and number: `%p7`, `%r7` or `%d7`. The other two with that number are free
 //! for an instruction that needs a step between. Every function has `%variables` and `%mailbox`.
 
+mod images;
 mod instructions;
 mod memory;
 
@@ -42,9 +43,9 @@ pub fn module(module: &Module, functions: &[(Func, Function)], request: Request)
     let mut text = String::new();
     let mut targets = [Capability::WITH_EARLY_STARTS, Capability::WITH_REDUCTIONS].into_iter();
     let target = targets.find(|&target| target <= request.capability).unwrap_or(Capability::OLDEST);
-    // The read-only cache assumes that nothing writes for as long as the grid runs, which is then from before the wait.
+    // The read-only cache, which textures use too, assumes that nothing writes for as long as the grid runs, which is then from before the wait.
     let awaits_earlier_grids = target >= Capability::WITH_EARLY_STARTS
-        && !ops().any(|op| matches!(op, Op::Load(Access { space: Space::Constant, .. })));
+        && !ops().any(|op| matches!(op, Op::Load(Access { space: Space::Constant, .. }) | Op::Texture(..)));
     emit!(text, ".version 8.1\n.target sm_{}\n.address_size 64", target.0);
     emit!(text, ".extern .shared .align {LOCAL_ALIGNMENT} .b8 shared[];");
 

@@ -171,7 +171,7 @@ fn cost(func: &Function) -> f64 {
         Op::Argument(_) | Op::Load(Access { space: Space::Launch, .. }) => 0.0,
         // It becomes the offset of an access.
         Op::PtrAdd if func[func[inst].args[1]].op.is_constant() => 0.0,
-        Op::Load(_) | Op::Store(_) => ACCESS,
+        Op::Load(_) | Op::Store(_) | Op::SurfaceStore(..) => ACCESS,
         _ => 1.0,
     };
     let of_block = |&block: &Block| {

@@ -61,6 +61,13 @@ functions! {
     cuMemFreeHost(address: usize);
     cuPointerGetAttributes(count: u32, attributes: *const u32, values: *const *mut u32, address: usize);
 
+    cuArray3DCreate_v2(array: &mut Array, shape: &ArrayShape);
+    cuArrayDestroy(array: Array);
+    cuSurfObjectCreate(surface: &mut u64, resource: &Resource);
+    cuSurfObjectDestroy(surface: u64);
+    cuTexObjectCreate(texture: &mut u64, resource: &Resource, sampling: &Sampling, view: usize);
+    cuTexObjectDestroy(texture: u64);
+
     cuStreamCreate(stream: &mut Stream, flags: u32);
     cuStreamDestroy_v2(stream: Stream);
     cuStreamWaitEvent(stream: Stream, event: Event, flags: u32);

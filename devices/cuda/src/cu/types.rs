@@ -12,7 +12,7 @@ macro_rules! handles {
     )*};
 }
 
-handles!(Context, Stream, Event, LinkState, Module, Function, Graph, GraphNode, GraphExec);
+handles!(Context, Stream, Event, LinkState, Module, Function, Array, Graph, GraphNode, GraphExec);
 
 macro_rules! constants {
     ($($name:ident = $value:expr,)*) => {
@@ -59,6 +59,25 @@ constants! {
     DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
     DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS = 89,
 
+    AD_FORMAT_UNSIGNED_INT8 = 0x01,
+    AD_FORMAT_UNSIGNED_INT16 = 0x02,
+    AD_FORMAT_UNSIGNED_INT32 = 0x03,
+    AD_FORMAT_SIGNED_INT8 = 0x08,
+    AD_FORMAT_SIGNED_INT16 = 0x09,
+    AD_FORMAT_SIGNED_INT32 = 0x0a,
+    AD_FORMAT_HALF = 0x10,
+    AD_FORMAT_FLOAT = 0x20,
+    ARRAY3D_LAYERED = 1,
+    ARRAY3D_SURFACE_LDST = 2,
+    RESOURCE_TYPE_ARRAY = 0,
+    TR_ADDRESS_MODE_WRAP = 0,
+    TR_ADDRESS_MODE_CLAMP = 1,
+    TR_ADDRESS_MODE_BORDER = 3,
+    TR_FILTER_MODE_POINT = 0,
+    TR_FILTER_MODE_LINEAR = 1,
+    TRSF_READ_AS_INTEGER = 1,
+    TRSF_NORMALIZED_COORDINATES = 2,
+
     EVENT_DISABLE_TIMING = 2,
     FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     JIT_ERROR_LOG_BUFFER = 5,
@@ -70,6 +89,7 @@ constants! {
     MEMHOSTALLOC_DEVICEMAP = 2,
     MEMORYTYPE_HOST = 1,
     MEMORYTYPE_DEVICE = 2,
+    MEMORYTYPE_ARRAY = 3,
     MEMORYTYPE_UNIFIED = 4,
     POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
     POINTER_ATTRIBUTE_IS_MANAGED = 8,
@@ -88,7 +108,7 @@ pub struct CopySide {
     pub memory_type: u32,
     pub host: usize,
     pub device: usize,
-    pub array: usize,
+    pub array: Array,
     pub reserved: usize,
     pub pitch: usize,
     pub height: usize,
@@ -101,6 +121,36 @@ pub struct Copy3D {
     pub from: CopySide,
     pub to: CopySide,
     pub extent: [usize; 3],
+}
+
+/// `CUDA_ARRAY3D_DESCRIPTOR`
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct ArrayShape {
+    /// In texels. A plane has a depth of zero.
+    pub extent: [usize; 3],
+    pub format: u32,
+    pub channels: u32,
+    pub flags: u32,
+}
+
+/// `CUDA_RESOURCE_DESC`, of an array.
+#[derive(Default)]
+#[repr(C)]
+pub struct Resource {
+    pub kind: u32,
+    pub array: Array,
+    pub unused: [u64; 16],
+}
+
+/// `CUDA_TEXTURE_DESC`, with no mipmaps and a border of zeros.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Sampling {
+    pub addressing: [u32; 3],
+    pub filter: u32,
+    pub flags: u32,
+    pub unused: [u32; 21],
 }
 
 /// `CUDA_MEMSET_NODE_PARAMS`

@@ -85,6 +85,12 @@ enum Action {
     Store(Address),
     /// Computes the new value from the old one and the operands.
     Atomic(Address, Arithmetic),
+    /// With its geometry, as in `a2d`. The operands are four results, a handle and coordinates.
+    Texture(String, Lookup),
+    /// With its geometry and its bytes. The operands are a result, a handle and coordinates.
+    SurfaceLoad(String, usize),
+    /// The same, with a handle, coordinates, and words.
+    SurfaceStore(String, usize),
     Branch(usize),
     Call(usize),
     Return,
@@ -92,6 +98,11 @@ enum Action {
     Barrier,
     /// The last operand is the mask.
     Warp(Collective),
+}
+
+enum Lookup {
+    Fetch { as_integers: bool },
+    Filter,
 }
 
 enum Collective {

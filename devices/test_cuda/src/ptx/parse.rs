@@ -124,13 +124,20 @@ impl<'t> Parser<'t> {
                 lane_bytes,
             }
         };
-        self.program.has_incoherent_loads |= parts.contains(&"nc");
+        self.program.has_incoherent_loads |= parts.contains(&"nc") || parts[0] == "tex";
         let action = match parts[..] {
             ["ld", ..] => Action::Load(address(self, usize::MAX)),
             ["st", ..] => Action::Store(address(self, 0)),
             ["atom", .., operation, ty] => {
                 Action::Atomic(address(self, 1), arithmetic::atomic(operation, ty, window(&parts) == 0))
             }
+            ["tex", geometry, "v4", "f32", "f32"] => Action::Texture(geometry.into(), Lookup::Filter),
+            ["tex", geometry, "v4", ty, "s32"] => {
+                Action::Texture(geometry.into(), Lookup::Fetch { as_integers: ty != "f32" })
+            }
+            ["suld", "b", geometry, "cv", ty, _] => Action::SurfaceLoad(geometry.into(), number(&ty[1..]) / 8),
+            ["sust", "b", geometry, ty, _] => Action::SurfaceStore(geometry.into(), number(&ty[1..]) / 8),
+            ["sust", "b", geometry, lanes, "b32", _] => Action::SurfaceStore(geometry.into(), 4 * number(&lanes[1..])),
             ["bra"] => Action::Branch(self.label(self.function, words.remove(0))),
             ["call"] => return self.call(&words),
             ["ret"] => Action::Return,

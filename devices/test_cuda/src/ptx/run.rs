@@ -3,6 +3,7 @@
 
 use super::*;
 use crate::Outcome;
+use crate::array::View;
 use crate::memory::Allocations;
 use std::sync::Mutex;
 use weft_cuda::cu::{ERROR_ILLEGAL_ADDRESS, ERROR_MISALIGNED_ADDRESS};
@@ -25,6 +26,14 @@ struct Thread {
     next: usize,
     returns: Vec<usize>,
     state: State,
+}
+
+impl Thread {
+    /// What a handle and its coordinates name.
+    fn view(&self, geometry: &str, operands: &[Register]) -> (View, [u32; 3]) {
+        let coordinates: Vec<u32> = operands[1..].iter().map(|&register| self.registers[register] as u32).collect();
+        View::find(self.registers[operands[0]], geometry, &coordinates)
+    }
 }
 
 struct Block<'a> {
@@ -109,6 +118,22 @@ impl Block<'_> {
                     thread.registers[operands[0]] = read(bytes);
                     write(bytes, function([read(bytes), sources[0], sources[1]]));
                 }
+                Action::Texture(geometry, lookup) => {
+                    let (view, place) = thread.view(geometry, &operands[4..]);
+                    let texel = match *lookup {
+                        Lookup::Fetch { as_integers } => view.fetch(&self.allocations, place, as_integers)?,
+                        Lookup::Filter => view.filter(&self.allocations, place)?,
+                    };
+                    operands.iter().zip(texel).for_each(|(&register, bits)| thread.registers[register] = bits.into());
+                }
+                &Action::SurfaceLoad(ref geometry, bytes) => {
+                    thread.registers[operands[0]] = read(self.surface(thread.view(geometry, &operands[1..]), bytes)?);
+                }
+                &Action::SurfaceStore(ref geometry, bytes) => {
+                    let (place, words) = operands.split_at(operands.len() - bytes.div_ceil(4));
+                    let lanes = self.surface(thread.view(geometry, place), bytes)?.chunks_mut(4);
+                    words.iter().zip(lanes).for_each(|(&register, lane)| write(lane, thread.registers[register]));
+                }
                 &Action::Branch(label) => thread.next = self.program.labels[label],
                 &Action::Call(label) => {
                     thread.returns.push(std::mem::replace(&mut thread.next, self.program.labels[label]))
@@ -119,6 +144,14 @@ impl Block<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Like those of [`Self::bytes`], they are used at once.
+    fn surface<'b>(&self, (view, place): (View, [u32; 3]), bytes: usize) -> Outcome<&'b mut [u8]> {
+        // SAFETY: they are within an array.
+        Ok(unsafe {
+            std::slice::from_raw_parts_mut(self.allocations.reach(view.address(place, bytes)?, bytes)?, bytes)
+        })
     }
 
     /// The bytes of an access. They are used at once, while all that they may be in is alive.
