@@ -147,8 +147,13 @@ impl Transfer {
         self.extent.iter().product()
     }
 
-    pub fn is_packed(&self) -> bool {
+    fn is_packed(&self) -> bool {
         [self.to, self.from].iter().all(|side| side.site.packed_at(self.extent).is_some())
+    }
+
+    /// Any other takes one for each row.
+    pub fn is_one_operation(&self) -> bool {
+        self.is_packed() || [self.to, self.from].iter().all(|side| side.site.for_driver(self.extent).is_some())
     }
 
     /// Where an upload or a download goes to, and where it comes from.

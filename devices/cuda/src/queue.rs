@@ -160,7 +160,7 @@ impl Queue {
             }
             _ => {
                 Transfer::of(&self.gpu.enter()?, command, self.domain)?.is_some_and(|transfer| match transfer.route() {
-                    Route::Direct => transfer.is_packed(),
+                    Route::Direct => transfer.is_one_operation(),
                     Route::Upload | Route::Download => {
                         transfer.is_small() && self.gpu.pinned.has(Purpose::SmallTransfer)
                     }
