@@ -15,6 +15,8 @@ void __weft_general_image_store_bytes(Image image, int column, int y, int size, 
 // In the order of the IR's `Geometry` and `Lookup`.
 enum { PLANE, PLANE_ARRAY, VOLUME };
 enum { INTEGERS, FLOATS, FILTERED };
+// SPIR-V's number for this channel type.
+enum { SNORM_INT8 = 0 };
 
 // An `ImageHandles` (src/image.rs) follows the descriptor.
 enum { SURFACE, NEAREST, LINEAR_TO_EDGE, LINEAR_TO_BORDER, LINEAR_REPEATING };
@@ -121,9 +123,14 @@ void __weft_gpu_image_fetch(Image image, int x, int y, int z, int inside, privat
     }
 }
 
-// The hardware's weights have 8 bits, which OpenCL allows. But sRGB must be decoded before it is blended.
+// The hardware's weights have 8 bits, which OpenCL allows. But sRGB must be decoded before it is blended, and a blend of signed
+// bytes strays by more than the one step that the conformance tests allow.
+static bool hardware_can_filter(Image image) {
+    return !has_integers(image) && encoding_of(image) != SRGB && channel_type(image) != SNORM_INT8;
+}
+
 void __weft_gpu_image_linear(Image image, int sampler, int dims, float u, float v, float w, int layer, private uint *color) {
-    if (!has_handles(image) || !is_read_only(image) || has_integers(image) || encoding_of(image) == SRGB) {
+    if (!has_handles(image) || !is_read_only(image) || !hardware_can_filter(image)) {
         __weft_general_image_linear(image, sampler, dims, u, v, w, layer, color);
         return;
     }

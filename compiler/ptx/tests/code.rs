@@ -1,7 +1,8 @@
 //! That each optimization fires. The text cases check what the code computes, on the stand-in for NVIDIA's driver.
 
+use opencl_sys::{CL_RGBA, CL_SNORM_INT8, CL_UNORM_INT8};
 use std::sync::Arc;
-use weft_builtins::{ImageDescriptor, ImageHandles, ImageShape, image_formats};
+use weft_builtins::{ImageDescriptor, ImageFormat, ImageHandles, ImageShape};
 use weft_ir::analysis::Field;
 use weft_ir::{Form, Geometry};
 use weft_opt::Known;
@@ -168,9 +169,9 @@ fn only_a_kernel_without_read_only_loads_starts_early() {
 
 #[test]
 fn a_texel_takes_one_lookup_unless_the_kernel_may_write_it_or_it_lies_in_linear_memory() {
-    let read = |handles: ImageHandles, filter: &str| {
+    let read_as = |channel_type, handles: ImageHandles, filter: &str| {
         let shape = ImageShape { width: 1, height: 1, depth: 1, layers: 1, row_pitch: 4, slice_pitch: 4 };
-        let four_bytes = ImageDescriptor::new(0, image_formats().next().unwrap(), shape).unwrap();
+        let four_bytes = ImageDescriptor::new(0, ImageFormat { order: CL_RGBA, channel_type }, shape).unwrap();
         let (format, storage, mut known) = (ImageDescriptor::SPECIALIZED, ImageHandles::SPECIALIZED, Known::default());
         known.set_bytes(0, format.start, &four_bytes.as_bytes()[format]);
         known.set_bytes(0, size_of::<ImageDescriptor>() + storage.start, &handles.as_bytes()[storage]);
@@ -180,9 +181,11 @@ fn a_texel_takes_one_lookup_unless_the_kernel_may_write_it_or_it_lies_in_linear_
         );
         ptx_with("read_only image2d_t image, global float4 *p", &body, USUAL, known)
     };
+    let read = |handles, filter| read_as(CL_UNORM_INT8, handles, filter);
     let array = |is_read_only| ImageHandles::new(Geometry::Plane, 0, [0; 4], is_read_only);
     expect(&read(array(true), "NEAREST"), &[("tex.2d.v4.f32.s32", 1), ("tex", 1), ("suld", 0)]);
     expect(&read(array(true), "LINEAR"), &[("tex.2d.v4.f32.f32", 1), ("tex", 1), ("suld", 0)]);
+    expect(&read_as(CL_SNORM_INT8, array(true), "LINEAR"), &[("tex.2d.v4.f32.s32", 4), ("tex", 4)]);
     expect(&read(array(false), "NEAREST"), &[("tex", 0), ("suld.b.2d.cv.b32", 1), ("ld.local", 0)]);
     expect(&read(ImageHandles::default(), "LINEAR"), &[("tex", 0), ("suld", 0)]);
 }

@@ -97,8 +97,8 @@ impl Array {
     unsafe fn copy_whole(&self, to: Site, from: Site) -> Result {
         let (current, mut plan) = (self.gpu.enter()?, Plan::default());
         plan.copy(to, from, self.layout.byte_extent());
-        // SAFETY: both sides are kept until the stream is idle.
         transfer::on_own_stream(&current, |stream| {
+            // SAFETY: both sides are kept until the stream is idle.
             Ok(unsafe { plan.issue(&current, stream) }.map(|()| transfer::Left::Busy)?)
         })
     }
