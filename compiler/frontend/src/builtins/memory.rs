@@ -99,8 +99,9 @@ fn miscellaneous(name: &str) -> Option<Builtin> {
         ),
         "async_work_group_copy_2D2D" => lines(either_way!(SIZE, SIZE, SIZE, SIZE, SIZE)),
         "async_work_group_copy_3D3D" => lines(either_way!(SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE, SIZE)),
+        // A device may share each copy out among the work-items, all of which must get here.
         "async_work_group_copy_fence" => {
-            Builtin::new(FLAGS, Action::Fence(Some(ACQUIRE_RELEASE))).needing("cl_khr_async_work_group_copy_fence")
+            Builtin::new(FLAGS, Action::Barrier(Scope::Workgroup)).needing("cl_khr_async_work_group_copy_fence")
         }
         "wait_group_events" => Builtin::new(
             overloads!(FIXED, SCALAR => (INT, To(&Event, WRITABLE)) -> Void),

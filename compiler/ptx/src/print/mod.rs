@@ -43,7 +43,8 @@ pub fn module(module: &Module, functions: &[(Func, Function)], request: Request)
     let mut text = String::new();
     let mut targets = [Capability::WITH_EARLY_STARTS, Capability::WITH_REDUCTIONS].into_iter();
     let target = targets.find(|&target| target <= request.capability).unwrap_or(Capability::OLDEST);
-    // The read-only cache, which textures use too, assumes that nothing writes for as long as the grid runs, which is then from before the wait.
+    // The read-only cache, which textures use too, assumes that nothing writes for as long as the grid runs, which is
+    // then from before the wait.
     let awaits_earlier_grids = target >= Capability::WITH_EARLY_STARTS
         && !ops().any(|op| matches!(op, Op::Load(Access { space: Space::Constant, .. }) | Op::Texture(..)));
     emit!(text, ".version 8.1\n.target sm_{}\n.address_size 64", target.0);
