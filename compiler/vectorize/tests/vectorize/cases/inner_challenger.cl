@@ -1,0 +1,11 @@
+// With many work-items, the challenger of `outer_challenger.cl` keeps to the inner loop, which needs no gather.
+//! prefer iterations
+//! local 1
+//! buffers 1048576
+kernel void row_sums(global int *out, global int *in, int n, int rows) {
+    for (int row = 0; row < rows; row++) {
+        int sum = 0;
+        for (int j = 0; j < n; j++) sum += in[row * n + j] * in[j];
+        out[row] = sum;
+    }
+}
