@@ -96,7 +96,6 @@ enum Action {
     Return,
     Exit,
     Barrier,
-    ReadTimer,
     /// The last operand is the mask.
     Warp(Collective),
 }
