@@ -280,6 +280,9 @@ mod tests {
             check(VCVT_FLOAT.unary(z.with_64_bit_lanes(), mem).to(a), Mnemonic::Vcvtpd2ps, &[a]);
             check(VPMOVDB.binary(z, a, mem).masked(k), Mnemonic::Vpmovdb, &[a]);
             check(VINSERT256.binary(z, b, mem).immediate(1).to(a), Mnemonic::Vinserti32x8, &[a, b]);
+            check(VINSERT128.binary(z, b, mem).immediate(3).to(a), Mnemonic::Vinserti32x4, &[a, b]);
+            check(VEXTRACT128.binary(z, a, mem).immediate(2), Mnemonic::Vextracti32x4, &[a]);
+            check(VEXTRACT256.binary(z, a, mem).immediate(1), Mnemonic::Vextracti32x8, &[a]);
             check(VPEXTR.extract(Format::BITS64, a).immediate(1).to(r), Mnemonic::Vpextrq, &[r, a]);
             let lanes = random_memory(&mut rng, Class::Vector, 32);
             check(VSCATTER_BY_I32.binary(z, a, lanes).masked(k), Mnemonic::Vpscatterdd, &[a]);

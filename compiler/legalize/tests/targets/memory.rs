@@ -46,6 +46,14 @@ pub fn accesses(target: &Subject) {
                 program.test(Op::Load(access), ty, &[address]);
             }
             let access = Access { width, ..GLOBAL };
+            for (parts, part) in [(2, 1), (4, 1), (4, 2), (4, 3)] {
+                let mask =
+                    program.b.func.lane_constant(ty.mask(), |lane| (lane * parts / u64::from(ty.lanes) == part).into());
+                let (address, value) = (program.address(5), program.input(ty));
+                let loaded = program.b.inst(Op::MaskedLoad(access), ty, &[address, mask]);
+                program.test(Op::Select, ty, &[mask, loaded, value]);
+                program.b.inst(Op::MaskedStore(access), Type::VOID, &[address, mask, value]);
+            }
             for start in [0, 1, MEMORY as i64 - i64::from(access.lane_bytes(ty)) * i64::from(ty.lanes)] {
                 let (address, value) = (program.address(start), program.input(ty));
                 program.test(Op::Load(access), ty, &[address]);

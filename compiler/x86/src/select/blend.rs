@@ -16,6 +16,9 @@ impl Selector<'_> {
             let (x, y) = (self.reg(x), self.reg(y));
             return Some(self.blend_by(mask, format.with_length(length), x.into(), y));
         }
+        if let Some(inst) = self.insert_loaded_part(condition, x, y) {
+            return Some(inst);
+        }
         if let (Op::Lanes(pattern), false) = (self.func[condition].op, self.target.avx512) {
             let words = ty.lane_bytes() / 4;
             let bits = self.func[pattern]

@@ -41,13 +41,22 @@ impl Selector<'_> {
                 Inst { opcode: VMOVNT, ..self.store(access.width, address, value) }
             }
             (Op::Store(access), &[address, value]) => self.store(access.width, address, value),
-            (Op::MaskedLoad(access), &[address, mask]) if let Some(format) = self.low_part(ty, access.width, mask) => {
+            (Op::MaskedLoad(access), &[address, mask]) if let Some((0, format)) = self.part(ty, access.width, mask) => {
                 VLOAD.unary(format, self.address(address))
             }
             (Op::MaskedStore(access), &[address, mask, value])
-                if let Some(format) = self.low_part(self.func.ty(value), access.width, mask) =>
+                if let Some((0, format)) = self.part(self.func.ty(value), access.width, mask) =>
             {
                 VSTORE.binary(format, self.reg(value), self.address(address))
+            }
+            (Op::MaskedStore(access), &[address, mask, value])
+                if let Some((part, format)) = self.part(self.func.ty(value), access.width, mask) =>
+            {
+                let opcode = if format.length == Length::Xmm { VEXTRACT128 } else { VEXTRACT256 };
+                let place = self.address_of_part(address, part, format);
+                opcode
+                    .binary(self.format(self.func.ty(value)).with_32_bit_lanes(), self.reg(value), place)
+                    .immediate(part)
             }
             (Op::MaskedStore(access), &[address, mask, value])
                 if !avx512
@@ -104,22 +113,48 @@ impl Selector<'_> {
         })
     }
 
-    /// If `mask` is a constant that picks the lanes of a shorter register: the format of a plain move of those.
-    fn low_part(&self, ty: Type, width: Width, mask: Value) -> Option<Format> {
-        let is_prefix = |bytes: u32| {
-            let lanes = 0..usize::from(ty.lanes);
-            let is_within = |lane: usize| (lane as u32) < bytes / ty.lane_bytes();
-            lanes.into_iter().all(|lane| self.func.const_lane(mask, lane) == Some(is_within(lane).into()))
+    /// If `mask` is a constant that picks a half or a quarter of a register, and no less than 16 bytes: the number of that
+    /// part, and the format of a plain move of it. Such a move touches no cache line that a masked one needlessly would.
+    fn part(&self, ty: Type, width: Width, mask: Value) -> Option<(i32, Format)> {
+        let lanes = 0..usize::from(ty.lanes);
+        let first = lanes.clone().find(|&lane| self.func.const_lane(mask, lane) == Some(1))?;
+        let with_length = |length: Length| {
+            let count = (length.bytes() / ty.lane_bytes()) as usize;
+            let agrees = |lane: usize| self.func.const_lane(mask, lane) == Some((lane / count == first / count).into());
+            lanes.clone().all(agrees).then(|| ((first / count) as i32, self.format(ty).with_length(length)))
         };
-        let (_, length) = [(16, Length::Xmm), (32, Length::Ymm)].into_iter().find(|&(bytes, _)| is_prefix(bytes))?;
-        (width == Width::Full).then(|| self.format(ty).with_length(length))
+        [Length::Xmm, Length::Ymm].into_iter().find_map(with_length).filter(|_| width == Width::Full)
+    }
+
+    /// `mask ? loaded : other`, where `loaded` is a masked load of just that [part](Self::part).
+    pub fn insert_loaded_part(&mut self, mask: Value, loaded: Value, other: Value) -> Option<Inst> {
+        let weft_ir::Inst { op: Op::MaskedLoad(access), ty, ref args, .. } = self.func[loaded] else { return None };
+        let (part, format) = self.part(ty, access.width, args[1])?;
+        let is_movable = self.is_foldable(loaded) && self.info[loaded].epoch == self.epoch && !access.volatile;
+        if !is_movable || self.part(ty, access.width, mask) != Some((part, format)) || format == self.format(ty) {
+            return None;
+        }
+        let opcode = if format.length == Length::Xmm { VINSERT128 } else { VINSERT256 };
+        let place = self.address_of_part(args[0], part, format);
+        Some(opcode.binary(self.format(ty).with_32_bit_lanes(), self.reg(other), place).immediate(part))
+    }
+
+    fn address_of_part(&mut self, address: Value, part: i32, format: Format) -> Mem {
+        let whole = self.address_with_room(address);
+        Mem { offset: whole.offset + part * format.length.bytes() as i32, ..whole }
+    }
+
+    /// An address to whose offset the size of a register can be added.
+    fn address_with_room(&mut self, address: Value) -> Mem {
+        let address = self.address(address);
+        match address.offset > i32::MAX / 2 {
+            true => Mem::new(Base::Reg(self.general(LEA.unary(Format::BITS64, address))), 0),
+            false => address,
+        }
     }
 
     fn store_pieces(&mut self, address: Value, value: Value, pieces: &[Piece]) -> Option<Inst> {
-        let mut address = self.address(address);
-        if address.offset > i32::MAX / 2 {
-            address = Mem::new(Base::Reg(self.general(LEA.unary(Format::BITS64, address))), 0);
-        }
+        let address = self.address_with_room(address);
         let low = self.reg(value);
         let whole = Format::BITS32.with_length(Length::Ymm);
         let mut high = None;

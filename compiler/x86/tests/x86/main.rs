@@ -49,6 +49,13 @@ fn narrow_masked() {
     expect_file!["cases/narrow_masked.s"].assert_eq(&disassemble(&code));
 }
 
+/// A quarter or a half moves without a mask, unless it is not aligned in the register, or a store comes between.
+#[test]
+fn parts() {
+    let code = compile(Wide::AVX512, include_str!("cases/parts.ir")).unwrap();
+    expect_file!["cases/parts.s"].assert_eq(&disassemble(&code));
+}
+
 #[test]
 fn a_large_frame_is_probed_and_reported() {
     let mut text = String::from("function @main -> void {\nb0(v0: i64):\n");
