@@ -4,6 +4,7 @@
 //! each other once all have been through it. The results need a clean-up.
 
 mod gather_lanes;
+mod retype;
 mod split;
 mod whole_calls;
 mod widen;
@@ -35,6 +36,10 @@ pub fn scalarize(func: &mut Function, form: Form) -> bool {
         return false;
     }
     erase_casts(func);
+    // A GPU cannot load a word from an address that suits only bytes.
+    if form != Form::Thread {
+        retype::retype_accesses(func, form);
+    }
     split_vectors(func, form);
     widen(func);
     true

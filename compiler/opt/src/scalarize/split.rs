@@ -116,6 +116,12 @@ impl Splitter<'_> {
         self.b.location = location;
         let moves_bools = ty.is_bool() && matches!(op, Op::Extract(_) | Op::Insert(_) | Op::Shuffle(_));
         let types_stay = args.iter().map(|&arg| self.b.ty(arg)).chain([ty]).all(|ty| self.stays_whole(ty));
+        if op == Op::Reinterpret && types_stay && ty.is_vector() && self.b.ty(args[0]).is_vector() {
+            let whole = self.whole(args[0]);
+            let result = reinterpret_whole(&mut self.b, whole, ty);
+            self.places[inst] = self.pool.len() as u32..self.pool.len() as u32 + 1;
+            return self.pool.push(result);
+        }
         let needs_scalars = matches!(op, Op::Call(_) | Op::CallEach(_) | Op::Reinterpret) || moves_bools;
         if types_stay && !needs_scalars && self.b.func.is_on_vectors(inst) {
             self.b.func[inst].args = args.iter().map(|&arg| self.whole(arg)).collect();
@@ -172,27 +178,51 @@ impl Splitter<'_> {
 
 /// The bits of `from`, laid end to end and cut into scalars of type `to`.
 fn reinterpret(b: &mut Builder, from: &[Value], to: Type) -> Lanes {
-    let (source, target) = (b.ty(from[0]).as_int(), to.as_int());
-    let (source_bits, target_bits) = (i64::from(source.lane_bits()), i64::from(target.lane_bits()));
-    let bits: Lanes = from.iter().map(|&lane| b.convert(Convert::Bitcast, source.scalar, lane)).collect();
-    let mut lanes = Lanes::new();
-    if source_bits > target_bits {
-        for (&wide, shift) in
-            bits.iter().flat_map(|wide| (0..source_bits).step_by(target_bits as usize).map(move |shift| (wide, shift)))
-        {
-            let lowered = b.binary_imm(Binary::LShr, wide, shift);
-            lanes.push(b.resize(lowered, target.scalar, false));
-        }
-    } else {
-        for parts in bits.chunks((target_bits / source_bits) as usize) {
-            let mut whole = b.int(target, 0);
-            for (position, &part) in (0..).zip(parts) {
-                let extended = b.resize(part, target.scalar, false);
-                let raised = b.binary_imm(Binary::Shl, extended, position * source_bits);
-                whole = b.binary(Binary::Or, whole, raised);
-            }
-            lanes.push(whole);
-        }
+    let source = b.ty(from[0]);
+    if source.lane_bits() <= to.lane_bits() {
+        return from.chunks((to.lane_bits() / source.lane_bits()) as usize).map(|parts| join(b, parts, to)).collect();
     }
-    lanes.into_iter().map(|lane| b.convert(Convert::Bitcast, to.scalar, lane)).collect()
+    let shifts = (0..source.lane_bits().into()).step_by(to.lane_bits() as usize);
+    let pieces = from.iter().flat_map(|&wide| shifts.clone().map(move |shift| (wide, shift)));
+    let piece = |(wide, shift): (Value, i64)| {
+        let shift = b.int(source.as_int(), shift);
+        cut(b, wide, shift, to)
+    };
+    pieces.map(piece).collect()
+}
+
+/// The same from one vector that stays whole to another, by shuffles.
+fn reinterpret_whole(b: &mut Builder, from: Value, to: Type) -> Value {
+    let (source, lanes) = (b.ty(from), 0..u64::from(to.lanes));
+    if source.lanes >= to.lanes {
+        let ratio = u64::from(source.lanes / to.lanes);
+        let part = |part: u64| b.shuffle(from, from, &Vec::from_iter(lanes.clone().map(|lane| lane * ratio + part)));
+        let parts: Lanes = (0..ratio).map(part).collect();
+        return join(b, &parts, to);
+    }
+    let ratio = u64::from(to.lanes / source.lanes);
+    let repeated = b.shuffle(from, from, &Vec::from_iter(lanes.map(|lane| lane / ratio)));
+    let shifts = b.func.lane_constant(source.as_int().by(to.lanes), |lane| lane % ratio * u64::from(to.lane_bits()));
+    cut(b, repeated, shifts, to)
+}
+
+/// A value of type `to`, whose lowest bits are the first of `parts`.
+fn join(b: &mut Builder, parts: &[Value], to: Type) -> Value {
+    let source = b.ty(parts[0]).as_int();
+    let mut whole = b.int(to.as_int(), 0);
+    for (position, &part) in (0..).zip(parts) {
+        let bits = b.convert(Convert::Bitcast, source.scalar, part);
+        let extended = b.resize(bits, to.as_int().scalar, false);
+        let raised = b.binary_imm(Binary::Shl, extended, position * i64::from(source.lane_bits()));
+        whole = b.binary(Binary::Or, whole, raised);
+    }
+    b.convert(Convert::Bitcast, to.scalar, whole)
+}
+
+/// The value of type `to` that starts at bit `shift` of `wide`.
+fn cut(b: &mut Builder, wide: Value, shift: Value, to: Type) -> Value {
+    let bits = b.convert(Convert::Bitcast, b.ty(shift).scalar, wide);
+    let lowered = b.binary(Binary::LShr, bits, shift);
+    let piece = b.resize(lowered, to.as_int().scalar, false);
+    b.convert(Convert::Bitcast, to.scalar, piece)
 }
