@@ -41,6 +41,8 @@ pub struct Independence {
     pub max_lanes: u16,
     /// The loads that may read what their own iteration has stored.
     pub rereads: Vec<Value>,
+    /// No load can read what the loop stores, so an iteration that runs twice does the same again.
+    pub is_repeatable: bool,
     /// The accesses that must run for one iteration after another.
     pub in_order: Vec<Value>,
     /// The pairs of a store and an access whose distance must be tested, each with its stride.
@@ -103,11 +105,18 @@ impl Independence {
         if stores.clone().count() * accesses.len() > MAX_PAIRS {
             return Err("it has too many accesses to compare");
         }
-        let mut this = Self { max_lanes: u16::MAX, rereads: Vec::new(), in_order: Vec::new(), tests: Vec::new() };
+        let mut this = Self {
+            max_lanes: u16::MAX,
+            is_repeatable: true,
+            rereads: Vec::new(),
+            in_order: Vec::new(),
+            tests: Vec::new(),
+        };
         for (place, (store, block, object, walk)) in stores {
             let is_in_inner_loop = !nest.own_blocks.contains(*block);
             let overlapping = accesses.iter().enumerate().filter(|(_, (_, _, own, _))| own.meets(object));
             for (other_place, (other, other_block, _, other_walk)) in overlapping {
+                this.is_repeatable &= other.stored.is_some();
                 if other.stored.is_none() && (other_place > place || is_in_inner_loop) {
                     this.rereads.push(other.inst);
                 }

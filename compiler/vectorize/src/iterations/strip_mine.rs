@@ -5,6 +5,11 @@
 //! round:      give each lane its iteration's values, by probes if need be; run the copy; advance; repeat
 //! finish:     combine the lanes' results; go to the original, which runs the iterations that are left
 //! ```
+//!
+//! With 64 lanes, the 40 iterations that are left of 1,000 would take longer than all the rounds. So if no harm comes of
+//! running an iteration twice, one more round runs the last 64 instead. **That needs a loop that carries only its counters,
+//! and loads nothing that it stores.** The snapshot `iterations_last_round.cl` has both kinds, and the case
+//! `loops/last_round.cl` runs them at many lengths.
 
 use super::counted::Counted;
 use super::dataflow::set_of;
@@ -21,6 +26,9 @@ use weft_opt::Duplicate;
 /// A search numbers its iterations in 32 bits. The original loop runs any beyond this many.
 const MAX_SEARCHED: i64 = i32::MAX as i64;
 
+/// So many iterations take less time one by one than in a round.
+const FEW_LEFT: u64 = 1;
+
 /// A counted loop whose iterations can share a vector.
 pub struct Parallel {
     pub counted: Counted,
@@ -36,8 +44,20 @@ impl Parallel {
         let b = Builder::new(func, nest.preheader);
         let round = Miner { b, nest, parallel: self, lanes, trips, computed: FxHashMap::default() }.run();
         let left_over = self.trips.map_or(f32::from(lanes - 1) / 2.0, |trips| (trips % u64::from(lanes)) as f32);
-        trips.insert(round, (trips[&nest.header] - left_over).max(0.0) / f32::from(lanes));
-        trips.insert(nest.header, left_over);
+        let whole_rounds = (trips[&nest.header] - left_over).max(0.0) / f32::from(lanes);
+        let overlaps = self.ends_in_lanes(nest, lanes);
+        // A loop of unknown length may not fill one round, and then stays scalar.
+        let risk = if self.trips.is_some() { 0.0 } else { (f32::from(lanes) / trips[&nest.header]).min(1.0) };
+        trips.insert(round, whole_rounds + f32::from(overlaps));
+        trips.insert(nest.header, if overlaps { risk * left_over } else { left_over });
+    }
+
+    /// Whether the last iterations get a round too, which overlaps the one before it.
+    pub fn ends_in_lanes(&self, nest: &Nest, lanes: u16) -> bool {
+        self.independence.is_repeatable
+            && self.independence.in_order.is_empty()
+            && nest.inductions.len() == nest.starts.len()
+            && self.trips.is_none_or(|trips| trips % u64::from(lanes) > FEW_LEFT)
     }
 }
 
@@ -85,7 +105,8 @@ impl Miner<'_, '_> {
         }
         let in_lanes = b.binary_imm(Binary::And, iterations, -i64::from(self.lanes));
         let fills_a_vector = b.compare_imm(Compare::Ne, in_lanes, 0);
-        let is_safe = independence.test(b, &mut first, self.lanes, in_lanes);
+        let overlaps = self.parallel.ends_in_lanes(nest, self.lanes);
+        let is_safe = independence.test(b, &mut first, self.lanes, if overlaps { iterations } else { in_lanes });
         let mut goes_ahead = b.binary(Binary::And, fills_a_vector, is_safe);
         for (position, combiner) in recurrences.combiners() {
             let wrapped = combiner.wrap(b, nest.starts[position]);
@@ -102,7 +123,20 @@ impl Miner<'_, '_> {
             start.carried[position] = combiner.identity(b.func, b.func.ty(nest.starts[position]));
         }
         let (round, params) = b.block_like(&start.flattened());
-        b.branch(goes_ahead, Edge::new(round, &start.flattened()), Edge::new(nest.header, &nest.starts));
+        let skipped = Edge::new(nest.header, &nest.starts);
+        // A *pass* runs rounds from one number of iterations to another. The overlapping round is a second pass.
+        let pass = overlaps.then(|| b.block_like(&[start.done, in_lanes]));
+        let mut end = in_lanes;
+        if let Some((pass, bounds)) = &pass {
+            b.branch(goes_ahead, Edge::new(*pass, &[start.done, in_lanes]), skipped);
+            self.trips.insert(*pass, 1.0);
+            b.block = *pass;
+            (start.carried, start.done, end) =
+                (advanced(b, nest, &nest.starts, &steps, bounds[0]), bounds[0], bounds[1]);
+            b.jump(round, &start.flattened());
+        } else {
+            b.branch(goes_ahead, Edge::new(round, &start.flattened()), skipped);
+        }
 
         b.block = round;
         let state = start.like(&params);
@@ -115,13 +149,21 @@ impl Miner<'_, '_> {
         self.drop_stores(&copy, |store| in_order.contains(store));
         let next = self.next_state(&copy, &State { carried, ..state }, &steps, lane);
         let b = &mut self.b;
-        let (repeats, finish) = (b.compare(Compare::Ne, next.done, in_lanes), b.func.add_block());
+        let (repeats, finish) = (b.compare(Compare::Ne, next.done, end), b.func.add_block());
         b.branch(repeats, Edge::new(round, &next.flattened()), finish);
 
         b.block = finish;
+        if let Some((pass, _)) = pass {
+            let left = b.binary(Binary::Sub, iterations, end);
+            let are_few = b.compare_imm(Compare::ULe, left, FEW_LEFT as i64);
+            let last_round = b.binary_imm(Binary::Sub, iterations, self.lanes.into());
+            let after = b.func.add_block();
+            b.branch(are_few, after, Edge::new(pass, &[last_round, iterations]));
+            b.block = after;
+        }
         let mut results = self.combined(&next);
         // Nothing then needs a counter that only fed addresses, once those are stepped themselves.
-        let counters = advanced(&mut self.b, nest, &nest.starts, &steps, in_lanes);
+        let counters = advanced(&mut self.b, nest, &nest.starts, &steps, end);
         nest.inductions.iter().for_each(|own| results[own.position] = counters[own.position]);
         self.leave(&results, &steps);
         round
