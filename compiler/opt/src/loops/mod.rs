@@ -16,6 +16,7 @@ mod rotate;
 mod shifts;
 mod trip_count;
 mod unroll;
+mod window;
 
 pub use addresses::step_addresses;
 pub use exits::split_exit_tests;

@@ -8,6 +8,7 @@
 use super::array_lanes::loops_over_array_lanes;
 use super::indexing::loops_that_index_arrays;
 use super::trip_count::{TripCount, trip_count};
+use super::window::window_count;
 use crate::duplicate::Duplicator;
 use crate::flow::Flow;
 use crate::known::Known;
@@ -33,6 +34,13 @@ struct Body {
     has_collective: bool,
 }
 
+struct Unrolling {
+    id: Loop,
+    trips: TripCount,
+    /// It is a loop over a [window](super::window).
+    keeps_first_test: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unrolled {
     Nothing,
@@ -49,11 +57,11 @@ pub fn unroll(func: &mut Function, known: &Known) -> Unrolled {
     if plan.is_empty() {
         return Unrolled::Nothing;
     }
-    let has_array_loops = plan.iter().any(|&(id, _)| array_loops.contains(id));
+    let has_array_loops = plan.iter().any(|step| array_loops.contains(step.id));
     let mut duplicator = Duplicator::default();
     let mut added = SecondaryMap::<Loop, Vec<Block>>::new();
     let mut copies = SecondaryMap::<Block, PackedOption<Block>>::new();
-    for (id, TripCount { exit: (test, exit), count }) in plan {
+    for Unrolling { id, trips: TripCount { exit: (test, exit), count }, keeps_first_test } in plan {
         let header = flow.loops[id].header;
         let blocks = [&flow.loops[id].blocks[..], &added[id]].concat();
         // From the last iteration back to the second; the original blocks are the first.
@@ -77,7 +85,9 @@ pub fn unroll(func: &mut Function, known: &Known) -> Unrolled {
             let repeating = func[block].terminator.edges_mut().iter_mut().filter(|edge| edge.to == header);
             repeating.for_each(|edge| edge.to = next.unwrap_or(header));
         }
-        decide(func, test, if next.is_some() { 1 - exit } else { exit });
+        if !keeps_first_test {
+            decide(func, test, if next.is_some() { 1 - exit } else { exit });
+        }
     }
     duplicator.finish(func);
     if has_array_loops { Unrolled::ArrayLoops } else { Unrolled::Loops }
@@ -90,7 +100,7 @@ fn decide(func: &mut Function, block: Block, taken: usize) {
 }
 
 /// Inner loops come first.
-fn plan(func: &Function, flow: &Flow, known: &Known, is_kept: impl Fn(Loop) -> bool) -> Vec<(Loop, TripCount)> {
+fn plan(func: &Function, flow: &Flow, known: &Known, is_kept: impl Fn(Loop) -> bool) -> Vec<Unrolling> {
     let mut bodies = SecondaryMap::<Loop, Body>::new();
     for &block in &flow.cfg.order {
         let Some(id) = flow.loops.innermost(block) else { continue };
@@ -125,11 +135,13 @@ fn plan(func: &Function, flow: &Flow, known: &Known, is_kept: impl Fn(Loop) -> b
             _ => TINY,
         };
         // A loop that tests first runs its test once more than its body.
-        match trip_count(func, flow, id, (limit.min(room) / body.size + 1) * usize::from(limit > 0)) {
+        let most = (limit.min(room) / body.size + 1) * usize::from(limit > 0);
+        let certain = trip_count(func, flow, id, most);
+        match certain.or_else(|| window_count(func, flow, id, most)) {
             Some(trips) => {
                 body.size *= (trips.count - usize::from(trips.exit.0 == data.header && data.blocks.len() > 1)).max(1);
                 room = room.saturating_sub(body.size);
-                plan.push((id, trips));
+                plan.push(Unrolling { id, trips, keeps_first_test: certain.is_none() });
             }
             None => body.has_loop = true,
         }

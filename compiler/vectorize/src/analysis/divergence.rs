@@ -28,6 +28,7 @@
 //! loop again until what reaches its header stops changing. [`emit`](crate::emit) later makes the same walk once.
 
 use super::propagation::{Outcome, Rule};
+use super::speculation::Guessable;
 use super::{Flow, Rows, Stride, Variation, View};
 use crate::Tile;
 use smallvec::SmallVec;
@@ -64,9 +65,11 @@ pub struct Divergence {
 
 impl Divergence {
     /// A fast tile may guess at the instructions in `guessable`.
-    pub fn of_tile(func: &Function, flow: &Flow, view: View, guessable: &EntitySet<Value>) -> Self {
+    pub fn of_tile(func: &Function, flow: &Flow, view: View, guessable: &Guessable) -> Self {
         let is_fast = matches!(view, View::Fast(_));
-        Self::solve(func, flow, view, |this, inst| this.evaluate(func, inst, is_fast && guessable.contains(inst)))
+        Self::solve(func, flow, view, |this, inst| {
+            this.evaluate(func, inst, is_fast && guessable.allows(func, inst, |value| this.variation(value)))
+        })
     }
 
     /// Compares all the work-items of a group. The instructions in `varying` differ among them, whatever their

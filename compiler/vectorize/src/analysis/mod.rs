@@ -48,7 +48,7 @@ pub struct Body {
     /// The value of each parameter whose block has only one way in.
     pub passed: FxHashMap<Value, Value>,
     /// The instructions that a fast tile may [guess](speculation) at.
-    guessable: EntitySet<Value>,
+    guessable: speculation::Guessable,
     /// The values that something reads.
     pub used: EntitySet<Value>,
     /// The number of instructions and terminators.

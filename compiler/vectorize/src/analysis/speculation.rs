@@ -11,7 +11,7 @@
 //!
 //! So arithmetic on ids and arguments is first moved to the start of the region.
 
-use super::Flow;
+use super::{Flow, Variation};
 use weft_ir::analysis::{Cfg, without_resizing};
 use weft_ir::*;
 
@@ -40,7 +40,22 @@ pub fn hoist_early_values(func: &mut Function) {
 }
 
 /// The instructions that run before any side effect, less those at which a guess would usually fail.
-pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> EntitySet<Value> {
+pub struct Guessable {
+    always: EntitySet<Value>,
+    /// The comparisons that end a loop.
+    exit_tests: EntitySet<Value>,
+}
+
+impl Guessable {
+    /// Some iteration of `for (j = 0; j < id; j++)` splits every tile. None of `for (j = id - r; j <= id + r; j++)` does,
+    /// since both sides vary alike.
+    pub fn allows(&self, func: &Function, inst: Value, variation_of: impl Fn(Value) -> Variation) -> bool {
+        let args = &func[inst].args;
+        self.always.contains(inst) || (self.exit_tests.contains(inst) && variation_of(args[0]) == variation_of(args[1]))
+    }
+}
+
+pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Guessable {
     let is_private = |op: Op| op.access().is_some_and(|access| access.space == Space::Private);
     let has_side_effect = |&inst: &Value| match func[inst].op {
         Op::SubGroup(_) | Op::Prefetch => false,
@@ -67,13 +82,14 @@ pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Ent
             guessable.insert(inst);
         }
     }
-    // So does the end of `for (j = 0; j < id; j++)`.
+    let mut exit_tests = EntitySet::new();
     let exiting = flow.order.iter().filter(|&&block| flow.is_exiting(func, block));
     let mut conditions: Vec<Value> = exiting.filter_map(|&block| func[block].terminator.operand()).collect();
     while let Some(condition) = conditions.pop() {
         if guessable.remove(condition) {
+            exit_tests.extend(matches!(func[condition].op, Op::Compare(_)).then_some(condition));
             conditions.extend(func[condition].args.iter().filter(|&&arg| func.ty(arg).is_bool()));
         }
     }
-    guessable
+    Guessable { always: guessable, exit_tests }
 }

@@ -102,6 +102,26 @@ impl Builder {
         ])
     }
 
+    /// A loop over a window, which starts at an id or a counter and has the same length for all.
+    pub(super) fn slide(&mut self, context: Context) -> Option<Block> {
+        let (trips, start) = (self.trips(context)?, self.bounded()?);
+        let scalar = self.pick(&[Int, Int, UInt, ULong]);
+        let (counter, first) = (self.declare(scalar.into(), vec![0]), start.value.cast(scalar));
+        let last = first.clone().op(Op::Add, self.trip_count(trips, true).cast(scalar));
+        let step = self.pick(&[1, 1, 1, 2]);
+        let [up, down] = [Op::Add, Op::Sub].map(|op| counter.clone().by(op, step));
+        let operands = match self.below(3) {
+            0 if step == 1 => [last, counter.clone().op(Op::Gt, first), down],
+            1 => [first, counter.clone().op(Op::Le, last), up],
+            _ => [first, counter.clone().op(Op::Lt, last), up],
+        };
+        let highest = start.highest + trips;
+        self.scope.bounded.push(Bounded { value: counter.clone(), highest, is_uniform: false, is_argument: false });
+        let body = self.block(Context { visits: context.visits * (trips + 1), ..context.inside(false) }.in_loop());
+        self.scope.bounded.pop();
+        Some(vec![Statement::new(StatementKind::For, operands).to(counter).around(vec![body])])
+    }
+
     /// A loop that steps a pointer through memory.
     pub(super) fn walk(&mut self, context: Context) -> Option<Block> {
         let (trips, stride) = (self.trips(context)?, self.pick(&[1, 1, 2, 5]));

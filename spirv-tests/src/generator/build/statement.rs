@@ -9,7 +9,7 @@ use crate::number::Scalar::*;
 type Maker = fn(&mut Builder, Context) -> Option<Block>;
 
 /// Each with its usual weight. The first never fails.
-pub(super) const MAKERS: [(usize, Maker); 24] = [
+pub(super) const MAKERS: [(usize, Maker); 25] = [
     (6, Builder::trace),
     (8, Builder::assignment),
     (8, Builder::store),
@@ -24,6 +24,7 @@ pub(super) const MAKERS: [(usize, Maker); 24] = [
     (3, Builder::call),
     (8, Builder::branch),
     (8, Builder::repeat),
+    (2, Builder::slide),
     (1, Builder::walk),
     (2, Builder::switch),
     (9, Builder::exit),
