@@ -20,7 +20,9 @@
 //! A loop needs nothing more. Its exit blocks come after it, so lanes stay parked there until none takes the back edge.
 
 use super::{Emitter, any};
+use crate::analysis::Stride;
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 use std::collections::BTreeMap;
 use weft_ir::*;
 
@@ -100,7 +102,7 @@ impl Emitter<'_, '_> {
                 self.move_on(edges, parked);
             }
             Terminator::Branch(condition, [yes, no]) if self.divergence.blocks[position as usize].diverges => {
-                let holds = self.vector(*condition, 0);
+                let holds = self.lanes_for_which(*condition, self.body.flow.order[position as usize]);
                 let fails = self.b.not(holds);
                 for (edge, lanes) in [(yes, holds), (no, fails)] {
                     let lanes = self.b.binary(Binary::And, self.mask, lanes);
@@ -121,6 +123,32 @@ impl Emitter<'_, '_> {
             }
             Terminator::Return(_) | Terminator::Fault(_) => self.b.jump(edges.done, &[]),
         }
+    }
+
+    /// The mask for the condition that ends `block`. In `while (i < n && x[i] != key)`, the part that is the same for all
+    /// lanes fails only once. A branch on it is cheaper than making it a mask in each iteration.
+    fn lanes_for_which(&mut self, condition: Value, block: Block) -> Value {
+        let Inst { op, ref args, .. } = self.func[condition];
+        let flow = &self.body.flow;
+        let leaves = |edge: &Edge| flow.loops.depth(edge.to) < flow.loops.depth(block);
+        let (shared, leaves_if) = match (op, self.func[block].terminator.edges()) {
+            (Op::Binary(Binary::And), [_, no]) if leaves(no) => {
+                (args.iter().position(|&arg| self.is_uniform(arg)), false)
+            }
+            (Op::Binary(Binary::Or), [yes, _]) if leaves(yes) => {
+                (args.iter().position(|&arg| self.is_uniform(arg)), true)
+            }
+            _ => (None, false),
+        };
+        let Some(shared) = shared else { return self.vector(condition, 0) };
+        let (test, own) = (self.get(args[shared], 0), self.vector(args[1 - shared], 0));
+        let goes_on = if leaves_if { self.b.not(test) } else { test };
+        let for_all = self.b.int(self.b.ty(own), leaves_if.into());
+        self.b.if_else(goes_on, Hint::Cold, |_, goes_on| smallvec![if goes_on { own } else { for_all }])[0]
+    }
+
+    fn is_uniform(&self, value: Value) -> bool {
+        self.divergence.stride(value) == Stride::UNIFORM
     }
 
     pub(super) fn fork(&mut self, condition: Value) -> [Block; 2] {
