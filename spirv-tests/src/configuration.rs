@@ -48,6 +48,7 @@ pub enum Variant {
     Streaming,
     Scalar,
     Vector,
+    Refilled,
     Components,
     Narrow,
     Prefetching,

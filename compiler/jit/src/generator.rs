@@ -72,16 +72,17 @@ impl Generator {
     }
 
     /// Lanes from the wrong source can be many times slower, and a duel would spend a real launch to find that out. So
-    /// the cost model must think that a change to or from components or iterations has a chance.
+    /// the cost model must think that a change to or from components or iterations, or to refilled lanes, has a chance.
     fn has_a_chance(&self, champion: &Contender, source: &Surveyed, recipe: &Recipe) -> Result<bool, Error> {
         let preference = champion.recipe.style.preference;
         let leaves_iterations = recipe.style.preference == Preference::Scalar
             && preference != Preference::Scalar
             && champion.variant.has_iterations_in_lanes();
+        let starts_refilling = recipe.style.refills && !champion.recipe.style.refills;
         let usual = if recipe.components && !champion.recipe.components && self.class.range.has_few_items() {
             // A few work-items with vectors of their own were written to run so, whatever the model thinks.
             return Ok(true);
-        } else if recipe.components != champion.recipe.components || leaves_iterations {
+        } else if recipe.components != champion.recipe.components || leaves_iterations || starts_refilling {
             self.cost(&champion.variant.source, &champion.recipe)?
         } else if recipe.style.preference == Preference::Iterations && preference != Preference::Iterations {
             self.cost(source, &Recipe { style: Style { preference, ..recipe.style }, ..recipe.clone() })?

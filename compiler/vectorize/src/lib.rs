@@ -23,7 +23,8 @@
 //! 5. [`emit`] writes the region's code for one tile, and [`driver`] the loops around it.
 //!
 //! Kernels that were written for CPUs have two more sources of lanes: the [`iterations`] of a work-item's own loops, and
-//! the [`components`] of the source's vector types.
+//! the [`components`] of the source's vector types. Where work-items leave a loop at very different times, [`refill`] keeps
+//! the lanes busy.
 //!
 //! A region may be emitted twice. The *general* tile is one register wide and handles every case. The *fast* tile is
 //! larger, is always full, and speculates: that `id < n` holds for all of its work-items, say. It tests each such
@@ -39,6 +40,7 @@ mod iterations;
 mod plan;
 mod precompute;
 mod prepare;
+mod refill;
 mod regions;
 mod tile;
 

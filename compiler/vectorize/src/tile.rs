@@ -34,13 +34,24 @@ pub struct Tile {
     pub is_one_item: bool,
     /// Each row starts at a multiple of `width`, as it does in a work-group.
     pub is_aligned: bool,
+    /// Its lanes [take one work-item after another](crate::refill), until a whole row of the range has run.
+    pub is_refilled: bool,
 }
 
 impl Tile {
     pub(crate) const SCALAR: Self = Self::row(1, 0);
 
     pub(crate) const fn row(lanes: u16, axis: u8) -> Self {
-        Self { lanes, width: lanes, lane_axis: axis, rows: 1, row_axis: axis, is_one_item: false, is_aligned: false }
+        Self {
+            lanes,
+            width: lanes,
+            lane_axis: axis,
+            rows: 1,
+            row_axis: axis,
+            is_one_item: false,
+            is_aligned: false,
+            is_refilled: false,
+        }
     }
 
     pub(crate) const fn of_iterations(lanes: u16) -> Self {
@@ -84,6 +95,9 @@ impl fmt::Display for Tile {
         match self.lanes {
             1 => write!(f, "scalar code")?,
             _ => write!(f, "{} lanes along dimension {}", self.width, self.lane_axis)?,
+        }
+        if self.is_refilled {
+            write!(f, ", refilled")?;
         }
         if self.rows > 1 { write!(f, ", {} times along dimension {}", self.rows, self.row_axis) } else { Ok(()) }
     }

@@ -41,6 +41,8 @@ use weft_vectorize::Preference;
 const PATIENCE: u32 = 3;
 /// A compile takes one thread however many the launches have, so credit counts the time of at most this many.
 const CREDITED_THREADS: u32 = 2;
+/// A shorter row of the range has too few work-items to refill lanes with.
+const LONG_ROW: usize = 256;
 /// Counted loops that have once ended within this time are bounded well enough to run inside an enqueue.
 const QUICK: Duration = Duration::from_micros(50);
 /// How many such trip counts are remembered. When they are forgotten, each is timed once more.
@@ -335,11 +337,20 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
         Change::Streaming => range.exceeds_caches(),
         Change::Components => !champion.recipe.components && champion.variant.source.survey.has_components(),
         Change::Iterations => champion.variant.source.survey.needs.loops,
+        Change::Refilled => {
+            let Contender { variant, recipe } = champion;
+            variant.source.survey.needs.loops
+                && !variant.runs_groups
+                && !recipe.components
+                && range.global[0] >= LONG_ROW
+        }
         Change::Narrow => {
             let target = &champion.variant.source.program.host.isa.0.target;
-            let leaves_lanes_idle =
+            let has_narrow_groups =
                 champion.variant.runs_groups && !range.local[0].is_multiple_of(target.lanes().into());
-            leaves_lanes_idle && target.narrower().is_some()
+            let has_short_vectors = champion.recipe.components
+                && champion.variant.source.survey.largest_vector < Some(target.description().register_bytes());
+            (has_narrow_groups || has_short_vectors) && target.narrower().is_some()
         }
         Change::Larger | Change::Smaller => champion.recipe.style.doublings == 0,
         _ => true,

@@ -25,6 +25,7 @@ pub(crate) enum Change {
     Streaming,
     Scalar,
     Vector,
+    Refilled,
     Components,
     Narrow,
     Prefetching,
@@ -40,9 +41,22 @@ pub(crate) enum Change {
 impl Change {
     /// In the order in which they are tried. The likeliest gains come first, except that the size of a tile waits for
     /// what decides its contents.
-    pub const TIMED: [Self; 11] = {
+    pub const TIMED: [Self; 12] = {
         use Change::*;
-        [Streaming, Components, Specialized, Scalar, Vector, Narrow, Prefetching, Iterations, Unrolled, Larger, Smaller]
+        [
+            Streaming,
+            Components,
+            Specialized,
+            Scalar,
+            Vector,
+            Refilled,
+            Narrow,
+            Prefetching,
+            Iterations,
+            Unrolled,
+            Larger,
+            Smaller,
+        ]
     };
 
     /// The same for one kernel. The steps of a scan or a reduction gain so much from unrolling that it comes sooner.
@@ -77,6 +91,7 @@ impl Recipe {
             (Change::Streaming, self.style.streams),
             (Change::Scalar, self.style.preference == Preference::Scalar),
             (Change::Vector, self.style.preference == Preference::Vector),
+            (Change::Refilled, self.style.refills),
             (Change::Components, self.components),
             (Change::Narrow, self.narrow),
             (Change::Prefetching, self.style.prefetches),
@@ -98,13 +113,16 @@ impl Recipe {
             self.assumptions = observed.clone();
         }
         // Each of these names another source of lanes, or none.
-        self.components &= !matches!(change, Change::Vector | Change::Iterations | Change::Plain);
+        self.components &= !matches!(change, Change::Vector | Change::Refilled | Change::Iterations | Change::Plain);
+        self.style.refills &=
+            !matches!(change, Change::Scalar | Change::Components | Change::Iterations | Change::Plain);
         self.array_loops &= !matches!(change, Change::Vector | Change::Unrolled | Change::Plain);
         self.array_loops |= change == Change::Iterations;
         match change {
             Change::Streaming => self.style.streams = true,
             Change::Scalar => self.style.preference = Preference::Scalar,
             Change::Vector => self.style.preference = Preference::Vector,
+            Change::Refilled => self.style.refills = true,
             Change::Components => self.components = true,
             Change::Narrow => self.narrow = true,
             Change::Prefetching => self.style.prefetches = true,

@@ -77,6 +77,7 @@ fn every_challenger_gives_the_same_results_on_every_back_end() {
         "unrolled",
         "larger",
         "smaller",
+        "refilled",
     ];
     for isa in Isa::usable() {
         for verdict in ["win", "lose"] {

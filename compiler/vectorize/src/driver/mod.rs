@@ -67,7 +67,9 @@ impl<'a> Planned<'a> {
             regions.into_iter().map(|region| (region.func, region.busy, region.transition)).collect();
         let owns_private_memory = !needs.barriers;
         let planned: Vec<(Body, Plan)> = if callees.is_empty() {
-            let plan = |(func, busy): (_, &Option<Busy>)| planner.plan(func, busy.as_ref(), owns_private_memory);
+            let plan = |(func, busy): (_, &Option<Busy>)| {
+                planner.plan_refilled(&func).unwrap_or_else(|| planner.plan(func, busy.as_ref(), owns_private_memory))
+            };
             functions.into_iter().zip(&busy).map(plan).collect()
         } else {
             // Functions that call each other pass values lane for lane, so all must share one tile.

@@ -47,6 +47,10 @@ pub fn run_items(b: &mut Builder<'_>, part: &Part, context: Context<'_>, mut bou
     let Part { body, plan, slots, busy } = part;
     let context = Context { slots, ..context };
     let general = plan.general_tile();
+    if general.is_refilled {
+        bounds.end[0] = b.binary_imm(Binary::Add, bounds.first[0], general.width.into());
+        return run_general_tiles(b, part, context, bounds, true);
+    }
     let axis = usize::from(general.lane_axis);
     // A fast tile is a multiple of the general one, so this also holds for what one leaves to general tiles.
     let are_full = bounds.is_known_multiple(b.func, axis, general.size()[axis]);

@@ -13,6 +13,7 @@
 mod cost;
 mod dependencies;
 mod iterations;
+mod refill;
 mod remarks;
 mod strips;
 mod style;

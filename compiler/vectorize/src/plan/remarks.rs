@@ -86,7 +86,14 @@ fn extra_work(body: &Body, divergence: &Divergence, machine: &Description) -> Ve
             remark(bulk.inst, format!("copy or fill moves {how}"));
         }
         if let Some(condition) = func[block].terminator.operand().filter(|_| divergence.blocks[position].diverges) {
-            let consequence = match body.flow.is_exiting(func, block) {
+            let is_exiting = body.flow.is_exiting(func, block);
+            // The kernel's outermost loops are within the loop of rounds, whose own branches have no line.
+            let is_of_refilling =
+                !func[condition].location.is_known() || (is_exiting && body.flow.loops.depth(block) == 2);
+            if divergence.tile().is_refilled && is_of_refilling {
+                continue;
+            }
+            let consequence = match is_exiting {
                 true => format!("loop runs until its last {lane} leaves"),
                 false => "both sides of the branch may run".into(),
             };

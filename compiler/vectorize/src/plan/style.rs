@@ -9,6 +9,8 @@ pub struct Style {
     pub allows_large_tiles: bool,
     /// Each tile fetches what a later one will access.
     pub prefetches: bool,
+    /// Lanes that leave a loop early are [given other work-items](crate::refill).
+    pub refills: bool,
     /// Stores may bypass the caches.
     pub streams: bool,
     /// No table is made of the work that is the same in every work-group, since nothing would read it twice.

@@ -40,6 +40,7 @@ pub use far::offset_fields;
 pub use flat::is_flat;
 pub use ids::Geometry;
 pub use pack::pack_narrow_accesses;
+pub use reroute::pass_as_parameters;
 
 use crate::analysis::{Callees, waiting_blocks};
 use crate::form::{self, Stage};

@@ -1,4 +1,4 @@
-//! Two edits that passes use to reshape control flow: merging many edges into one, and mending SSA form afterwards.
+//! Edits that passes use to reshape control flow: merging many edges into one, and mending SSA form afterwards.
 
 use super::prepend;
 use crate::analysis::{EdgeId, operands};
@@ -6,6 +6,7 @@ use crate::frame::PRIVATE;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Dominators, defining_blocks};
 use weft_ir::*;
+use weft_opt::Variables;
 
 /// Two blocks that stand in for a set of edges. The first jumps to the second, until the caller puts code between.
 pub struct Junction {
@@ -100,4 +101,26 @@ pub fn pass_through_memory(func: &mut Function, is_wanted: impl Fn(Block, Block)
         });
         func.map_uses(user, |value| loaded.get(&value).copied().unwrap_or(value));
     }
+}
+
+/// Gives each use that its definition does not dominate the value that was last computed, through block parameters.
+pub fn pass_as_parameters(func: &mut Function) {
+    let cfg = Cfg::new(func);
+    let dominators = Dominators::new(&cfg);
+    let homes = defining_blocks(func, &cfg);
+    let mut variables = Variables::default();
+    let mut declared = FxHashMap::default();
+    for &user in &cfg.order {
+        let with_home =
+            |value: Value| Some((value, homes[value].expand().filter(|&home| !dominators.dominates(home, user))?));
+        let distant: Vec<_> = operands(func, user).filter_map(with_home).collect();
+        let mut read = FxHashMap::default();
+        for (value, home) in distant {
+            let variable = *declared.entry(value).or_insert_with(|| variables.declare(func.ty(value)));
+            variables.define(variable, home, value);
+            read.insert(value, variables.get(func, variable, user));
+        }
+        func.map_uses(user, |value| read.get(&value).copied().unwrap_or(value));
+    }
+    variables.finish(func);
 }
