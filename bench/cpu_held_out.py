@@ -12,17 +12,17 @@ from numpy import uint8 as u8
 from numpy import uint16 as u16
 from numpy import uint32 as u32
 from numpy import uint64 as u64
-from workload import CORES, Array, Workload, Workloads, blank, noise, per_core
+from workload import CORES, Array, Workload, Workloads, blank, noise, per_core, words
 
 K, M = 1 << 10, 1 << 20
 HD = 1920 * 1080
 
 
-def triangles(count: int, side: int) -> Array:
-    """Corners on whole pixels of a square screen, up to 48 apart. Their third component is the depth."""
-    places = noise(4 * count, 0, side - 48).reshape(count, 1, 4)
-    corners: Array = places + noise(12 * count, 0, 48).reshape(count, 3, 4)
-    return np.floor(corners)
+def rules(count: int) -> Array:
+    """Networks of 4 to 8 bits, each with a range of ports."""
+    masks = (0xFFFFFFFF << noise(count, 24, 29, u64)).astype(u32)
+    first = noise(count, 0, 30000, u32)
+    return np.column_stack([words(count), masks, first | (first + 30000) << 16])
 
 
 def invertible(count: int) -> Array:
@@ -36,10 +36,12 @@ def orders(rows: int) -> list[Array]:
 
 
 WORKLOADS: Workloads = {
-    "rasterize_bands": lambda: Workload((16,), (1,), [blank(512 * 512), triangles(5000, 512), 5000, 512, 32]),
+    "trace_packets": lambda: per_core(
+        [blank(16000), noise(48000, 0.5, 1), noise(4 * 200, 1, 9), 2000, 200], strays=1e-3
+    ),
     "invert_matrices": lambda: per_core([blank(16 * 60000), invertible(60000), u32(60000)]),
-    "develop_raw": lambda: Workload(
-        (1500,), None, [blank(3000000, u16), noise(4500004, 0, 256, u8), noise(4, 4096, 9000, u16), 2000, 256]
+    "expand_colours": lambda: Workload(
+        (720,), None, [blank(4 * 1280 * 720, u8), noise(2 * 1280 * 720, 0, 256, u8), 1280, u32(255)]
     ),
     "dew_points": lambda: per_core(
         [blank(160000, f64), noise(160000, -30, 40, f64), noise(160000, 0, 1, f64), 40000, f64(0.85)], 1e-11
@@ -49,7 +51,7 @@ WORKLOADS: Workloads = {
     "fill_knapsacks": lambda: Workload((48,), (1,), [blank(48, i32), noise(48 * 2 * 60, 1, 200, i32), 60, 2000]),
     "deinterlace_fields": lambda: per_core([blank(HD, u8), noise(HD // 2, 16, 236, u8), 1920, 540]),
     "lift_wavelet": lambda: per_core([blank(2 * M, i16), noise(2 * M, -2048, 2048, i16), K]),
-    "pareto_front": lambda: per_core([blank(2000, u8), noise(4 * 2000), 2000]),
+    "filter_packets": lambda: per_core([blank(20000, i32), words(40000), rules(300), 20000, 300]),
     "reduce_fractions": lambda: per_core([blank(100000, u32), noise(100000, 1, 1e9, u32), u32(50000)]),
     "fold_pulses": lambda: Workload(
         (64,), (1,), [blank(64), np.sort(noise(2000, 0, 3600, f64)), 2000, f64(0.0331), f64(1e-7)], 1e-4

@@ -1,5 +1,6 @@
 """The kernels written for CPUs that Weft is profiled on. Each workload runs the kernel of its name in `cpu_tuned`."""
 
+import numpy as np
 from numpy import float64 as f64
 from numpy import int8 as i8
 from numpy import int16 as i16
@@ -20,6 +21,13 @@ def overlay(width: int, height: int) -> Array:
     pixels = noise(4 * width * height, 1, 255, u8).reshape(height, width, 4)
     pixels[:, : width // 4, 3] = 0
     return pixels
+
+
+def triangles(count: int, side: int) -> Array:
+    """Corners on whole pixels of a square screen, up to 48 apart. Their third component is the depth."""
+    places = noise(4 * count, 0, side - 48).reshape(count, 1, 4)
+    corners: Array = places + noise(12 * count, 0, 48).reshape(count, 3, 4)
+    return np.floor(corners)
 
 
 def edited(original: Array, changes: int) -> Array:
@@ -70,4 +78,9 @@ WORKLOADS: Workloads = {
         [blank(30000, f64), noise(30000, 0, 6.28, f64), noise(30000, 0, 0.95, f64), 30000], 1e-9
     ),
     "smooth_columns": lambda: per_core([blank(4 * 600 * 400), noise(4 * 600 * 400), 600, 400, 0.7]),
+    "rasterize_bands": lambda: Workload((16,), (1,), [blank(512 * 512), triangles(5000, 512), 5000, 512, 32]),
+    "develop_raw": lambda: Workload(
+        (1500,), None, [blank(3000000, u16), noise(4500004, 0, 256, u8), noise(4, 4096, 9000, u16), 2000, 256]
+    ),
+    "pareto_front": lambda: per_core([blank(2000, u8), noise(4 * 2000), 2000]),
 }

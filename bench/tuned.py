@@ -21,6 +21,12 @@ def neighbours(atoms: int, count: int) -> Array:
     return ((np.arange(atoms * count) + noise(atoms * count, 1, 500, i32)) % atoms).astype(i32)
 
 
+def forest(nodes: int) -> Array:
+    """Each node's parent, which is itself for about one in eight."""
+    own = np.arange(nodes, dtype=i32)
+    return np.where(noise(nodes, 0, 8, i32) == 0, own, np.maximum(own - noise(nodes, 0, 500, i32), 0))
+
+
 WORKLOADS: Workloads = {
     "bitonic_local": lambda: Workload((256 * K,), (256,), [blank(512 * K, u32), words(512 * K)]),
     "bitonic_step": lambda: Workload((M,), None, [blank(M), noise(M), 4, 64]),
@@ -75,4 +81,6 @@ WORKLOADS: Workloads = {
         (64 * K,), (256,), [blank(64 * K, i32), noise(M), noise(20 * 16), 20, 16], strays=1e-3
     ),
     "image_blur": lambda: Workload((K, 768), (8, 8), [blank(3 * M), picture(K, 768), 2]),
+    "find_roots": lambda: Workload((256 * K,), None, [blank(256 * K, i32), forest(256 * K)]),
+    "dilate_window": lambda: Workload((1280, 720), None, [blank(1280 * 720), noise(1280 * 720), 1280, 720, 3]),
 }
