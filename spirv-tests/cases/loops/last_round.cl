@@ -7,6 +7,13 @@
 //! expect copies = i % 150 < i / 150 ? in[i % 150] * 3 + i / 150 : -1
 //! expect sums = i % 150 < i / 150 ? in[i % 150] + 1 : 1
 //! expect pairs = i % 150 == 0 && i / 150 > 1 ? in[0] : i % 150 < i / 150 && i / 150 > 1 ? (i % 150 == i / 150 - 1 ? -in[i % 150 - 1] : in[i % 150]) : -1
+//! int both[1000] = i
+//! run in_place(both, both, int(1000)) global 1 local 1
+//! expect both = i + 1
+
+kernel void in_place(global int *out, constant int *in, int count) {
+    for (int i = 0; i < count; i++) out[i] = in[i] + 1;
+}
 
 kernel void rows(global int *copies, global int *sums, global int *pairs, global const int *in, int count) {
     for (int length = 0; length < count; length++) {

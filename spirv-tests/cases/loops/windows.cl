@@ -1,4 +1,6 @@
 // Loops whose limit is their start plus a constant or an argument. Where that sum wraps, they make no iteration.
+// At -O2 clang sums the counter in closed form, with 33-bit integers that SPIR-V lacks.
+//! producers source clang-o0
 //! uint out[400] = 7
 //! run windows(out, uint(4294967250), uint(2)) global 80
 //! expect out = i < 80 ? (i >= 42 && i < 46 ? 0 : 4 * (4294967250 + i) + 6)

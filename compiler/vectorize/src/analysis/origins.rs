@@ -48,8 +48,12 @@ impl Origins {
 
     /// For a load or a store.
     pub fn reach(&self, func: &Function, known: &Known, access: Value) -> Reach {
-        let Inst { op, ref args, .. } = func[access];
+        self.reach_as(func, known, access, func[access].op)
+    }
+
+    /// The same, if the access were `op`.
+    pub fn reach_as(&self, func: &Function, known: &Known, access: Value, op: Op) -> Reach {
         let object = |origin| Region::accessed(func, known, op, func.data_type(access), origin).whole_object();
-        Reach(self.of(func, args[0], |_| true).into_iter().map(object).collect())
+        Reach(self.of(func, func[access].args[0], |_| true).into_iter().map(object).collect())
     }
 }

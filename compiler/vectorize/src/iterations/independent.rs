@@ -105,13 +105,13 @@ impl Independence {
         if stores.clone().count() * accesses.len() > MAX_PAIRS {
             return Err("it has too many accesses to compare");
         }
-        let mut this = Self {
-            max_lanes: u16::MAX,
-            is_repeatable: true,
-            rereads: Vec::new(),
-            in_order: Vec::new(),
-            tests: Vec::new(),
-        };
+        // A program that works in place may pass one buffer as both its `constant` input and its output.
+        let constants = accesses.iter().filter(|(site, ..)| site.access.space == Space::Constant);
+        let mut as_global =
+            constants.map(|(site, ..)| origins.reach_as(func, known, site.inst, Op::Load(Access::new(Space::Global))));
+        let is_repeatable = !as_global.any(|loaded| stores.clone().any(|(_, (_, _, stored, _))| stored.meets(&loaded)));
+        let mut this =
+            Self { max_lanes: u16::MAX, is_repeatable, rereads: Vec::new(), in_order: Vec::new(), tests: Vec::new() };
         for (place, (store, block, object, walk)) in stores {
             let is_in_inner_loop = !nest.own_blocks.contains(*block);
             let overlapping = accesses.iter().enumerate().filter(|(_, (_, _, own, _))| own.meets(object));
