@@ -4,6 +4,8 @@ use crate::artifact::Artifact;
 use crate::survey::Surveyed;
 use crate::variables::Variables;
 use crate::{Error, compile};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::time::Duration;
 use weft_debug::Registration;
@@ -87,6 +89,10 @@ impl Variant {
 
     pub fn has_code_of(&self, other: &Self) -> bool {
         self.code[..] == other.code[..]
+    }
+
+    pub fn code_hash(&self) -> u64 {
+        FxBuildHasher.hash_one(&self.code[..])
     }
 
     /// For this thread to call. The code takes the frame and returns a status.

@@ -89,6 +89,8 @@ struct State {
 
 struct Search {
     untried: VecDeque<Change>,
+    /// The [hashes](Variant::code_hash) of the challengers that have lost. Another change often gives the same code again.
+    losers: Vec<u64>,
     phase: Phase,
     credit: Duration,
     patience: u32,
@@ -107,6 +109,7 @@ struct Order {
     generator: Arc<Generator>,
     champion: Contender,
     candidates: Vec<(Change, Recipe)>,
+    losers: Vec<u64>,
     /// The first candidate that gave new code, if any did.
     outcome: OnceLock<Option<(Change, Contender)>>,
 }
@@ -117,7 +120,8 @@ impl Order {
         let compile = |(change, recipe): &(Change, Recipe)| {
             let challenger = self.generator.challenger(&self.champion, recipe.clone(), false);
             let report = |error: &Error| general.program.host.observer.challenger_failed(general.ir.name(), error);
-            Some((*change, challenger.inspect_err(report).ok()??))
+            let challenger = challenger.inspect_err(report).ok()??;
+            (!self.losers.contains(&challenger.variant.code_hash())).then_some((*change, challenger))
         };
         self.outcome.get_or_init(|| self.candidates.iter().find_map(compile));
     }
@@ -135,6 +139,7 @@ impl Tuner {
             && champion.recipe.style.preference != Preference::Plain;
         let search = is_timed.then(|| Search {
             untried: Change::timed_for(generator.general.survey.needs),
+            losers: Vec::new(),
             phase: Phase::Earning,
             credit: Duration::ZERO,
             patience: PATIENCE,
@@ -214,6 +219,8 @@ impl Tuner {
             search.conclude(change, verdict, challenger.variant.vector_tiles() < state.champion.variant.vector_tiles());
             if verdict == Verdict::Win {
                 state.promote(challenger);
+            } else {
+                search.losers.push(challenger.variant.code_hash());
             }
         }
     }
@@ -234,6 +241,7 @@ impl State {
         if let Some(search) = &mut self.search {
             let changes = Change::timed_for(self.champion.variant.source.survey.needs);
             search.untried = changes.into_iter().skip_while(|change| !change.specializes()).collect();
+            search.losers.clear();
             search.phase = Phase::Earning;
             search.last_launch = None;
         }
@@ -292,6 +300,7 @@ impl State {
                     generator: generator.clone(),
                     champion: champion.clone(),
                     candidates: candidates.collect(),
+                    losers: search.losers.clone(),
                     outcome: OnceLock::new(),
                 });
                 search.phase = Phase::Compiling(order.clone());

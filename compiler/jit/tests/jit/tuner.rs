@@ -233,3 +233,32 @@ fn the_steps_of_a_reduction_are_unrolled_by_the_first_challenger() {
     let first = history.iter().position(|traits| *traits != history[0]).unwrap();
     assert_eq!(count(&history[first..=first], "unrolled"), 1, "{:?}", history[first]);
 }
+
+#[test]
+fn code_that_has_lost_gets_no_second_duel() {
+    let duels = |trips: &str| {
+        let source = format!(
+            "kernel void k(global float *data, int n) {{
+                float x = data[get_global_id(0)];
+                for (int j = 0; j < {trips}; j++) x = x * x + n;
+                data[get_global_id(0)] = x;
+            }}"
+        );
+        let history = history_of(&source, &line(4096, 64));
+        (count(&history, "specialized") > 0, count(&history, "unrolled") > 0)
+    };
+    // Too long a loop stays as it was in the specialized code.
+    assert_eq!(duels("n"), (true, false));
+    assert_eq!(duels("n / 100"), (true, true));
+}
+
+#[test]
+fn lanes_are_refilled_only_in_long_rows() {
+    let source = "kernel void k(global float *data, int n) {
+        float x = data[get_global_id(0)];
+        while (x < n) x += sqrt(x);
+        data[get_global_id(0)] = x;
+    }";
+    assert!(count(&history_of(source, &line(4096, 64)), "refilled") > 0);
+    assert_eq!(count(&history_of(source, &line(128, 64)), "refilled"), 0);
+}

@@ -104,6 +104,7 @@ pub fn tile(
         context,
         all_lanes: mask,
         mask,
+        position: 0,
         give_up,
         values,
         held: Vec::new(),
@@ -124,6 +125,8 @@ struct Emitter<'a, 'f> {
     all_lanes: Value,
     /// The lanes that are active in the current block. Tiles with several rows do not diverge, so rows share it.
     mask: Value,
+    /// That of the current block, in the flow.
+    position: usize,
     give_up: Option<Block>,
     /// The copies of each of the body's values.
     values: SecondaryMap<Value, Values>,
@@ -167,6 +170,7 @@ impl Emitter<'_, '_> {
     }
 
     fn block(&mut self, position: usize) {
+        self.position = position;
         let body = self.body;
         let clusters: FxHashMap<_, _> = body.clusters[position].iter().map(|cluster| (cluster.at, cluster)).collect();
         for &inst in &body.func[body.flow.order[position]].insts {

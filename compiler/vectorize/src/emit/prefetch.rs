@@ -4,7 +4,7 @@
 //! follows, and each is only a line or two long. The distance is an estimate, which is safe since a prefetch never faults.
 
 use super::Emitter;
-use crate::analysis::{AccessPattern, Cluster, Slope};
+use crate::analysis::{AccessPattern, Body, Cluster, Slope};
 use crate::frame::CACHE_LINE;
 use weft_ir::*;
 
@@ -21,6 +21,12 @@ impl Emitter<'_, '_> {
         else {
             return;
         };
+        // Where there is a loop, the accesses around it take too little of the time to be worth a duel.
+        let Body { func, flow, .. } = self.body;
+        let has_loop = flow.loops.loops.values().any(|data| func[data.header].hint != Hint::Cold);
+        if has_loop && flow.loops.depth(flow.order[self.position]) == 0 {
+            return;
+        }
         let dimension = if axis == Axis::Lane { self.tile.lane_axis } else { 0 };
         let slope = Slope::along(self.body, self.divergence, index, Query::Axis(axis, dimension));
         if slope.is_zero() || !matches!(pattern, AccessPattern::Contiguous | AccessPattern::Strided(_)) {
