@@ -14,6 +14,12 @@ fn every_function_is_valid_and_calls_only_what_exists() {
         assert!(weft_builtins::define(&mut module, func), "{name}");
         module[func].verify().unwrap_or_else(|error| panic!("{name}: {error}"));
     }
+    // A GPU's versions call the general ones by other names, which only a GPU resolves.
+    for func in module.functions.keys() {
+        if module[func].name.starts_with("__weft_general_") {
+            assert!(weft_builtins::define_for_gpu(&mut module, func), "{}", module[func].name);
+        }
+    }
     for function in module.functions.values() {
         for inst in function.insts() {
             let Op::Call(callee) = function[inst].op else { continue };
