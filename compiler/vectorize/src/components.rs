@@ -87,9 +87,10 @@ pub fn pad(func: &mut Function, register_lanes: u16) {
                     op = Op::MaskedStore(access);
                     args.insert(1, used_lanes(value));
                 }
-                (Op::Any, &[mask]) if is_short(mask) => {
-                    let used = used_lanes(mask);
-                    args[0] = b.binary(Binary::And, args[0], used);
+                // A mask's padding holds anything, and a constant's repeats its lanes.
+                (Op::Any, &[mask]) | (Op::MaskedLoad(_) | Op::MaskedStore(_), &[_, mask, ..]) if is_short(mask) => {
+                    let (used, position) = (used_lanes(mask), usize::from(op != Op::Any));
+                    args[position] = b.binary(Binary::And, args[position], used);
                 }
                 (Op::Permute, &[table, _]) if is_short(table) => {
                     args[1] = b.binary_imm(Binary::And, args[1], i64::from(own_lanes[table]) - 1);
