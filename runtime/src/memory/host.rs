@@ -58,8 +58,9 @@ impl HostBlock {
     fn small(layout: Layout) -> Option<Self> {
         // Aligning wastes this much anyway, and a kernel that slightly overruns its buffer then spares the host's heap.
         let layout = layout.pad_to_align();
+        // Programs read flags that a kernel only ever sets, and should not find the leftovers of the host's heap there.
         // SAFETY: the size is not zero.
-        let start = unsafe { std::alloc::alloc(layout) };
+        let start = unsafe { std::alloc::alloc_zeroed(layout) };
         (!start.is_null()).then(|| Self { address: start as usize, backing: Backing::Heap(layout) })
     }
 
@@ -134,6 +135,17 @@ mod tests {
     fn an_impossible_size_is_an_error() {
         for size in [usize::MAX, isize::MAX as usize - 4096, 1 << 60] {
             assert_eq!(HostBlock::new(size, 1).err().unwrap().code(), crate::Code::MemObjectAllocationFailure);
+        }
+    }
+
+    #[test]
+    fn a_small_block_starts_as_zeros() {
+        for _ in 0..16 {
+            let block = HostBlock::new(100, 1).unwrap();
+            // SAFETY: the block has that many bytes, and nothing else refers to them.
+            let bytes = unsafe { std::slice::from_raw_parts_mut(block.address as *mut u8, 100) };
+            assert!(bytes.iter().all(|&byte| byte == 0));
+            bytes.fill(1);
         }
     }
 }
