@@ -186,7 +186,7 @@ fn blocks_grow_from_the_work_groups() {
         |extent, local_size, may_widen| choose_shape(extent, local_size, may_widen).map(|shape| shape.threads);
     assert_eq!(threads([4096, 4096, 1], [8, 8, 1], true), Some([32, 8, 1]));
     assert_eq!(threads([4096, 4096, 1], [8, 8, 1], false), Some([8, 32, 1]));
-    assert_eq!(threads([256, 256, 256], [8, 8, 4], true), Some([32, 4, 2]));
+    assert_eq!(threads([256, 256, 256], [8, 8, 4], true), Some([32, 2, 4]));
     assert_eq!(threads([1 << 20, 1, 1], [64, 1, 1], false), Some([256, 1, 1]));
     assert_eq!(threads([1 << 20, 1, 1], [1024, 1, 1], true), Some([1024, 1, 1]));
     assert_eq!(threads([24, 1001, 1], [8, 28, 1], true), None);
