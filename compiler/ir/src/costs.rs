@@ -94,6 +94,8 @@ pub struct Latencies {
     /// Or a square root.
     pub division: f32,
     pub load: f32,
+    /// What a vector's way through the stack adds.
+    pub store_to_load: f32,
 }
 
 impl Costs {
@@ -133,6 +135,7 @@ impl Costs {
                 saturating_conversion: 6.0,
                 division: 13.0,
                 load: 6.0,
+                store_to_load: 10.0,
             },
             divergent_branch: 1.5,
             guess_test: 0.7,

@@ -21,7 +21,7 @@ use crate::argument::{Assumptions, Inputs};
 use crate::generator::Generator;
 use crate::kernel::FamilyKey;
 use crate::memo::{Compiling, Memo};
-use crate::survey::Surveyed;
+use crate::survey::{Survey, Surveyed};
 use crate::tuner::Tuner;
 use crate::{Error, Launch, NdRange};
 use rustc_hash::FxHashMap;
@@ -36,7 +36,7 @@ const EAGER_CLASSES: usize = 12;
 /// The same for a block, whose first tree of launches may have every size.
 const EAGER_BLOCK_CLASSES: usize = 1;
 /// A global size is rounded down to one of these, or to 1, so that similar ranges share code.
-const EXTENTS: [&[u32]; 3] = [&[4096, 512, 64, 16, 8], &[256, 16, 4], &[16]];
+const EXTENTS: [&[u32]; 3] = [&[4096, 512, 64, 16, 8, 4, 2], &[256, 16, 4], &[16]];
 /// A thread's share of dimension 0 bounds the tiles if it is less than this, which is the widest of them.
 const SCARCE_ITEMS: usize = 64;
 
@@ -128,9 +128,7 @@ impl Family {
     }
 
     pub fn classify(&self, range: &NdRange, inputs: &Inputs<'_>, compiling: Compiling) -> Result<Class, Error> {
-        let needs = self.general.survey.needs;
-        let takes_local_memory = self.signature.parameters.iter().any(|(kind, _)| *kind == ArgumentKind::Local);
-        let cooperates = needs.cooperation || takes_local_memory;
+        let Survey { needs, cooperates, .. } = self.general.survey;
         let ignores_groups = !cooperates && !needs.groups;
         if self.general.program.lowered.options.unoptimized {
             let range = if ignores_groups { Range::Items([1; 3]) } else { Range::AnyGroups };

@@ -93,8 +93,11 @@ impl Generator {
         Ok(own != usual && own < usual * if leaves_iterations { CLOSE_CALL_FOR_SCALAR_CODE } else { CLOSE_CALL })
     }
 
-    /// Another run of the optimizer may leave a kernel that is no longer flat.
+    /// Another run of the optimizer may leave a kernel that is no longer flat, or one that keeps its local memory.
     fn suits(&self, source: &Surveyed) -> Result<bool, Error> {
+        if source.survey.cooperates && !self.general.survey.cooperates {
+            return Ok(false);
+        }
         self.class.flat_groups.map_or(Ok(true), |size| source.is_flat(size))
     }
 
@@ -180,6 +183,7 @@ impl Generator {
         let assumed = [
             (self.family.small_ids, "small ids"),
             (self.family.covers_strides, "covered strides"),
+            (self.family.has_groups_of_one, "groups of one"),
             (self.class.small_objects, "small objects"),
             (!request.small_fields.is_empty(), "small fields"),
             (self.class.global_size.is_some(), "one global size"),

@@ -14,6 +14,7 @@
 //! |---|---|
 //! | small ids | In each dimension, the offset plus the global size fits an `i32`. |
 //! | covered strides | The range has a work-item for each iteration of [every grid-stride loop](GridStride::is_covered_by). |
+//! | groups of one | The local size is 1. Only a kernel with a barrier asks. |
 //! | formats | The images' formats and the samplers are those of the key. |
 //!
 //! `tests/jit/assumptions.rs` takes each to its boundary. Families are kept as long as the kernel is: each has cost a
@@ -29,7 +30,7 @@ use smallvec::SmallVec;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 use weft_builtins::ImageDescriptor;
-use weft_ir::{Axis, Fact, Func, Global, Module, Query, Space};
+use weft_ir::{Axis, Fact, Func, Global, Module, Op, Query, Space};
 use weft_opt::{GridStride, Known, Limit};
 use weft_pipeline::{Optimized, VariableBytes};
 use weft_spirv::ArgumentKind;
@@ -39,6 +40,7 @@ pub struct Kernel {
     entry: Func,
     signature: Arc<Signature>,
     variable_bytes: VariableBytes,
+    has_barriers: bool,
     /// Its grid-stride loops. The first optimization finds them, and later launches reuse that.
     strides: OnceLock<Vec<GridStride>>,
     families: Memo<FamilyKey, Family>,
@@ -49,6 +51,7 @@ pub struct Kernel {
 pub(crate) struct FamilyKey {
     pub small_ids: bool,
     pub covers_strides: bool,
+    pub has_groups_of_one: bool,
     /// The formats of the images and the bits of the samplers.
     formats: SmallVec<[u8; 32]>,
 }
@@ -65,7 +68,16 @@ impl Kernel {
             sub_group_size: interface.required_sub_group_size.unwrap_or(program.host.isa.sub_group_size()),
             is_block: interface.is_block,
         });
-        Self { program, entry, signature, variable_bytes, strides: OnceLock::new(), families: Memo::new() }
+        let has_barriers = program.lowered.uses(entry, |op| op == Op::Barrier);
+        Self {
+            program,
+            entry,
+            signature,
+            variable_bytes,
+            has_barriers,
+            strides: OnceLock::new(),
+            families: Memo::new(),
+        }
     }
 
     /// The size of the local variables that it declares.
@@ -143,7 +155,7 @@ impl Kernel {
 
     /// How many dimensions of a range it tells apart. Finding out takes a run of the optimizer.
     pub fn dimensions(&self) -> Result<u32, Error> {
-        let range = NdRange { dimensions: 3, offset: [0; 3], global: [1; 3], local: [1; 3] };
+        let range = NdRange { dimensions: 3, offset: [0; 3], global: [2; 3], local: [2; 3] };
         Ok(self.optimized(&self.key(&range, &[], &[]), &[]).dimensions()?)
     }
 
@@ -193,6 +205,7 @@ impl Kernel {
         FamilyKey {
             small_ids: may_assume && range.has_small_ids(),
             covers_strides: may_assume && !strides.is_empty() && strides.iter().all(is_covered),
+            has_groups_of_one: may_assume && self.has_barriers && range.local == [1; 3],
             formats: self.formats(arguments).flat_map(|(_, _, bytes)| bytes).copied().collect(),
         }
     }
@@ -227,6 +240,9 @@ impl Kernel {
             for dimension in (0..3).filter(|_| key.small_ids) {
                 known.bound_query(Query::Axis(axis, dimension), i32::MAX as u64);
             }
+        }
+        for axis in [Axis::LocalSize, Axis::EnqueuedLocalSize].into_iter().filter(|_| key.has_groups_of_one) {
+            (0..3).for_each(|dimension| known.set_query(Query::Axis(axis, dimension), 1));
         }
         Optimized::new(self.program.lowered.clone(), self.entry, known)
     }

@@ -52,6 +52,13 @@ impl Program {
         Ok(Self { shared, kernels, variable_bytes: spirv.global_variable_size() })
     }
 
+    /// Whether one build of a module can stand in for another. It must have no state that a kernel, the host or a
+    /// script could see.
+    pub(crate) fn may_be_shared(host: &Host, spirv: &weft_spirv::Module, options: BuildOptions) -> bool {
+        let has_state = spirv.global_variable_size() > 0 || !spirv.host_variables().is_empty();
+        !has_state && host.steering.script.is_none() && !is_watched(host, Tools::new(host, spirv, options))
+    }
+
     pub fn kernel(&self, name: &str) -> Option<Arc<Kernel>> {
         let ((interface, kernel), entry) = self.kernels.get(name).zip(self.shared.lowered.module.function(name))?;
         Some(kernel.get_or_init(|| Arc::new(Kernel::new(self.shared.clone(), entry, interface))).clone())
@@ -68,11 +75,15 @@ impl Program {
     }
 }
 
-fn consumer(&Host { isa, observer, .. }: &Host, tools: Tools) -> Consumer {
+/// Whether someone wants to see the code being made, so that none may be reused.
+fn is_watched(host: &Host, tools: Tools) -> bool {
+    tools.are_present || weft_pipeline::STAGES.iter().chain(&STAGES).any(|stage| host.observer.wants(stage))
+}
+
+fn consumer(host @ &Host { isa, observer, .. }: &Host, tools: Tools) -> Consumer {
     let description = isa.0.target.description();
-    let shows_a_stage = weft_pipeline::STAGES.iter().chain(&STAGES).any(|stage| observer.wants(stage));
     // Without the instruction, code calls `fma` at its address in this process.
-    let cache = Cache::open().filter(|_| description.has_fma && !shows_a_stage && !tools.are_present);
+    let cache = Cache::open().filter(|_| description.has_fma && !is_watched(host, tools));
     Consumer {
         form: Form::Scalar,
         has_fma: description.has_fma,

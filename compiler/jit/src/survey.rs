@@ -8,7 +8,7 @@ use crate::work::Work;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use weft_ir::analysis::{Cfg, Induction, without_resizing};
-use weft_ir::{Axis, Form, Function, Module, Op, Query, Type};
+use weft_ir::{Axis, Form, Function, Module, Op, Query, Space, Type};
 use weft_opt::Findings;
 use weft_pipeline::Optimized;
 use weft_vectorize::{Needs, Range};
@@ -23,6 +23,8 @@ pub(crate) struct Surveyed {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Survey {
     pub needs: Needs,
+    /// Whether it works together with its group, or uses a `local` argument.
+    pub cooperates: bool,
     pub may_precompute: bool,
     /// Whether it has a loop such as `for (i = id; i < n; i += get_global_size(0))`.
     pub steps_by_global_size: bool,
@@ -50,8 +52,10 @@ impl Surveyed {
     pub fn new(program: Arc<Shared>, ir: Optimized) -> Result<Self, Error> {
         let could_stay_whole =
             |ty: &Type| ty.is_vector() && !ty.is_bool() && Form::Components.has_type(Type::I32.by(ty.lanes));
-        let survey = |module: &Module, findings: Findings| Survey {
-            needs: Needs::of(module, &module[ir.entry]),
+        let is_local = |op: Op| matches!(op, Op::Argument(index) if ir.known.space(index) == Some(Space::Local));
+        let survey = |module: &Module, needs: Needs, findings: Findings| Survey {
+            needs,
+            cooperates: needs.cooperation || module[ir.entry].insts().any(|inst| is_local(module[ir.entry][inst].op)),
             may_precompute: weft_vectorize::may_precompute(&module[ir.entry]),
             steps_by_global_size: steps_by_global_size(&module[ir.entry]),
             has_shared_atomics: has_shared_atomics(&module[ir.entry]),
@@ -61,7 +65,10 @@ impl Surveyed {
             has_narrow_vectors: ir.program.types(ir.entry).any(|ty| ty.is_vector() && ty.is_narrow() && ty.is_int()),
             unrolled_array_loops: findings.unrolled_array_loops,
         };
-        let survey = ir.cached("survey", || Ok::<_, weft_pipeline::Error>(survey(ir.module()?, ir.findings()?)))?;
+        let survey = ir.cached("survey", || {
+            let module = ir.module()?;
+            Ok::<_, weft_pipeline::Error>(survey(module, Needs::of(module, &module[ir.entry]), ir.findings()?))
+        })?;
         Ok(Self { program, ir, survey })
     }
 

@@ -91,7 +91,11 @@ impl Known {
         *self.arguments.get(argument as usize)?.bytes.get(offset)?
     }
 
-    pub(crate) fn space(&self, argument: u32) -> Option<Space> {
+    pub(crate) fn is_alone_in_group(&self) -> bool {
+        (0..3).all(|dimension| *self.query(Query::Axis(Axis::LocalId, dimension)).end() == 0)
+    }
+
+    pub fn space(&self, argument: u32) -> Option<Space> {
         self.arguments.get(argument as usize)?.space
     }
 

@@ -7,6 +7,7 @@
 //! recurses on the size of its input, or takes much more than linear time.
 
 mod alias;
+mod alone;
 mod bulk;
 mod dead_code;
 mod duplicate;

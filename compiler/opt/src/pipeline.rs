@@ -1,6 +1,7 @@
 //! The order of the passes. A clean-up follows only those that changed something.
 
 use crate::Error;
+use crate::alone::{remove_barriers, remove_unread_local_stores};
 use crate::bulk::expand_copies;
 use crate::if_convert::if_convert;
 use crate::inline::{Define, Inliner, Policy};
@@ -42,7 +43,10 @@ pub fn optimize_kernel(
     let mut findings = Findings::default();
     rewrite_reachable(inliner, entry, |inliner, func| {
         let mut passes = Passes::new(inliner.inline_into(func)?, inliner.module, known, Stage::Source);
+        let is_alone = known.is_alone_in_group();
+        passes.apply(|func, _| is_alone && remove_barriers(func));
         passes.simplify();
+        passes.apply(|body, _| is_alone && func == entry && remove_unread_local_stores(body));
         passes.optimize_loops();
         findings.unrolled_array_loops |= passes.unrolled_array_loops;
         Ok(passes.func)

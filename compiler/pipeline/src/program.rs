@@ -118,8 +118,13 @@ impl Program {
     pub fn enqueues(&self, kernel: Func) -> bool {
         let module = &self.module;
         let is_device_side = |op| matches!(op, Op::Call(callee) if module[callee].name.starts_with(DEVICE_SIDE_PREFIX));
-        let uses_one = |function: &Function| function.insts().any(|inst| is_device_side(function[inst].op));
-        module.reachable(kernel).into_iter().any(|func| uses_one(&module[func]))
+        self.uses(kernel, is_device_side)
+    }
+
+    /// Whether a kernel or a callee has such an operation.
+    pub fn uses(&self, kernel: Func, is_wanted: impl Fn(Op) -> bool) -> bool {
+        let has_one = |function: &Function| function.insts().any(|inst| is_wanted(function[inst].op));
+        self.module.reachable(kernel).into_iter().any(|func| has_one(&self.module[func]))
     }
 
     /// The type of each instruction of a kernel and its callees.

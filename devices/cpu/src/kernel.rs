@@ -13,8 +13,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
+use weft_cache::Cache;
 use weft_jit::builtins::{self, ImageDescriptor, ImageShape};
 use weft_jit::{self as jit, Timing, WorkerMemory};
+use weft_os::PerProcess;
 use weft_runtime::{
     Argument, Code, DeviceKernel, DeviceProgram, Domain, Error, Flags, ImageKind, ImageLayout, KernelFacts, Launch,
     NdRange, Result, Signature, check, error,
@@ -25,8 +27,10 @@ const TICKS: u64 = 1 << 12;
 /// A launch of at most this many instructions is not worth a second thread, whatever its arguments.
 const SURELY_BRIEF: u64 = 1 << 15;
 
+static REBUILDS: PerProcess<jit::Rebuilds> = PerProcess::new();
+
 pub struct Program {
-    code: jit::Program,
+    code: Arc<jit::Program>,
     checked: Option<weft_checker::Program>,
     /// Present if the module uses device-side enqueue.
     blocks: Option<Arc<Blocks>>,
@@ -69,8 +73,11 @@ impl Program {
         };
         let checked = check::settings().map(|settings| weft_checker::Program::new(module, settings));
         let options = jit::BuildOptions { checked: checked.is_some(), ..build_options(flags) };
-        let program =
-            Self { code: jit::Program::build_for(host, module, options).map_err(failure)?, checked, blocks: None };
+        let code = match Cache::open() {
+            Some(_) => REBUILDS.get().build(host, module, options),
+            None => jit::Program::build_for(host, module, options).map(Arc::new),
+        };
+        let program = Self { code: code.map_err(failure)?, checked, blocks: None };
         let block = |block: &weft_spirv::Kernel| {
             let kernel = Arc::new(program.kernel_named(&block.name)?);
             Ok(Block { kernel, captured_images: block.captured_images.clone() })

@@ -361,7 +361,7 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
                 && champion.variant.source.survey.largest_vector < Some(target.description().register_bytes());
             (has_narrow_groups || has_short_vectors) && target.narrower().is_some()
         }
-        Change::Larger | Change::Smaller => champion.recipe.style.doublings == 0,
+        Change::Larger => champion.recipe.style.doublings == 0,
         _ => true,
     }
 }

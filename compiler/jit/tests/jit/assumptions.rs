@@ -33,6 +33,43 @@ fn a_stride_is_covered_while_each_iteration_has_a_work_item() {
     }
 }
 
+#[test]
+fn groups_of_one_need_no_barriers_and_no_local_memory() {
+    let kernel = Rig::new("off").kernel(
+        "kernel void k(global int *out, global const int *in, local int *sums) {
+             int me = get_local_id(0);
+             sums[me] = in[get_global_id(0)];
+             for (int half_ = get_local_size(0) / 2; half_ > 0; half_ /= 2) {
+                 barrier(CLK_LOCAL_MEM_FENCE);
+                 if (me < half_) sums[me] += sums[me + half_];
+             }
+             if (me == 0) out[get_group_id(0)] = sums[0];
+         }",
+    );
+    for local in [1, 2, 1, 64] {
+        let (mut out, mut terms) = ([0; 64], std::array::from_fn::<i32, 64, _>(|index| 3 * index as i32));
+        let launch = run(&kernel, &line(64, local), &[buffer(&mut out), buffer(&mut terms), Argument::Local(256)]);
+        assert_eq!(has(&launch, "groups of one"), local == 1);
+        assert_eq!(has(&launch, "flat groups of [1, 1, 1]"), local == 1);
+        assert_eq!(out[..64 / local], Vec::from_iter(terms.chunks(local).map(|group| group.iter().sum::<i32>())));
+    }
+}
+
+#[test]
+fn groups_of_one_keep_the_local_memory_that_they_read() {
+    let kernel = Rig::new("vector").kernel(
+        "kernel void k(global int *out, local int *table, int count) {
+             for (int i = 0; i < count; i++) table[i] = get_group_id(0) + i;
+             barrier(CLK_LOCAL_MEM_FENCE);
+             out[get_group_id(0)] = table[get_group_id(0) % count];
+         }",
+    );
+    let mut out = [0; 64];
+    let launch = run(&kernel, &line(64, 1), &[buffer(&mut out), Argument::Local(20), value(&5)]);
+    assert!(has(&launch, "groups of [1, 1, 1]"));
+    assert_eq!(out, std::array::from_fn(|index| (index + index % 5) as i32));
+}
+
 /// Pages cost nothing until they are touched.
 fn untouched_gibibytes() -> memmap2::MmapMut {
     memmap2::MmapOptions::new().len(4 * GIB + 4096).no_reserve_swap().map_anon().unwrap()

@@ -7,6 +7,7 @@ mod classes;
 mod denormals;
 mod enqueue;
 mod lanes;
+mod rebuilds;
 mod rig;
 mod tables;
 mod tuner;

@@ -80,11 +80,14 @@ impl Rig {
     }
 
     pub fn kernel(&self, source: &str) -> Arc<Kernel> {
-        let options = Options::parse("-cl-std=CL3.0").unwrap();
-        let compiled = weft_frontend::compile(source.as_bytes(), &options, &Target::full(), &[]);
-        let spirv = weft_spirv::Module::from_words(compiled.unwrap_or_else(|log| panic!("{log}")).spirv).unwrap();
-        Program::build_for(self.host.clone(), &spirv, self.options).unwrap().kernel("k").unwrap()
+        Program::build_for(self.host.clone(), &translate(source), self.options).unwrap().kernel("k").unwrap()
     }
+}
+
+pub fn translate(source: &str) -> weft_spirv::Module {
+    let options = Options::parse("-cl-std=CL3.0").unwrap();
+    let compiled = weft_frontend::compile(source.as_bytes(), &options, &Target::full(), &[]);
+    weft_spirv::Module::from_words(compiled.unwrap_or_else(|log| panic!("{log}")).spirv).unwrap()
 }
 
 pub fn line(global: usize, local: usize) -> NdRange {

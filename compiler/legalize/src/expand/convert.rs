@@ -25,6 +25,10 @@ pub fn same_lanes(op: Convert, x: Term<'_>, to: Scalar) -> Option<Term<'_>> {
             let converted = x.unless(large, x >> 1 | x & 1).convert(Convert::SToF, to);
             converted.unless(large, converted + converted)
         }
+        (Convert::FToSOrMin, F64) if is_vector && to == I64 => {
+            x.unary(Unary::FAbs).less(power(63)).select(to_long(x), i64::MIN)
+        }
+        (Convert::FToUOrMax, F64) if is_vector && to == I64 => fits_unsigned(x, 64).select(to_long(x), -1),
         (Convert::FToS, _) => {
             let result = x.convert(Convert::FToSOrMin, to);
             x.less(power(result.width() - 1)).select(result, !result.sign_bit()).unless(x.is_nan(), 0)
@@ -51,6 +55,15 @@ fn from_long(x: Term<'_>, signed: bool) -> Term<'_> {
     let high = (unsigned >> 32 | power(84).to_bits() as i64).bitcast(F64);
     let low = (x & 0xffff_ffff | power(52).to_bits() as i64).bitcast(F64);
     high - (power(84) + bias + power(52)) + low
+}
+
+/// The low 64 bits of the integer part, for an `x` below 2⁶⁴ in magnitude. Each half is exact as a double, and adding a large
+/// constant moves it to the low bits of the fraction.
+fn to_long(x: Term<'_>) -> Term<'_> {
+    let (whole, bias) = (x.unary(Unary::Trunc), 1.5 * power(52));
+    let high = whole + bias * power(32);
+    let low = whole - (high - bias * power(32)) + bias;
+    (high.bits() << 32) + (low.bits() - bias.to_bits() as i64)
 }
 
 pub fn widen(op: Convert, half: Half, x: Term<'_>, ty: Type) -> Option<Term<'_>> {

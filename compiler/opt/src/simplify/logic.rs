@@ -124,7 +124,7 @@ impl Simplifier<'_> {
             return Some(self.compare(op, x, y));
         }
         if !matches!(op, Eq | Ne) {
-            return self.unscaled(op, x, y);
+            return self.unscaled(op, x, y).or_else(|| self.as_signed_less(op, x, y));
         }
         // `(a < b) != (c < d)`
         if let Some(((one, yes, no), other)) = self.choice_of_constants(x).zip(self.choice_of_constants(y))

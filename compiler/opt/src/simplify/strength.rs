@@ -31,6 +31,29 @@ impl Simplifier<'_> {
         }
     }
 
+    /// AVX2 and SSE compare lanes only for "equal" and for signed "less".
+    pub(super) fn as_signed_less(&mut self, op: Compare, x: Value, y: Value) -> Option<Value> {
+        let ty = self.ty(x);
+        if self.rules != Rules::Reduced || !ty.is_vector() {
+            return None;
+        }
+        let are_natural = self.bounds(x).is_natural() && self.bounds(y).is_natural();
+        // Had either constant been an end of the type's range, the comparison would have been decided.
+        match (op, self.func.as_const(x), self.func.as_const(y)) {
+            (Compare::ULt, ..) if are_natural => Some(self.compare(Compare::SLt, x, y)),
+            (Compare::ULe, ..) if are_natural => Some(self.compare(Compare::SLe, x, y)),
+            (Compare::SLe, Some(low), _) => {
+                let below = self.constant(ty, low.wrapping_sub(1));
+                Some(self.compare(Compare::SLt, below, y))
+            }
+            (Compare::SLe, _, Some(high)) => {
+                let above = self.constant(ty, high.wrapping_add(1));
+                Some(self.compare(Compare::SLt, x, above))
+            }
+            _ => None,
+        }
+    }
+
     fn divide_by_shifting(&mut self, op: Binary, x: Value, y: Value) -> Option<Value> {
         if !matches!(op, UDiv | URem) || !self.is_one_bit(y) {
             return None;

@@ -49,6 +49,8 @@ pub struct BlockFacts {
     pub is_guarded: bool,
     /// It ends in a divergent branch.
     pub diverges: bool,
+    /// It heads a loop that scalar rows leave at different times. That takes no masks, as each finishes it alone.
+    pub is_uneven: bool,
     /// Control may come here with no lane parked here, as when all take the other side of a divergent branch.
     may_be_reached_empty: bool,
 }
@@ -68,7 +70,17 @@ impl Divergence {
     pub fn of_tile(func: &Function, flow: &Flow, view: View, guessable: &Guessable) -> Self {
         let is_fast = matches!(view, View::Fast(_));
         Self::solve(func, flow, view, |this, inst| {
-            this.evaluate(func, inst, is_fast && guessable.allows(func, inst, |value| this.variation(value)))
+            let variation_of = |value| this.variation(value);
+            let mut outcome = this.evaluate(
+                func,
+                inst,
+                is_fast && guessable.allows(func, inst, this.has_scalar_items(), variation_of),
+            );
+            if outcome.is_guess && guessable.expects_uniform(func, inst, variation_of) {
+                let rows = func[inst].args.iter().map(|&arg| variation_of(arg).rows).max().unwrap_or(Rows::Same);
+                outcome.variation = Variation { stride: Stride::UNIFORM, rows };
+            }
+            outcome
         })
     }
 
@@ -126,6 +138,10 @@ impl Divergence {
         self.blocks.iter().any(|block| block.diverges)
     }
 
+    fn has_scalar_items(&self) -> bool {
+        self.view.tile().is_some_and(|tile| tile.lanes == 1 && !tile.is_one_item)
+    }
+
     fn evaluate(&self, func: &Function, inst: Value, may_guess: bool) -> Outcome {
         if may_guess && let Some(variation) = self.guess_choice(func, inst) {
             return Outcome { variation, is_guess: true };
@@ -151,8 +167,11 @@ impl Divergence {
     fn follow_edges(&mut self, func: &Function, flow: &Flow, position: usize) -> Option<usize> {
         let block = &func[flow.order[position]];
         let condition = block.terminator.operand();
-        let diverges = condition.is_some_and(|condition| self.variation(condition) != Variation::UNIFORM);
+        let disagree = condition.is_some_and(|condition| self.variation(condition) != Variation::UNIFORM);
+        let is_uneven = disagree && self.has_scalar_items() && flow.may_be_uneven(func, flow.order[position]);
+        let diverges = disagree && !is_uneven;
         let facts = &mut self.blocks[position];
+        facts.is_uneven = is_uneven;
         // With no lanes parked elsewhere, all of them are here.
         let may_be_empty = facts.may_be_reached_empty && !facts.parked.is_empty();
         let is_guarded = may_be_empty && !is_harmless_without_lanes(func, flow, block);
@@ -178,6 +197,9 @@ impl Divergence {
             }
             let joins_other_lanes = !insert(&mut parked, target);
             let mut changed = self.pass_arguments(func, edge, joins_other_lanes);
+            if is_uneven && flow.loops.depth(edge.to) < flow.loops.depth(flow.order[position]) {
+                self.pass_arguments(func, edge, true);
+            }
             if !diverges {
                 changed |= self.move_on(&parked, has_lanes.then_some(target));
             }

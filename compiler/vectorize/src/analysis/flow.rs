@@ -57,6 +57,26 @@ impl Flow {
         self.loops.loops.keys().filter(is_innermost)
     }
 
+    /// Whether `block` heads a loop that scalar rows can [finish one by one](crate::emit). It is an innermost one that only its
+    /// header leaves, and that header can run twice. No instruction in it asks which row it is in.
+    pub fn may_be_uneven(&self, func: &Function, block: Block) -> bool {
+        let Some(id) = self.loops.headed_by(block) else { return false };
+        let is_plain = |&inst: &Value| match func[inst].op {
+            Op::Query(_) | Op::Copy(..) | Op::Fill(_) => false,
+            op => op.effect() < Effect::Ordered && !func.is_on_vectors(inst),
+        };
+        let has_scalars = |own: Block| func[own].params.iter().all(|&param| !func.ty(param).is_vector());
+        let suits = |&own: &Block| {
+            self.loops.innermost(own) == Some(id)
+                && self.is_exiting(func, own) == (own == block)
+                && has_scalars(own)
+                && func[own].insts.iter().all(is_plain)
+        };
+        func[block].insts.iter().all(|&inst| func[inst].op.effect() <= Effect::Reads)
+            && func.successors(block).all(has_scalars)
+            && self.loops[id].blocks.iter().all(suits)
+    }
+
     /// Whether an edge of `block` leaves a loop.
     pub fn is_exiting(&self, func: &Function, block: Block) -> bool {
         self.loops.innermost(block).is_some_and(|id| func.successors(block).any(|to| !self.loops.contains(id, to)))

@@ -78,7 +78,7 @@ impl Body {
         let only_ways_in = flow.order.iter().filter_map(|&block| unanimous(flow.cfg.incoming(block)));
         let pairs = |edge: &Edge| Vec::from_iter(func[edge.to].params.iter().copied().zip(edge.args.iter().copied()));
         let passed = only_ways_in.flat_map(|way| pairs(edge(&func, way))).collect();
-        let guessable = speculation::guessable(&func, &flow, owns_private_memory);
+        let guessable = speculation::guessable(&func, &flow, &inductions, owns_private_memory);
         let size = flow.order.iter().map(|&block| func[block].insts.len() + 1).sum();
         let mut used = EntitySet::new();
         used.extend(flow.order.iter().flat_map(|&block| operands(&func, block)));

@@ -12,11 +12,15 @@
 //! So arithmetic on ids and arguments is first moved to the start of the region.
 
 use super::{Flow, Variation};
-use weft_ir::analysis::{Cfg, without_resizing};
+use crate::prepare::is_global_size;
+use rustc_hash::FxHashMap;
+use weft_ir::analysis::{Cfg, Induction, edge, without_resizing};
 use weft_ir::*;
 
 /// The most instructions that move, which bounds the registers that they hold.
 const MAX_HOISTED: usize = 96;
+/// An id that is compared with a constant up to this is being tested for the range's first edge.
+const MAX_MARGIN: u64 = 8;
 
 /// Moves integer arithmetic on ids and arguments to the very start, ahead of every side effect and out of every loop.
 pub fn hoist_early_values(func: &mut Function) {
@@ -44,18 +48,89 @@ pub struct Guessable {
     always: EntitySet<Value>,
     /// The comparisons that end a loop.
     exit_tests: EntitySet<Value>,
+    /// Those of them that scalar rows [need not agree on](Flow::may_be_uneven).
+    uneven_tests: EntitySet<Value>,
+    /// What derives from the values that a loop carries, other than its counters.
+    wandering: EntitySet<Value>,
+    /// The first values and the limits of loops' counters.
+    loop_bounds: EntitySet<Value>,
 }
 
 impl Guessable {
     /// Some iteration of `for (j = 0; j < id; j++)` splits every tile. None of `for (j = id - r; j <= id + r; j++)` does,
-    /// since both sides vary alike.
-    pub fn allows(&self, func: &Function, inst: Value, variation_of: impl Fn(Value) -> Variation) -> bool {
+    /// since both sides vary alike. A limit that wanders, as in a binary search for the id, ends up within every tile.
+    pub fn allows(
+        &self,
+        func: &Function,
+        inst: Value,
+        is_scalar: bool,
+        variation_of: impl Fn(Value) -> Variation,
+    ) -> bool {
         let args = &func[inst].args;
-        self.always.contains(inst) || (self.exit_tests.contains(inst) && variation_of(args[0]) == variation_of(args[1]))
+        let wanders = |&arg: &Value| self.wandering.contains(arg) && variation_of(arg) == Variation::UNIFORM;
+        if self.exit_tests.contains(inst) {
+            return variation_of(args[0]) == variation_of(args[1]) && !(is_scalar && self.uneven_tests.contains(inst));
+        }
+        self.always.contains(inst) && !args.iter().any(wanders)
+    }
+
+    /// Which operand of a minimum, a maximum or a select is expected, of one that moves with the id and one that does not.
+    ///
+    /// Mostly it is the one that moves, as a clamp changes nothing away from the edge. The bounds of a loop over offsets are the
+    /// other way round: `max(-r, -x)` and `x - r < 0 ? r - x : 0` move only at the edge.
+    pub fn expects_uniform(&self, func: &Function, inst: Value, variation_of: impl Fn(Value) -> Variation) -> bool {
+        let step_of = |value: Value| variation_of(value).stride.step().unwrap_or(0);
+        let Inst { op, ref args, .. } = func[inst];
+        self.loop_bounds.contains(inst)
+            && match op {
+                Op::Binary(Binary::SMin | Binary::SMax) => args.iter().any(|&arg| step_of(arg) < 0),
+                Op::Select => {
+                    holds_inside(func, args[0], step_of).is_some_and(|holds| step_of(args[2 - usize::from(holds)]) == 0)
+                }
+                _ => false,
+            }
     }
 }
 
-pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Guessable {
+/// What a test of an id against zero or against the global size says away from the range's edges.
+fn holds_inside(func: &Function, test: Value, step_of: impl Fn(Value) -> i64) -> Option<bool> {
+    let (Op::Compare(Compare::SLt | Compare::SLe), &[left, right]) = (func[test].op, &func[test].args[..]) else {
+        return None;
+    };
+    let id_is_left = step_of(left) > 0;
+    let limit = if id_is_left { right } else { (step_of(right) > 0).then_some(left)? };
+    match func.as_signed(limit) {
+        Some(limit) => (limit.unsigned_abs() <= MAX_MARGIN).then_some(!id_is_left),
+        None => is_global_size(func, without_resizing(func, limit)).then_some(id_is_left),
+    }
+}
+
+fn wandering_values(func: &Function, flow: &Flow, inductions: &FxHashMap<Value, Induction>) -> EntitySet<Value> {
+    let mut wandering = EntitySet::new();
+    let in_loops = flow.order.iter().filter(|&&block| flow.loops.depth(block) > 0);
+    // The second walk finds the sums whose terms wander.
+    for &block in in_loops.clone().chain(in_loops) {
+        for (position, &param) in func[block].params.iter().enumerate() {
+            let wanders = match inductions.get(&param) {
+                Some(counter) => counter.steps.iter().any(|&step| wandering.contains(step)),
+                None if flow.loops.headed_by(block).is_some() => true,
+                None => flow.cfg.incoming(block).any(|way| wandering.contains(edge(func, way).args[position])),
+            };
+            wandering.extend(wanders.then_some(param));
+        }
+        for &inst in &func[block].insts {
+            wandering.extend(func[inst].args.iter().any(|&arg| wandering.contains(arg)).then_some(inst));
+        }
+    }
+    wandering
+}
+
+pub fn guessable(
+    func: &Function,
+    flow: &Flow,
+    inductions: &FxHashMap<Value, Induction>,
+    owns_private_memory: bool,
+) -> Guessable {
     let is_private = |op: Op| op.access().is_some_and(|access| access.space == Space::Private);
     let has_side_effect = |&inst: &Value| match func[inst].op {
         Op::SubGroup(_) | Op::Prefetch => false,
@@ -82,14 +157,23 @@ pub fn guessable(func: &Function, flow: &Flow, owns_private_memory: bool) -> Gue
             guessable.insert(inst);
         }
     }
-    let mut exit_tests = EntitySet::new();
-    let exiting = flow.order.iter().filter(|&&block| flow.is_exiting(func, block));
-    let mut conditions: Vec<Value> = exiting.filter_map(|&block| func[block].terminator.operand()).collect();
-    while let Some(condition) = conditions.pop() {
-        if guessable.remove(condition) {
-            exit_tests.extend(matches!(func[condition].op, Op::Compare(_)).then_some(condition));
-            conditions.extend(func[condition].args.iter().filter(|&&arg| func.ty(arg).is_bool()));
+    let (mut exit_tests, mut uneven_tests, mut loop_bounds) = (EntitySet::new(), EntitySet::new(), EntitySet::new());
+    loop_bounds.extend(inductions.values().filter_map(|induction| induction.start));
+    for &block in flow.order.iter().filter(|&&block| flow.is_exiting(func, block)) {
+        let may_be_uneven = flow.may_be_uneven(func, block);
+        let mut conditions = Vec::from_iter(func[block].terminator.operand());
+        while let Some(condition) = conditions.pop() {
+            if guessable.remove(condition) {
+                let args = &func[condition].args;
+                if let Op::Compare(_) = func[condition].op {
+                    exit_tests.insert(condition);
+                    uneven_tests.extend(may_be_uneven.then_some(condition));
+                    loop_bounds.extend(args.iter().copied());
+                }
+                conditions.extend(args.iter().filter(|&&arg| func.ty(arg).is_bool()));
+            }
         }
     }
-    Guessable { always: guessable, exit_tests }
+    let wandering = wandering_values(func, flow, inductions);
+    Guessable { always: guessable, exit_tests, uneven_tests, wandering, loop_bounds }
 }

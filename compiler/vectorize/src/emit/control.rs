@@ -112,6 +112,9 @@ impl Emitter<'_, '_> {
                 }
                 self.move_on(edges, parked);
             }
+            Terminator::Branch(..) if self.divergence.blocks[position as usize].is_uneven => {
+                self.leave_uneven_header(edges, position, parked);
+            }
             Terminator::Branch(condition, sides) => {
                 let condition = self.get(*condition, 0);
                 for (side, edge) in self.fork(condition).into_iter().zip(sides) {

@@ -6,6 +6,7 @@
 //! | `x == n` | it holds for none | `n` is not in `first..=last` |
 //! | `x < y`, `x == y`, where both move | all lanes agree | the ends agree on `<`, and for `==` on `<=` too |
 //! | `min(x, n)` | it is `x` | `last <= n` |
+//! | `min(x, n)`, as a loop's bound | it may be `n` | `n <= first` |
 //! | `x / n` | all lanes agree | `first / n == last / n` |
 //! | `x % n` | it keeps the stride | `last % n - first % n == last - first` |
 //! | `(long)x` | it keeps the stride | none but the one below |
@@ -36,10 +37,12 @@ impl Emitter<'_, '_> {
         let firsts: Values = args.iter().map(|&arg| self.get(arg, row)).collect();
         let moving = args.iter().position(|&arg| self.divergence.stride(arg) != Stride::UNIFORM);
         let Some(moving) = moving else { return self.b.inst(op, ty, &firsts) };
+        let keeps_stride = self.divergence.stride(inst) != Stride::UNIFORM;
         if op == Op::Select {
-            let expected = self.b.bool(moving == 1);
+            let chosen = if keeps_stride { moving } else { 3 - moving };
+            let expected = self.b.bool(chosen == 1);
             self.require_equal(firsts[0], expected);
-            return firsts[moving];
+            return firsts[chosen];
         }
         let stays = args.get(1 - moving.min(1)).is_some_and(|&other| self.divergence.stride(other) == Stride::UNIFORM);
         if let (Op::Compare(compare @ (Eq | Ne)), true) = (op, stays) {
@@ -53,12 +56,12 @@ impl Emitter<'_, '_> {
             args.iter().zip(&firsts).map(|(&arg, &first)| self.last_lane(arg, first, at_most)).collect();
         match op {
             Op::Binary(op @ (SMin | SMax | UMin | UMax)) => {
-                let is_min = matches!(op, SMin | UMin);
-                let nearest = if is_min == (self.span(args[moving]) > 0) { lasts[moving] } else { firsts[moving] };
-                let (low, high) = if is_min { (nearest, firsts[1 - moving]) } else { (firsts[1 - moving], nearest) };
+                let is_below = matches!(op, SMin | UMin) == keeps_stride;
+                let nearest = if is_below == (self.span(args[moving]) > 0) { lasts[moving] } else { firsts[moving] };
+                let (low, high) = if is_below { (nearest, firsts[1 - moving]) } else { (firsts[1 - moving], nearest) };
                 let within = self.b.compare(at_most, low, high);
                 self.require(within);
-                return firsts[moving];
+                return firsts[if keeps_stride { moving } else { 1 - moving }];
             }
             Op::Convert(_) => {}
             Op::Compare(compare) if stays => {

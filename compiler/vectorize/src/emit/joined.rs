@@ -104,7 +104,10 @@ impl Emitter<'_, '_> {
                 };
                 op = Op::Shuffle(self.b.func.add_pattern(&(0..count).flat_map(for_row).collect::<Vec<_>>()));
             }
-            Op::Permute if self.rows_in_a_copy(args[0]) == 1 => operands[0] = self.get(args[0], 0),
+            // Bytes are picked within groups of 16, so a table of them is best repeated for each row.
+            Op::Permute if self.rows_in_a_copy(args[0]) == 1 && !is_loaded_byte_group(self.func, args[0]) => {
+                operands[0] = self.get(args[0], 0);
+            }
             Op::Permute => {
                 let b = &mut *self.b;
                 let within = b.binary_imm(Binary::And, operands[1], width as i64 - 1);
@@ -115,4 +118,9 @@ impl Emitter<'_, '_> {
         }
         Some(self.b.inst(op, if ty.is_vector() { ty.by(ty.lanes * count as u16) } else { ty }, &operands))
     }
+}
+
+fn is_loaded_byte_group(func: &Function, value: Value) -> bool {
+    let Inst { op, ty, .. } = func[value];
+    usize::from(ty.lanes) == BYTE_GROUP && op.access().is_some_and(|access| access.lane_bytes(ty) == 1)
 }

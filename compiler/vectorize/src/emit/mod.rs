@@ -27,6 +27,7 @@ mod scattered;
 mod serial;
 mod shuffles;
 mod transfer;
+mod uneven;
 mod unmasked;
 mod window;
 

@@ -13,7 +13,7 @@
 use super::dependencies::{Level, level_of, levels};
 use crate::Tile;
 use crate::analysis::{
-    AccessPattern, Body, Bulk, Cluster, Divergence, Method, Side, Stride, adjacent_runs, lies_nearby,
+    AccessPattern, Body, Bulk, Cluster, Divergence, Method, Rows, Side, Stride, adjacent_runs, lies_nearby,
 };
 use crate::components::{rows_follow_each_other, rows_to_join};
 use crate::iterations::Trips;
@@ -28,6 +28,8 @@ const MAX_WEIGHTED_DEPTH: u32 = 4;
 const RESERVED_REGISTERS: f32 = 2.0;
 /// A divergent loop runs until its last lane leaves. Each doubling of the lanes adds this share to its iterations.
 const IDLING_PER_DOUBLING: f32 = 0.1;
+/// The same for scalar rows whose data decides when they leave, and which then finish the loop one by one.
+const ALONE_PER_DOUBLING: f32 = 0.5;
 /// How often the test of a likely stride is expected to fail.
 const STRIDE_MISS_RATE: f32 = 0.1;
 /// How often a store in a divergent branch is expected to have only some of its lanes.
@@ -50,8 +52,11 @@ pub struct CostModel<'a> {
 struct Work {
     cycles: f32,
     instructions: f32,
+    /// The vector registers that one iteration hands to the next.
+    carried_registers: f32,
     is_loop: bool,
     has_divergent_exit: bool,
+    is_uneven_by_data: bool,
 }
 
 impl<'a> CostModel<'a> {
@@ -112,6 +117,16 @@ impl Estimate<'_> {
             }
             work.cycles += clusters[position].iter().map(|cluster| self.memory(cluster)).sum::<f32>();
             work.cycles += clusters[position].iter().map(|cluster| self.masks(cluster, position)).sum::<f32>();
+            if flow.loops.headed_by(block).is_some() {
+                let registers = |&param: &Value| self.rows(param) * self.vector_registers(param);
+                work.carried_registers = func[block].params.iter().map(registers).sum();
+            }
+            if self.divergence.blocks[position].is_uneven {
+                work.cycles += self.machine.costs.integer.scalar * f32::from(self.tile.rows);
+                let condition = func[block].terminator.operand();
+                work.is_uneven_by_data =
+                    condition.is_some_and(|test| self.divergence.variation(test).rows == Rows::ByData);
+            }
             if self.divergence.blocks[position].diverges {
                 work.cycles += self.machine.costs.divergent_branch * self.registers_for(Type::BOOL);
                 work.has_divergent_exit |= flow.is_exiting(func, block);
@@ -127,11 +142,14 @@ impl Estimate<'_> {
         let spills = self.share_spilled(level) * work.instructions * costs.spill;
         // The longer a pass is, the less of the next one the core can see.
         let exposed_path = level.critical_path * (work.instructions / costs.instruction_window).min(1.0);
+        let carries_on_stack = work.carried_registers > self.machine.vector_registers as f32 - RESERVED_REGISTERS;
+        let recurrence = level.recurrence + if carries_on_stack { costs.latencies.store_to_load } else { 0.0 };
         // Like `max`, but two limits that are close get in each other's way.
-        let busy = work.cycles.hypot(level.recurrence.max(exposed_path));
+        let busy = work.cycles.hypot(recurrence.max(exposed_path));
 
         let doublings = if work.has_divergent_exit { f32::from(self.tile.lanes).log2() } else { 0.0 };
-        (1.0 + IDLING_PER_DOUBLING * doublings) * (overhead + spills + busy)
+        let uneven = if work.is_uneven_by_data { f32::from(self.tile.rows).log2() } else { 0.0 };
+        (1.0 + IDLING_PER_DOUBLING * doublings + ALONE_PER_DOUBLING * uneven) * (overhead + spills + busy)
     }
 
     /// The share of the values that do not fit in registers, when the most are live.

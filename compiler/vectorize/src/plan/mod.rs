@@ -142,7 +142,7 @@ impl Planner<'_> {
         let is_better = |&(_, _, share): &(Body, Plan, f32)| match self.preference() {
             Preference::Iterations => true,
             Preference::Arbitrary => body.size.is_multiple_of(2),
-            _ => share < share_across(),
+            _ => share < share_across() * self.bias(across.general_tile()),
         };
         alone.filter(is_better).map_or((body, across), |(body, plan, _)| (body, plan))
     }

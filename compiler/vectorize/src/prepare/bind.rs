@@ -157,3 +157,11 @@ fn in_space(b: &mut Builder<'_>, space: Space, address: Value) -> Value {
     let (distance, length) = (b.binary(Binary::Sub, address, low), b.binary(Binary::Sub, high, low));
     b.compare(Compare::ULt, distance, length)
 }
+
+/// Whether the value is what a query of the global size has been bound to.
+pub fn is_global_size(func: &Function, value: Value) -> bool {
+    let Op::Load(Access { space: Space::Launch, .. }) = func[value].op else { return false };
+    let (base, offset) = analysis::split_offset(func, func[value].args[0]);
+    let mut fields = (0..3).filter_map(|dimension| header_field(Query::Axis(Axis::GlobalSize, dimension)));
+    func[base].op == Op::Query(Query::Fact(Fact::Frame)) && fields.any(|field| field == offset)
+}

@@ -34,7 +34,7 @@ mod private;
 mod reroute;
 mod turns;
 
-pub use bind::header_field;
+pub use bind::{header_field, is_global_size};
 pub use counters::Counter;
 pub use far::offset_fields;
 pub use flat::is_flat;
