@@ -14,7 +14,7 @@
 use super::Emitter;
 use super::control::{Edges, Parked};
 use crate::Tile;
-use crate::analysis::{Divergence, View, operands};
+use crate::analysis::{Divergence, View};
 use weft_ir::analysis::Loop;
 use weft_ir::*;
 
@@ -54,8 +54,7 @@ impl Emitter<'_, '_> {
         let (func, flow) = (self.func, &self.body.flow);
         let data = &flow.loops[id];
         let mut values = SecondaryMap::<Value, Values>::new();
-        for value in data.blocks.iter().flat_map(|&block| operands(func, block)) {
-            let copies = &self.values[value];
+        for (value, copies) in self.values.iter() {
             values[value] = copies.get(row).or(copies.first()).into_iter().copied().collect();
         }
         let params = func[data.header].params.iter().map(|&param| self.get(param, row)).collect::<Vec<_>>();
