@@ -49,6 +49,7 @@ pub enum Variant {
     Scalar,
     Vector,
     Refilled,
+    Masked,
     Components,
     Narrow,
     Prefetching,

@@ -16,6 +16,9 @@ const CLOSE_CALL: f32 = 2.5;
 /// The same for scalar code against iterations in lanes. The model takes a loop of unknown length for a long one.
 const CLOSE_CALL_FOR_SCALAR_CODE: f32 = 5.0;
 
+/// Edge tiles must bring the cost down to this share. The model takes a range for smaller than it is, and so for more edge.
+const CLEAR_GAIN: f32 = 0.9;
+
 /// Makes the variants of one class. It borrows nothing from a launch, so any thread can use it.
 pub(crate) struct Generator {
     pub family: FamilyKey,
@@ -82,6 +85,9 @@ impl Generator {
         let usual = if recipe.components && !champion.recipe.components && self.class.range.has_few_items() {
             // A few work-items with vectors of their own were written to run so, whatever the model thinks.
             return Ok(true);
+        } else if recipe.style.masks_edges && !champion.recipe.style.masks_edges {
+            let guessing = Recipe { style: Style { masks_edges: false, ..recipe.style }, ..recipe.clone() };
+            return Ok(self.cost(source, recipe)? < CLEAR_GAIN * self.cost(source, &guessing)?);
         } else if recipe.components != champion.recipe.components || leaves_iterations || starts_refilling {
             self.cost(&champion.variant.source, &champion.recipe)?
         } else if recipe.style.preference == Preference::Iterations && preference != Preference::Iterations {

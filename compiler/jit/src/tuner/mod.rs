@@ -353,6 +353,7 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
                 && !recipe.components
                 && range.global[0] >= LONG_ROW
         }
+        Change::Masked => champion.variant.vector_tiles() > 0,
         Change::Narrow => {
             let target = &champion.variant.source.program.host.isa.0.target;
             let has_narrow_groups =

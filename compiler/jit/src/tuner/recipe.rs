@@ -26,6 +26,7 @@ pub(crate) enum Change {
     Scalar,
     Vector,
     Refilled,
+    Masked,
     Components,
     Narrow,
     Prefetching,
@@ -41,12 +42,13 @@ pub(crate) enum Change {
 impl Change {
     /// In the order in which they are tried. The likeliest gains come first, except that the size of a tile waits for
     /// what decides its contents.
-    pub const TIMED: [Self; 12] = {
+    pub const TIMED: [Self; 13] = {
         use Change::*;
         [
             Streaming,
             Components,
             Specialized,
+            Masked,
             Scalar,
             Vector,
             Refilled,
@@ -92,6 +94,7 @@ impl Recipe {
             (Change::Scalar, self.style.preference == Preference::Scalar),
             (Change::Vector, self.style.preference == Preference::Vector),
             (Change::Refilled, self.style.refills),
+            (Change::Masked, self.style.masks_edges),
             (Change::Components, self.components),
             (Change::Narrow, self.narrow),
             (Change::Prefetching, self.style.prefetches),
@@ -123,6 +126,7 @@ impl Recipe {
             Change::Scalar => self.style.preference = Preference::Scalar,
             Change::Vector => self.style.preference = Preference::Vector,
             Change::Refilled => self.style.refills = true,
+            Change::Masked => self.style.masks_edges = true,
             Change::Components => self.components = true,
             Change::Narrow => self.narrow = true,
             Change::Prefetching => self.style.prefetches = true,
@@ -143,7 +147,7 @@ impl Recipe {
 
     /// Whether the two give the same code if they come to the same tiles.
     pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
-        let traffic = |style: Style| (style.prefetches, style.streams);
+        let traffic = |style: Style| (style.prefetches, style.streams, style.masks_edges);
         self.optimizes_like(other) && self.narrow == other.narrow && traffic(self.style) == traffic(other.style)
     }
 }

@@ -15,7 +15,7 @@ use std::sync::{Arc, LazyLock};
 use weft_vectorize::{Preference, Style};
 
 /// What `WEFT_TILES=arbitrary` does where `WEFT_TUNER` says nothing.
-const EVERYTHING: &str = "champion,unrolled+prefetching+streaming";
+const EVERYTHING: &str = "champion,unrolled+prefetching+streaming+masked";
 
 /// The default leaves the tuner to the clock, and tiles to the cost model.
 #[derive(Clone, Debug, Default)]

@@ -78,6 +78,7 @@ fn every_challenger_gives_the_same_results_on_every_back_end() {
         "larger",
         "smaller",
         "refilled",
+        "masked",
     ];
     for isa in Isa::usable() {
         for verdict in ["win", "lose"] {

@@ -49,6 +49,8 @@ pub struct BlockFacts {
     pub is_guarded: bool,
     /// It ends in a divergent branch.
     pub diverges: bool,
+    /// The rows may disagree on that branch, and not only the lanes of each row.
+    parts_rows: bool,
     /// It heads a loop that scalar rows leave at different times. That takes no masks, as each finishes it alone.
     pub is_uneven: bool,
     /// Control may come here with no lane parked here, as when all take the other side of a divergent branch.
@@ -68,14 +70,10 @@ pub struct Divergence {
 impl Divergence {
     /// A fast tile may guess at the instructions in `guessable`.
     pub fn of_tile(func: &Function, flow: &Flow, view: View, guessable: &Guessable) -> Self {
-        let is_fast = matches!(view, View::Fast(_));
+        let is_fast = matches!(view, View::Fast(_) | View::Edge(_));
         Self::solve(func, flow, view, |this, inst| {
             let variation_of = |value| this.variation(value);
-            let mut outcome = this.evaluate(
-                func,
-                inst,
-                is_fast && guessable.allows(func, inst, this.has_scalar_items(), variation_of),
-            );
+            let mut outcome = this.evaluate(func, inst, is_fast && guessable.allows(func, inst, view, variation_of));
             if outcome.is_guess && guessable.expects_uniform(func, inst, variation_of) {
                 let rows = func[inst].args.iter().map(|&arg| variation_of(arg).rows).max().unwrap_or(Rows::Same);
                 outcome.variation = Variation { stride: Stride::UNIFORM, rows };
@@ -134,12 +132,8 @@ impl Divergence {
         if self.variation(value).rows == Rows::Same { 1 } else { self.tile().rows.into() }
     }
 
-    pub fn has_divergent_branch(&self) -> bool {
-        self.blocks.iter().any(|block| block.diverges)
-    }
-
-    fn has_scalar_items(&self) -> bool {
-        self.view.tile().is_some_and(|tile| tile.lanes == 1 && !tile.is_one_item)
+    pub fn parts_rows(&self) -> bool {
+        self.blocks.iter().any(|block| block.parts_rows)
     }
 
     fn evaluate(&self, func: &Function, inst: Value, may_guess: bool) -> Outcome {
@@ -168,10 +162,12 @@ impl Divergence {
         let block = &func[flow.order[position]];
         let condition = block.terminator.operand();
         let disagree = condition.is_some_and(|condition| self.variation(condition) != Variation::UNIFORM);
-        let is_uneven = disagree && self.has_scalar_items() && flow.may_be_uneven(func, flow.order[position]);
+        let is_uneven = disagree && self.view.has_scalar_items() && flow.may_be_uneven(func, flow.order[position]);
         let diverges = disagree && !is_uneven;
+        let parts_rows = diverges && condition.is_some_and(|condition| self.variation(condition).rows != Rows::Same);
         let facts = &mut self.blocks[position];
         facts.is_uneven = is_uneven;
+        facts.parts_rows = parts_rows;
         // With no lanes parked elsewhere, all of them are here.
         let may_be_empty = facts.may_be_reached_empty && !facts.parked.is_empty();
         let is_guarded = may_be_empty && !is_harmless_without_lanes(func, flow, block);
@@ -198,7 +194,7 @@ impl Divergence {
             let joins_other_lanes = !insert(&mut parked, target);
             let mut changed = self.pass_arguments(func, edge, joins_other_lanes);
             if is_uneven && flow.loops.depth(edge.to) < flow.loops.depth(flow.order[position]) {
-                self.pass_arguments(func, edge, true);
+                func[edge.to].params.iter().for_each(|&param| self.variations[param] = Some(Variation::OF_EACH_ROW));
             }
             if !diverges {
                 changed |= self.move_on(&parked, has_lanes.then_some(target));
@@ -227,8 +223,8 @@ impl Divergence {
         for (&param, &arg) in func[edge.to].params.iter().zip(&edge.args) {
             let mut variation = self.variation(arg);
             if joins_other_lanes {
-                // Each row has its own choice of way, which the ids alone do not predict.
-                let rows = if self.tile().rows > 1 { Rows::ByData } else { Rows::Same };
+                // The ids alone do not predict the choice of way, but it is the same in all rows.
+                let rows = if variation.rows == Rows::Same { Rows::Same } else { Rows::ByData };
                 variation = Variation { stride: variation.stride.weakened(), rows };
             }
             let met = self.variations[param].map_or(variation, |old| old.meet(variation));

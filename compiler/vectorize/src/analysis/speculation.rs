@@ -11,7 +11,7 @@
 //!
 //! So arithmetic on ids and arguments is first moved to the start of the region.
 
-use super::{Flow, Variation};
+use super::{Flow, Stride, Variation, View};
 use crate::prepare::is_global_size;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Induction, edge, without_resizing};
@@ -59,19 +59,18 @@ pub struct Guessable {
 impl Guessable {
     /// Some iteration of `for (j = 0; j < id; j++)` splits every tile. None of `for (j = id - r; j <= id + r; j++)` does,
     /// since both sides vary alike. A limit that wanders, as in a binary search for the id, ends up within every tile.
-    pub fn allows(
-        &self,
-        func: &Function,
-        inst: Value,
-        is_scalar: bool,
-        variation_of: impl Fn(Value) -> Variation,
-    ) -> bool {
+    pub fn allows(&self, func: &Function, inst: Value, view: View, variation_of: impl Fn(Value) -> Variation) -> bool {
         let args = &func[inst].args;
         let wanders = |&arg: &Value| self.wandering.contains(arg) && variation_of(arg) == Variation::UNIFORM;
         if self.exit_tests.contains(inst) {
-            return variation_of(args[0]) == variation_of(args[1]) && !(is_scalar && self.uneven_tests.contains(inst));
+            return variation_of(args[0]) == variation_of(args[1])
+                && !(view.has_scalar_items() && self.uneven_tests.contains(inst));
         }
-        self.always.contains(inst) && !args.iter().any(wanders)
+        let compares_lanes = || {
+            matches!(func[inst].op, Op::Compare(_))
+                && args.iter().any(|&arg| variation_of(arg).stride != Stride::UNIFORM)
+        };
+        self.always.contains(inst) && !args.iter().any(wanders) && !(matches!(view, View::Edge(_)) && compares_lanes())
     }
 
     /// Which operand of a minimum, a maximum or a select is expected, of one that moves with the id and one that does not.

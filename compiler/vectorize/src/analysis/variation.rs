@@ -52,6 +52,8 @@ pub enum View {
     General(Tile),
     /// A tile that may guess, and give up before its first side effect.
     Fast(Tile),
+    /// A fast tile that does not guess at comparisons of its lanes, and so also runs where those split it.
+    Edge(Tile),
 }
 
 impl Stride {
@@ -92,6 +94,8 @@ impl Stride {
 }
 
 impl Variation {
+    /// Of a scalar that each row works out for itself.
+    pub const OF_EACH_ROW: Self = Self { stride: Stride::UNIFORM, rows: Rows::ByData };
     pub const UNIFORM: Self = Self { stride: Stride::UNIFORM, rows: Rows::Same };
 
     /// What holds for both.
@@ -102,7 +106,12 @@ impl Variation {
 
 impl View {
     pub fn tile(self) -> Option<Tile> {
-        if let Self::General(tile) | Self::Fast(tile) = self { Some(tile) } else { None }
+        if let Self::General(tile) | Self::Fast(tile) | Self::Edge(tile) = self { Some(tile) } else { None }
+    }
+
+    /// Whether each row is one work-item.
+    pub fn has_scalar_items(self) -> bool {
+        self.tile().is_some_and(|tile| tile.lanes == 1 && !tile.is_one_item)
     }
 }
 

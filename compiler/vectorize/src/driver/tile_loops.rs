@@ -12,11 +12,14 @@
 //! }
 //! ```
 //!
+//! A plan may have an *edge* tile too, which stands between the two.
+//!
 //! Tests and loops are left out where the size of the box is known to make them needless. A region in which
 //! only some work-items are [busy](crate::regions::Busy) gets a smaller box.
 
 use super::Part;
 use crate::Tile;
+use crate::analysis::Divergence;
 use crate::emit::{self, Context, lane_numbers};
 use crate::regions::Ids;
 use weft_ir::analysis::split_offset;
@@ -44,7 +47,7 @@ impl Bounds {
 }
 
 pub fn run_items(b: &mut Builder<'_>, part: &Part, context: Context<'_>, mut bounds: Bounds) {
-    let Part { body, plan, slots, busy } = part;
+    let Part { plan, slots, busy, .. } = part;
     let context = Context { slots, ..context };
     let general = plan.general_tile();
     if general.is_refilled {
@@ -63,8 +66,21 @@ pub fn run_items(b: &mut Builder<'_>, part: &Part, context: Context<'_>, mut bou
         }
         (bounds.first[busy.axis], bounds.end[busy.axis]) = (ids.first, ids.end);
     }
-    let Some(fast) = &plan.fast else { return run_general_tiles(b, part, context, bounds, are_full) };
+    let guessing: Vec<&Divergence> = plan.fast.iter().chain(&plan.edge).collect();
+    run_tiles(b, part, context, bounds, &guessing, are_full);
+}
 
+/// Covers the box with the first of the `guessing` tiles. Each leaves to the next what it gives up, and the last to general ones.
+fn run_tiles(
+    b: &mut Builder<'_>,
+    part: &Part,
+    context: Context<'_>,
+    bounds: Bounds,
+    guessing: &[&Divergence],
+    are_full: bool,
+) {
+    let [fast, later @ ..] = guessing else { return run_general_tiles(b, part, context, bounds, are_full) };
+    let body = &part.body;
     let tile = fast.tile();
     let size = tile.size();
     let has_guesses = body.insts().any(|inst| fast.guessed.contains(inst));
@@ -95,7 +111,7 @@ pub fn run_items(b: &mut Builder<'_>, part: &Part, context: Context<'_>, mut bou
             let length = b.binary_imm(Binary::UMin, left, size[axis] as i64);
             end[axis] = b.binary(Binary::Add, origin[axis], length);
         }
-        run_general_tiles(b, part, context, Bounds { first: origin, end }, are_full);
+        run_tiles(b, part, context, Bounds { first: origin, end }, later, are_full);
         b.jump(done, &[]);
         b.block = done;
     });

@@ -124,7 +124,7 @@ struct Emitter<'a, 'f> {
     context: Context<'a>,
     /// The lanes that hold work-items.
     all_lanes: Value,
-    /// The lanes that are active in the current block. Tiles with several rows do not diverge, so rows share it.
+    /// The lanes that are active in the current block. Rows never take different ways, so they share it.
     mask: Value,
     /// That of the current block, in the flow.
     position: usize,

@@ -112,7 +112,7 @@ impl Planner<'_> {
             let divergence = body.analyze(View::General(tile_of(lanes)));
             let share = match style.preference {
                 // All rows share one mask, so they cannot take different ways.
-                _ if divergence.tile().rows > 1 && divergence.has_divergent_branch() => f32::INFINITY,
+                _ if divergence.parts_rows() => f32::INFINITY,
                 Preference::Arbitrary => (FxBuildHasher.hash_one((body.size, lanes)) % 1024) as f32 / 1024.0,
                 _ => {
                     let folds = chosen.iter().all(|candidate| candidate.sums_narrow_terms(&scalar.func));
@@ -170,7 +170,7 @@ impl Planner<'_> {
         let loop_remarks = explained
             .filter_map(|candidate| about_loop(&scalar.func, candidate.header(), candidate.caveat()?))
             .collect();
-        Some((body, Plan { general, fast: None, cost: sure_share * comparable_cost, loop_remarks }, share))
+        Some((body, Plan { general, fast: None, edge: None, cost: sure_share * comparable_cost, loop_remarks }, share))
     }
 
     /// Where the lanes are an outer loop's iterations, each may walk along a row of its own, and so gain from [`strips`].

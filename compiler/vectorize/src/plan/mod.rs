@@ -53,6 +53,8 @@ const TILES_LOST_TO_GUESSES: f32 = 0.5;
 pub struct Plan {
     pub general: Divergence,
     pub fast: Option<Divergence>,
+    /// For the work-items of a fast tile whose guess has failed, if they are not left to general tiles at once.
+    pub edge: Option<Divergence>,
     /// In cycles per work-item.
     pub cost: f32,
     /// What the loops whose iterations are in lanes do besides, if the request asks for remarks.
@@ -62,7 +64,7 @@ pub struct Plan {
 impl Plan {
     /// One without a fast tile.
     pub fn general(general: Divergence, cost: f32) -> Self {
-        Self { general, fast: None, cost, loop_remarks: Vec::new() }
+        Self { general, fast: None, edge: None, cost, loop_remarks: Vec::new() }
     }
 
     pub fn general_tile(&self) -> Tile {
@@ -174,7 +176,9 @@ impl Planner<'_> {
         let cost = best.largest().cost;
         // One work-item alone has nothing to guess.
         let fast = best.fast.pop().filter(|fast| fast.tile != Tile::SCALAR);
+        let edge = fast.as_ref().and_then(|fast| self.rate_edge(&model, &fast.divergence, &best.general));
         Plan {
+            edge: edge.map(|edge| edge.divergence),
             general: best.general.divergence,
             fast: fast.map(|fast| fast.divergence),
             cost,
@@ -271,7 +275,7 @@ impl Planner<'_> {
             .filter(|&tile| self.is_allowed(model.body, tile, candidate.general.tile))
             .map(|tile| self.rate_fast(model, tile, &candidate.general))
             // All rows share one mask, so they cannot take different ways.
-            .filter(|rated| rated.tile.rows == 1 || !rated.divergence.has_divergent_branch())
+            .filter(|rated| !rated.divergence.parts_rows())
             .min_by(|x, y| x.cost.total_cmp(&y.cost))
     }
 
@@ -310,9 +314,32 @@ impl Planner<'_> {
         let mut rated = self.rate(model, View::Fast(tile));
         if self.preference() != Preference::Arbitrary {
             let share = self.share_given_up(model.body, &rated.divergence);
-            rated.cost += share * (general.cost - rated.cost).max(0.0);
+            let fallback = self.rate_edge(model, &rated.divergence, general).map_or(general.cost, |edge| edge.cost);
+            rated.cost += share * (fallback - rated.cost).max(0.0);
         }
         rated
+    }
+
+    /// The best tile for what a `fast` one gives up, if the style wants one and it beats general tiles. It either masks what
+    /// that one guessed, or is so much smaller that most of its guesses hold.
+    fn rate_edge(&self, model: &CostModel<'_>, fast: &Divergence, general: &Rated) -> Option<Rated> {
+        if !self.request.style.masks_edges {
+            return None;
+        }
+        let tile = fast.tile();
+        let guesses_less = |edge: &Rated| {
+            model.body.insts().any(|inst| fast.guessed.contains(inst) && !edge.divergence.guessed.contains(inst))
+        };
+        let masked =
+            [tile, general.tile].map(|tile| self.rate(model, View::Edge(tile))).into_iter().filter(guesses_less);
+        let smaller = (tile != general.tile).then(|| {
+            let rated = self.rate(model, View::Fast(general.tile));
+            let share_lost = f32::from(general.tile.lanes) / f32::from(tile.lanes);
+            Rated { cost: rated.cost + share_lost * (general.cost - rated.cost).max(0.0), ..rated }
+        });
+        (masked.chain(smaller))
+            .filter(|edge| !edge.divergence.parts_rows() && edge.cost < WORTHWHILE * general.cost)
+            .min_by(|x, y| x.cost.total_cmp(&y.cost))
     }
 
     /// The share of all work-items that are expected to lie in fast tiles that give up.

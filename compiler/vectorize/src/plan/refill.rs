@@ -31,6 +31,6 @@ impl Planner<'_> {
         let general = body.analyze(View::General(Tile { is_refilled: true, ..Tile::row(lanes, 0) }));
         // The loop of rounds takes the place of the loop over tiles.
         let cost = CostModel::new(&body, machine).with_trips(&Trips::from_iter([(round, 1.0)])).cost(&general);
-        Some((body, Plan { general, fast: None, cost, loop_remarks: remark.into_iter().collect() }))
+        Some((body, Plan { general, fast: None, edge: None, cost, loop_remarks: remark.into_iter().collect() }))
     }
 }

@@ -23,7 +23,8 @@ fn about_tile(planner: &Planner<'_>, body: &Body, plan: &Plan, location: Locatio
         return vec![verdict(", each in the source's own vectors")];
     }
     if tile.lanes > 1 {
-        return [vec![verdict("")], plan.loop_remarks.clone(), extra_work(body, plan.main(), &planner.machine)]
+        let edge = plan.edge.as_ref().map(|edge| format!(", and at edges as {}", edge.tile())).unwrap_or_default();
+        return [vec![verdict(&edge)], plan.loop_remarks.clone(), extra_work(body, plan.main(), &planner.machine)]
             .concat();
     }
     if let Some(obstacle) = planner.obstacle(bodies) {

@@ -11,6 +11,8 @@ pub struct Style {
     pub prefetches: bool,
     /// Lanes that leave a loop early are [given other work-items](crate::refill).
     pub refills: bool,
+    /// What a fast tile gives up goes to an *edge* tile first. That is more code, and suits a range that is largely edge.
+    pub masks_edges: bool,
     /// Stores may bypass the caches.
     pub streams: bool,
     /// No table is made of the work that is the same in every work-group, since nothing would read it twice.

@@ -8,7 +8,7 @@
 //! | `lanes 16` | The 32-bit lanes in a register. The default is 8. |
 //! | `global 256 256`, `local 16 16` | The sizes. The defaults are 4096 and 64. |
 //! | `buffers 1024` | Each buffer has this many bytes, and no two overlap. |
-//! | `prefer vectors`, `prefer iterations`, `prefetch`, `refill`, `hot` | The style. |
+//! | `prefer vectors`, `prefer iterations`, `prefetch`, `refill`, `mask edges`, `hot` | The style. |
 //! | `keep components` | The source's vectors stay whole. |
 //! | `keep array loops` | Loops that treat a private array as a vector are not unrolled. |
 //! | `narrow lanes` | The machine computes on bytes and shorts. |
@@ -57,6 +57,7 @@ fn outcome(source: &str) -> String {
             ["narrow", "lanes"] => launch.has_narrow_lanes = true,
             ["flush", "denormals"] => launch.flushes_denormals = true,
             ["hot"] => launch.style.allows_large_tiles = true,
+            ["mask", "edges"] => launch.style.masks_edges = true,
             ["refill"] => launch.style.refills = true,
             ["prefetch"] => launch.style.prefetches = true,
             ["show", "operations"] => shows_operations = true,
