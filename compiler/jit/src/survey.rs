@@ -26,7 +26,7 @@ pub(crate) struct Survey {
     /// Whether it works together with its group, or uses a `local` argument.
     pub cooperates: bool,
     pub may_precompute: bool,
-    /// Whether it has a loop such as `for (i = id; i < n; i += get_global_size(0))`.
+    /// Whether it has a loop such as `for (i = id; i < n; i += get_global_size(0))`, or the same by groups.
     pub steps_by_global_size: bool,
     /// Whether it has an atomic on memory that other work-groups reach.
     pub has_shared_atomics: bool,
@@ -103,7 +103,9 @@ fn has_shared_atomics(kernel: &Function) -> bool {
 }
 
 fn steps_by_global_size(kernel: &Function) -> bool {
-    let is_size = |value| kernel[without_resizing(kernel, value)].op == Op::Query(Query::Axis(Axis::GlobalSize, 0));
+    let is_size = |value| {
+        matches!(kernel[without_resizing(kernel, value)].op, Op::Query(Query::Axis(Axis::GlobalSize | Axis::NumGroups, 0)))
+    };
     kernel.insts().any(is_size) && {
         let cfg = Cfg::new(kernel);
         let mut inductions = cfg.order.iter().flat_map(|&block| Induction::all(kernel, &cfg, block));

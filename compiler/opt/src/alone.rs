@@ -15,7 +15,13 @@
 
 use weft_ir::*;
 
+/// Also asks for the global size in place of the number of groups, which is the same.
 pub fn remove_barriers(func: &mut Function) -> bool {
+    for inst in func.values.values_mut() {
+        if let Op::Query(Query::Axis(axis @ Axis::NumGroups, _)) = &mut inst.op {
+            *axis = Axis::GlobalSize;
+        }
+    }
     remove(func, |op| op == Op::Barrier)
 }
 

@@ -295,7 +295,7 @@ impl State {
                     && search.credit > champion.variant.compile_time.saturating_mul(search.patience) =>
             {
                 let hopeful = search.untried.iter().filter(|&&change| may_gain(change, champion, range));
-                let candidates = hopeful.map(|&change| (change, champion.recipe.clone().with(change, observed)));
+                let candidates = hopeful.map(|&change| (change, champion.recipe.clone().timed_with(change, observed)));
                 let order = Arc::new(Order {
                     generator: generator.clone(),
                     champion: champion.clone(),

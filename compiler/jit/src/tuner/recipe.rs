@@ -140,6 +140,13 @@ impl Recipe {
         self
     }
 
+    /// The same for the clock. Constant arguments may gain nothing alone, and yet give vectors their strides or edge tiles their
+    /// bounds. So those two are specialized even where the champion is not.
+    pub fn timed_with(self, change: Change, observed: &Assumptions) -> Self {
+        let needs_constants = matches!(change, Change::Vector | Change::Masked);
+        if needs_constants { self.with(Change::Specialized, observed) } else { self }.with(change, observed)
+    }
+
     pub fn optimizes_like(&self, other: &Self) -> bool {
         let choices = |recipe: &Self| [recipe.unrolled, recipe.array_loops, recipe.components];
         self.assumptions == other.assumptions && choices(self) == choices(other)

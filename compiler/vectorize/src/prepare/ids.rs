@@ -155,6 +155,7 @@ impl Geometry {
                 b.binary(Binary::Sub, id, offset)
             }
             Query::Axis(Axis::GlobalSize, 0) => b.int(Type::I64, self.global_size?.into()),
+            Query::Axis(Axis::NumGroups, 0) => b.int(Type::I64, i64::from(self.global_size?) / self.known_size(0)?),
             Query::Axis(Axis::LocalId, dimension) => self.local_id(b, dimension),
             Query::Axis(Axis::LocalSize | Axis::EnqueuedLocalSize, dimension) => {
                 b.int(Type::I64, self.known_size(dimension)?)
