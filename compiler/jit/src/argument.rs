@@ -3,7 +3,7 @@
 //! | assumption | holds if |
 //! |---|---|
 //! | a field equals | The bits of that scalar argument, or of that member of a struct, are the same. |
-//! | a pointer spans | It points to the start of a buffer of exactly that size, which is at most 64 KiB. |
+//! | a pointer spans | It points to the start of a buffer of exactly that size, which is at most 64 KiB, or more for counters. |
 //! | a pointer is unaliased | Its object is known. No image, no other pointer argument and no pointer that the kernel takes from a struct is in an object that overlaps it or is unknown. No other eight bytes of a value hold an address in it, and no argument is an offset that could lead there from afar. |
 //!
 //! Being unaliased says nothing of the pointers that a kernel loads from memory, and the optimizer takes those to
@@ -17,7 +17,7 @@ use weft_ir::analysis::Field;
 use weft_opt::Known;
 use weft_vectorize::SMALL_OBJECT;
 
-/// The largest buffer whose size is worth knowing, as that of a table or of counters.
+/// The largest buffer whose size is worth knowing, as that of a table or of counters in any launch.
 const MAX_SPAN: usize = 64 << 10;
 
 /// Holds every address that a kernel may validly reach through a pointer, if that is known.
@@ -113,8 +113,7 @@ impl<'a> Inputs<'a> {
     }
 
     fn span(&self, pointer: Field) -> Option<usize> {
-        let buffer = self.arguments.get(pointer.argument as usize)?.buffer()?;
-        Some(buffer.len()).filter(|&bytes| bytes <= MAX_SPAN)
+        Some(self.arguments.get(pointer.argument as usize)?.buffer()?.len())
     }
 
     pub fn is_unaliased(&self, pointer: Field) -> bool {
@@ -153,11 +152,16 @@ impl Assumption {
 }
 
 impl Assumptions {
-    /// All that holds for one launch.
-    pub fn of(inputs: &Inputs<'_>, usage: &Usage) -> Self {
+    /// All that holds for one launch, in which copies of so many bytes of counters could pay.
+    pub fn of(inputs: &Inputs<'_>, usage: &Usage, max_counter_bytes: usize) -> Self {
         let equals = |&field: &Field| Some((field, Assumption::Equals(bits(inputs.arguments, field)?)));
         let unaliased = usage.pointers.iter().map(|&field| (field, Assumption::Unaliased));
-        let spans = usage.pointers.iter().filter_map(|&field| Some((field, Assumption::Spans(inputs.span(field)?))));
+        let spans = usage.pointers.iter().filter_map(|&field| {
+            let is_worthwhile = |&bytes: &usize| {
+                bytes <= MAX_SPAN || (bytes <= max_counter_bytes && usage.atomic_pointers.contains(&field))
+            };
+            Some((field, Assumption::Spans(inputs.span(field).filter(is_worthwhile)?)))
+        });
         let mut all = Self(usage.numbers.iter().filter_map(equals).chain(spans).chain(unaliased).collect());
         all.narrow(inputs);
         all

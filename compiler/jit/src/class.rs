@@ -23,7 +23,7 @@ use crate::kernel::FamilyKey;
 use crate::memo::{Compiling, Memo};
 use crate::survey::{Survey, Surveyed};
 use crate::tuner::Tuner;
-use crate::{Error, Launch, NdRange};
+use crate::{Error, Launch, NdRange, counters};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -114,7 +114,9 @@ impl Family {
             return Ok((tuner, None));
         }
         let tuner_of = |class: Class| {
-            let observed = || Assumptions::of(inputs, &self.general.survey.usage);
+            let Surveyed { program, survey, .. } = &*self.general;
+            let max_counter_bytes = counters::max_bytes(range, survey.needs.loops, program.host.threads);
+            let observed = || Assumptions::of(inputs, &survey.usage, max_counter_bytes);
             self.tuners.get_or_make(&class, compiling, || Tuner::new(self.generator(class), observed()))
         };
         if self.tuners.len() >= if self.signature.is_block { EAGER_BLOCK_CLASSES } else { EAGER_CLASSES } {

@@ -162,6 +162,11 @@ impl Launch {
         self.grid.tasks
     }
 
+    /// Whether [finishing](Self::finish) it takes a while, to add up each thread's counts.
+    pub fn has_counters(&self) -> bool {
+        self.counters.is_some()
+    }
+
     /// Whether one thread is to run all its tasks, for a debugger's sake.
     pub fn is_serial(&self) -> bool {
         self.choice.variant.source.program.tools.is_serial

@@ -104,7 +104,10 @@ fn has_shared_atomics(kernel: &Function) -> bool {
 
 fn steps_by_global_size(kernel: &Function) -> bool {
     let is_size = |value| {
-        matches!(kernel[without_resizing(kernel, value)].op, Op::Query(Query::Axis(Axis::GlobalSize | Axis::NumGroups, 0)))
+        matches!(
+            kernel[without_resizing(kernel, value)].op,
+            Op::Query(Query::Axis(Axis::GlobalSize | Axis::NumGroups, 0))
+        )
     };
     kernel.insts().any(is_size) && {
         let cfg = Cfg::new(kernel);

@@ -12,6 +12,8 @@ const MAX_FIELDS: usize = 64;
 pub struct Usage {
     /// The fields that it reaches memory through.
     pub pointers: Vec<Field>,
+    /// Those of them that its atomics go through.
+    pub atomic_pointers: Vec<Field>,
     /// The other fields that it reads.
     pub numbers: Vec<Field>,
     /// The 64-bit fields that it computes offsets from.
@@ -21,7 +23,11 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(kernel: &Function) -> Self {
-        let addresses = addresses(kernel);
+        let is_atomic = |inst: Value| matches!(kernel[inst].op, Op::Atomic(..));
+        let of_atomics = addresses(kernel, is_atomic);
+        let addresses = addresses(kernel, |_| true);
+        let atomic_pointers =
+            kernel.insts().filter(|&inst| of_atomics.contains(inst)).filter_map(|inst| Field::of(kernel, inst));
         let [pointers, numbers] = [true, false].map(|is_pointer| {
             let loads = kernel.insts().filter(|&inst| addresses.contains(inst) == is_pointer);
             let mut fields: Vec<Field> = loads.filter_map(|inst| Field::of(kernel, inst)).collect();
@@ -31,6 +37,7 @@ impl Usage {
             fields
         });
         Self {
+            atomic_pointers: atomic_pointers.filter(|field| pointers.contains(field)).collect(),
             pointers,
             numbers,
             offsets: weft_vectorize::offset_fields(kernel),
@@ -39,18 +46,26 @@ impl Usage {
     }
 }
 
-/// The values that an address is, or derives from.
-fn addresses(func: &Function) -> EntitySet<Value> {
+/// The values that the address of such an instruction is, or derives from.
+fn addresses(func: &Function, is_wanted: impl Fn(Value) -> bool) -> EntitySet<Value> {
+    let users = || func.insts().filter(|&inst| is_wanted(inst));
+    if users().next().is_none() {
+        return EntitySet::new();
+    }
     let mut sources = SecondaryMap::<Value, Vec<Value>>::new();
     for edge in Cfg::new(func).order.into_iter().flat_map(|block| func[block].terminator.edges()) {
         func[edge.to].params.iter().zip(&edge.args).for_each(|(&param, &arg)| sources[param].push(arg));
     }
-    let mut pending: Vec<Value> = func.insts().flat_map(|inst| func[inst].addresses()).copied().collect();
-    pending.extend(func.insts().filter(|&inst| func[inst].op == Op::PtrAdd).map(|inst| func[inst].args[0]));
+    let mut pending: Vec<Value> = users().flat_map(|inst| func[inst].addresses()).copied().collect();
+    pending.extend(users().filter(|&inst| func[inst].op == Op::PtrAdd).map(|inst| func[inst].args[0]));
     let mut found = EntitySet::new();
     while let Some(value) = pending.pop() {
         if found.insert(value) {
-            pending.extend(if func[value].op == Op::Select { &func[value].args[1..] } else { &sources[value] });
+            pending.extend(match func[value].op {
+                Op::Select => &func[value].args[1..],
+                Op::PtrAdd => &func[value].args[..1],
+                _ => &sources[value],
+            });
         }
     }
     found

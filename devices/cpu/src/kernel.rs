@@ -172,8 +172,12 @@ impl Kernel {
             true => self.run_long(executor, global_size, prepared, expected, work),
             false => run_brief(executor, prepared, work),
         };
+        let finishing = prepared.has_counters().then(Instant::now);
         finish(prepared);
-        let timing = timing?;
+        let (Timing { processor, wall }, merging) =
+            (timing?, finishing.map_or(Duration::ZERO, |start| start.elapsed()));
+        // The other threads have nothing to do meanwhile.
+        let timing = Timing { processor: processor + merging * executor.threads as u32, wall: wall + merging };
         let item_time = (timing.processor.as_nanos() as u64).saturating_mul(TICKS) / items(global_size);
         let [last, before] = &self.item_times;
         before.store(last.load(Ordering::Relaxed), Ordering::Relaxed);

@@ -89,7 +89,7 @@ pub fn choose(family: &Arc<Family>, inputs: &Inputs, global_size: [usize; 3]) ->
         return Ok(family.general.clone());
     }
     let agreed = agreed.get_or_insert_with(|| Agreement {
-        arguments: Assumptions::of(inputs, &family.general.usage),
+        arguments: Assumptions::of(inputs, &family.general.usage, 0),
         global_size: Some(global_size),
         has_small_objects: true,
     });

@@ -263,3 +263,16 @@ fn only_a_kernel_with_shared_atomics_and_no_wait_may_start_alone() {
     assert!(!may_contend("a[get_global_id(0)] = atomic_add(&own, 2);"));
     assert!(!may_contend("atomic_inc(a); while (atomic_add(a, 0) < 64);"));
 }
+
+#[test]
+fn large_counters_are_copied_only_for_a_launch_that_could_fill_them() {
+    const BINS: usize = 1 << 16;
+    for (items, is_copied) in [(BINS, true), (BINS - 1, false)] {
+        let kernel = Rig::new("specialized")
+            .kernel("kernel void k(global int *bins) { atomic_add(bins + get_global_id(0) / 2, 3); }");
+        let mut bins = vec![1; BINS];
+        let launch = run(&kernel, &line(items, 1), &[buffer(&mut bins)]);
+        assert_eq!(launch.has_counters(), is_copied);
+        assert!((0..).zip(bins).all(|(bin, count)| count == 1 + 3 * items.saturating_sub(2 * bin).min(2) as i32));
+    }
+}

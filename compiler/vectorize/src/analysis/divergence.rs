@@ -143,7 +143,8 @@ impl Divergence {
         Rule { func, inst, view: self.view, variation_of: |value| self.variation(value), may_guess }.apply()
     }
 
-    /// In `x < 0 ? 0 : x`, where the comparison is a guess, also guesses that the operand with a stride is chosen.
+    /// In `x < 0 ? 0 : x`, where the comparison is a guess, also guesses that the operand with a stride is chosen, or
+    /// of two that mirror each other, the one that rises.
     /// `Emitter::guess` emits the test of this, as of every guess.
     fn guess_choice(&self, func: &Function, inst: Value) -> Option<Variation> {
         let (Op::Select, &[condition, x, y]) = (func[inst].op, &func[inst].args[..]) else { return None };
@@ -151,6 +152,8 @@ impl Divergence {
             (Stride::UNIFORM, Stride::UNIFORM) => return None,
             (Stride::Exact(_), Stride::UNIFORM) => x,
             (Stride::UNIFORM, Stride::Exact(_)) => y,
+            (Stride::Exact(1..), Stride::Exact(..0)) => x,
+            (Stride::Exact(..0), Stride::Exact(1..)) => y,
             _ => return None,
         };
         (self.guessed.contains(condition) && self.stride(condition) == Stride::UNIFORM).then(|| self.variation(moving))

@@ -152,6 +152,10 @@ impl<F: Fn(Value) -> Variation> Rule<'_, F> {
             Op::Binary(Binary::SMin | Binary::SMax | Binary::UMin | Binary::UMax) => {
                 match (self.operand(0), self.operand(1)) {
                     (Stride::UNIFORM, other) | (other, Stride::UNIFORM) => testable(other),
+                    // A mirror at the edge, as in `abs(x)`, which mostly leaves the rising one.
+                    (x, y) if x.step()?.checked_neg() == y.step() && x.is_exact() == y.is_exact() => {
+                        testable(if x.step()? > 0 { x } else { y })
+                    }
                     _ => None,
                 }
             }

@@ -12,6 +12,7 @@
 //! So arithmetic on ids and arguments is first moved to the start of the region.
 
 use super::{Flow, Stride, Variation, View};
+use crate::prepare::index::Site;
 use crate::prepare::is_global_size;
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Induction, edge, without_resizing};
@@ -54,6 +55,8 @@ pub struct Guessable {
     wandering: EntitySet<Value>,
     /// The first values and the limits of loops' counters.
     loop_bounds: EntitySet<Value>,
+    /// See [`folded_indices`].
+    folded_indices: EntitySet<Value>,
 }
 
 impl Guessable {
@@ -66,11 +69,13 @@ impl Guessable {
             return variation_of(args[0]) == variation_of(args[1])
                 && !(view.has_scalar_items() && self.uneven_tests.contains(inst));
         }
-        let compares_lanes = || {
-            matches!(func[inst].op, Op::Compare(_))
-                && args.iter().any(|&arg| variation_of(arg).stride != Stride::UNIFORM)
-        };
-        self.always.contains(inst) && !args.iter().any(wanders) && !(matches!(view, View::Edge(_)) && compares_lanes())
+        let moving = args.iter().filter(|&&arg| variation_of(arg).stride != Stride::UNIFORM).count();
+        if is_choice(func, inst) && moving > 1 && !self.folded_indices.contains(inst) {
+            return false;
+        }
+        self.always.contains(inst)
+            && !args.iter().any(wanders)
+            && !(matches!(view, View::Edge(_)) && matches!(func[inst].op, Op::Compare(_)) && moving > 0)
     }
 
     /// Which operand of a minimum, a maximum or a select is expected, of one that moves with the id and one that does not.
@@ -81,6 +86,7 @@ impl Guessable {
         let step_of = |value: Value| variation_of(value).stride.step().unwrap_or(0);
         let Inst { op, ref args, .. } = func[inst];
         self.loop_bounds.contains(inst)
+            && args.iter().filter(|&&arg| step_of(arg) != 0).count() == 1
             && match op {
                 Op::Binary(Binary::SMin | Binary::SMax) => args.iter().any(|&arg| step_of(arg) < 0),
                 Op::Select => {
@@ -102,6 +108,27 @@ fn holds_inside(func: &Function, test: Value, step_of: impl Fn(Value) -> i64) ->
         Some(limit) => (limit.unsigned_abs() <= MAX_MARGIN).then_some(!id_is_left),
         None => is_global_size(func, without_resizing(func, limit)).then_some(id_is_left),
     }
+}
+
+fn is_choice(func: &Function, value: Value) -> bool {
+    use Binary::*;
+    matches!(func[value].op, Op::Select | Op::Binary(SMin | SMax | UMin | UMax))
+}
+
+/// The choices that an index makes one after the other, as it does to mirror both ends of a row. A lone `abs(x - centre)` is
+/// no such thing, and would be guessed wrong for half of the range.
+fn folded_indices(func: &Function, flow: &Flow) -> EntitySet<Value> {
+    let (mut in_index, mut folded) = (EntitySet::new(), EntitySet::new());
+    for &inst in flow.order.iter().rev().flat_map(|&block| func[block].insts.iter().rev()) {
+        if let Some(site) = Site::of(func, inst) {
+            in_index.insert(site.position());
+        } else if in_index.contains(inst) {
+            in_index.extend(func[inst].args.iter().copied());
+            let earlier = func[inst].args.iter().filter(|&&arg| is_choice(func, inst) && is_choice(func, arg));
+            folded.extend(earlier.flat_map(|&arg| [arg, inst]));
+        }
+    }
+    folded
 }
 
 fn wandering_values(func: &Function, flow: &Flow, inductions: &FxHashMap<Value, Induction>) -> EntitySet<Value> {
@@ -174,5 +201,12 @@ pub fn guessable(
         }
     }
     let wandering = wandering_values(func, flow, inductions);
-    Guessable { always: guessable, exit_tests, uneven_tests, wandering, loop_bounds }
+    Guessable {
+        always: guessable,
+        exit_tests,
+        uneven_tests,
+        wandering,
+        loop_bounds,
+        folded_indices: folded_indices(func, flow),
+    }
 }

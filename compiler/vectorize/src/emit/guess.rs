@@ -7,6 +7,7 @@
 //! | `x < y`, `x == y`, where both move | all lanes agree | the ends agree on `<`, and for `==` on `<=` too |
 //! | `min(x, n)` | it is `x` | `last <= n` |
 //! | `min(x, n)`, as a loop's bound | it may be `n` | `n <= first` |
+//! | `max(x, -x)` | it is `x` | `-first <= first` |
 //! | `x / n` | all lanes agree | `first / n == last / n` |
 //! | `x % n` | it keeps the stride | `last % n - first % n == last - first` |
 //! | `(long)x` | it keeps the stride | none but the one below |
@@ -35,7 +36,8 @@ impl Emitter<'_, '_> {
         use {Binary::*, Compare::*};
         let Inst { op, ty, ref args, .. } = self.func[inst];
         let firsts: Values = args.iter().map(|&arg| self.get(arg, row)).collect();
-        let moving = args.iter().position(|&arg| self.divergence.stride(arg) != Stride::UNIFORM);
+        let step_of = |&arg: &Value| self.divergence.stride(arg).step().unwrap_or(0);
+        let moving = args.iter().position(|arg| step_of(arg) > 0).or(args.iter().position(|arg| step_of(arg) < 0));
         let Some(moving) = moving else { return self.b.inst(op, ty, &firsts) };
         let keeps_stride = self.divergence.stride(inst) != Stride::UNIFORM;
         if op == Op::Select {
@@ -57,8 +59,9 @@ impl Emitter<'_, '_> {
         match op {
             Op::Binary(op @ (SMin | SMax | UMin | UMax)) => {
                 let is_below = matches!(op, SMin | UMin) == keeps_stride;
-                let nearest = if is_below == (self.span(args[moving]) > 0) { lasts[moving] } else { firsts[moving] };
-                let (low, high) = if is_below { (nearest, firsts[1 - moving]) } else { (firsts[1 - moving], nearest) };
+                let nearest = if is_below == (self.span(args[moving]) > 0) { &lasts } else { &firsts };
+                let (own, other) = (nearest[moving], nearest[1 - moving]);
+                let (low, high) = if is_below { (own, other) } else { (other, own) };
                 let within = self.b.compare(at_most, low, high);
                 self.require(within);
                 return firsts[if keeps_stride { moving } else { 1 - moving }];

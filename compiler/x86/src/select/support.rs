@@ -4,7 +4,7 @@ use super::lanewise::half_multiply;
 use super::memory::pieces;
 use super::narrow;
 use crate::Wide;
-use weft_ir::{Atomic, Binary, Convert, Function, Op, Type, Unary, Value, Width};
+use weft_ir::{Atomic, Binary, Compare, Convert, Function, Op, Type, Unary, Value, Width};
 
 pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
     let (inst, avx512) = (&func[value], target.avx512);
@@ -33,6 +33,8 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
         Op::Convert(Convert::SToF | Convert::FToSOrMin) => avx512 || !is_wide(ty),
         // A scalar condition is refused, so that it becomes a splat, which the optimizer can hoist out of a loop.
         Op::Select => !ty.is_bool() && operand.is_vector(),
+        // As the complement of what AVX2 has, its users can share that.
+        Op::Compare(Compare::Ne | Compare::SLe) => avx512,
         Op::Unary(Unary::Clz) => avx512,
         Op::Unary(Unary::Ctz) => false,
         Op::Unary(Unary::Popcount) => target.vector_popcount,

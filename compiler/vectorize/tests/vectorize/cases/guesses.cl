@@ -13,3 +13,5 @@ kernel void triangle(global int *out, global int *in) { int x = ID, s = 0; for (
 kernel void offsets(global int *out, global int *in, int r, int n) { int x = ID, s = 0; for (int i = max(-r, -x); i <= min(r, n - 1 - x); i++) s += in[x + i]; out[x] = s; }
 kernel void overhang(global int *out, global int *in, int r) { int x = ID, n = get_global_size(0), s = 0; for (int i = x + r >= n ? x + r + 1 - n : 0; i < (x - r < 0 ? x + r + 1 : 2 * r); i++) s += in[x + r - i]; out[x] = s; }
 kernel void search_for_the_id(global int *out, global int *in) { int x = ID, at = 0; for (int step = 512; step; step /= 2) at += in[at + step] < x ? step : 0; out[x] = at; }
+kernel void mirrored(global int *out, global int *in, int r, int n) { int i = abs((int)ID - r); out[ID] = in[i < n ? i : 2 * n - 2 - i]; }
+kernel void distance_to_a_centre(global int *out, global int *in, int centre) { out[ID] = in[abs((int)ID - centre)]; }
