@@ -58,6 +58,8 @@ pub enum Variant {
     Unrolled,
     Larger,
     Smaller,
+    /// Several scalar work-items at a time.
+    Interleaved,
     /// Other code on each launch: a challenger that loses, and then two that win and build on each other.
     Changing,
     /// What a debugger gets of a build with `-g`.
@@ -105,6 +107,7 @@ impl Configuration {
         let (tiles, steps) = match self.variant {
             Variant::Default | Variant::Stepping => ("", String::new()),
             Variant::Arbitrary => ("arbitrary", String::new()),
+            Variant::Interleaved => ("", "scalar+larger".to_owned()),
             Variant::Changing => ("", "specialized+vector:lose,prefetching,unrolled+smaller".to_owned()),
             challenger => ("", challenger.to_string()),
         };

@@ -63,6 +63,8 @@ pub struct Divergence {
     pub blocks: Vec<BlockFacts>,
     /// The instructions whose variation holds only if a test passes.
     pub guessed: EntitySet<Value>,
+    /// What leaves an [uneven](BlockFacts::is_uneven) loop, and so comes from another iteration in each row.
+    pub left_unevenly: EntitySet<Value>,
     /// Nothing for a constant, or for a parameter that no edge has reached yet.
     variations: SecondaryMap<Value, Option<Variation>>,
 }
@@ -96,7 +98,7 @@ impl Divergence {
 
     fn solve(func: &Function, flow: &Flow, view: View, evaluate: impl Fn(&Self, Value) -> Outcome) -> Self {
         let blocks = vec![BlockFacts::default(); flow.order.len()];
-        let mut this = Self { view, blocks, guessed: EntitySet::new(), variations: SecondaryMap::new() };
+        let mut this = Self { view, blocks, guessed: EntitySet::new(), left_unevenly: EntitySet::new(), variations: SecondaryMap::new() };
         this.variations.resize(func.values.len());
         let mut position = 0;
         while let Some(&block) = flow.order.get(position) {
@@ -197,7 +199,10 @@ impl Divergence {
             let joins_other_lanes = !insert(&mut parked, target);
             let mut changed = self.pass_arguments(func, edge, joins_other_lanes);
             if is_uneven && flow.loops.depth(edge.to) < flow.loops.depth(flow.order[position]) {
-                func[edge.to].params.iter().for_each(|&param| self.variations[param] = Some(Variation::OF_EACH_ROW));
+                for &param in &func[edge.to].params {
+                    self.variations[param] = Some(Variation::OF_EACH_ROW);
+                    self.left_unevenly.insert(param);
+                }
             }
             if !diverges {
                 changed |= self.move_on(&parked, has_lanes.then_some(target));

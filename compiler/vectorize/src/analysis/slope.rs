@@ -112,7 +112,8 @@ impl Derivative<'_> {
             Op::Binary(Binary::SMin | Binary::SMax | Binary::UMin | Binary::UMax) if !self.is_exact => {
                 Some(operand(0)?.plus(operand(1)?))
             }
-            // This may lead out of a loop, which all the rows of a tile leave in the same iteration.
+            Op::Param if self.divergence.left_unevenly.contains(value) => None,
+            // This may lead out of any other loop, which all the rows of a tile leave in the same iteration.
             Op::Param if let Some(&passed) = self.body.passed.get(&value) => self.of(passed, depth),
             // If all take the same steps, an induction variable keeps the slope that it starts with.
             Op::Param => {
