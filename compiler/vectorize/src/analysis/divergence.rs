@@ -98,7 +98,13 @@ impl Divergence {
 
     fn solve(func: &Function, flow: &Flow, view: View, evaluate: impl Fn(&Self, Value) -> Outcome) -> Self {
         let blocks = vec![BlockFacts::default(); flow.order.len()];
-        let mut this = Self { view, blocks, guessed: EntitySet::new(), left_unevenly: EntitySet::new(), variations: SecondaryMap::new() };
+        let mut this = Self {
+            view,
+            blocks,
+            guessed: EntitySet::new(),
+            left_unevenly: EntitySet::new(),
+            variations: SecondaryMap::new(),
+        };
         this.variations.resize(func.values.len());
         let mut position = 0;
         while let Some(&block) = flow.order.get(position) {

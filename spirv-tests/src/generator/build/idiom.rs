@@ -14,7 +14,7 @@ pub(super) type Idiom = Box<dyn FnOnce(&mut Builder, Context) -> Block>;
 type Prepare = fn(&mut Builder) -> Option<Idiom>;
 
 /// The idioms that any kernel may have, each with the percentage of kernels that try.
-const IDIOMS: [(usize, Prepare); 14] = [
+const IDIOMS: [(usize, Prepare); 16] = [
     (22, Builder::histogram),
     (7, Builder::own_counters),
     (4, Builder::critical_section),
@@ -27,6 +27,8 @@ const IDIOMS: [(usize, Prepare); 14] = [
     (6, Builder::map),
     (8, Builder::resampling),
     (4, Builder::many_sums),
+    (4, Builder::resumed_loops),
+    (5, Builder::offsets_within),
     (3, Builder::chunks),
     (2, Builder::scan_until_found),
 ];
@@ -40,7 +42,7 @@ pub(super) fn idiom(build: impl FnOnce(&mut Builder, Context) -> Block + 'static
 
 impl Builder {
     pub(super) fn idiom_parameters(&mut self) {
-        let needed: [(bool, Prepare); 13] = [
+        let needed: [(bool, Prepare); 14] = [
             (self.shape == Shape::FewItems && self.chance(50), Self::chunks),
             (self.shape == Shape::Regular && self.chance(40), Self::records),
             (self.shape == Shape::FewItems, Self::chunks),
@@ -50,6 +52,7 @@ impl Builder {
             (self.shape == Shape::FewItems && self.chance(30), Self::running_rows),
             (self.shape == Shape::FewItems && self.chance(15), Self::best_index),
             (self.shape == Shape::FewItems && self.chance(15), Self::private_vector),
+            (self.shape == Shape::FewItems && self.chance(20), Self::resumed_loops),
             (self.numbers == Numbers::Narrow && self.chance(40), Self::byte_table),
             (self.shape == Shape::Huge, Self::long_hash),
             (self.shape == Shape::Regular && self.numbers != Numbers::Mixed, Self::map),

@@ -191,7 +191,18 @@ impl Builder {
             return value;
         }
         let (signed, unsigned) = (value.clone().cast(scalar.integer(true)), value.clone().cast(scalar.integer(false)));
-        match self.below(13) {
+        match self.below(14) {
+            13 => {
+                // Mirrored at both ends.
+                let [first, last] = [1 - length, 2 * length - 2].map(|bound| Expr::number(signed.ty, bound));
+                let near = Expr::new(ExprKind::Apply(Op::Clamp), signed.ty, [signed, first, last.clone()]);
+                let raised = near.clone().op(Op::Max, Expr::number(near.ty, 0).op(Op::Sub, near));
+                let lowered = last.op(Op::Sub, raised.clone());
+                match self.chance(50) {
+                    true => raised.op(Op::Min, lowered),
+                    false => raised.clone().by(Op::Lt, length).choose(raised, lowered),
+                }
+            }
             10 | 11 => {
                 // A large constant goes in with 32 bits and comes out with 64.
                 let (large, narrow) =

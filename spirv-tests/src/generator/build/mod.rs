@@ -17,6 +17,7 @@ mod regular;
 mod rows;
 mod statement;
 mod stream;
+mod uneven;
 mod vector;
 
 use fastrand::Rng;
