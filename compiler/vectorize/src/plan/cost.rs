@@ -28,8 +28,6 @@ const MAX_WEIGHTED_DEPTH: u32 = 4;
 const RESERVED_REGISTERS: f32 = 2.0;
 /// A divergent loop runs until its last lane leaves. Each doubling of the lanes adds this share to its iterations.
 const IDLING_PER_DOUBLING: f32 = 0.1;
-/// The same for scalar rows whose data decides when they leave, and which then finish the loop one by one.
-const ALONE_PER_DOUBLING: f32 = 0.5;
 /// How often the test of a likely stride is expected to fail.
 const STRIDE_MISS_RATE: f32 = 0.1;
 /// How often a store in a divergent branch is expected to have only some of its lanes.
@@ -145,11 +143,14 @@ impl Estimate<'_> {
         let carries_on_stack = work.carried_registers > self.machine.vector_registers as f32 - RESERVED_REGISTERS;
         let recurrence = level.recurrence + if carries_on_stack { costs.latencies.store_to_load } else { 0.0 };
         // Like `max`, but two limits that are close get in each other's way.
-        let busy = work.cycles.hypot(recurrence.max(exposed_path));
+        let busy_with = |chains: f32| work.cycles.hypot(chains * recurrence.max(exposed_path));
+        // The more rows there are whose data decides when they leave, the more of the loop they run one after another.
+        let rows = f32::from(self.tile.rows);
+        let together = if work.is_uneven_by_data { rows.sqrt().recip() } else { 1.0 };
+        let busy = together * busy_with(1.0) + (1.0 - together) * busy_with(rows);
 
         let doublings = if work.has_divergent_exit { f32::from(self.tile.lanes).log2() } else { 0.0 };
-        let uneven = if work.is_uneven_by_data { f32::from(self.tile.rows).log2() } else { 0.0 };
-        (1.0 + IDLING_PER_DOUBLING * doublings + ALONE_PER_DOUBLING * uneven) * (overhead + spills + busy)
+        (1.0 + IDLING_PER_DOUBLING * doublings) * (overhead + spills + busy)
     }
 
     /// The share of the values that do not fit in registers, when the most are live.
