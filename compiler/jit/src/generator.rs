@@ -13,8 +13,9 @@ use weft_vectorize::{Parameter, Preference, Range, Request, Style};
 
 /// A challenger that the cost model rates this many times slower, or worse, is not worth a launch.
 const CLOSE_CALL: f32 = 2.5;
-/// The same for scalar code against iterations in lanes. The model takes a loop of unknown length for a long one.
-const CLOSE_CALL_FOR_SCALAR_CODE: f32 = 5.0;
+/// The same for scalar code against iterations in lanes, and for refilling. The model takes a loop of unknown length for a
+/// long one, and cannot see how unevenly lanes leave it.
+const CLOSE_CALL_FOR_LOOPS: f32 = 5.0;
 
 /// Edge tiles must bring the cost down to this share. The model takes a range for smaller than it is, and so for more edge.
 const CLEAR_GAIN: f32 = 0.9;
@@ -96,7 +97,8 @@ impl Generator {
             return Ok(true);
         };
         let own = self.cost(source, recipe)?;
-        Ok(own != usual && own < usual * if leaves_iterations { CLOSE_CALL_FOR_SCALAR_CODE } else { CLOSE_CALL })
+        Ok(own != usual
+            && own < usual * if leaves_iterations || starts_refilling { CLOSE_CALL_FOR_LOOPS } else { CLOSE_CALL })
     }
 
     /// Another run of the optimizer may leave a kernel that is no longer flat, or one that keeps its local memory.

@@ -355,12 +355,17 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
         }
         Change::Masked => champion.variant.vector_tiles() > 0,
         Change::Narrow => {
-            let target = &champion.variant.source.program.host.isa.0.target;
+            let host = &champion.variant.source.program.host;
+            let target = &host.isa.0.target;
+            let items = range.global.into_iter().fold(1, usize::saturating_mul);
+            let has_few_items = champion.variant.source.survey.needs.loops
+                && !champion.variant.has_iterations_in_lanes()
+                && (2 * host.threads..host.threads * usize::from(target.lanes())).contains(&items);
             let has_narrow_groups =
                 champion.variant.runs_groups && !range.local[0].is_multiple_of(target.lanes().into());
             let has_short_vectors = champion.recipe.components
                 && champion.variant.source.survey.largest_vector < Some(target.description().register_bytes());
-            (has_narrow_groups || has_short_vectors) && target.narrower().is_some()
+            (has_narrow_groups || has_short_vectors || has_few_items) && target.narrower().is_some()
         }
         Change::Larger => champion.recipe.style.doublings == 0,
         _ => true,

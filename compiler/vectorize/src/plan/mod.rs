@@ -41,6 +41,7 @@ const MODEL_ERROR: f32 = 3.0;
 const MAX_FAST_SIZE: usize = 1600;
 const MAX_LARGE_FAST_SIZE: usize = 4 * MAX_FAST_SIZE;
 const MAX_ROWS: u16 = 16;
+const MIN_BUSY_LANES: u32 = 4;
 /// A region is sparse if at most this share of its work-items are [busy](Busy).
 const SPARSE: f32 = 0.25;
 /// With more private memory than this, a work-item runs alone.
@@ -303,7 +304,9 @@ impl Planner<'_> {
             arbitrary_cost(tile, model.body)
         } else {
             let extent = self.geometry.extents()[usize::from(tile.lane_axis)];
-            let share_in_use = (extent as f32 / f32::from(tile.width)).min(1.0);
+            // Two busy lanes gain nothing that two scalar rows would not.
+            let busy_lanes = if extent < MIN_BUSY_LANES.min(tile.width.into()) { 1 } else { extent };
+            let share_in_use = (busy_lanes as f32 / f32::from(tile.width)).min(1.0);
             model.cost(&divergence) / share_in_use
         };
         Rated { tile, cost, divergence }
