@@ -96,6 +96,8 @@ struct Search {
     patience: u32,
     /// The champion's last launch, which is its first turn in a duel that starts with the next.
     last_launch: Option<(NdRange, Duration)>,
+    /// Its last one that did not share the cores with a compile.
+    undisturbed_launch: Option<(NdRange, Duration)>,
 }
 
 enum Phase {
@@ -144,6 +146,7 @@ impl Tuner {
             credit: Duration::ZERO,
             patience: PATIENCE,
             last_launch: None,
+            undisturbed_launch: None,
         });
         Ok(Self {
             first_compile_time: champion.variant.compile_time,
@@ -210,6 +213,9 @@ impl Tuner {
         let Some(search) = &mut state.search else { return };
         search.credit += timing.processor.min(timing.wall.saturating_mul(CREDITED_THREADS));
         search.last_launch = by_champion.then_some((*range, timing.processor));
+        if search.last_launch.is_some() && !matches!(search.phase, Phase::Compiling(_)) {
+            search.undisturbed_launch = search.last_launch;
+        }
         let Phase::Duelling(change, challenger, duel) = &mut search.phase else { return };
         let by_challenger = Arc::ptr_eq(&choice.variant, &challenger.variant);
         if (by_champion || by_challenger)
@@ -323,7 +329,8 @@ impl Search {
         while self.untried.pop_front_if(|passed| *passed != change).is_some() {}
         let mut duel = Duel::new(*range);
         if let Some((last_range, time)) = self.last_launch {
-            duel.record(false, &last_range, time);
+            let earlier = self.undisturbed_launch.filter(|&(earlier_range, _)| earlier_range == last_range);
+            duel.record(false, &last_range, earlier.map_or(time, |(_, earlier)| earlier.min(time)));
         }
         self.phase = Phase::Duelling(change, Box::new(challenger), duel);
     }
@@ -367,7 +374,7 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
                 && champion.variant.source.survey.largest_vector < Some(target.description().register_bytes());
             (has_narrow_groups || has_short_vectors || has_few_items) && target.narrower().is_some()
         }
-        Change::Larger => champion.recipe.style.doublings == 0,
+        Change::Larger | Change::Smaller => champion.recipe.style.doublings == 0,
         _ => true,
     }
 }

@@ -155,6 +155,11 @@ impl Recipe {
     /// Whether the two give the same code if they come to the same tiles.
     pub fn differs_only_in_tiles(&self, other: &Self) -> bool {
         let traffic = |style: Style| (style.prefetches, style.streams, style.masks_edges);
-        self.optimizes_like(other) && self.narrow == other.narrow && traffic(self.style) == traffic(other.style)
+        // Only a preference for vectors regroups the indices of strips.
+        let regroups = |style: Style| style.preference == Preference::Vector;
+        self.optimizes_like(other)
+            && self.narrow == other.narrow
+            && regroups(self.style) == regroups(other.style)
+            && traffic(self.style) == traffic(other.style)
     }
 }
