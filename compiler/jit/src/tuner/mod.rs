@@ -250,6 +250,7 @@ impl State {
             search.losers.clear();
             search.phase = Phase::Earning;
             search.last_launch = None;
+            search.undisturbed_launch = None;
         }
     }
 
@@ -294,6 +295,7 @@ impl State {
             Phase::Duelling(_, challenger, _) if !challenger.recipe.assumptions.hold(inputs) => {
                 search.phase = Phase::Earning;
                 search.patience = search.patience.saturating_mul(2);
+                search.undisturbed_launch = None;
                 None
             }
             Phase::Earning

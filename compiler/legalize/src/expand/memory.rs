@@ -11,6 +11,8 @@ use weft_ir::{Access, Binary, Convert, Hint, Op, Scalar, Type, Unary, Width};
 
 /// No system has smaller pages.
 const PAGE: i64 = 4096;
+/// Loading up to this many lanes one by one is quicker than a test of the page.
+const FEW_LANES: usize = 4;
 
 /// Any vector access, taken apart.
 struct Transfer<'e> {
@@ -47,6 +49,9 @@ pub fn expand(access: Access, draft: Term<'_>) -> Term<'_> {
             mask.select(transfer.unmasked(), 0)
         }
         Op::MaskedStore(_) if let Some(value) = stored.filter(|_| access.space.is_unshared()) => transfer.blend(value),
+        Op::MaskedLoad(_) if (0..ty.lanes).filter(|&lane| is_set(lane)).count() > FEW_LANES && !access.volatile => {
+            transfer.as_words().unwrap_or_else(|| transfer.load_within_page())
+        }
         _ if mask.op().is_constant() && ty.is_narrow() => transfer.by_halves(),
         _ if mask.op().is_constant() => transfer.as_words().unwrap_or_else(|| transfer.by_lanes()),
         Op::MaskedLoad(_) if !access.volatile => transfer.load_within_page(),
@@ -144,7 +149,10 @@ impl<'e> Transfer<'e> {
         let per_word = (4 / self.scale).max(1) as u16;
         let used = (0..lanes).take_while(|&lane| self.mask.const_lane(lane) == Some(1)).count() as u16;
         let is_prefix = (used..lanes).all(|lane| self.mask.const_lane(lane) == Some(0));
-        let is_plain = self.indices.is_empty() && self.access.width != Width::Full && !self.access.volatile;
+        let is_plain = self.indices.is_empty()
+            && !self.ty.is_narrow()
+            && self.access.width != Width::Full
+            && !self.access.volatile;
         if !is_plain || !is_prefix || !used.is_multiple_of(per_word) {
             return None;
         }

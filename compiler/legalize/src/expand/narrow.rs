@@ -20,10 +20,17 @@ pub fn binary<'e>(op: Binary, x: Term<'e>, y: Term<'e>) -> Option<Term<'e>> {
     let bits = x.width();
     Some(match op {
         Binary::Shl | Binary::LShr | Binary::AShr => shift_bytes(op, x, y.as_const()? as i64 % bits),
+        Binary::Mul if bits == 8 => multiply_bytes(x, y),
         Binary::Mul => by_halves([x, y], false, |x, y| x * y),
         Binary::SMulHi | Binary::UMulHi => by_halves([x, y], op == Binary::SMulHi, |x, y| (x * y) >> bits),
         _ => integer::binary(op, x, y)?,
     })
+}
+
+/// The low byte of a product of pairs is that of their low bytes. The high ones take a product of their own.
+fn multiply_bytes<'e>(x: Term<'e>, y: Term<'e>) -> Term<'e> {
+    let [x, y] = [x, y].map(|bytes| bytes.reinterpret(Scalar::I16));
+    (((x * y) & 0xff) | ((x & 0xff00) * (y >> 8))).reinterpret(Scalar::I8)
 }
 
 /// Shifts pairs of bytes, and clears the bits that came from the neighbour.

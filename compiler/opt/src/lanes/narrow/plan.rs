@@ -179,6 +179,8 @@ fn saving(step: &Step) -> f32 {
         Action::Plain(Op::Unary(Unary::Popcount)) => 2.0 * CONVERSION,
         // A store would have to convert, and that is better done a whole register at a time.
         Action::Access(_) => CONVERSION + 1.0,
+        // No target multiplies bytes, so it takes two products of shorts and their masks.
+        Action::Plain(Op::Binary(Binary::Mul)) if step.bits == 8 => -CONVERSION,
         Action::Plain(Op::Binary(Binary::Mul) | Op::Shuffle(_)) => 2.0,
         Action::Plain(Op::NonWrapping(_)) | Action::AddNegative | Action::Distance => 3.0,
         Action::ExtendSign { .. } | Action::MultiplyHigh { .. } => 3.0,

@@ -113,8 +113,6 @@ impl Steps<'_> {
                 .then(|| self.step(Action::Access(op(access_for(access, self.bits))), operands))
         };
         match op {
-            // No target multiplies bytes.
-            Op::Binary(Mul) if self.bits == 8 => None,
             // The low bits of these depend only on the low bits of their operands.
             Op::Binary(Add | Sub | Mul | And | Or | Xor) | Op::Select | Op::Shuffle(_) | Op::Param => {
                 Some(self.plain(op, args))
