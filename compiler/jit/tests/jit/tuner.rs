@@ -174,7 +174,8 @@ fn a_challenger_whose_assumptions_break_is_made_again_on_less() {
     let mut hot = Hot::new(&Rig::new(""));
     let is_specialized = |_| {
         let launch = hot.launch(5);
-        launch.record(took(HOUR));
+        // The challenger is ahead, so its duel is still open when the argument changes.
+        launch.record(took(if has(&launch, "specialized") { HOUR } else { 2 * HOUR }));
         run_background();
         has(&launch, "specialized")
     };
