@@ -79,7 +79,7 @@ impl Form {
             Slot(_) | Global(_) | Argument(_) | Query(_) | InSpace(_) | Copy(..) | Fill(_) => is_one_work_item,
             Barrier | SubGroup(_) => is_one_work_item,
             Splat | Extract(_) | Insert(_) | Shuffle(_) | Permute | Any => !matches!(self, Self::Scalar | Self::Thread),
-            Estimate(_) | Texture(..) | SurfaceLoad(..) | SurfaceStore(..) => {
+            Estimate(_) | Clock | Texture(..) | SurfaceLoad(..) | SurfaceStore(..) => {
                 matches!(self, Self::Source | Self::Thread)
             }
             MaskBits | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) => !is_one_work_item,

@@ -79,6 +79,8 @@ pub enum Op {
     /// A work-group barrier, which orders all memory within the group.
     Barrier,
     SubGroup(Collective),
+    /// A GPU's own time in nanoseconds, as an `i64`. A CPU asks the host.
+    Clock,
 
     // Only on a GPU, on an image in its own layout. All that follows the handle is of `i32`, and so is a result.
     /// `[handle, x, y, z]`: the bits of this channel of a texel, which nothing writes while the kernel runs.
@@ -305,7 +307,7 @@ impl Op {
             Load(Access { space: Space::Launch, .. }) => Effect::Pure,
             Load(_) | MaskedLoad(_) | Gather(..) | Texture(..) => Effect::Reads,
             Store(_) | MaskedStore(_) | Scatter(..) | Copy(..) | Fill(_) | SurfaceStore(..) => Effect::Writes,
-            Atomic(..) | Fence(_) | Prefetch | Call(_) | CallHost | Barrier | SubGroup(_) => Effect::Ordered,
+            Atomic(..) | Fence(_) | Prefetch | Call(_) | CallHost | Barrier | SubGroup(_) | Clock => Effect::Ordered,
             // No analysis of addresses sees that it may read what a `SurfaceStore` has written.
             SurfaceLoad(..) => Effect::Ordered,
             Marker(_) => Effect::Ordered,

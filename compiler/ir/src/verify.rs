@@ -152,6 +152,7 @@ fn well_typed(func: &Function, op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Unary(_), &[x]) => x == ty && ty.is_float(),
         (Op::Binary(op), &[x, y]) => x == ty && y == ty && takes(op, ty),
         (Op::NonWrapping(_), _) => args == [ty; 2] && ty.is_int(),
+        (Op::Clock, []) => ty == Type::I64,
         (Op::Estimate(_), _) => args == [ty] && ty.scalar == Scalar::F32,
         (Op::Texture(.., 0..4) | Op::SurfaceLoad(_, 1 | 2 | 4), [ADDRESS, rest @ ..]) => {
             rest == [Type::I32; 3] && ty == Type::I32

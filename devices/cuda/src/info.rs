@@ -28,7 +28,7 @@ const EXTENSIONS: &str = "
     cl_khr_spirv_linkonce_odr cl_khr_spirv_no_integer_wrap_decoration cl_khr_subgroup_ballot
     cl_khr_subgroup_clustered_reduce cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_arithmetic
     cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_rotate cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative
-    cl_khr_subgroups";
+    cl_khr_subgroups cl_khr_extended_async_copies cl_khr_kernel_clock";
 
 const OTHER_EXTENSIONS: [Named; 2] =
     [("cl_intel_subgroups_short", version(1, 1, 0)), ("cl_khr_integer_dot_product", version(2, 0, 0))];
@@ -38,7 +38,8 @@ const FEATURES: &str = "
     __opencl_c_atomic_scope_device __opencl_c_fp64 __opencl_c_int64 __opencl_c_generic_address_space
     __opencl_c_images __opencl_c_3d_image_writes __opencl_c_read_write_images __opencl_c_program_scope_global_variables
     __opencl_c_integer_dot_product_input_4x8bit __opencl_c_integer_dot_product_input_4x8bit_packed
-    __opencl_c_subgroups __opencl_c_work_group_collective_functions
+    __opencl_c_subgroups __opencl_c_work_group_collective_functions __opencl_c_pipes
+    __opencl_c_kernel_clock_scope_device __opencl_c_kernel_clock_scope_sub_group __opencl_c_kernel_clock_scope_work_group
     __opencl_c_ext_fp16_global_atomic_load_store __opencl_c_ext_fp16_local_atomic_load_store
     __opencl_c_ext_fp16_global_atomic_add __opencl_c_ext_fp32_global_atomic_add __opencl_c_ext_fp64_global_atomic_add
     __opencl_c_ext_fp16_local_atomic_add __opencl_c_ext_fp32_local_atomic_add __opencl_c_ext_fp64_local_atomic_add
@@ -62,6 +63,7 @@ const SPIRV_EXTENSIONS: &[(&CStr, &[Capability])] = {
         (c"SPV_KHR_integer_dot_product", &[DotProduct, DotProductInput4x8Bit, DotProductInput4x8BitPacked]),
         (c"SPV_KHR_linkonce_odr", &[]),
         (c"SPV_KHR_no_integer_wrap_decoration", &[]),
+        (c"SPV_KHR_shader_clock", &[ShaderClockKHR]),
         (c"SPV_KHR_subgroup_rotate", &[GroupNonUniformRotateKHR]),
         (c"SPV_KHR_uniform_group_instructions", &[GroupUniformArithmeticKHR]),
     ]
@@ -74,7 +76,7 @@ const CORE_CAPABILITIES: &[Capability] = {
         Addresses, Float16, Float16Buffer, Float64, GenericPointer, GroupNonUniform, GroupNonUniformArithmetic,
         GroupNonUniformBallot, GroupNonUniformClustered, GroupNonUniformShuffle, GroupNonUniformShuffleRelative,
         GroupNonUniformVote, Groups, Image1D, ImageBasic, ImageBuffer, ImageReadWrite, Int16, Int64, Int64Atomics, Int8,
-        Kernel, Linkage, LiteralSampler, Sampled1D, SampledBuffer, SubgroupDispatch, Vector16,
+        Kernel, Linkage, LiteralSampler, Pipes, Sampled1D, SampledBuffer, SubgroupDispatch, UniformDecoration, Vector16,
     ]
 };
 
@@ -102,7 +104,7 @@ pub fn describe(gpu: &Gpu) -> Result<(DeviceInfo, DeviceDetails)> {
         language_versions: [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0)]
             .map(|(major, minor)| Version::new(major, minor))
             .into(),
-        spirv_versions: (0..=5).map(|minor| Version::new(1, minor)).collect(),
+        spirv_versions: (0..=6).map(|minor| Version::new(1, minor)).collect(),
         extensions: named(EXTENSIONS, version(1, 0, 0))
             .chain(OTHER_EXTENSIONS)
             .chain(weft_cpu::LINEAR_IMAGE_EXTENSIONS)

@@ -49,14 +49,8 @@ impl Observer for Tracer {
 
 impl Program {
     pub fn build(gpu: &'static Gpu, source: &Arc<weft_spirv::Module>, flags: Flags) -> Result<Self> {
-        for (capability, what) in [
-            (Capability::Pipes, "pipes"),
-            (Capability::ShaderClockKHR, "clocks"),
-            (Capability::DeviceEnqueue, "device-side enqueue"),
-        ] {
-            let is_needed = source.capabilities().contains(&capability);
-            ensure!(!is_needed, BuildProgramFailure, "the program needs {what}, which the device lacks");
-        }
+        let enqueues = source.capabilities().contains(&Capability::DeviceEnqueue);
+        ensure!(!enqueues, BuildProgramFailure, "the program needs device-side enqueue, which the device lacks");
         for kernel @ weft_spirv::Kernel { name, .. } in source.kernels() {
             if let Some(size) = kernel.required_sub_group_size.filter(|size| !SUB_GROUP_SIZES.contains(size)) {
                 bail!(

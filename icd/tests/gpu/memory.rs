@@ -7,6 +7,7 @@ pub const SCENARIOS: Scenarios = scenarios![
     fills_take_any_pattern: Portable,
     rectangles_are_copied: Portable,
     the_cpu_and_a_gpu_share_a_buffer: Portable,
+    a_pipe_runs_between_the_cpu_and_a_gpu: AnyCuda,
     images_are_filled_copied_and_sampled: Test("full"),
     images_are_filled_copied_and_sampled: Cuda(""),
     images_are_filled_copied_and_sampled: Hardware,
@@ -70,6 +71,26 @@ fn the_cpu_and_a_gpu_share_a_buffer() {
         last = vec![launch_after(&rigs[step as usize / 2 % 2], kernel, &last)];
     }
     assert_eq!(rigs[1].read(buffer), [order::scrambled(0..20); 64]);
+}
+
+fn a_pipe_runs_between_the_cpu_and_a_gpu() {
+    let rigs = cpu_and_gpu();
+    let (pipe, marks) = (create!(clCreatePipe(rigs[0].context, 0, 4, 100, null())), rigs[0].buffer(&[0; 64]));
+    let writer =
+        rigs[0].kernel("kernel void k(write_only pipe int to) { int i = get_global_id(0); write_pipe(to, &i); }");
+    let reader = rigs[0].kernel(
+        "kernel void k(read_only pipe int from, global int *marks) { int i; if (read_pipe(from, &i) == 0) marks[i]++; }",
+    );
+    set(writer, 0, &pipe);
+    set(reader, 0, &pipe);
+    set(reader, 1, &marks);
+    for (from, to) in [(0, 1), (1, 0), (1, 1)] {
+        for (rig, kernel) in [(&rigs[from], writer), (&rigs[to], reader)] {
+            rig.launch(kernel, 64);
+            call!(clFinish(rig.queue));
+        }
+    }
+    assert_eq!(rigs[0].read(marks), [3; 64]);
 }
 
 fn memory_moves_only_when_it_must() {

@@ -7,6 +7,7 @@ use cl_sys::*;
 
 use crate::case::{Case, Launch, Step};
 
+const CL_DEVICE_IL_VERSION: cl_device_info = 0x105B;
 const CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: cl_device_info = 0x1065;
 const CL_DEVICE_OPENCL_C_FEATURES: cl_device_info = 0x106F;
 const NVIDIA: u32 = 0x10de;
@@ -15,7 +16,7 @@ const NAME_OFFSET: usize = 4;
 const NAME_VERSION_SIZE: usize = NAME_OFFSET + 64;
 
 pub struct Capabilities {
-    /// Its extensions, and its features of OpenCL C.
+    /// Its extensions, its features of OpenCL C, and its versions of SPIR-V.
     names: Vec<String>,
     largest_group: usize,
     has_partial_groups: bool,
@@ -29,7 +30,9 @@ impl Capabilities {
         let (extensions, features) =
             (query(device, CL_DEVICE_EXTENSIONS)?, query(device, CL_DEVICE_OPENCL_C_FEATURES)?);
         let features = features.chunks(NAME_VERSION_SIZE).map(|feature| &feature[NAME_OFFSET..]);
-        let names = features.chain([&extensions[..]]).flat_map(|text| text.split(|&byte| byte == b' ' || byte == 0));
+        let versions = query(device, CL_DEVICE_IL_VERSION)?;
+        let names =
+            features.chain([&extensions[..], &versions]).flat_map(|text| text.split(|&byte| byte == b' ' || byte == 0));
         let floats = u64::from_ne_bytes(query(device, CL_DEVICE_SINGLE_FP_CONFIG)?[..].try_into()?);
         Ok(Self {
             can_divide_exactly: floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0,

@@ -3,7 +3,7 @@
 use crate::*;
 use std::fmt;
 
-const PLAIN: [(Op, &str); 18] = [
+const PLAIN: [(Op, &str); 19] = [
     (Op::Param, "param"),
     (Op::Fma, "fma"),
     (Op::Select, "select"),
@@ -12,6 +12,7 @@ const PLAIN: [(Op, &str); 18] = [
     (Op::Zeros, "zeros"),
     (Op::CallHost, "call_host"),
     (Op::Barrier, "barrier"),
+    (Op::Clock, "clock"),
     (Op::Splat, "splat"),
     (Op::Reinterpret, "reinterpret"),
     (Op::Permute, "permute"),

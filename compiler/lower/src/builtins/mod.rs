@@ -51,7 +51,7 @@ impl<'m> Body<'_, 'm> {
         if op == Std::printf { self.printf(inst.args) } else { self.library_function(op, inst) }.map(Some)
     }
 
-    /// Every scope has the host's clock.
+    /// Every scope has the device's clock.
     pub fn clock(&mut self, inst: Inst<'m>) -> Lowered {
         if inst.op != Op::ReadClockKHR {
             return Ok(None);
@@ -60,7 +60,10 @@ impl<'m> Body<'_, 'm> {
         if !matches!((number, lanes), (Number::I64, 1) | (Number::I32, 2)) {
             return Err(invalid!("a clock does not give %{} its type", inst.id));
         }
-        let time = self.call_library("host_clock", Type::I64, &[]);
+        let time = match self.program.options.for_gpu {
+            true => self.b.inst(weft_ir::Op::Clock, Type::I64, &[]),
+            false => self.call_library("host_clock", Type::I64, &[]),
+        };
         Ok(Some(smallvec![self.b.reinterpret(time, number.ty().by(lanes as u16))]))
     }
 

@@ -161,6 +161,7 @@ impl Printer<'_> {
             Op::Convert(op) => (conversion(op, bits, operand_bits), numbers()),
             Op::Extract(lane) => (format!("mov.{}", untyped(ty)), format!("%{}_{lane}", args[0])),
             Op::Query(query) => (format!("mov.u{bits}"), special_register(query)),
+            Op::Clock => ("mov.u64".into(), "%globaltimer".into()),
             Op::SubGroup(Collective::Ballot) => ("vote.sync.ballot.b32".into(), numbers()),
             Op::SubGroup(Collective::Shuffle) => {
                 ("shfl.sync.idx.b32".into(), format!("{}, {}, {}", raw(&[0, 1]), WARP - 1, raw(&[2])))

@@ -96,6 +96,7 @@ enum Action {
     Return,
     Exit,
     Barrier,
+    ReadTimer,
     /// The last operand is the mask.
     Warp(Collective),
 }

@@ -148,6 +148,7 @@ impl<'t> Parser<'t> {
                 *waits_first = statements[*entry..].iter().all(|before| matches!(before.action, Action::Compute(_)));
                 return;
             }
+            ["mov", "u64"] if words[1] == "%globaltimer" => Action::ReadTimer,
             ["bar", "sync"] => Action::Barrier,
             ["bar", "warp", "sync"] => Action::Warp(Collective::Barrier),
             ["vote", "sync", "ballot", _] => Action::Warp(Collective::Ballot),

@@ -5,7 +5,8 @@ use super::*;
 use crate::Outcome;
 use crate::array::View;
 use crate::memory::Allocations;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
+use std::time::Instant;
 use weft_cuda::cu::{ERROR_ILLEGAL_ADDRESS, ERROR_MISALIGNED_ADDRESS};
 
 const WARP: usize = 32;
@@ -92,6 +93,7 @@ impl Block<'_> {
 
     fn take_turn(&mut self, thread: &mut Thread) -> Outcome {
         static ATOMICS: Mutex<()> = Mutex::new(());
+        static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
         for _ in 0..TURN {
             if thread.state != State::Running {
                 break;
@@ -134,6 +136,7 @@ impl Block<'_> {
                     let lanes = self.surface(thread.view(geometry, place), bytes)?.chunks_mut(4);
                     words.iter().zip(lanes).for_each(|(&register, lane)| write(lane, thread.registers[register]));
                 }
+                Action::ReadTimer => thread.registers[operands[0]] = EPOCH.elapsed().as_nanos() as u64,
                 &Action::Branch(label) => thread.next = self.program.labels[label],
                 &Action::Call(label) => {
                     thread.returns.push(std::mem::replace(&mut thread.next, self.program.labels[label]))
