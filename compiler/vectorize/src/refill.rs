@@ -30,7 +30,7 @@ use weft_ir::*;
 const COORDINATE: Op = Op::Query(Query::Axis(Axis::Lane, 0));
 
 /// An outermost loop that lanes leave at times which depend on their data.
-pub struct UnevenLoop {
+pub struct RefillableLoop {
     pub header: Block,
     preheader: Block,
     latch: Block,
@@ -38,17 +38,17 @@ pub struct UnevenLoop {
     last: Block,
 }
 
-impl UnevenLoop {
+impl RefillableLoop {
     /// The largest such loop, if there is one. `divergence` is for a row of lanes along dimension 0.
     pub fn find(body: &Body, divergence: &Divergence) -> Option<Self> {
         let Body { func, flow, .. } = body;
         // With `j = id; j < n; j += size`, all lanes leave within one iteration of each other.
-        let is_uneven = |condition: Value| match func[condition].op {
+        let depends_on_data = |condition: Value| match func[condition].op {
             Op::Compare(_) => func[condition].args.iter().any(|&arg| !divergence.stride(arg).is_exact()),
             _ => divergence.stride(condition) != Stride::UNIFORM,
         };
         let outermost = flow.loops.loops.iter().filter(|(_, data)| data.parent.is_none());
-        let uneven = outermost.filter(|&(id, data)| {
+        let candidates = outermost.filter(|&(id, data)| {
             let leaves = |&&block: &&Block| func.successors(block).any(|to| !flow.loops.contains(id, to));
             func[data.header].hint != Hint::Cold
                 && data
@@ -56,10 +56,10 @@ impl UnevenLoop {
                     .iter()
                     .filter(leaves)
                     .filter_map(|&block| func[block].terminator.operand())
-                    .any(is_uneven)
+                    .any(depends_on_data)
         });
         let size = |data: &LoopData| data.blocks.iter().map(|&block| func[block].insts.len()).sum::<usize>();
-        let header = uneven.map(|(_, data)| data).max_by_key(|data| size(data))?.header;
+        let header = candidates.map(|(_, data)| data).max_by_key(|data| size(data))?.header;
         Some(Self {
             header,
             preheader: flow.cfg.entries(header).next()?.0,

@@ -8,6 +8,7 @@ mod cluster;
 mod divergence;
 mod drift;
 mod flow;
+mod odds;
 mod origins;
 mod pattern;
 mod progress;

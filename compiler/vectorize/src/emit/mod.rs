@@ -10,8 +10,8 @@
 //! ```
 //!
 //! This module does arithmetic and queries. [`control`] walks the blocks, [`memory`] does loads and stores, [`guess`] the
-//! tests of a fast tile, [`bulk`] long copies, [`serial`] atomics and host calls, [`collective`] sub-group operations, and
-//! [`joined`] the rows that share a register.
+//! tests of a fast tile, [`bulk`] long copies, [`serial`] atomics and host calls, [`collective`] sub-group operations,
+//! [`joined`] the rows that share a register, and [`uneven`] the loops that scalar rows leave one by one.
 
 mod bulk;
 mod butterfly;

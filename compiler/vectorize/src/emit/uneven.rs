@@ -9,8 +9,8 @@
 //! finishes the loop alone, in a copy of its own.
 //!
 //! [`Flow::may_be_uneven`](crate::analysis::Flow::may_be_uneven) says which loops are simple enough. The snapshot `uneven.cl`
-//! has loops of both kinds, and the case `loops/uneven_rows.cl` has work-items that leave first, last and at once. `loops/merged_runs.cl`
-//! goes on from where each has left off.
+//! has loops of both kinds, and the case `loops/uneven_rows.cl` has work-items that leave first, last and at once.
+//! `loops/merged_runs.cl` goes on from where each has left off.
 
 use super::Emitter;
 use super::control::{Edges, Parked};

@@ -5,7 +5,7 @@ use super::remarks::about_loop;
 use super::{Plan, Planner};
 use crate::analysis::{Body, View};
 use crate::iterations::Trips;
-use crate::refill::UnevenLoop;
+use crate::refill::RefillableLoop;
 use crate::{Range, Tile};
 use weft_ir::Function;
 
@@ -17,16 +17,16 @@ impl Planner<'_> {
             return None;
         }
         let body = self.body_as_written(func.clone(), false);
-        let uneven = UnevenLoop::find(&body, &body.analyze(View::General(Tile::row(machine.lanes, 0))))?;
+        let found = RefillableLoop::find(&body, &body.analyze(View::General(Tile::row(machine.lanes, 0))))?;
         if self.obstacle(std::slice::from_ref(&body)).is_some() {
             return None;
         }
-        let remark = about_loop(&body.func, uneven.header, "gives new work-items to the lanes that have left it");
+        let remark = about_loop(&body.func, found.header, "gives new work-items to the lanes that have left it");
 
         // Such loops wait for gathers and for their own tests, which a second register hides.
         let lanes = machine.lanes << (1 + request.style.doublings);
         let mut func = body.func;
-        let round = uneven.refill(&mut func, lanes);
+        let round = found.refill(&mut func, lanes);
         let body = self.body_as_written(func, false);
         let general = body.analyze(View::General(Tile { is_refilled: true, ..Tile::row(lanes, 0) }));
         // The loop of rounds takes the place of the loop over tiles.
