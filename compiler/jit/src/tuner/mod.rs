@@ -24,6 +24,7 @@ pub use steering::Steering;
 
 use crate::argument::{Assumptions, Inputs};
 use crate::generator::Generator;
+use crate::kernel::FamilyKey;
 use crate::memo::Compiling;
 use crate::variant::Variant;
 use crate::{Error, NdRange, Timing};
@@ -140,7 +141,7 @@ impl Tuner {
             && program.host.background.is_some()
             && champion.recipe.style.preference != Preference::Plain;
         let search = is_timed.then(|| Search {
-            untried: Change::timed_for(generator.general.survey.needs),
+            untried: Change::timed_for(generator.general.survey.needs, &generator.family),
             losers: Vec::new(),
             phase: Phase::Earning,
             credit: Duration::ZERO,
@@ -173,7 +174,7 @@ impl Tuner {
         let mut state = self.state.lock();
         let falls_back = !state.champion.recipe.assumptions.hold(inputs);
         if falls_back {
-            state.fall_back(&self.script);
+            state.fall_back(&self.script, &self.generator.family);
         }
         let is_searching = state.search.as_ref().is_some_and(|search| !search.untried.is_empty());
         if is_searching || !self.script.is_empty() {
@@ -240,12 +241,12 @@ impl State {
         self.champion = challenger;
     }
 
-    fn fall_back(&mut self, script: &[Step]) {
+    fn fall_back(&mut self, script: &[Step], family: &FamilyKey) {
         self.champion = self.fallback.clone();
         self.quick_trip_counts.clear();
         self.next_step = script.iter().position(Step::specializes).unwrap_or(self.next_step);
         if let Some(search) = &mut self.search {
-            let changes = Change::timed_for(self.champion.variant.source.survey.needs);
+            let changes = Change::timed_for(self.champion.variant.source.survey.needs, family);
             search.untried = changes.into_iter().skip_while(|change| !change.specializes()).collect();
             search.losers.clear();
             search.phase = Phase::Earning;
@@ -350,6 +351,11 @@ impl Search {
 }
 
 fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
+    let host = &champion.variant.source.program.host;
+    let items = range.global.into_iter().fold(1, usize::saturating_mul);
+    // Cores come before lanes, so such work-items never share a tile.
+    let has_a_thread_for_each_item =
+        champion.variant.has_iterations_in_lanes() && !champion.variant.runs_groups && items <= host.threads;
     match change {
         // Where the caches could have kept the output, a duel would not see what its next reader loses.
         Change::Streaming => range.exceeds_caches(),
@@ -362,11 +368,10 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
                 && !recipe.components
                 && range.global[0] >= LONG_ROW
         }
-        Change::Masked => champion.variant.vector_tiles() > 0,
+        Change::Vector => !has_a_thread_for_each_item,
+        Change::Masked => champion.variant.vector_tiles() > 0 && !has_a_thread_for_each_item,
         Change::Narrow => {
-            let host = &champion.variant.source.program.host;
             let target = &host.isa.0.target;
-            let items = range.global.into_iter().fold(1, usize::saturating_mul);
             let has_few_items = champion.variant.source.survey.needs.loops
                 && !champion.variant.has_iterations_in_lanes()
                 && (2 * host.threads..host.threads * usize::from(target.lanes())).contains(&items);

@@ -1,6 +1,7 @@
 //! The choices that go into one variant of a kernel, and the changes to them that the tuner tries.
 
 use crate::argument::Assumptions;
+use crate::kernel::FamilyKey;
 use std::collections::VecDeque;
 use weft_vectorize::{Needs, Preference, Style};
 
@@ -62,9 +63,10 @@ impl Change {
     };
 
     /// The same for one kernel. The steps of a scan or a reduction gain so much from unrolling that it comes sooner.
-    pub fn timed_for(needs: Needs) -> VecDeque<Self> {
+    pub fn timed_for(needs: Needs, family: &FamilyKey) -> VecDeque<Self> {
         let mut changes = Self::TIMED;
-        if needs.barriers && needs.loops {
+        // Groups of one have lost their barriers, and kept their loops.
+        if (needs.barriers || family.has_groups_of_one) && needs.loops {
             let first = changes.iter().position(|change| change.specializes()).unwrap_or_default();
             changes[first..].sort_by_key(|&change| change != Self::Unrolled);
         }
