@@ -47,7 +47,7 @@ pub struct Kernel {
 }
 
 /// What the scalar optimizer is told of a launch.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct FamilyKey {
     pub small_ids: bool,
     pub covers_strides: bool,

@@ -165,3 +165,23 @@ impl Recipe {
             && traffic(self.style) == traffic(other.style)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unrolls_early(barriers: bool, loops: bool, has_groups_of_one: bool) -> bool {
+        let mut family = FamilyKey::default();
+        family.has_groups_of_one = has_groups_of_one;
+        let changes = Change::timed_for(Needs { barriers, loops, ..Needs::default() }, &family);
+        changes.into_iter().find(|change| change.specializes()) == Some(Change::Unrolled)
+    }
+
+    #[test]
+    fn unrolling_comes_early_for_loops_with_barriers_even_if_those_were_dropped() {
+        assert!(unrolls_early(true, true, false));
+        assert!(unrolls_early(false, true, true));
+        assert!(!unrolls_early(false, true, false));
+        assert!(!unrolls_early(true, false, false));
+    }
+}
