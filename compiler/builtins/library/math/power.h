@@ -47,13 +47,28 @@ static real power(real x, real y, bool has_low, real y_low) {
 
 real EXPORT(powr)(real x, real y) { return power(x, y, false, 0); }
 
+// Below this exponent, the roundings of repeated multiplication stay within the bound.
+#define SMALL_EXPONENT 8
+
+// x^n by squaring. A constant n leaves only the products that it needs. A reciprocal comes first, since x^-n may
+// overflow where x^n is still subnormal.
+static real small_power(real x, int n) {
+    real once = n < 0 ? 1 / x : x, twice = once * once, four_times = twice * twice;
+    return (abs(n) & 1 ? once : 1) * (abs(n) & 2 ? twice : 1) * (abs(n) & 4 ? four_times : 1);
+}
+
 real EXPORT(pow)(real x, real y) {
-    if (y == 2) return x * x;
+    if ((fabs(y) < SMALL_EXPONENT) & (trunc(y + y) == y + y)) {
+        if (trunc(y) == y) return small_power(x, (int)y);
+        // These powers of -0 and of minus infinity are those of their magnitudes.
+        x = x == -INFINITE ? INFINITE : x + 0;
+        return y < 0 ? small_power(x, (int)y) / sqrt(x) : small_power(x, (int)y) * sqrt(x);
+    }
     real size = EXPORT(powr)(fabs(x), y);
     if ((x > 0) & (size == size)) return size;
 
     __weft_rarely();
-    size = (y == 0) | (fabs(x) == 1) ? 1 : size;
+    size = fabs(x) == 1 ? 1 : size;
     bool whole = trunc(y) == y;
     real result = as_real(as_word(size) ^ (as_word(x) & (whole & is_odd(y) ? SIGN_MASK : 0)));
     return !whole & (x < 0) & (x > -INFINITE) ? NOT_A_NUMBER : result;
@@ -62,10 +77,9 @@ real EXPORT(pow)(real x, real y) {
 static real signed_if_odd(real size, real x, int n) { return as_real(as_word(size) ^ (as_word(x) & (word)n << SIGN_SHIFT)); }
 
 real EXPORT(pown)(real x, int n) {
-    if (n == 2) return x * x;
+    if (abs(n) < SMALL_EXPONENT) return small_power(x, n);
     real y = n, lost = ((real)(n & ~255) - y) + (real)(n & 255);
-    real result = signed_if_odd(power(fabs(x), y, BY_PRECISION(true, false), lost), x, n);
-    return n == 0 ? 1 : result;
+    return signed_if_odd(power(fabs(x), y, BY_PRECISION(true, false), lost), x, n);
 }
 
 real EXPORT(rootn)(real x, int n) {
@@ -95,7 +109,9 @@ real EXPORT(hypot)(real x, real y) {
     word least = as_word(SMALLEST_NORMAL * TWO_TO(DIGITS));
     if (as_word(squares) - least >= EXPONENT_MASK - least) {
         __weft_rarely();
-        real factor = squares > 1 ? TWO_TO(-BIAS * 3 / 4) : TWO_TO(BIAS * 3 / 4);
+        // The lanes that only come along are not scaled, which would make them subnormal and slow.
+        real down = squares == INFINITE ? TWO_TO(-BIAS * 3 / 4) : 1;
+        real factor = as_word(squares) < least ? TWO_TO(BIAS * 3 / 4) : down;
         real scaled_x = x * factor, scaled_y = y * factor;
         real scaled = sqrt(fma(scaled_x, scaled_x, scaled_y * scaled_y)) / factor;
         result = (fabs(x) == INFINITE) | (fabs(y) == INFINITE) ? INFINITE : scaled;

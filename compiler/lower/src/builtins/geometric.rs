@@ -100,10 +100,14 @@ impl Limits {
         Self { tiny, infinity, scales: scales.map(|exponent| 2f64.powi(exponent)) }
     }
 
+    /// It is one for the lanes that only come along on the cold path, whose squares would be subnormal and slow.
     fn scale(self, b: &mut Builder, square: Value) -> Value {
         let [up, down] = self.scales.map(|value| float_like(b, square, value));
+        let one = float_like(b, square, 1.0);
         let is_tiny = b.compare(Compare::FLt, square, self.tiny);
-        b.select(is_tiny, up, down)
+        let is_finite = b.compare(Compare::FLt, square, self.infinity);
+        let unless_tiny = b.select(is_finite, one, down);
+        b.select(is_tiny, up, unless_tiny)
     }
 }
 
