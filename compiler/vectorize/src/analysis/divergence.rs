@@ -254,10 +254,11 @@ fn insert(set: &mut ParkedSet, position: u32) -> bool {
 }
 
 /// Whether the block is short, touches no memory but the launch's arguments, and neither branches nor starts an
-/// iteration of a loop.
+/// iteration of a loop. A cold one is always worth skipping, however short.
 fn is_harmless_without_lanes(func: &Function, flow: &Flow, block: &BlockData) -> bool {
     let is_slow = |op| matches!(op, Op::Binary(Binary::SDiv | Binary::UDiv | Binary::SRem | Binary::URem));
     matches!(&block.terminator, Terminator::Jump(edge) if flow.loops.headed_by(edge.to).is_none())
+        && block.hint != Hint::Cold
         && block.insts.len() <= MAX_UNGUARDED
         && block.insts.iter().all(|&inst| func[inst].op.effect() == Effect::Pure && !is_slow(func[inst].op))
 }
