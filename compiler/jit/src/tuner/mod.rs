@@ -343,8 +343,10 @@ impl Search {
         self.untried.retain(|&other| other != change);
         match verdict {
             Verdict::Lose => self.patience = self.patience.saturating_add(PATIENCE),
-            // Vector code has just been beaten.
-            Verdict::Win if challenger_has_fewer_vectors => self.untried.retain(|&other| other != Change::Vector),
+            // Vector code has just been beaten. Components meet it before it is specialized, which may change all.
+            Verdict::Win if challenger_has_fewer_vectors && change != Change::Components => {
+                self.untried.retain(|&other| other != Change::Vector);
+            }
             Verdict::Win => {}
         }
     }
