@@ -65,6 +65,8 @@ pub struct MemoryCosts {
     pub store: Throughput,
     /// What a register's store to shared memory costs more if it has a mask.
     pub masked_store: f32,
+    /// Whether a gather takes much longer with a mask than without.
+    pub has_slow_masked_gathers: bool,
     /// The factor on a vector access whose lanes are in reverse order.
     pub reversal_factor: f32,
     pub shuffle: f32,
@@ -118,6 +120,7 @@ impl Costs {
                 load: Throughput { scalar: 0.5, vector: 1.0 },
                 store: Throughput { scalar: 1.0, vector: 2.0 },
                 masked_store: 0.0,
+                has_slow_masked_gathers: false,
                 reversal_factor: 1.5,
                 shuffle: 0.5,
                 table_lookup: 1.0,

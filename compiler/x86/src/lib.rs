@@ -35,6 +35,8 @@ pub struct Wide {
     byte_permutes: bool,
     /// AVX2's masked store is microcoded, and takes about 12 cycles, as on AMD's cores.
     slow_masked_stores: bool,
+    /// The gather instruction is microcoded, and takes longer than a load for each lane, as on AMD's cores.
+    slow_gathers: bool,
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -57,11 +59,14 @@ impl Wide {
         byte_products: false,
         byte_permutes: false,
         slow_masked_stores: false,
+        slow_gathers: false,
     };
     /// The same, with the choices that suit AMD's.
-    pub const AMD_AVX2: Self = Self { slow_masked_stores: true, ..Self::AVX2 };
+    pub const AMD_AVX2: Self = Self { slow_masked_stores: true, slow_gathers: true, ..Self::AVX2 };
     /// For any CPU that has AVX-512 F, VL, DQ, BW and CD too.
     pub const AVX512: Self = Self { avx512: true, ..Self::AVX2 };
+    /// The same, with the choices that suit AMD's.
+    pub const AMD_AVX512: Self = Self { slow_gathers: true, ..Self::AVX512 };
 
     /// The AVX2 back end, if this CPU can run its code.
     pub fn avx2() -> Option<Self> {
@@ -80,6 +85,7 @@ impl Wide {
             vector_popcount: cpu_has!("avx512vpopcntdq"),
             byte_products: cpu_has!("avx512vnni"),
             byte_permutes: cpu_has!("avx512vbmi"),
+            slow_gathers: Self::tuned_avx2().slow_gathers,
             ..Self::AVX512
         })
     }
@@ -107,6 +113,7 @@ impl Target for Wide {
         if self.slow_masked_stores {
             costs.memory.masked_store = 10.0;
         }
+        costs.memory.has_slow_masked_gathers = self.slow_gathers;
         if self.avx512 {
             // It converts between doubles and 64-bit integers, so the quotient can be estimated in vectors.
             costs.long_division.vector = 9.0;

@@ -56,6 +56,8 @@ fn subjects() -> Vec<(String, Option<Subject>)> {
         ("avx2_amd", Wide::avx2().map(|_| Subject::real(Wide::AMD_AVX2))),
         ("avx2_minimal", Wide::avx2().map(|wide| Subject::real(wide).minimal())),
         ("avx512", Wide::avx512().map(Subject::real)),
+        ("avx512_baseline", Wide::avx512().map(|_| Subject::real(Wide::AVX512))),
+        ("avx512_amd", Wide::avx512().map(|_| Subject::real(Wide::AMD_AVX512))),
         ("avx512_minimal", Wide::avx512().map(|wide| Subject::real(wide).minimal())),
     ];
     // Some expansions are only for a target that has part of an operation, such as gathers of words but not of bytes.

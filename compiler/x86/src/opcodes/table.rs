@@ -143,6 +143,9 @@ pub const VEXTRACT256: Opcode = evex(P66, 0x0F3A3B).memory_size(MemorySize::Byte
 pub const VINSERT128: Opcode = avx(P66, 0x0F3A38).w(W::Never).memory_size(MemorySize::Bytes(16));
 pub const VINSERT256: Opcode = evex(P66, 0x0F3A3A).memory_size(MemorySize::Bytes(32));
 pub const VPEXTR: Opcode = avx(P66, 0x0F3A16).w(W::If64Bit).memory_size(MemorySize::Lane).writes_rm();
+pub const VPINSR: Opcode = avx(P66, 0x0F3A22).w(W::If64Bit).memory_size(MemorySize::Lane);
+pub const VPINSRB: Opcode = avx(P66, 0x0F3A20).w(W::Never).memory_size(MemorySize::Bytes(1));
+pub const VPINSRW: Opcode = avx(P66, 0x0FC4).w(W::Never).memory_size(MemorySize::Bytes(2));
 
 // Masks in vector registers.
 pub const VTEST: Opcode = vex(P66, 0x0F380E).for_64_bit(0x0F);

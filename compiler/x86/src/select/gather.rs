@@ -1,9 +1,22 @@
 //! Gathers and scatters. Where 32-bit lanes have 64-bit indices, each half of the vector takes an instruction.
+//!
+//! Where the gather instruction is slow, one of all lanes becomes scalar loads, which may be of bytes or shorts too.
 
 use super::Selector;
+use super::constants::zero;
+use crate::Wide;
 use crate::inst::{Base, Constraint, Format, Inst, Mem, Reg};
 use crate::opcodes::*;
-use weft_ir::{Type, Value};
+use smallvec::SmallVec;
+use weft_ir::{Function, Type, Value, Width};
+
+/// The bytes of a register that one lane can be inserted into or extracted from.
+const PART_BYTES: u32 = 16;
+
+/// Whether a gather under this mask becomes a load for each lane.
+pub fn gathers_by_lanes(target: Wide, func: &Function, mask: Value) -> bool {
+    target.slow_gathers && func.as_const(mask) == Some(1)
+}
 
 impl Selector<'_> {
     /// A gather or scatter, without its data. With two registers of indices, there is a second for the upper lanes.
@@ -42,6 +55,37 @@ impl Selector<'_> {
         })
     }
 
+    /// A gather of all lanes. Each part of the result is filled by loads, and then joins the earlier ones.
+    pub fn gather_by_lanes(&mut self, ty: Type, width: Width, scale: u8, base: Value, indices: &[Value]) -> Inst {
+        let mut offset = 0;
+        let base = self.fold_offset(base, 0, &mut offset);
+        let place = Mem { shift: scale.trailing_zeros() as u8, ..Mem::new(Base::Reg(self.reg(base)), offset) };
+        let (scalar, whole) = (Format::scalar(ty), Format::BITS32.with_length(self.length()));
+        let lanes_in_part = PART_BYTES / ty.lane_bytes();
+        let mut constants = constant_offsets(self.func, indices, scale, offset).map(IntoIterator::into_iter);
+        let mut pending = PendingIndices::default();
+        let mut load_part = |this: &mut Self| {
+            let mut next = |this: &mut Self| match constants.as_mut().and_then(Iterator::next) {
+                Some(offset) => Mem { offset, shift: 0, ..place },
+                None => Mem { index: Some(pending.next(this, indices)), ..place },
+            };
+            let (insert, spacing) = [(VPINSR, 1), (VPINSRB, 4), (VPINSRW, 2)][width as usize];
+            let (mut part, filled) = match width {
+                Width::Full => (VMOV_FROM_GENERAL.unary(scalar, next(this)), 1),
+                _ => (zero(), 0),
+            };
+            for lane in filled..lanes_in_part {
+                part = insert.binary(scalar, this.vector(part), next(this)).immediate((lane * spacing) as i32);
+            }
+            part
+        };
+        let first = load_part(self);
+        (1..ty.bytes() / PART_BYTES).fold(first, |earlier, number| {
+            let (earlier, part) = (self.vector(earlier), load_part(self));
+            VINSERT128.binary(whole, earlier, self.vector(part)).immediate(number as i32)
+        })
+    }
+
     pub fn scatter(&mut self, value: Value, scale: u8, base: Value, mask: Value, indices: &[Value]) -> Inst {
         let (format, data) = (self.format(self.func.ty(value)), self.reg(value));
         let (low, high) = self.indexed([VSCATTER_BY_I32, VSCATTER_BY_I64], format, scale, [base, mask], indices);
@@ -50,5 +94,56 @@ impl Selector<'_> {
             self.emit(low);
             Inst { first: Some(self.vector(self.upper_half(data))), ..high }
         })
+    }
+}
+
+/// Each lane's displacement, if the indices are constants, as they are down a column of a known width.
+fn constant_offsets(func: &Function, indices: &[Value], scale: u8, offset: i32) -> Option<SmallVec<[i32; 16]>> {
+    let lanes = indices.iter().flat_map(|&value| (0..func.ty(value).lanes.into()).map(move |lane| (value, lane)));
+    let displacement = |(value, lane)| {
+        let index = i32::try_from(func.ty(value).signed(func.const_lane(value, lane)?)).ok()?;
+        index.checked_mul(scale.into())?.checked_add(offset)
+    };
+    lanes.map(displacement).collect()
+}
+
+/// Hands out a gather's indices in general registers. They leave the vector a part at a time, and so hold few registers.
+#[derive(Default)]
+struct PendingIndices {
+    parts_taken: u32,
+    /// The next one is last.
+    extracted: SmallVec<[Reg; 4]>,
+}
+
+impl PendingIndices {
+    fn next(&mut self, selector: &mut Selector, indices: &[Value]) -> Reg {
+        if self.extracted.is_empty() {
+            self.extract_part(selector, indices);
+        }
+        self.extracted.pop().expect("a part has indices")
+    }
+
+    fn extract_part(&mut self, s: &mut Selector, indices: &[Value]) {
+        let ty = s.func.ty(indices[0]);
+        let parts = ty.bytes() / PART_BYTES;
+        let source = s.reg(indices[(self.parts_taken / parts) as usize]);
+        let part = match self.parts_taken % parts {
+            0 => source,
+            number => s.vector(VEXTRACT128.extract(s.format(ty).with_32_bit_lanes(), source).immediate(number as i32)),
+        };
+        self.parts_taken += 1;
+        // Leaving the vector unit is the slow step, so 32-bit indices do that in pairs.
+        for extract in
+            [VMOV_TO_GENERAL.extract(Format::BITS64, part), VPEXTR.extract(Format::BITS64, part).immediate(1)]
+        {
+            let bits = s.general(extract);
+            if ty.lane_bits() == 64 {
+                self.extracted.push(bits);
+            } else {
+                self.extracted.push(s.general(MOVSXD.unary(Format::BITS64, bits)));
+                self.extracted.push(s.general(SAR.nullary(Format::BITS64).tied(bits).immediate(32)));
+            }
+        }
+        self.extracted.reverse();
     }
 }

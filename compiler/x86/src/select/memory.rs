@@ -1,6 +1,7 @@
 //! Loads, stores, atomics and calls.
 
 use super::convert::TO_NEAREST;
+use super::gather::gathers_by_lanes;
 use super::integer::alu;
 use super::{Selector, passes_in_registers};
 use crate::inst::{Base, Class, Constraint, Format, Inst, Length, Mem};
@@ -74,6 +75,11 @@ impl Selector<'_> {
             (Op::MaskedStore(access), &[address, mask, value]) => {
                 let store = self.store(access.width, address, value).masked(self.reg(mask));
                 if avx512 { store } else { Inst { opcode: VMASKSTORE, ..store } }
+            }
+            (Op::Gather(access, scale), &[base, mask, ref indices @ ..])
+                if gathers_by_lanes(self.target, self.func, mask) =>
+            {
+                self.gather_by_lanes(ty, access.width, scale, base, indices)
             }
             (Op::Gather(_, scale), &[base, mask, ref indices @ ..]) => self.gather(ty, scale, base, mask, indices),
             (Op::Scatter(_, scale), &[base, mask, value, ref indices @ ..]) => {

@@ -1,5 +1,6 @@
 //! Which instructions of legal form selection can handle. The legalizer expands the others.
 
+use super::gather::gathers_by_lanes;
 use super::lanewise::half_multiply;
 use super::memory::pieces;
 use super::narrow;
@@ -26,7 +27,7 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
             access.width == Width::Full && pieces(func, inst.args[1]).is_some_and(|pieces| pieces.len() <= 2)
         }
         Op::MaskedLoad(access) | Op::MaskedStore(access) => avx512 || access.width == Width::Full,
-        Op::Gather(access, _) => access.width == Width::Full,
+        Op::Gather(access, _) => access.width == Width::Full || gathers_by_lanes(target, func, inst.args[1]),
         Op::Scatter(access, _) => avx512 && access.width == Width::Full,
         _ if !ty.is_vector() => true,
 

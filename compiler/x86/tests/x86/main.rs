@@ -42,6 +42,13 @@ fn amd_stores_a_constant_mask_in_pieces() {
     assert!(has_masked_store(Wide::AVX2) && !has_masked_store(Wide::AMD_AVX2));
 }
 
+#[test]
+fn amd_gathers_by_lanes() {
+    let text = include_str!("cases/gathers.ir");
+    assert_eq!(disassemble(&compile(Wide::AVX2, text).unwrap()).matches("gather").count(), 2);
+    expect_file!["cases/gathers.s"].assert_eq(&disassemble(&compile(Wide::AMD_AVX2, text).unwrap()));
+}
+
 /// AVX2 has no such accesses.
 #[test]
 fn narrow_masked() {
