@@ -13,13 +13,13 @@
 //! uchar records[512] = i % 251
 //! int odd[256] = 0
 //! run unaligned(odd, records) global 256
-//! expect odd = records[i / 2 * 4 + 1] + 256 * records[i / 2 * 4 + 2]
+//! expect odd = records[i / 3 * 4 + 1] + 256 * records[i / 3 * 4 + 2]
 
 typedef struct __attribute__((packed)) { uchar tag; ushort value; uchar padding; } Record;
 
 kernel void unaligned(global int *out, global const Record *in) {
     int i = get_global_id(0);
-    out[i] = in[i / 2].value;
+    out[i] = in[i / 3].value;
 }
 
 kernel void resample(global int *rising, global int *falling, global int *wrapping, global const int *words,

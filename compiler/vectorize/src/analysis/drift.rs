@@ -1,6 +1,6 @@
 //! Guesses whether a load's lanes lie close together, although they have no even stride.
 //!
-//! Resampling does that: in `in[x / 2]` or `in[(int)(x * scale)]`, the index *drifts* by at most about one element from
+//! Resampling does that: in `in[x / 3]` or `in[(int)(x * scale)]`, the index *drifts* by at most about one element from
 //! lane to lane. So this follows an index back to values whose strides are known, and estimates its drift on the way. A
 //! factor that is not a constant counts as 1 if a rounding follows it, as with `scale`, and as large otherwise, as with an
 //! image's width.

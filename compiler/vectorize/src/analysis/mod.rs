@@ -11,12 +11,14 @@ mod flow;
 mod odds;
 mod origins;
 mod pattern;
+mod periodic;
 mod progress;
 mod propagation;
 mod slope;
 mod speculation;
 mod variation;
 mod waits;
+mod window;
 
 pub use bulk::{Bulk, Interleaving, Method, Side};
 pub use cluster::{Cluster, adjacent_runs, clusters};
@@ -25,9 +27,11 @@ pub use drift::lies_nearby;
 pub use flow::{Flow, MANY_EDGES};
 pub use origins::{Origins, Reach};
 pub use pattern::AccessPattern;
+pub use periodic::Periodic;
 pub use slope::{Product, Slope};
 pub use variation::{Rows, Stride, Variation, View, coordinate};
 pub use waits::{Callees, is_poll, is_shared, waiting_blocks};
+pub use window::Window;
 
 use crate::form::{self, Stage};
 use rustc_hash::FxHashMap;

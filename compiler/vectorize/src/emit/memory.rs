@@ -4,12 +4,12 @@
 //! |---|---|
 //! | exact | The first lane's address alone is computed, for a [regular transfer](super::transfer). |
 //! | likely | All indices are computed and compared with an evenly spaced vector. If the active lanes match, the same transfer runs. If not, a [butterfly](super::butterfly) is tried, and then the next row's code. |
-//! | unknown | A [window](super::window), a [table lookup](super::lookup), a test for [nearby lanes](super::nearby), or a [gather or scatter](super::scattered). |
+//! | unknown | A [window](super::window), which a periodic index gets ahead of the row above, a [table lookup](super::lookup), a test for [nearby lanes](super::nearby), or a [gather or scatter](super::scattered). |
 
 use super::butterfly::{Butterfly, Records};
 use super::transfer::Transfer;
 use super::{Emitter, any, ramp};
-use crate::analysis::{AccessPattern, Cluster, Product, Slope, Stride, lies_nearby};
+use crate::analysis::{AccessPattern, Cluster, Periodic, Product, Slope, Stride, lies_nearby};
 use crate::prepare::index::locate;
 use weft_ir::*;
 
@@ -99,7 +99,7 @@ impl Emitter<'_, '_> {
         if let Some(step) = step.filter(|step| is_exact && step.unsigned_abs() < MAX_STEP) {
             let position = self.get(first.position(), row);
             let address = address.unwrap_or_else(|| locate(self.b, base, position, first.unit()));
-            let loaded = if self.avoids_masked_store(cluster, pattern) {
+            let loaded = if self.avoids_mask(cluster, pattern) {
                 transfer.unmasked_if_full(self.b, |b, transfer| transfer.regular(b, pattern, address, step))
             } else {
                 transfer.regular(self.b, pattern, address, step)
@@ -108,24 +108,41 @@ impl Emitter<'_, '_> {
             return loaded;
         }
         let positions = self.vector(first.position(), row);
-        if let Some(loaded) = base.and_then(|base| transfer.load_window(self.b, base, positions)) {
+        if let Some(loaded) = base.and_then(|base| transfer.constant_window(self.b, base, positions)) {
             return loaded;
+        }
+        let access = Unsure { cluster, transfer, base, positions };
+        if let Some(base) = base.filter(|_| transfer.may_move_window(self.b))
+            && let Some(periodic) = Periodic::of(self.func, cluster, self.divergence)
+        {
+            let (is_in_phase, index) = (self.is_in_phase(&periodic, row), self.first_lane(first.position(), row));
+            return self.b.if_else(is_in_phase, Hint::Cold, |b, is_in_phase| match is_in_phase {
+                true => transfer.move_window(b, &periodic.window, base, index),
+                false => access.irregular(b),
+            });
         }
         if let Some(base) = base.filter(|_| lies_nearby(self.func, cluster, self.divergence, machine)) {
             return transfer.load_nearby(self.b, base, positions);
         }
-        let access = Unsure { cluster, transfer, base, positions };
         match step.filter(|_| pattern != AccessPattern::Scattered) {
             Some(step) => self.test_stride(&access, pattern, step),
+            None if self.avoids_mask(cluster, pattern) => {
+                transfer.unmasked_if_full(self.b, |b, transfer| Unsure { transfer, ..access }.irregular(b))
+            }
             None => access.irregular(self.b),
         }
     }
 
-    /// Whether a store in a divergent branch should first test if it needs its mask. Often all lanes go one way.
-    fn avoids_masked_store(&self, cluster: &Cluster, pattern: AccessPattern) -> bool {
-        self.mask != self.all_lanes
-            && pattern.is_whole_vectors()
-            && cluster.masked_store_cost(self.context.machine) > 0.0
+    /// Whether an access in a divergent branch should first test if it needs its mask. Often all lanes go one way.
+    fn avoids_mask(&self, cluster: &Cluster, pattern: AccessPattern) -> bool {
+        let machine = self.context.machine;
+        let is_gather = pattern == AccessPattern::Scattered && cluster.sites[0].stored.is_none();
+        let is_dearer = if is_gather {
+            machine.costs.memory.has_slow_masked_gathers
+        } else {
+            pattern.is_whole_vectors() && cluster.masked_store_cost(machine) > 0.0
+        };
+        is_dearer && self.mask != self.all_lanes
     }
 
     /// What each site stores. If all lanes have `one_address`, a uniform value stays a scalar.

@@ -58,20 +58,34 @@ impl Transfer<'_> {
     /// that they lie in, and so none in another page.
     fn gather_within_word(&self, b: &mut Builder<'_>, base: Value, indices: Value, scale: u8) -> Values {
         let first = &self.sites[0];
+        let spare_bytes = 4 - self.sites.len() as i64 * first.bytes();
+        let gather = |b: &mut Builder<'_>, indices: Value, scale: u8| {
+            let gather = Op::Gather(Access { width: Width::Full, ..first.access }, scale);
+            b.inst(gather, Type::I32.by(self.lanes), &[base, self.mask, indices])
+        };
+        if spare_bytes == 0 {
+            let words = gather(b, indices, scale);
+            return self.fields_of(b, words);
+        }
         let offsets = b.binary_imm(Binary::Shl, indices, scale.ilog2().into());
         let skew = b.resize(base, b.ty(indices).scalar, false);
         let skews = b.splat(skew, self.lanes);
         let addresses = b.binary(Binary::Add, offsets, skews);
         let misalignment = b.binary_imm(Binary::And, addresses, 3);
-        let spare = b.int(b.ty(indices), 4 - self.sites.len() as i64 * first.bytes());
+        let spare = b.int(b.ty(indices), spare_bytes);
         let before = b.binary(Binary::UMin, misalignment, spare);
         let starts = b.binary(Binary::Sub, offsets, before);
-        let gather = Op::Gather(Access { width: Width::Full, ..first.access }, 1);
-        let words = b.inst(gather, Type::I32.by(self.lanes), &[base, self.mask, starts]);
+        let words = gather(b, starts, 1);
 
         let before = b.resize(before, Scalar::I32, false);
         let unwanted_bits = b.binary_imm(Binary::Shl, before, 3);
         let words = b.binary(Binary::LShr, words, unwanted_bits);
+        self.fields_of(b, words)
+    }
+
+    /// The sites' bytes or shorts, from words that start with the first.
+    fn fields_of(&self, b: &mut Builder<'_>, words: Value) -> Values {
+        let first = &self.sites[0];
         self.each(|site, _| {
             let lowered = b.binary_imm(Binary::LShr, words, 8 * (site.offset - first.offset));
             Some(b.binary_imm(Binary::And, lowered, (1 << (8 * site.bytes())) - 1))

@@ -7,7 +7,7 @@
 use weft_ir::*;
 
 /// The vector whose lane `i` is element `source(i)` of all of `vectors`, laid end to end.
-fn select_lanes(b: &mut Builder<'_>, vectors: &[Value], source: impl Fn(usize) -> usize) -> Value {
+pub fn select_lanes(b: &mut Builder<'_>, vectors: &[Value], source: impl Fn(usize) -> usize) -> Value {
     let lanes = usize::from(b.ty(vectors[0]).lanes);
     let mut used: Vec<usize> = (0..lanes).map(|lane| source(lane) / lanes).collect();
     used.sort_unstable();

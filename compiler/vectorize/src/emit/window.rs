@@ -1,4 +1,4 @@
-//! Loads whose lanes lie close together, at distances that are constants.
+//! Moves a [`Window`], for lanes whose distances are constants. Those come from a [`Periodic`] index, or from a sub-group.
 //!
 //! A row is a sub-group, so whatever is computed from the sub-group local id alone is a constant vector. A step of a scan
 //! in local memory reads `sums[id - (lane < 2 ? 0 : 2)]`, which for eight lanes is:
@@ -7,29 +7,55 @@
 //! first + (0, 1, 0, 1, 2, 3, 4, 5)
 //! ```
 //!
-//! That needs no gather. The *window* from the lowest index to the highest is loaded, and shuffled. If the step before has
-//! stored that window, the optimizer then takes the load away too.
+//! If the step before has stored that window, the optimizer then takes the load away too.
 //!
-//! This reads elements that no lane wants. So **all lanes must be active**, which puts those between two that are read,
-//! or else the memory must have a [margin](crate::MARGIN). The snapshot `windows.cl` has both, and the case
-//! `memory/windows.cl` has inactive lanes that point outside their buffer.
+//! A store masks off the gaps, but a load reads elements that no lane wants. So **all lanes must be active**, which puts
+//! those between two that are read, or else the memory must have a [margin](crate::MARGIN). The snapshot `windows.cl` has
+//! both, and the case `memory/windows.cl` has inactive lanes that point outside their buffer.
 
+use super::Emitter;
+use super::shuffles::select_lanes;
 use super::transfer::{Transfer, move_vector};
-use crate::prepare::index::locate;
+use crate::analysis::{Periodic, Window};
+use crate::prepare::index::{Site, locate};
 use weft_ir::analysis::Affine;
 use weft_ir::*;
 
 /// How deep in an index the constants are looked for.
 const MAX_DEPTH: u32 = 6;
-/// The most elements in a window, for each lane.
-const MAX_SPREAD: i64 = 2;
+
+impl Emitter<'_, '_> {
+    /// Whether a row has the phases that its window was worked out for.
+    pub(super) fn is_in_phase(&mut self, periodic: &Periodic, row: usize) -> Value {
+        let wrong_bits = periodic.phases.iter().fold(self.b.int(Type::I64, 0), |so_far, phase| {
+            let first = self.first_lane(phase.value, row);
+            let differences = self.b.binary_imm(Binary::Xor, first, phase.bits);
+            let wrong = self.b.binary_imm(Binary::And, differences, phase.mask);
+            let wrong = self.b.resize(wrong, Scalar::I64, false);
+            self.b.binary(Binary::Or, so_far, wrong)
+        });
+        self.b.compare_imm(Compare::Eq, wrong_bits, 0)
+    }
+
+    /// That of a periodic index, or of a part of it. It is computed again on scalars, so that only a gather needs the vectors.
+    pub(super) fn first_lane(&mut self, value: Value, row: usize) -> Value {
+        if self.divergence.stride(value).is_exact() {
+            return self.get(value, row);
+        }
+        let Inst { op, ty, ref args, .. } = self.func[value];
+        let operands: Values = args.iter().map(|&arg| self.first_lane(arg, row)).collect();
+        self.b.inst(op, ty, &operands)
+    }
+}
 
 impl Transfer<'_> {
-    /// Gives nothing unless the sites are such loads.
-    pub(super) fn load_window(&self, b: &mut Builder<'_>, base: Value, indices: Value) -> Option<Values> {
-        let first = &self.sites[0];
-        let may_read_gaps = first.access.space.is_unshared() || b.func.as_const(self.mask) == Some(1);
-        if !self.stored.is_empty() || first.access.volatile || !may_read_gaps || first.unit() != first.bytes() {
+    pub(super) fn may_move_window(&self, b: &Builder<'_>) -> bool {
+        b.func.as_const(self.mask) == Some(1) || (self.stored.is_empty() && self.sites[0].access.space.is_unshared())
+    }
+
+    /// Gives nothing unless `indices` are plainly a scalar and constants.
+    pub(super) fn constant_window(&self, b: &mut Builder<'_>, base: Value, indices: Value) -> Option<Values> {
+        if !self.may_move_window(b) {
             return None;
         }
         let (shared, own) = separate(b.func, indices);
@@ -40,22 +66,33 @@ impl Transfer<'_> {
             own.terms.iter().try_fold(0, add).map(|sum| i64::from(sum as i32))
         };
         let distances: Vec<i64> = (0..self.lanes.into()).map(distance).collect::<Option<_>>()?;
-        let lowest = *distances.iter().min()?;
-        let length = distances.iter().max()? - lowest + 1;
-        if length > MAX_SPREAD * i64::from(self.lanes) {
-            return None;
-        }
+        let window = Window::new(self.sites, distances.iter().map(|distance| distance - distances[0]).collect())?;
+        let first = Affine { constant: shared.constant.wrapping_add(distances[0]), ..shared };
+        let first = evaluate(b, &first, Type::I32);
+        Some(self.move_window(b, &window, base, first))
+    }
 
-        let start = evaluate(b, &Affine { constant: shared.constant.wrapping_add(lowest), ..shared }, Type::I32);
-        let address = locate(b, Some(base), start, first.unit());
-        let lanes = (length as u16).next_power_of_two().max(self.lanes);
-        let within = b.func.lane_constant(Type::BOOL.by(lanes), |lane| (lane < length as u64).into());
-        let places: Vec<u64> = distances.iter().map(|distance| (distance - lowest) as u64).collect();
-        Some(self.each(|site, _| {
-            let address = b.ptr_add_imm(address, site.offset);
-            let window = move_vector(b, site.access, site.ty, address, within, None)?;
-            Some(b.shuffle(window, window, &places))
-        }))
+    /// `index` is the first lane's.
+    pub(super) fn move_window(&self, b: &mut Builder<'_>, window: &Window, base: Value, index: Value) -> Values {
+        let (first, lanes) = (&self.sites[0], usize::from(self.lanes));
+        let address = locate(b, Some(base), index, first.unit());
+        let stored: Values =
+            self.stored.iter().map(|&value| b.convert(Convert::Bitcast, first.ty.scalar, value)).collect();
+        let mut parts = Values::new();
+        for (part, sources) in window.sources().chunks(lanes).enumerate() {
+            let is_moved = |lane: usize| sources.get(lane).is_some_and(|source| stored.is_empty() || source.is_some());
+            let mask = b.func.lane_constant(b.ty(self.mask), |lane| is_moved(lane as usize).into());
+            let source = |lane: usize| sources.get(lane).copied().flatten().unwrap_or(lane);
+            let value = (!stored.is_empty()).then(|| select_lanes(b, &stored, source));
+            let address = b.ptr_add_imm(address, window.start + (part * lanes) as i64 * first.bytes());
+            parts.extend(move_vector(b, first.access, first.ty, address, mask, value));
+        }
+        let loads = self.sites.iter().zip(window.places.chunks(lanes)).filter(|_| stored.is_empty());
+        let pick = |(site, places): (&Site, &[usize])| {
+            let picked = select_lanes(b, &parts, |lane| places[lane]);
+            b.convert(Convert::Bitcast, site.ty.scalar, picked)
+        };
+        loads.map(pick).collect()
     }
 }
 

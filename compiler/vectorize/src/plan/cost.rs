@@ -13,7 +13,7 @@
 use super::dependencies::{Level, level_of, levels};
 use crate::Tile;
 use crate::analysis::{
-    AccessPattern, Body, Bulk, Cluster, Divergence, Method, Rows, Side, Stride, adjacent_runs, lies_nearby,
+    AccessPattern, Body, Bulk, Cluster, Divergence, Method, Periodic, Rows, Side, Stride, adjacent_runs, lies_nearby,
 };
 use crate::components::{rows_follow_each_other, rows_to_join};
 use crate::iterations::Trips;
@@ -306,6 +306,11 @@ impl Estimate<'_> {
         let registers = self.narrowed_registers(site.inst, site.ty);
         let access = if site.stored.is_some() { costs.store } else { costs.load };
 
+        if let Some(Periodic { window, .. }) = Periodic::of(&self.body.func, cluster, self.divergence) {
+            let vectors = (registers * window.length as f32 / f32::from(self.tile.lanes)).ceil();
+            let shuffles = vectors.max(members * registers) * (1.0 + members.log2());
+            return self.machine.costs.guess_test + access.vector * vectors + costs.shuffle * shuffles;
+        }
         // A run of one or two words is gathered, and a longer one is transposed.
         let per_lane = |run: &[Site]| match run.len().div_ceil((4 / site.bytes() as usize).max(1)) {
             words @ ..=2 => costs.gathered_lane + costs.gathered_word * words as f32,

@@ -2,7 +2,7 @@
 
 use super::{Plan, Planner};
 use crate::Remark;
-use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, View, lies_nearby};
+use crate::analysis::{AccessPattern, Body, Bulk, Cluster, Divergence, Method, Periodic, View, lies_nearby};
 use crate::regions::Busy;
 use weft_ir::*;
 
@@ -118,6 +118,9 @@ fn describe_access(
     let site = &cluster.sites[0];
     let (access, slow_way) = if site.stored.is_some() { ("store", "scatter") } else { ("load", "gather") };
     Some(match AccessPattern::of(cluster, divergence, machine) {
+        _ if Periodic::of(func, cluster, divergence).is_some() => {
+            format!("{access} is tested for a repeating pattern, and then shuffled, or is a {slow_way}")
+        }
         AccessPattern::Uniform | AccessPattern::Contiguous => {
             let is_tested = !divergence.stride(site.position()).is_exact();
             is_tested.then(|| format!("{access} is tested for neighbouring addresses, or is a {slow_way}"))?

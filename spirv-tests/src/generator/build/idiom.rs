@@ -14,7 +14,7 @@ pub(super) type Idiom = Box<dyn FnOnce(&mut Builder, Context) -> Block>;
 type Prepare = fn(&mut Builder) -> Option<Idiom>;
 
 /// The idioms that any kernel may have, each with the percentage of kernels that try.
-const IDIOMS: [(usize, Prepare); 16] = [
+const IDIOMS: [(usize, Prepare); 17] = [
     (22, Builder::histogram),
     (7, Builder::own_counters),
     (4, Builder::critical_section),
@@ -26,6 +26,7 @@ const IDIOMS: [(usize, Prepare); 16] = [
     (10, Builder::grid_stride),
     (6, Builder::map),
     (8, Builder::resampling),
+    (8, Builder::periodic_reads),
     (4, Builder::many_sums),
     (4, Builder::resumed_loops),
     (5, Builder::offsets_within),

@@ -108,7 +108,7 @@ impl Builder {
     /// A permutation of `id`, which is below `owners`. Often that is `id` itself.
     pub(super) fn permuted(&mut self, id: Expr, owners: usize) -> Expr {
         let count = owners as u64;
-        match self.below(11) {
+        match self.below(13) {
             0 => Expr::number(id.ty, count - 1).op(Op::Sub, id),
             1 => id.by(Op::Add, self.below(owners) as u64).by(Op::Rem, count),
             2 if owners.is_multiple_of(2) => id.by(Op::Xor, 1),
@@ -120,6 +120,13 @@ impl Builder {
             6 if owners.is_multiple_of(16) => {
                 let side = id.clone().by(Op::Div, count / 2).op(Op::Mul, span(id.ty));
                 spread(id.by(Op::Rem, count / 2)).op(Op::Add, side)
+            }
+            7 if owners.is_multiple_of(8) => id.by(Op::Xor, self.pick(&[2, 3, 4, 7])),
+            // Even ids fill the first half of each eight places, and odd ones the second.
+            8 if owners.is_multiple_of(8) => {
+                let eights = id.clone().by(Op::Shr, 3).by(Op::Shl, 3);
+                let half = id.clone().by(Op::And, 1).by(Op::Shl, 2);
+                eights.op(Op::Or, half.op(Op::Or, id.by(Op::Shr, 1).by(Op::And, 3)))
             }
             _ => id,
         }

@@ -12,6 +12,20 @@ use crate::number::Scalar::*;
 /// The most elements in an array of records that is only read.
 const LARGEST_INPUT: usize = 16_384;
 
+/// An operation on an index, the constants that it may take, and its meaning.
+type Step = (Op, &'static [u64], fn(u64, u64) -> u64);
+
+const PERIODIC_STEPS: [Step; 8] = [
+    (Op::Div, &[2, 4, 8], |x, y| x / y),
+    (Op::Shr, &[1, 2, 3], |x, y| x >> y),
+    (Op::Rem, &[2, 4, 16], |x, y| x % y),
+    (Op::And, &[3, 5, 0x7FFF_FFFE], |x, y| x & y),
+    (Op::Xor, &[1, 2, 3, 4, 7, 8], |x, y| x ^ y),
+    (Op::Or, &[1, 2, 5], |x, y| x | y),
+    (Op::Mul, &[2, 3], |x, y| x * y),
+    (Op::Add, &[1, 2], |x, y| x + y),
+];
+
 /// Buffers of equally many numbers or vectors.
 pub(super) struct Streams {
     pub inputs: Vec<Expr>,
@@ -123,6 +137,32 @@ impl Builder {
             if builder.chance(30) {
                 index = Expr::number(Int, last as u64).op(Op::Sub, index);
             }
+            let read = |tap: usize| builder.traced(pointer.clone().element(index.clone().by(Op::Add, tap as u64)));
+            (0..taps).flat_map(read).collect()
+        })
+    }
+
+    /// Reads at an index whose distances repeat, such as `(id + 1) / 2 ^ 1`. Its first step may put it out of phase.
+    pub(super) fn periodic_reads(&mut self) -> Option<Idiom> {
+        let shift = self.pick(&[0, 0, 0, 1, 2, 4]);
+        let mut indices: Vec<u64> = (shift..shift + self.work_items()).map(|index| index as u64).collect();
+        let mut steps = Vec::new();
+        for _ in 0..=self.below(3) {
+            let (op, operands, apply) = self.pick(&PERIODIC_STEPS);
+            let operand = self.pick(operands);
+            indices.iter_mut().for_each(|index| *index = apply(*index, operand));
+            steps.push((op, operand));
+        }
+        let (own, taps) = (self.scalar(), self.pick(&[1, 1, 2, 4]));
+        let scalar = self.pick(&[own, own, UChar, Short, Float]);
+        let (lowest, highest) = (*indices.iter().min()?, *indices.iter().max()?);
+        let length = Some((highest - lowest) as usize + taps).filter(|&length| length <= LARGEST_INPUT)?;
+        let (buffer, padding) = self.tight_buffer(scalar, length);
+        let pointer = advanced(self.parameter(Type::Pointer(Space::Global, scalar), buffer), padding);
+        let shift = self.constant_or_parameter(Int, shift, shift);
+        idiom(move |builder, _| {
+            let id = builder.global_id().cast(Int).op(Op::Add, shift).cast(builder.pick(&[Int, UInt, ULong]));
+            let index = steps.into_iter().fold(id, |index, (op, operand)| index.by(op, operand)).by(Op::Sub, lowest);
             let read = |tap: usize| builder.traced(pointer.clone().element(index.clone().by(Op::Add, tap as u64)));
             (0..taps).flat_map(read).collect()
         })

@@ -3,9 +3,9 @@
 
 // Indices that drift by at most a word from lane to lane.
 
-kernel void halved(global float *out, global const float *in) {
+kernel void a_third(global float *out, global const float *in) {
     int x = get_global_id(0);
-    out[x] = in[x / 2];
+    out[x] = in[x / 3];
 }
 
 kernel void scaled(global float *out, global const float *in, float scale, int width) {
@@ -15,14 +15,14 @@ kernel void scaled(global float *out, global const float *in, float scale, int w
 
 kernel void fewer_bytes(global float *out, global const uchar *in) {
     int x = get_global_id(0);
-    out[x] = sqrt((float)in[x * 7 / 2]);
+    out[x] = sqrt((float)in[x * 10 / 3]);
 }
 
 // And those that leap.
 
 kernel void fewer_words(global float *out, global const float *in) {
     int x = get_global_id(0);
-    out[x] = exp(in[x * 3 / 2]);
+    out[x] = exp(in[x * 5 / 3]);
 }
 
 kernel void down_a_column(global float *out, global const float *in, float scale, int width) {
