@@ -139,7 +139,7 @@ pub struct Vectorized {
     pub block: [u64; 3],
     /// The dimensions, from the innermost loop out.
     pub nesting: [usize; 3],
-    /// The tile that most work-items run, in each region and then in each function that was not inlined.
+    /// The tile that most work-items run, in each region and its versions, and then in each function that was not inlined.
     pub tiles: Vec<Tile>,
     pub remarks: Vec<Remark>,
 }

@@ -75,7 +75,11 @@ impl Divergence {
         let is_fast = matches!(view, View::Fast(_) | View::Edge(_));
         Self::solve(func, flow, view, |this, inst| {
             let variation_of = |value| this.variation(value);
-            let mut outcome = this.evaluate(func, inst, is_fast && guessable.allows(func, inst, view, variation_of));
+            let may_guess = is_fast && guessable.allows(func, inst, view, variation_of);
+            let mut outcome = this.evaluate(func, inst, may_guess);
+            if may_guess && let Some(stride) = guessable.with_large_span(func, inst, |value| this.stride(value)) {
+                return Outcome { variation: Variation { stride, ..outcome.variation }, is_guess: true };
+            }
             if outcome.is_guess && guessable.expects_uniform(func, inst, variation_of) {
                 let rows = func[inst].args.iter().map(|&arg| variation_of(arg).rows).max().unwrap_or(Rows::Same);
                 outcome.variation = Variation { stride: Stride::UNIFORM, rows };

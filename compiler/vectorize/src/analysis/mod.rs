@@ -4,6 +4,7 @@
 //! that the planner tries, as a [`Divergence`].
 
 mod bulk;
+mod butterfly;
 mod cluster;
 mod divergence;
 mod drift;
@@ -16,11 +17,13 @@ mod progress;
 mod propagation;
 mod slope;
 mod speculation;
+mod uniform;
 mod variation;
 mod waits;
 mod window;
 
 pub use bulk::{Bulk, Interleaving, Method, Side};
+pub use butterfly::Butterfly;
 pub use cluster::{Cluster, adjacent_runs, clusters};
 pub use divergence::Divergence;
 pub use drift::lies_nearby;
@@ -29,6 +32,7 @@ pub use origins::{Origins, Reach};
 pub use pattern::AccessPattern;
 pub use periodic::Periodic;
 pub use slope::{Product, Slope};
+pub use uniform::{Uniform, offset_in_frame};
 pub use variation::{Rows, Stride, Variation, View, coordinate};
 pub use waits::{Callees, is_poll, is_shared, waiting_blocks};
 pub use window::Window;

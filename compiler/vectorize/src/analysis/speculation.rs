@@ -12,7 +12,7 @@
 //! So arithmetic on ids and arguments is first moved to the start of the region.
 
 use super::odds::{folded_indices, holds_inside, is_choice, wandering_values};
-use super::{Flow, Stride, Variation, View};
+use super::{Butterfly, Flow, Stride, Variation, View};
 use rustc_hash::FxHashMap;
 use weft_ir::analysis::{Cfg, Induction, without_resizing};
 use weft_ir::*;
@@ -54,6 +54,8 @@ pub struct Guessable {
     loop_bounds: EntitySet<Value>,
     /// See [`folded_indices`].
     folded_indices: EntitySet<Value>,
+    /// See [`Butterfly::keeps_stride`].
+    mixers: FxHashMap<Value, bool>,
 }
 
 impl Guessable {
@@ -73,6 +75,22 @@ impl Guessable {
         self.always.contains(inst)
             && !args.iter().any(wanders)
             && !(matches!(view, View::Edge(_)) && matches!(func[inst].op, Op::Compare(_)) && moving > 0)
+    }
+
+    /// The stride of a bitwise operation on an id and a large span.
+    pub fn with_large_span(&self, func: &Function, inst: Value, stride_of: impl Fn(Value) -> Stride) -> Option<Stride> {
+        let (Op::Binary(Binary::And | Binary::Or | Binary::Xor), &[x, y]) = (func[inst].op, &func[inst].args[..])
+        else {
+            return None;
+        };
+        let keeps_stride = *self.mixers.get(&inst)?;
+        match [stride_of(x), stride_of(y)] {
+            [Stride::UNIFORM, id @ Stride::Exact(1 | 2 | 4 | 8)]
+            | [id @ Stride::Exact(1 | 2 | 4 | 8), Stride::UNIFORM] => {
+                Some(if keeps_stride { id } else { Stride::UNIFORM })
+            }
+            _ => None,
+        }
     }
 
     /// Which operand of a minimum, a maximum or a select is expected, of one that moves with the id and one that does not.
@@ -151,5 +169,6 @@ pub fn guessable(
         wandering,
         loop_bounds,
         folded_indices: folded_indices(func, flow),
+        mixers: Butterfly::all(func).iter().map(|found| (found.mixer, found.keeps_stride)).collect(),
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! They need no gather or scatter. The *window* of memory from the lowest element to the highest is moved, and shuffled.
 
+use crate::MARGIN;
 use crate::prepare::index::Site;
 
 /// The most elements in a window, for each one that is accessed.
@@ -32,8 +33,13 @@ impl Window {
         };
         let places: Vec<usize> = offsets.iter().map(place).collect::<Option<_>>()?;
         let window = Self { start, length: places.iter().max()? + 1, places };
-        let stores_meet = || window.sources().iter().flatten().count() < window.places.len();
-        (!first.access.volatile && !(first.stored.is_some() && stores_meet())).then_some(window)
+        let fits_margin = window.length as u64 * first.bytes() as u64 <= MARGIN / 2;
+        (fits_margin && !first.access.volatile && !(first.stored.is_some() && window.has_repeats())).then_some(window)
+    }
+
+    /// Whether some element is accessed more than once.
+    pub fn has_repeats(&self) -> bool {
+        self.sources().iter().flatten().count() < self.places.len()
     }
 
     /// For each element, which of the [`places`](Self::places) it is.

@@ -11,10 +11,12 @@
 //! ```
 //!
 //! A kernel that never notices its work-group has only the loop over tiles, which then spans all that the header
-//! names. This module writes the outer levels, and [`tile_loops`] the loops over tiles.
+//! names. This module writes the outer levels, [`versions`] the choice among those of a region, and [`tile_loops`] the loops
+//! over tiles.
 
 mod prologue;
 mod tile_loops;
+mod versions;
 
 use crate::analysis::Body;
 use crate::components::{has_vectors, pad};
@@ -26,7 +28,8 @@ use crate::regions::{self, Busy, END, Next, Transition};
 use crate::{Frame, Header, Range, Remark, Request, Tile, Vectorized};
 use prologue::PlannedPrologue;
 use std::mem::offset_of;
-use tile_loops::{Bounds, each_tile, run_items};
+use tile_loops::{Bounds, each_tile};
+use versions::{Versions, run_region};
 use weft_ir::*;
 
 /// A region, or a function that was not inlined, with its tiles chosen.
@@ -36,11 +39,24 @@ struct Part {
     busy: Option<Busy>,
     /// Where each private variable lies in the frame. It has a copy for each work-item of a tile.
     slots: PrimaryMap<Slot, i64>,
+    versions: Option<Versions>,
 }
 
 impl Part {
     fn new(body: Body, plan: Plan, frame: &mut Frame) -> Self {
-        Self { slots: frame.allocate_slots(&body.func, plan.main_tile().items()), body, plan, busy: None }
+        Self {
+            slots: frame.allocate_slots(&body.func, plan.main_tile().items()),
+            body,
+            plan,
+            busy: None,
+            versions: None,
+        }
+    }
+
+    /// That of the part itself, and then those of its versions.
+    fn main_tiles(&self) -> impl Iterator<Item = Tile> {
+        let versions = self.versions.iter().flat_map(|versions| &versions.parts).map(|(_, part)| part);
+        [self].into_iter().chain(versions).map(|part| part.plan.main_tile())
     }
 }
 
@@ -66,6 +82,10 @@ impl<'a> Planned<'a> {
         let (functions, busy, transitions): (Vec<_>, Vec<_>, _) =
             regions.into_iter().map(|region| (region.func, region.busy, region.transition)).collect();
         let owns_private_memory = !needs.barriers;
+        let versions_of = |(func, busy): (_, &Option<Busy>)| {
+            callees.is_empty().then(|| Versions::plan(&planner, func, busy.as_ref(), owns_private_memory, frame))?
+        };
+        let versions: Vec<Option<Versions>> = functions.iter().zip(&busy).map(versions_of).collect();
         let planned: Vec<(Body, Plan)> = if callees.is_empty() {
             let plan = |(func, busy): (_, &Option<Busy>)| {
                 planner.plan_refilled(&func).unwrap_or_else(|| planner.plan(func, busy.as_ref(), owns_private_memory))
@@ -77,7 +97,10 @@ impl<'a> Planned<'a> {
             planner.plan_together(regions.chain(callees.into_iter().map(|func| planner.body(func, false))).collect())
         };
         let mut parts: Vec<Part> = planned.into_iter().map(|(body, plan)| Part::new(body, plan, frame)).collect();
-        parts.iter_mut().zip(busy).for_each(|(part, busy)| part.busy = busy);
+        for (part, (busy, versions)) in parts.iter_mut().zip(busy.into_iter().zip(versions)) {
+            part.busy = busy;
+            part.versions = versions;
+        }
         let prologue = prologue.map(|prologue| PlannedPrologue::new(prologue, &planner, frame));
         Some(Self { planner, name, parts, transitions, prologue })
     }
@@ -112,7 +135,7 @@ impl<'a> Planned<'a> {
             module,
             entry,
             frame,
-            tiles: parts.iter().map(|part| part.plan.main_tile()).collect(),
+            tiles: parts.iter().flat_map(Part::main_tiles).collect(),
             block: outermost.size(),
             nesting: outermost.nesting(),
             remarks: if planner.request.explain { self.remarks() } else { Vec::new() },
@@ -121,7 +144,9 @@ impl<'a> Planned<'a> {
 
     fn remarks(&self) -> Vec<Remark> {
         let of_part = |part: &Part| remarks(&self.planner, &part.body, &part.plan, part.busy.as_ref());
-        let mut all: Vec<Remark> = self.parts.iter().flat_map(of_part).collect();
+        let does_something = |part: &&Part| !part.busy.as_ref().is_some_and(|busy| busy.is_idle);
+        let mut all: Vec<Remark> = self.parts.iter().filter(does_something).flat_map(of_part).collect();
+        all.extend(self.parts.iter().filter_map(|part| part.versions.as_ref()).map(Versions::remark));
         all.extend(self.prologue.iter().flat_map(|prologue| &prologue.remarks).cloned());
         all.sort();
         all.dedup();
@@ -181,7 +206,7 @@ fn run_kernel(
     let mut corner = |offset: usize| [0, 1, 2].map(|axis| load_prefix(b, context.frame, (offset + 8 * axis) as i64));
     let bounds = Bounds { first: corner(offset_of!(Header, first)), end: corner(offset_of!(Header, end)) };
     match geometry.range {
-        Range::Items(_) => run_items(b, &regions[0], context, bounds),
+        Range::Items(_) => run_region(b, &regions[0], context, bounds),
         // A tile of size one visits each group id.
         _ => each_tile(b, Tile::SCALAR, bounds, &mut |b, group_id| {
             let local_size = [0, 1, 2].map(|axis| local_size(b, geometry.range, context.frame, group_id[axis], axis));
@@ -240,7 +265,7 @@ fn run_group(b: &mut Builder<'_>, regions: &[Part], transitions: &[Transition], 
             let end = b.int(Type::I32, END as i64);
             b.store(PRIVATE, cell, end);
         }
-        run_items(b, region, context, bounds);
+        run_region(b, region, context, bounds);
         leave_region(b, transition, context.frame, &starts);
     }
     b.block = starts[END];

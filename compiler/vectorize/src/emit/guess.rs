@@ -10,6 +10,7 @@
 //! | `max(x, -x)` | it is `x` | `-first <= first` |
 //! | `x / n` | all lanes agree | `first / n == last / n` |
 //! | `x % n` | it keeps the stride | `last % n - first % n == last - first` |
+//! | `x & n`, `x ^ n`, in a butterfly | it keeps the stride, or all lanes agree | `n` has only ones, or only zeros, in the bits that vary |
 //! | `(long)x` | it keeps the stride | none but the one below |
 //!
 //! Each of these is monotonic or periodic in `x`, so the two ends speak for the lanes between. **That assumes that the
@@ -50,6 +51,19 @@ impl Emitter<'_, '_> {
         if let (Op::Compare(compare @ (Eq | Ne)), true) = (op, stays) {
             self.require_outside(firsts[1 - moving], args[moving], firsts[moving], [0, 0]);
             return self.b.bool(compare == Ne);
+        }
+        if let Op::Binary(op @ (And | Or | Xor)) = op {
+            // The bits in which the lanes differ must not carry, and the other operand must treat them all alike.
+            let span = self.span(args[moving]);
+            let low_bits = (span as u64 + 1).next_power_of_two() as i64 - 1;
+            let place = self.b.binary_imm(And, firsts[moving], low_bits);
+            let room = self.b.int(ty, low_bits - span);
+            let fits = self.b.compare(ULe, place, room);
+            self.require(fits);
+            let others = self.b.binary_imm(And, firsts[1 - moving], low_bits);
+            let expected = self.b.int(ty, if op == And && keeps_stride { low_bits } else { 0 });
+            self.require_equal(others, expected);
+            return self.b.inst(Op::Binary(op), ty, &firsts);
         }
         let signed = matches!(op, Op::Convert(Convert::SExt) | Op::Compare(SLt | SLe | Eq | Ne))
             || matches!(op, Op::Binary(SMin | SMax | SDiv | SRem | AShr));

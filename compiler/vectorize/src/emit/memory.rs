@@ -3,10 +3,9 @@
 //! | the stride is | code |
 //! |---|---|
 //! | exact | The first lane's address alone is computed, for a [regular transfer](super::transfer). |
-//! | likely | All indices are computed and compared with an evenly spaced vector. If the active lanes match, the same transfer runs. If not, a [butterfly](super::butterfly) is tried, and then the next row's code. |
+//! | likely | All indices are computed and compared with an evenly spaced vector. If the active lanes match, the same transfer runs. If not, the next row's does. |
 //! | unknown | A [window](super::window), which a periodic index gets ahead of the row above, a [table lookup](super::lookup), a test for [nearby lanes](super::nearby), or a [gather or scatter](super::scattered). |
 
-use super::butterfly::{Butterfly, Records};
 use super::transfer::Transfer;
 use super::{Emitter, any, ramp};
 use crate::analysis::{AccessPattern, Cluster, Periodic, Product, Slope, Stride, lies_nearby};
@@ -112,8 +111,9 @@ impl Emitter<'_, '_> {
             return loaded;
         }
         let access = Unsure { cluster, transfer, base, positions };
-        if let Some(base) = base.filter(|_| transfer.may_move_window(self.b))
+        if let Some(base) = base
             && let Some(periodic) = Periodic::of(self.func, cluster, self.divergence)
+            && transfer.may_move(self.b, &periodic.window)
         {
             let (is_in_phase, index) = (self.is_in_phase(&periodic, row), self.first_lane(first.position(), row));
             return self.b.if_else(is_in_phase, Hint::Cold, |b, is_in_phase| match is_in_phase {
@@ -166,18 +166,14 @@ impl Emitter<'_, '_> {
         let any_differs = any(self.b, differs);
         let is_regular = self.b.not(any_differs);
 
-        let records = base.and_then(|base| Records::new(site, base, pattern, step, transfer.machine));
-        let butterfly = records.and_then(|_| Butterfly::of(self.func, self.divergence, site.position())).zip(records);
-        let if_irregular = if butterfly.is_some() { Hint::None } else { Hint::Cold };
-        self.b.if_else(is_regular, if_irregular, |b, is_regular| match butterfly {
-            _ if is_regular => {
-                let address = locate(b, base, first, site.unit());
-                let loaded = transfer.regular(b, pattern, address, step);
-                let is_scalar = pattern == AccessPattern::Uniform;
-                loaded.into_iter().map(|value| if is_scalar { b.splat(value, transfer.lanes) } else { value }).collect()
+        self.b.if_else(is_regular, Hint::Cold, |b, is_regular| {
+            if !is_regular {
+                return access.irregular(b);
             }
-            Some((kind, records)) => transfer.butterfly(b, kind, records, positions, |b| access.irregular(b)),
-            None => access.irregular(b),
+            let address = locate(b, base, first, site.unit());
+            let loaded = transfer.regular(b, pattern, address, step);
+            let is_scalar = pattern == AccessPattern::Uniform;
+            loaded.into_iter().map(|value| if is_scalar { b.splat(value, transfer.lanes) } else { value }).collect()
         })
     }
 }

@@ -14,7 +14,6 @@
 //! [`joined`] the rows that share a register, and [`uneven`] the loops that scalar rows leave one by one.
 
 mod bulk;
-mod butterfly;
 mod collective;
 mod control;
 mod guess;

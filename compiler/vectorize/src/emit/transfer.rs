@@ -107,7 +107,7 @@ impl Transfer<'_> {
         move_vector(b, site.access, site.ty, lowest, mask, stored).map(|value| permute(b, value, |lane| last - lane))
     }
 
-    fn permuted_mask(&self, b: &mut Builder<'_>, source: impl Fn(usize) -> usize) -> Value {
+    pub(super) fn permuted_mask(&self, b: &mut Builder<'_>, source: impl Fn(usize) -> usize) -> Value {
         let ty = b.ty(self.mask);
         if b.func[self.mask].op.is_constant() {
             let lanes: Vec<u64> =

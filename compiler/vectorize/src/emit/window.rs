@@ -9,9 +9,9 @@
 //!
 //! If the step before has stored that window, the optimizer then takes the load away too.
 //!
-//! A store masks off the gaps, but a load reads elements that no lane wants. So **all lanes must be active**, which puts
-//! those between two that are read, or else the memory must have a [margin](crate::MARGIN). The snapshot `windows.cl` has
-//! both, and the case `memory/windows.cl` has inactive lanes that point outside their buffer.
+//! A load reads elements that no lane wants if **all lanes are active**, which puts those between two that are read, or if
+//! the memory has a [margin](crate::MARGIN). Otherwise each element takes the mask of its lane, and so may have only one.
+//! The snapshot `windows.cl` has all three, and the case `memory/windows.cl` has inactive lanes that point outside their buffer.
 
 use super::Emitter;
 use super::shuffles::select_lanes;
@@ -49,15 +49,16 @@ impl Emitter<'_, '_> {
 }
 
 impl Transfer<'_> {
-    pub(super) fn may_move_window(&self, b: &Builder<'_>) -> bool {
-        b.func.as_const(self.mask) == Some(1) || (self.stored.is_empty() && self.sites[0].access.space.is_unshared())
+    pub(super) fn may_move(&self, b: &Builder<'_>, window: &Window) -> bool {
+        self.reads_gaps(b) || !window.has_repeats()
+    }
+
+    fn reads_gaps(&self, b: &Builder<'_>) -> bool {
+        self.stored.is_empty() && (b.func.as_const(self.mask) == Some(1) || self.sites[0].access.space.is_unshared())
     }
 
     /// Gives nothing unless `indices` are plainly a scalar and constants.
     pub(super) fn constant_window(&self, b: &mut Builder<'_>, base: Value, indices: Value) -> Option<Values> {
-        if !self.may_move_window(b) {
-            return None;
-        }
         let (shared, own) = separate(b.func, indices);
         let distance = |lane: usize| {
             let add = |sum: i64, &(term, factor): &(Value, i64)| {
@@ -66,7 +67,8 @@ impl Transfer<'_> {
             own.terms.iter().try_fold(0, add).map(|sum| i64::from(sum as i32))
         };
         let distances: Vec<i64> = (0..self.lanes.into()).map(distance).collect::<Option<_>>()?;
-        let window = Window::new(self.sites, distances.iter().map(|distance| distance - distances[0]).collect())?;
+        let window = Window::new(self.sites, distances.iter().map(|distance| distance - distances[0]).collect())
+            .filter(|window| self.may_move(b, window))?;
         let first = Affine { constant: shared.constant.wrapping_add(distances[0]), ..shared };
         let first = evaluate(b, &first, Type::I32);
         Some(self.move_window(b, &window, base, first))
@@ -78,11 +80,16 @@ impl Transfer<'_> {
         let address = locate(b, Some(base), index, first.unit());
         let stored: Values =
             self.stored.iter().map(|&value| b.convert(Convert::Bitcast, first.ty.scalar, value)).collect();
+        let reads_gaps = self.reads_gaps(b);
         let mut parts = Values::new();
         for (part, sources) in window.sources().chunks(lanes).enumerate() {
-            let is_moved = |lane: usize| sources.get(lane).is_some_and(|source| stored.is_empty() || source.is_some());
-            let mask = b.func.lane_constant(b.ty(self.mask), |lane| is_moved(lane as usize).into());
+            let is_moved = |lane: usize| sources.get(lane).is_some_and(|source| reads_gaps || source.is_some());
+            let mut mask = b.func.lane_constant(b.ty(self.mask), |lane| is_moved(lane as usize).into());
             let source = |lane: usize| sources.get(lane).copied().flatten().unwrap_or(lane);
+            if !reads_gaps {
+                let active = self.permuted_mask(b, |lane| source(lane) % lanes);
+                mask = b.binary(Binary::And, active, mask);
+            }
             let value = (!stored.is_empty()).then(|| select_lanes(b, &stored, source));
             let address = b.ptr_add_imm(address, window.start + (part * lanes) as i64 * first.bytes());
             parts.extend(move_vector(b, first.access, first.ty, address, mask, value));

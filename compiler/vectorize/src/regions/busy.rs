@@ -5,7 +5,7 @@
 //! | all the region's effects are under | the tiles run |
 //! |---|---|
 //! | `if (id < half)` | up to `half` |
-//! | `if (id == 0)` | that work-item alone |
+//! | `if (id == 0)`, or there are none | that work-item alone |
 //! | `if (id % (2 * gap) == 0)`, `if ((id & mask) == 0)` | as scalar code, in steps of that size |
 //!
 //! The test itself stays in the region, so running too many work-items does no harm. Work-item 0 runs in all three, so
@@ -16,21 +16,24 @@
 //! and the case `barriers/busy_items.cl` has limits and steps at and beyond both ends of a group.
 
 use crate::MAX_GROUP_SIZE;
-use crate::analysis::coordinate;
+use crate::analysis::{Uniform, coordinate, offset_in_frame};
 use crate::emit::Context;
-use weft_ir::analysis::{Cfg, Dominators, split_offset};
+use weft_ir::analysis::{Cfg, Dominators};
 use weft_ir::*;
 
-/// How deep a condition is taken apart, and how deep a limit may be.
+/// How deep a condition is taken apart.
 const MAX_DEPTH: u32 = 6;
 /// A step that is no constant is taken for that of a tree, whose levels have this share of a group's work-items on average.
 const SHARE_IN_A_TREE: f32 = 1.0 / 8.0;
 
+#[derive(Clone)]
 pub struct Busy {
     /// The dimension whose local id is tested.
     pub axis: usize,
     test: Test,
     operand: Uniform,
+    /// The region only steps the group's loops, so one work-item does it all.
+    pub is_idle: bool,
 }
 
 /// What holds for a busy work-item's id and the operand. A later kind leaves fewer work-items.
@@ -56,6 +59,9 @@ impl Busy {
             Op::Store(_) => !offset_in_frame(func, func[inst].args[0]).is_some_and(|at| shared_cells.contains(&at)),
             op => op.effect() >= Effect::Writes,
         };
+        if !func.insts().any(|inst| is_own_effect(&inst)) {
+            return Some(Self { axis: 0, test: Test::Equals, operand: Uniform::zero(), is_idle: true });
+        }
         if func.blocks.len() == 1 {
             return None;
         }
@@ -111,7 +117,12 @@ impl Busy {
     fn of_comparison(func: &Function, compare: Compare, holds: bool, [x, y]: [Value; 2]) -> Option<Self> {
         use Compare::*;
         let with = |id: Value, test: Test, operand: Value| {
-            Some(Self { axis: coordinate(func, id)?.into(), test, operand: Uniform::of(func, operand, MAX_DEPTH)? })
+            Some(Self {
+                axis: coordinate(func, id)?.into(),
+                test,
+                operand: Uniform::of(func, operand)?,
+                is_idle: false,
+            })
         };
         let either_way = |test: Test, x: Value, y: Value| with(x, test, y).or_else(|| with(y, test, x));
         match compare {
@@ -151,7 +162,7 @@ impl Busy {
         use Binary::*;
         let [zero, one] = [0, 1].map(|number| b.int(Type::I64, number));
         let all = Ids { first: zero, end: size, step: one };
-        let operand = self.operand.emit(b, context);
+        let operand = self.operand.emit(b, &|b, op| context.answer(b, op));
         let is_signed = matches!(self.test, Test::Below { is_signed: true, .. });
         let operand = b.resize(operand, Scalar::I64, is_signed);
         let is_negative = b.compare_imm(Compare::SLt, operand, 0);
@@ -182,41 +193,4 @@ impl Busy {
             }
         }
     }
-}
-
-/// An integer that is the same throughout a group's run of the region, as an expression that can be emitted ahead of it.
-struct Uniform {
-    op: Op,
-    ty: Type,
-    operands: Vec<Uniform>,
-}
-
-impl Uniform {
-    fn of(func: &Function, value: Value, depth: u32) -> Option<Self> {
-        let Inst { op, ty, ref args, .. } = func[value];
-        let is_uniform = match op {
-            _ if ty.is_vector() || ty.is_float() || op.effect() == Effect::Ordered => false,
-            Op::Query(query) => {
-                matches!(query, Query::Axis(Axis::GroupId | Axis::LocalSize, _) | Query::Fact(Fact::Frame))
-            }
-            // A work-item's own memory has its id in the address. The rest is not written during a region that reads it.
-            Op::Load(access) if access.space == Space::Private => offset_in_frame(func, args[0]).is_some(),
-            // An argument that is read by an index may be out of range where the region would not read it.
-            Op::Load(access) => access.space == Space::Launch && func[split_offset(func, args[0]).0].args.is_empty(),
-            Op::Const(_) | Op::Argument(_) | Op::PtrAdd | Op::Select => true,
-            _ => matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Convert(_)),
-        };
-        let operand = |&arg: &Value| Self::of(func, arg, depth.checked_sub(1)?);
-        is_uniform.then(|| Some(Self { op, ty, operands: args.iter().map(operand).collect::<Option<_>>()? }))?
-    }
-
-    fn emit(&self, b: &mut Builder<'_>, context: &Context<'_>) -> Value {
-        let operands: Values = self.operands.iter().map(|operand| operand.emit(b, context)).collect();
-        context.answer(b, self.op).unwrap_or_else(|| b.inst(self.op, self.ty, &operands))
-    }
-}
-
-fn offset_in_frame(func: &Function, address: Value) -> Option<i64> {
-    let (base, offset) = split_offset(func, address);
-    (func[base].op == Op::Query(Query::Fact(Fact::Frame))).then_some(offset)
 }

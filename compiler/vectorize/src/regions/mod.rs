@@ -27,7 +27,7 @@ mod extract;
 pub use busy::{Busy, Ids};
 
 use crate::Frame;
-use crate::analysis::{Callees, Divergence, Flow, Variation, is_poll, is_shared};
+use crate::analysis::{Butterfly, Callees, Divergence, Flow, Variation, is_poll, is_shared};
 use crate::frame::CACHE_LINE;
 use crate::prepare::Geometry;
 use crossing::{Crossing, SharedCells};
@@ -69,7 +69,7 @@ pub fn split(
     frame: &mut Frame,
     mut room: usize,
 ) -> Option<Vec<Region>> {
-    let resumes = isolate_barriers(&mut kernel);
+    let mut resumes = isolate_barriers(&mut kernel);
     if resumes.is_empty() {
         return Some(vec![Region {
             func: kernel,
@@ -77,8 +77,17 @@ pub fn split(
             transition: Transition { next: Next::Always(END), updates: Vec::new() },
         }]);
     }
-    let flow = Flow::new(&mut kernel);
-    let divergence = Divergence::of_group(&kernel, &flow, &loads_after_polls(&kernel, calls, &resumes));
+    let analyze = |kernel: &mut Function, resumes: &[Block]| {
+        let flow = Flow::new(kernel);
+        let divergence = Divergence::of_group(kernel, &flow, &loads_after_polls(kernel, calls, resumes));
+        (flow, divergence)
+    };
+    let (mut flow, mut divergence) = analyze(&mut kernel, &resumes);
+    let headers = headers_of_spans(&kernel, &flow, &divergence, &resumes);
+    if !headers.is_empty() {
+        resumes.extend(headers.into_iter().map(|header| kernel.split_block(header, 0)));
+        (flow, divergence) = analyze(&mut kernel, &resumes);
+    }
     let starts: Vec<Block> = [Function::ENTRY].into_iter().chain(resumes).collect();
     let items = u64::from(geometry.capacity().unwrap_or(1));
     let splitter = Splitter {
@@ -111,6 +120,22 @@ fn isolate_barriers(func: &mut Function) -> Vec<Block> {
         resumes[first..].reverse();
     }
     resumes
+}
+
+/// The inner loops with a barrier that step the span of a [`Butterfly`], and that all work-items enter together. A
+/// region that starts at such a header knows its span at once, and holds no part of the loops around it.
+fn headers_of_spans(func: &Function, flow: &Flow, divergence: &Divergence, resumes: &[Block]) -> Vec<Block> {
+    let loops = resumes.iter().filter_map(|&resume| flow.loops.innermost(resume)).map(|id| &flow.loops[id]);
+    let is_entered_by_all = |header: &Block| divergence.blocks[flow.positions[*header] as usize].parked.is_empty();
+    let mut headers: Vec<Block> =
+        loops.filter(|data| data.depth > 1).map(|data| data.header).filter(is_entered_by_all).collect();
+    if !headers.is_empty() {
+        let butterflies = Butterfly::all_given(func, &|value| divergence.variation(value) == Variation::UNIFORM);
+        headers.retain(|&header| butterflies.iter().any(|butterfly| func[header].params.contains(&butterfly.span)));
+        headers.sort_unstable();
+        headers.dedup();
+    }
+    headers
 }
 
 /// The loads of shared memory that can follow a poll with no barrier between.

@@ -9,7 +9,7 @@ use crate::number::Scalar::*;
 type Maker = fn(&mut Builder, Context) -> Option<Block>;
 
 /// Each with its usual weight. The first never fails.
-pub(super) const MAKERS: [(usize, Maker); 25] = [
+pub(super) const MAKERS: [(usize, Maker); 26] = [
     (6, Builder::trace),
     (8, Builder::assignment),
     (8, Builder::store),
@@ -20,6 +20,7 @@ pub(super) const MAKERS: [(usize, Maker); 25] = [
     (3, Builder::barrier),
     (8, Builder::phase),
     (2, Builder::tree_reduction),
+    (2, Builder::sorting_network),
     (4, Builder::collective),
     (3, Builder::call),
     (8, Builder::branch),
@@ -38,6 +39,9 @@ pub(super) const MAKERS: [(usize, Maker); 25] = [
 ];
 /// How many at the end of [`MAKERS`] build the idioms of regular kernels.
 pub(super) const REGULAR_MAKERS: usize = 5;
+
+/// The largest sorting network, whose spans go beyond a register's lanes.
+const MOST_KEYS: usize = 64;
 
 impl Builder {
     pub(super) fn statements(&mut self, context: Context, count: usize) -> Block {
@@ -230,6 +234,38 @@ impl Builder {
             result = vec![Statement::when(local_id.by(Op::Eq, 0), result), barrier()];
         }
         Some([vec![barrier(), steps], result].concat())
+    }
+
+    /// Two nested loops of exchanges at ever shorter spans, with the barrier ahead of each exchange or after it.
+    fn sorting_network(&mut self, context: Context) -> Option<Block> {
+        let (id, Window { pointer, length, .. }) = (self.synchronizing(context)?, self.shared_window()?);
+        if pointer.clone().element(id.clone()).ty.scalar().is_float() {
+            return None;
+        }
+        let keys = 1u64 << length.min(MOST_KEYS).checked_ilog2().filter(|&exponent| exponent > 1)?;
+        let [size, span] = [(); 2].map(|()| self.declare(id.ty, Vec::new()));
+        let (low, high, is_active) = if self.chance(50) {
+            let partner = id.clone().op(Op::Xor, span.clone());
+            let is_lower = id.clone().op(Op::Lt, partner.clone());
+            (id.clone(), partner, is_lower.op(Op::Both, id.clone().by(Op::Lt, keys)))
+        } else {
+            let within = match self.chance(50) {
+                true => id.clone().op(Op::And, span.clone().by(Op::Sub, 1)),
+                false => id.clone().op(Op::Rem, span.clone()),
+            };
+            let low = id.clone().by(Op::Mul, 2).op(Op::Sub, within);
+            (low.clone(), low.op(Op::Add, span.clone()), id.clone().by(Op::Lt, keys / 2))
+        };
+        let [low, high] = [low, high].map(|index| pointer.clone().element(index));
+        let mix = |(to, from): (&Expr, &Expr)| Statement::assign(to.clone(), to.clone().op(Op::Xor, from.clone()));
+        let swap = [(&low, &high), (&high, &low), (&low, &high)].map(mix).into();
+        let exchange = Statement::when(is_active, vec![Statement::when(low.op(Op::Gt, high), swap)]);
+        let step = if self.chance(50) { vec![barrier(), exchange] } else { vec![exchange, barrier()] };
+        let spans = [size.clone().by(Op::Shr, 1), span.clone().by(Op::Gt, 0), span.clone().by(Op::Shr, 1)];
+        let spans = Statement::new(StatementKind::For, spans).to(span).around(vec![step]);
+        let sizes = [Expr::number(id.ty, 2), size.clone().by(Op::Le, keys), size.clone().by(Op::Shl, 1)];
+        let sizes = Statement::new(StatementKind::For, sizes).to(size).around(vec![vec![spans]]);
+        Some([vec![barrier(), sizes, barrier()], self.traced(pointer.element(id)), vec![barrier()]].concat())
     }
 
     fn collective(&mut self, context: Context) -> Option<Block> {

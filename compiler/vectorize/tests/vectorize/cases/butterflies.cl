@@ -1,11 +1,22 @@
-// An access that is tried as a butterfly has a `permute`. The last three are not.
 //! prefer vectors
-//! show operations
-#define ID get_global_id(0)
+#define ID (int)get_global_id(0)
+#define LOCAL (int)get_local_id(0)
 
-kernel void exchange(global int *in, global int *out, int span) { out[ID] = in[(int)ID ^ span]; }
-kernel void spread(global int *in, global int *out, int span) { int i = ID; out[i] = in[2 * i - (i & (span - 1))]; }
-kernel void spread_store(global int *in, global int *out, int span) { int i = ID; out[2 * i - (i & (span - 1))] = in[i]; }
-kernel void records_of_three(global int *in, global int *out, int span) { out[ID] = in[3 * ((int)ID ^ span)]; }
-kernel void volatile_memory(volatile global int *in, global int *out, int span) { out[ID] = in[(int)ID ^ span]; }
-kernel void a_plain_remainder(global int *in, global int *out, int span) { out[ID] = in[(int)ID % span]; }
+// Indices with a span.
+kernel void exchange(global int *in, global int *out, int span) { out[ID] = in[ID ^ span]; }
+kernel void spread(global int *in, global int *out, int span) { out[2 * ID - (ID & (span - 1))] = in[ID]; }
+kernel void by_division(global int *in, global int *out, int span) { out[ID] = in[ID / span * 2 * span + ID % span]; }
+kernel void by_a_count(global int *in, global int *out, int n) { out[ID] = in[(ID >> n << (n + 1)) + (ID & ((1 << n) - 1))]; }
+
+kernel void in_nested_loops(local int *keys, int n) {
+    for (int size = 2; size <= n; size *= 2)
+        for (int span = size / 2; span > 0; span /= 2) {
+            keys[2 * LOCAL - (LOCAL & (span - 1))] += size;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+}
+
+// And those that only look so.
+kernel void wrapping(global int *in, global int *out, int n) { out[ID] = in[ID & (n - 1)]; }
+kernel void rows(global int *in, global int *out, int width, int pitch) { out[ID] = in[ID / width * pitch + ID % width]; }
+kernel void hashed(global int *in, global int *out, int salt) { out[ID] = in[out[ID] ^ salt]; }
