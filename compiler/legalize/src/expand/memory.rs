@@ -34,7 +34,7 @@ pub fn simplify(draft: Term<'_>) -> Option<Term<'_>> {
     match transfer.mask.as_const() {
         Some(0) => Some(draft.emitter.constant(draft.ty(), 0)),
         Some(_) if transfer.indices.is_empty() => Some(transfer.unmasked()),
-        _ if transfer.ty.is_narrow() => transfer.in_words(),
+        _ if transfer.ty.is_narrow() => transfer.in_words().or_else(|| transfer.widened_words()),
         _ => (!transfer.ty.is_vector()).then(|| transfer.by_lanes()),
     }
 }
@@ -141,6 +141,20 @@ impl<'e> Transfer<'e> {
             ),
             None => emitter.inst(Op::MaskedLoad(self.access), ty, &[self.base, mask]).reinterpret(self.ty.scalar),
         })
+    }
+
+    /// The same for a load of bytes into shorts, unless the target has that: half a register of bytes, widened.
+    fn widened_words(&self) -> Option<Term<'e>> {
+        let (emitter, lanes) = (self.base.emitter, self.ty.lanes);
+        let draft = || emitter.draft(Op::MaskedLoad(self.access), self.ty, &[self.base, self.mask]);
+        let set: Vec<u64> = (0..lanes).map(|lane| self.mask.const_lane(lane)).collect::<Option<_>>()?;
+        if self.access.width == Width::Full || self.stored.is_some() || emitter.takes(draft()) {
+            return None;
+        }
+        let (ty, access) = (Type::I8.by(2 * lanes), Access { width: Width::Full, ..self.access });
+        let mask = emitter.lane_constant(ty.mask(), &[set, vec![0; lanes.into()]].concat());
+        let bytes = Self { access, ty, mask, indices: Terms::new(), ..*self }.in_words()?;
+        Some(bytes.widen(Convert::ZExt, Scalar::I16)[0])
     }
 
     /// An access of the first few bytes or shorts, such as a `uchar4`, if they make whole words.

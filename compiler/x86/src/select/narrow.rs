@@ -100,6 +100,9 @@ impl Selector<'_> {
                 let (low, high) = (self.reg(low), self.reg(high));
                 self.pack_in_order(VPACKSS[size], low, high)
             }
+            (Op::Narrow(_), &[low, high]) if let [Some(low), Some(high)] = [low, high].map(|x| self.narrowed(x)) => {
+                self.pack_quarters([low[0], low[1], high[0], high[1]])
+            }
             (Op::Narrow(_), &[low, high]) => self.pack_halves(low, high, size),
             _ if ty.is_bool() => return None,
             (Op::DotPairs, &[x, y]) => self.commuted(VPMADDWD, format, x, y),
@@ -199,19 +202,44 @@ impl Selector<'_> {
                 return self.pack_in_order(opcode, low, high);
             }
         }
-        let first = self.low_halves(low);
-        let second = if high == low { first } else { self.low_halves(high) };
+        let bits = 8 << size;
+        let first = self.low_bits(low, bits);
+        let second = if high == low { first } else { self.low_bits(high, bits) };
         self.pack_in_order(VPACKUS[size], first, second)
     }
 
-    /// A vector with the upper half of each lane cleared, so that packing it does not saturate.
-    fn low_halves(&mut self, value: Value) -> Reg {
+    /// The two vectors of words that `value` is the shorts of, if nothing else needs those.
+    fn narrowed(&self, value: Value) -> Option<[Value; 2]> {
+        let weft_ir::Inst { op, ty, ref args, .. } = self.func[value];
+        (matches!(op, Op::Narrow(_)) && ty.scalar == Scalar::I16 && self.is_foldable(value)).then(|| [args[0], args[1]])
+    }
+
+    /// The low bytes of four vectors of words. Both rounds of packing share one shuffle.
+    fn pack_quarters(&mut self, quarters: [Value; 4]) -> Inst {
+        let without_clamp = |signed: bool| {
+            let [a, b, c, d] = quarters.map(|quarter| unclamped(self.func, quarter, Type::I8.range(signed)));
+            Some((signed, [a?, b?, c?, d?]))
+        };
+        let (to_bytes, words) = match without_clamp(false).or_else(|| without_clamp(true)) {
+            Some((signed, sources)) => (if signed { VPACKSS[0] } else { VPACKUS[0] }, sources.map(|x| self.reg(x))),
+            None => (VPACKUS[0], quarters.map(|quarter| self.low_bits(quarter, 8))),
+        };
+        let format = Format::BITS32.with_length(self.length());
+        let [low, high] = [0, 2].map(|first| self.vector(VPACKSS[1].binary(format, words[first], words[first + 1])));
+        let packed = self.vector(to_bytes.binary(format, low, high));
+        let groups = self.length().bytes() as u8 / 16;
+        let lanes: Lanes = (0..4).flat_map(|quarter| (0..groups).map(move |group| 4 * group + quarter)).collect();
+        self.rearrange(&lanes, packed, packed)
+    }
+
+    /// A vector with only so many low bits of each lane, so that packing it does not saturate.
+    fn low_bits(&mut self, value: Value, bits: u32) -> Reg {
         let (ty, whole) = (self.func.ty(value), self.reg(value));
-        if largest(self.func, value) >> (ty.lane_bits() / 2) == 0 {
+        if largest(self.func, value) >> bits == 0 {
             return whole;
         }
         let format = self.format(ty);
-        let low = self.splat_constant(format, if ty.scalar == Scalar::I16 { 0x00FF_00FF } else { 0xFFFF });
+        let low = self.splat_constant(format, if ty.scalar == Scalar::I16 { 0x00FF_00FF } else { (1 << bits) - 1 });
         self.vector(VPAND.binary(format, whole, low))
     }
 

@@ -239,7 +239,7 @@ impl Builder {
     /// Two nested loops of exchanges at ever shorter spans, with the barrier ahead of each exchange or after it.
     fn sorting_network(&mut self, context: Context) -> Option<Block> {
         let (id, Window { pointer, length, .. }) = (self.synchronizing(context)?, self.shared_window()?);
-        if pointer.clone().element(id.clone()).ty.scalar().is_float() {
+        if pointer.clone().element(id.clone()).ty.scalar().is_real() {
             return None;
         }
         let keys = 1u64 << length.min(MOST_KEYS).checked_ilog2().filter(|&exponent| exponent > 1)?;

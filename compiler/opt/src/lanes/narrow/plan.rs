@@ -162,7 +162,15 @@ impl<'a> Graph<'a> {
             *known = known.min(gain);
         }
         let mut gains = FxHashMap::<Value, f32>::default();
-        edges.into_iter().for_each(|((web, _), gain)| *gains.entry(web).or_default() += gain);
+        // The webs that a value enters share its conversion, as the three vectors of an interleaved RGB store do.
+        let mut entered = FxHashMap::<Value, f32>::default();
+        let is_entering = |value: Value, gain: f32| gain < 0.0 && !is_candidate(value);
+        for (&(_, value), _) in edges.iter().filter(|&(&(_, value), &gain)| is_entering(value, gain)) {
+            *entered.entry(value).or_default() += 1.0;
+        }
+        for ((web, value), gain) in edges {
+            *gains.entry(web).or_default() += if is_entering(value, gain) { gain / entered[&value] } else { gain };
+        }
         for (&value, step) in &candidates {
             *gains.entry(webs.find(value)).or_default() += saving(step) * self.weight(value);
         }
