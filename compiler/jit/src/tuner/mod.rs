@@ -90,7 +90,7 @@ struct State {
 
 struct Search {
     untried: VecDeque<Change>,
-    /// The [hashes](Variant::code_hash) of the challengers that have lost. Another change often gives the same code again.
+    /// The [hashes](Variant::code_hash) of the variants that have lost. Another change often gives the same code again.
     losers: Vec<u64>,
     phase: Phase,
     credit: Duration,
@@ -223,11 +223,11 @@ impl Tuner {
             && let Some(verdict) = duel.record(by_challenger, range, timing.processor)
         {
             let (change, challenger) = (*change, Contender::clone(challenger));
-            search.conclude(change, verdict, challenger.variant.vector_tiles() < state.champion.variant.vector_tiles());
+            search.conclude(change, verdict);
+            let loser = if verdict == Verdict::Win { &state.champion } else { &challenger };
+            search.losers.push(loser.variant.code_hash());
             if verdict == Verdict::Win {
                 state.promote(challenger);
-            } else {
-                search.losers.push(challenger.variant.code_hash());
             }
         }
     }
@@ -338,16 +338,11 @@ impl Search {
         self.phase = Phase::Duelling(change, Box::new(challenger), duel);
     }
 
-    fn conclude(&mut self, change: Change, verdict: Verdict, challenger_has_fewer_vectors: bool) {
+    fn conclude(&mut self, change: Change, verdict: Verdict) {
         self.phase = Phase::Earning;
         self.untried.retain(|&other| other != change);
-        match verdict {
-            Verdict::Lose => self.patience = self.patience.saturating_add(PATIENCE),
-            // Vector code has just been beaten. Components meet it before it is specialized, which may change all.
-            Verdict::Win if challenger_has_fewer_vectors && change != Change::Components => {
-                self.untried.retain(|&other| other != Change::Vector);
-            }
-            Verdict::Win => {}
+        if verdict == Verdict::Lose {
+            self.patience = self.patience.saturating_add(PATIENCE);
         }
     }
 }

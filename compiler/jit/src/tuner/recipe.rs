@@ -54,11 +54,11 @@ impl Change {
             Vector,
             Refilled,
             Narrow,
-            Prefetching,
             Iterations,
             Unrolled,
             Larger,
             Smaller,
+            Prefetching,
         ]
     };
 

@@ -186,11 +186,12 @@ fn a_challenger_whose_assumptions_break_is_made_again_on_less() {
 }
 
 #[test]
-fn vector_code_is_not_tried_again_once_scalar_code_has_beaten_it() {
+fn vector_code_that_scalar_code_has_beaten_comes_back_specialized() {
     let mut hot = Hot::new(&Rig::new(""));
     assert!(has_vectors(&hot.launch(5)));
     let history = hot.tune(5, "scalar");
-    assert_eq!((count(&history[70..], "scalar"), count(&history, "vector")), (10, 0));
+    assert_eq!(count(&history[70..], "scalar"), 10);
+    assert!(count(&history, "vector") > 0);
 }
 
 /// The traits of each launch until the tuning has surely ended, if all code takes as long.
