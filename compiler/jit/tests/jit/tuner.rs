@@ -186,20 +186,37 @@ fn a_challenger_whose_assumptions_break_is_made_again_on_less() {
 }
 
 #[test]
-fn vector_code_that_scalar_code_has_beaten_comes_back_specialized() {
+fn vector_code_is_not_tried_again_once_scalar_code_has_beaten_the_same() {
     let mut hot = Hot::new(&Rig::new(""));
     assert!(has_vectors(&hot.launch(5)));
     let history = hot.tune(5, "scalar");
+    assert_eq!((count(&history[70..], "scalar"), count(&history, "vector")), (10, 0));
+}
+
+/// A preference for vectors loads each work-item's row in strips, which the beaten code did not.
+#[test]
+fn other_vector_code_is_tried_after_scalar_code_has_won() {
+    let source = "kernel void k(global float *a, int n) {
+        float sum = 0;
+        for (int j = 0; j < n / 128; j++) sum += exp(a[(int)get_global_id(0) * (n / 128) + j]);
+        if (sum < 0) a[0] = sum;
+    }";
+    let history = history_favouring(source, &line(128, 64), "scalar");
     assert_eq!(count(&history[70..], "scalar"), 10);
     assert!(count(&history, "vector") > 0);
 }
 
 /// The traits of each launch until the tuning has surely ended, if all code takes as long.
 fn history_of(source: &str, range: &NdRange) -> Vec<Vec<String>> {
+    history_favouring(source, range, "nothing")
+}
+
+/// The same, if code with the `favoured` trait takes half as long as the rest.
+fn history_favouring(source: &str, range: &NdRange, favoured: &str) -> Vec<Vec<String>> {
     let (kernel, mut data) = (Rig::new("").kernel(source), vec![1f32; 4096]);
     let launch = |_| {
         let launch = execute(kernel.prepare(range, &[buffer(&mut data), value(&4096)]).unwrap());
-        launch.record(took(HOUR));
+        launch.record(took(if has(&launch, favoured) { HOUR } else { 2 * HOUR }));
         run_background();
         launch.traits().to_vec()
     };
