@@ -352,7 +352,7 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
     let items = range.global.into_iter().fold(1, usize::saturating_mul);
     // Cores come before lanes, so such work-items never share a tile.
     let has_a_thread_for_each_item =
-        champion.variant.has_iterations_in_lanes() && !champion.variant.runs_groups && items <= host.threads;
+        champion.variant.source.survey.needs.loops && !champion.variant.runs_groups && items <= host.threads;
     match change {
         // Where the caches could have kept the output, a duel would not see what its next reader loses.
         Change::Streaming => range.exceeds_caches(),
@@ -367,6 +367,7 @@ fn may_gain(change: Change, champion: &Contender, range: &NdRange) -> bool {
         }
         Change::Vector => !has_a_thread_for_each_item,
         Change::Masked => champion.variant.vector_tiles() > 0 && !has_a_thread_for_each_item,
+        Change::Prefetching => champion.variant.vector_tiles() > 0,
         Change::Narrow => {
             let target = &host.isa.0.target;
             let has_few_items = champion.variant.source.survey.needs.loops

@@ -9,6 +9,13 @@ const SOURCE: &str = "kernel void k(global uint *out, global const uint *in, uin
     for (uint j = 0; j < n; j++) out[i] = out[i] * 3 + in[(i * 37 + j) % 4096];
 }";
 
+/// Each work-item walks along a row of its own.
+const ROW_SUMS: &str = "kernel void k(global float *a, int n) {
+    float sum = 0;
+    for (int j = 0; j < n / 128; j++) sum += exp(a[(int)get_global_id(0) * (n / 128) + j]);
+    if (sum < 0) a[0] = sum;
+}";
+
 struct Hot {
     kernel: std::sync::Arc<Kernel>,
     input: Vec<u32>,
@@ -196,12 +203,7 @@ fn vector_code_is_not_tried_again_once_scalar_code_has_beaten_the_same() {
 /// A preference for vectors loads each work-item's row in strips, which the beaten code did not.
 #[test]
 fn other_vector_code_is_tried_after_scalar_code_has_won() {
-    let source = "kernel void k(global float *a, int n) {
-        float sum = 0;
-        for (int j = 0; j < n / 128; j++) sum += exp(a[(int)get_global_id(0) * (n / 128) + j]);
-        if (sum < 0) a[0] = sum;
-    }";
-    let history = history_favouring(source, &line(128, 64), "scalar");
+    let history = history_favouring(ROW_SUMS, &line(128, 64), "scalar");
     assert_eq!(count(&history[70..], "scalar"), 10);
     assert!(count(&history, "vector") > 0);
 }
@@ -235,6 +237,12 @@ fn scalar_code_is_tried_against_iterations_only_if_it_has_a_chance() {
     };
     assert!(tries_scalar_code("s += a[i] * a[i] * (a[i] + 1)"));
     assert!(!tries_scalar_code("a[i] = exp(-a[i])"));
+}
+
+#[test]
+fn vectors_are_not_tried_for_a_work_item_that_has_a_thread_to_itself() {
+    let tries_vectors = |items| count(&history_favouring(ROW_SUMS, &line(items, 1), "scalar"), "vector") > 0;
+    assert!(tries_vectors(128) && !tries_vectors(1));
 }
 
 #[test]
