@@ -86,6 +86,10 @@ impl<'e> Transfer<'e> {
     fn unmasked(&self) -> Term<'e> {
         let mask = self.base.emitter.constant(self.ty.mask(), 1);
         match self.stored {
+            Some(value) if !self.indices.is_empty() => {
+                let operands = [&[self.base, mask, value], &self.indices[..]].concat();
+                self.base.emitter.inst(Op::Scatter(self.access, self.scale as u8), Type::VOID, &operands)
+            }
             _ if !self.indices.is_empty() => Self { mask, indices: self.indices.clone(), ..*self }.by_lanes(),
             Some(value) => self.base.store(self.access, value),
             None => self.base.load(self.access, self.ty),

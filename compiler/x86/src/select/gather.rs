@@ -1,6 +1,6 @@
 //! Gathers and scatters. Where 32-bit lanes have 64-bit indices, each half of the vector takes an instruction.
 //!
-//! Where the gather instruction is slow, one of all lanes becomes scalar loads, which may be of bytes or shorts too.
+//! Where the instruction is slow or missing, an access of all lanes becomes one for each, which may be of bytes or shorts too.
 
 use super::Selector;
 use super::constants::zero;
@@ -16,6 +16,11 @@ const PART_BYTES: u32 = 16;
 /// Whether a gather under this mask becomes a load for each lane.
 pub fn gathers_by_lanes(target: Wide, func: &Function, mask: Value) -> bool {
     target.slow_gathers && func.as_const(mask) == Some(1)
+}
+
+/// The same for a scatter. AVX-512 has an instruction for whole words.
+pub fn scatters_by_lanes(target: Wide, func: &Function, mask: Value, width: Width) -> bool {
+    (!target.avx512 || width != Width::Full) && func.as_const(mask) == Some(1)
 }
 
 impl Selector<'_> {
@@ -55,27 +60,35 @@ impl Selector<'_> {
         })
     }
 
-    /// A gather of all lanes. Each part of the result is filled by loads, and then joins the earlier ones.
-    pub fn gather_by_lanes(&mut self, ty: Type, width: Width, scale: u8, base: Value, indices: &[Value]) -> Inst {
+    fn lane_addresses<'v>(&mut self, scale: u8, base: Value, indices: &'v [Value]) -> LaneAddresses<'v> {
         let mut offset = 0;
         let base = self.fold_offset(base, 0, &mut offset);
-        let place = Mem { shift: scale.trailing_zeros() as u8, ..Mem::new(Base::Reg(self.reg(base)), offset) };
+        LaneAddresses {
+            place: Mem { shift: scale.trailing_zeros() as u8, ..Mem::new(Base::Reg(self.reg(base)), offset) },
+            indices,
+            constants: constant_offsets(self.func, indices, scale, offset).map(IntoIterator::into_iter),
+            parts_taken: 0,
+            extracted: SmallVec::new(),
+        }
+    }
+
+    fn part_of(&mut self, vector: Value, number: u32) -> Reg {
+        let (format, whole) = (Format::BITS32.with_length(self.length()), self.reg(vector));
+        if number == 0 { whole } else { self.vector(VEXTRACT128.extract(format, whole).immediate(number as i32)) }
+    }
+
+    /// A gather of all lanes. Each part of the result is filled by loads, and then joins the earlier ones.
+    pub fn gather_by_lanes(&mut self, ty: Type, width: Width, scale: u8, base: Value, indices: &[Value]) -> Inst {
+        let mut addresses = self.lane_addresses(scale, base, indices);
         let (scalar, whole) = (Format::scalar(ty), Format::BITS32.with_length(self.length()));
-        let lanes_in_part = PART_BYTES / ty.lane_bytes();
-        let mut constants = constant_offsets(self.func, indices, scale, offset).map(IntoIterator::into_iter);
-        let mut pending = PendingIndices::default();
         let mut load_part = |this: &mut Self| {
-            let mut next = |this: &mut Self| match constants.as_mut().and_then(Iterator::next) {
-                Some(offset) => Mem { offset, shift: 0, ..place },
-                None => Mem { index: Some(pending.next(this, indices)), ..place },
-            };
-            let (insert, spacing) = [(VPINSR, 1), (VPINSRB, 4), (VPINSRW, 2)][width as usize];
             let (mut part, filled) = match width {
-                Width::Full => (VMOV_FROM_GENERAL.unary(scalar, next(this)), 1),
+                Width::Full => (VMOV_FROM_GENERAL.unary(scalar, addresses.next(this)), 1),
                 _ => (zero(), 0),
             };
-            for lane in filled..lanes_in_part {
-                part = insert.binary(scalar, this.vector(part), next(this)).immediate((lane * spacing) as i32);
+            for lane in filled..PART_BYTES / ty.lane_bytes() {
+                let insert = [VPINSR, VPINSRB, VPINSRW][width as usize];
+                part = insert.binary(scalar, this.vector(part), addresses.next(this)).immediate(place_of(lane, width));
             }
             part
         };
@@ -84,6 +97,33 @@ impl Selector<'_> {
             let (earlier, part) = (self.vector(earlier), load_part(self));
             VINSERT128.binary(whole, earlier, self.vector(part)).immediate(number as i32)
         })
+    }
+
+    /// A scatter of all lanes, from the first to the last.
+    pub fn scatter_by_lanes(
+        &mut self,
+        value: Value,
+        width: Width,
+        scale: u8,
+        base: Value,
+        indices: &[Value],
+    ) -> Option<Inst> {
+        let mut addresses = self.lane_addresses(scale, base, indices);
+        let (ty, mut last) = (self.func.ty(value), None);
+        for number in 0..ty.bytes() / PART_BYTES {
+            let part = self.part_of(value, number);
+            for lane in 0..PART_BYTES / ty.lane_bytes() {
+                last.take().into_iter().for_each(|store| self.emit(store));
+                let (format, address) = (Format::scalar(ty), addresses.next(self));
+                last = Some(match (width, lane) {
+                    (Width::Full, 0) => VSTORE.binary(format, part, address),
+                    _ => [VPEXTR, VPEXTRB, VPEXTRW][width as usize]
+                        .binary(format, part, address)
+                        .immediate(place_of(lane, width)),
+                });
+            }
+        }
+        last
     }
 
     pub fn scatter(&mut self, value: Value, scale: u8, base: Value, mask: Value, indices: &[Value]) -> Inst {
@@ -107,30 +147,37 @@ fn constant_offsets(func: &Function, indices: &[Value], scale: u8, offset: i32) 
     lanes.map(displacement).collect()
 }
 
-/// Hands out a gather's indices in general registers. They leave the vector a part at a time, and so hold few registers.
-#[derive(Default)]
-struct PendingIndices {
+/// Which element of its part a lane starts at, counting in elements of this width.
+fn place_of(lane: u32, width: Width) -> i32 {
+    lane as i32 * [1, 4, 2][width as usize]
+}
+
+/// Hands out the address of one lane after another. The indices leave their vector a part at a time, and so hold few registers.
+struct LaneAddresses<'v> {
+    /// Without its index.
+    place: Mem,
+    indices: &'v [Value],
+    constants: Option<smallvec::IntoIter<[i32; 16]>>,
     parts_taken: u32,
     /// The next one is last.
     extracted: SmallVec<[Reg; 4]>,
 }
 
-impl PendingIndices {
-    fn next(&mut self, selector: &mut Selector, indices: &[Value]) -> Reg {
-        if self.extracted.is_empty() {
-            self.extract_part(selector, indices);
+impl LaneAddresses<'_> {
+    fn next(&mut self, selector: &mut Selector) -> Mem {
+        if let Some(offset) = self.constants.as_mut().and_then(Iterator::next) {
+            return Mem { offset, shift: 0, ..self.place };
         }
-        self.extracted.pop().expect("a part has indices")
+        if self.extracted.is_empty() {
+            self.extract_part(selector);
+        }
+        Mem { index: self.extracted.pop(), ..self.place }
     }
 
-    fn extract_part(&mut self, s: &mut Selector, indices: &[Value]) {
-        let ty = s.func.ty(indices[0]);
+    fn extract_part(&mut self, s: &mut Selector) {
+        let ty = s.func.ty(self.indices[0]);
         let parts = ty.bytes() / PART_BYTES;
-        let source = s.reg(indices[(self.parts_taken / parts) as usize]);
-        let part = match self.parts_taken % parts {
-            0 => source,
-            number => s.vector(VEXTRACT128.extract(s.format(ty).with_32_bit_lanes(), source).immediate(number as i32)),
-        };
+        let part = s.part_of(self.indices[(self.parts_taken / parts) as usize], self.parts_taken % parts);
         self.parts_taken += 1;
         // Leaving the vector unit is the slow step, so 32-bit indices do that in pairs.
         for extract in

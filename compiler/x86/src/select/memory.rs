@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and calls.
 
 use super::convert::TO_NEAREST;
-use super::gather::gathers_by_lanes;
+use super::gather::{gathers_by_lanes, scatters_by_lanes};
 use super::integer::alu;
 use super::{Selector, passes_in_registers};
 use crate::inst::{Base, Class, Constraint, Format, Inst, Length, Mem};
@@ -82,6 +82,11 @@ impl Selector<'_> {
                 self.gather_by_lanes(ty, access.width, scale, base, indices)
             }
             (Op::Gather(_, scale), &[base, mask, ref indices @ ..]) => self.gather(ty, scale, base, mask, indices),
+            (Op::Scatter(access, scale), &[base, mask, value, ref indices @ ..])
+                if scatters_by_lanes(self.target, self.func, mask, access.width) =>
+            {
+                self.scatter_by_lanes(value, access.width, scale, base, indices)?
+            }
             (Op::Scatter(_, scale), &[base, mask, value, ref indices @ ..]) => {
                 self.scatter(value, scale, base, mask, indices)
             }

@@ -1,6 +1,6 @@
 //! Which instructions of legal form selection can handle. The legalizer expands the others.
 
-use super::gather::gathers_by_lanes;
+use super::gather::{gathers_by_lanes, scatters_by_lanes};
 use super::lanewise::half_multiply;
 use super::memory::pieces;
 use super::narrow;
@@ -28,7 +28,9 @@ pub fn supports(target: Wide, func: &Function, value: Value) -> bool {
         }
         Op::MaskedLoad(access) | Op::MaskedStore(access) => avx512 || access.width == Width::Full,
         Op::Gather(access, _) => access.width == Width::Full || gathers_by_lanes(target, func, inst.args[1]),
-        Op::Scatter(access, _) => avx512 && access.width == Width::Full,
+        Op::Scatter(access, _) => {
+            (avx512 && access.width == Width::Full) || scatters_by_lanes(target, func, inst.args[1], access.width)
+        }
         _ if !ty.is_vector() => true,
 
         Op::Convert(Convert::SToF | Convert::FToSOrMin) => avx512 || !is_wide(ty),

@@ -43,7 +43,7 @@ fn amd_stores_a_constant_mask_in_pieces() {
 }
 
 #[test]
-fn amd_gathers_by_lanes() {
+fn amd_gathers_by_lanes_and_avx2_scatters_so() {
     let text = include_str!("cases/gathers.ir");
     assert_eq!(disassemble(&compile(Wide::AVX2, text).unwrap()).matches("gather").count(), 2);
     expect_file!["cases/gathers.s"].assert_eq(&disassemble(&compile(Wide::AMD_AVX2, text).unwrap()));
