@@ -20,6 +20,15 @@
 //! expect out = i % 64 % 5 == 4 ? -1 : i % 128 < 64
 //!   ? ends[2 * (i % 64) - (i % 64 & (i / 128 < 6 ? 1 << i / 128 : 22) - 1)]
 //!   : ends[i % 64 ^ (i / 128 < 6 ? 1 << i / 128 : 22)]
+// A constant mask is no span, and its operand may fall.
+//! int masked[640] = 0
+//! run falling(masked, ends) global 640
+//! expect masked = ends[1000 - i & 127]
+
+kernel void falling(global int *out, global const int *in) {
+    int id = get_global_id(0);
+    out[id] = in[(1000 - id) & 127];
+}
 
 kernel void pass(global int *out, global const int *in, int span, int row) {
     int id = get_global_id(0);
