@@ -55,7 +55,8 @@ impl Emitter<'_, '_> {
         if let Op::Binary(op @ (And | Or | Xor)) = op
             && !self.func[args[1]].op.is_constant()
         {
-            // A butterfly, whose lanes rise. The bits in which the lanes differ must not carry, and the other operand must treat them all alike.
+            // A butterfly, whose lanes rise. The bits in which the lanes differ must not carry, and the span must
+            // treat them all alike.
             let span = self.span(args[moving]);
             let low_bits = (span as u64 + 1).next_power_of_two() as i64 - 1;
             let place = self.b.binary_imm(And, firsts[moving], low_bits);
