@@ -123,11 +123,20 @@ impl Allocator<'_> {
     }
 
     /// Whether an operand that may be in memory is read from wherever it is now, with no load of its own. Loads run at
-    /// half the rate of arithmetic, so a value that is about to be used twice is loaded if registers are free.
+    /// half the rate of arithmetic, so a value that is about to be used twice is loaded if registers are free, or hold
+    /// earlier such values.
     fn is_read_in_place(&self, reg: Reg, inst: &Inst) -> bool {
-        let free = self.allocatable[reg.class() as usize] & !self.registers.taken & !self.locked;
+        let is_spare = |&unit: &Unit| {
+            let owner = || self.registers.owner(unit);
+            self.registers.taken >> unit & 1 == 0
+                || (self.is_stored(unit)
+                    && self.values[owner()].resident_until <= self.position
+                    && !self.is_used_soon(owner(), 1))
+        };
+        let has_two_spare =
+            || units_in(self.allocatable[reg.class() as usize] & !self.locked).filter(is_spare).nth(1).is_some();
         let has_memory = self.live[reg].constant.is_none_or(|index| self.machine.constants[index as usize].suits(inst));
-        self.unit_of(reg).is_some() || (has_memory && (free.count_ones() < 2 || !self.is_used_soon(reg, 2)))
+        self.unit_of(reg).is_some() || (has_memory && !(self.is_used_soon(reg, 2) && has_two_spare()))
     }
 
     /// The physical register of a value, which is loaded into one if need be.

@@ -17,6 +17,8 @@ use std::cmp::Reverse;
 /// How many times as often an inner loop is taken to run, for up to so many levels.
 const GUESSED_TRIPS: u32 = 8;
 const DEEPEST_COUNTED: u32 = 6;
+/// By class. The rows of a tile share a few vectors at a time, which are better loaded once than read by each row.
+const KEPT_FOR_RELOADS: [i32; 3] = [1, 3, 1];
 
 impl Allocator<'_> {
     /// Keeps the parameters among the residents of a loop's header, and replaces the others with the values from
@@ -73,11 +75,11 @@ impl Allocator<'_> {
             residents.sort_by_cached_key(|&reg| Reverse(self.next_use_distance(reg)));
             residents.retain(|reg| !take_room(&mut excess, reg.class()));
         }
-        // If some of the values in use get no register, one must stay free to load them into.
+        // If some of the values in use get no register, some must stay free to load them into.
         let mut wanted = [0; 3];
         let loop_weight = |&reg: &Reg| self.values[reg].loop_weight;
         candidates.iter().filter(|reg| loop_weight(reg) > 1).for_each(|reg| wanted[reg.class() as usize] += 1);
-        room = [0, 1, 2].map(|class| room[class] - i32::from(wanted[class] > room[class]));
+        room = [0, 1, 2].map(|class| room[class] - (wanted[class] - room[class]).clamp(0, KEPT_FOR_RELOADS[class]));
         candidates.sort_by_key(|reg| Reverse(loop_weight(reg)));
         for reg in candidates {
             let value = &mut self.values[reg];
