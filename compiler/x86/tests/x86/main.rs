@@ -73,6 +73,24 @@ fn a_large_frame_is_probed_and_reported() {
     assert_eq!(disassemble(&code).matches("test [rsp], eax").count(), 3);
 }
 
+/// Four rows each multiply by the same 24 vectors, which are more than AVX2 has registers for.
+#[test]
+fn a_spilled_vector_that_rows_share_is_loaded_once() {
+    let mut text = String::from("function @main -> void {\nb0(v0: i64, v1: i64):\n");
+    (100..124).for_each(|shared| writeln!(text, "v{shared}: f32xL = load.global.volatile v0").unwrap());
+    text += "jump b1(0:i64, v100, v101, v102, v103)\n";
+    text += "b1(v2: i64, v200: f32xL, v201: f32xL, v202: f32xL, v203: f32xL):\n";
+    for step in 0..96 {
+        writeln!(text, "v{}: f32xL = fmul v{}, v{}", 204 + step, 200 + step, 100 + step / 4).unwrap();
+    }
+    text += "v3: i64 = add v2, 1:i64\nv4: bool = slt v3, v1\nbranch v4, b2, b3\n";
+    text += "b2:\njump b1(v3, v296, v297, v298, v299)\nb3:\n";
+    (296..300).for_each(|row| writeln!(text, "store.global v0, v{row}").unwrap());
+    let listing = disassemble(&compile(Wide::AVX2, &(text + "return\n}")).unwrap());
+    let products: Vec<_> = listing.lines().filter(|line| line.contains("vmulps")).collect();
+    assert!(products.len() == 96 && products.iter().all(|line| !line.contains("rsp")), "{listing}");
+}
+
 #[test]
 fn what_is_not_in_legal_form_is_refused_by_name() {
     let error = compile(Wide::AVX2, "function @main -> void {\nb0:\nbarrier\nreturn\n}").unwrap_err();
